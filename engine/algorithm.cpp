@@ -1,0 +1,58 @@
+#include "engine/algorithm.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "engine/mldsa/parameters.h"
+
+namespace pqsign {
+namespace {
+
+template <class P>
+constexpr Algorithm describe_mldsa(std::string_view name, std::string_view oid) {
+  return {.name = name,
+          .oid = oid,
+          .scheme = Scheme::MlDsa,
+          .set = P::set,
+          .strength = P::lambda,
+          .seed_size = mldsa::seed_size,
+          .public_key_size = P::public_key_size,
+          .private_key_size = P::private_key_size,
+          .signature_size = P::signature_size,
+          .randomness_size = mldsa::rnd_size};
+}
+
+constexpr std::array table = {
+    describe_mldsa<mldsa::MlDsa44>("ml-dsa-44", "2.16.840.1.101.3.4.3.17"),
+    describe_mldsa<mldsa::MlDsa65>("ml-dsa-65", "2.16.840.1.101.3.4.3.18"),
+    describe_mldsa<mldsa::MlDsa87>("ml-dsa-87", "2.16.840.1.101.3.4.3.19"),
+    Algorithm{.name = "ed25519",
+              .oid = "1.3.101.112",
+              .scheme = Scheme::Ed25519,
+              .set = 25519,
+              .strength = 128,
+              .seed_size = 32,
+              .public_key_size = 32,
+              .private_key_size = 32,
+              .signature_size = 64,
+              .randomness_size = 0},
+};
+
+}  // namespace
+
+std::span<const Algorithm> algorithms() { return table; }
+
+const Algorithm* find_algorithm(std::string_view name) {
+  const auto same_letter = [](unsigned char given, char lower) { return std::tolower(given) == lower; };
+  const auto* found = std::ranges::find_if(
+      table, [&](const Algorithm& algorithm) { return std::ranges::equal(name, algorithm.name, same_letter); });
+  return found == table.end() ? nullptr : found;
+}
+
+const Algorithm* find_algorithm_by_oid(std::string_view oid) {
+  const auto* found = std::ranges::find(table, oid, &Algorithm::oid);
+  return found == table.end() ? nullptr : found;
+}
+
+}  // namespace pqsign

@@ -1,0 +1,33 @@
+// The table of algorithms.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+namespace pqsign {
+
+enum class Scheme { MlDsa, Ed25519 };
+
+struct Algorithm {
+  std::string_view name;  // in lower case, as options and records spell it
+  std::string_view oid;   // in dotted form
+  Scheme scheme;
+  int set;       // the number that names the parameter set within its scheme
+  int strength;  // the collision strength, in bits, that a digest needs so as not to weaken a signature
+  size_t seed_size;
+  size_t public_key_size;
+  size_t private_key_size;  // in the standard's full encoding
+  size_t signature_size;
+  size_t randomness_size;  // what one signature consumes
+
+  bool post_quantum() const { return scheme != Scheme::Ed25519; }
+};
+
+std::span<const Algorithm> algorithms();
+
+// These return null for an unknown algorithm. A name may be in any letter case.
+const Algorithm* find_algorithm(std::string_view name);
+const Algorithm* find_algorithm_by_oid(std::string_view oid);
+
+}  // namespace pqsign

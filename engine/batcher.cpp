@@ -1,0 +1,164 @@
+#include "engine/batcher.h"
+
+#include <algorithm>
+
+#include "engine/error.h"
+#include "engine/mldsa/message.h"
+#include "engine/random.h"
+
+namespace pqsign {
+namespace {
+
+// A GPU thread hashes at 30 MB/s, and holds up its whole warp while it does.
+constexpr size_t longest_whole_message = 2048;
+
+}  // namespace
+
+void sign_batch(Backend& backend, const Batch& batch, SignOptions options, ByteSpan randomness, ByteSpan signatures,
+                ByteSpan verdicts) {
+  const WipedOnExit drawn(randomness);
+  if (options.deterministic) {
+    wipe(randomness);
+  } else {
+    fill_random(randomness);
+  }
+  if (!options.self_check) return backend.sign(batch, randomness, signatures);
+
+  std::ranges::fill(verdicts, 0);
+  backend.sign_and_verify(batch, randomness, signatures, verdicts);
+  if (!std::ranges::all_of(verdicts, [](uint8_t verdict) { return verdict == 1; })) {
+    wipe(signatures);  // a faulty signature can give the key away
+    throw DeviceError(backend.info().name + " made a signature that does not verify",
+                      "the device is faulty; use another with --device");
+  }
+}
+
+void Batcher::clear() {
+  for (Group& group : groups_) {
+    group.items.clear();
+    group.messages.clear();
+    group.public_keys.clear();
+    group.private_keys.clear();
+    group.given_signatures.clear();
+    group.long_messages.clear();
+    group.long_text.clear();
+  }
+}
+
+size_t Batcher::size() const {
+  size_t total = 0;
+  for (const Group& group : groups_) total += group.items.size();
+  return total;
+}
+
+std::vector<const Algorithm*> Batcher::algorithms() const {
+  std::vector<const Algorithm*> used;
+  for (const Group& group : groups_) used.push_back(group.algorithm);
+  return used;
+}
+
+// A key that is not found is added again, which costs only time.
+uint32_t Batcher::index_of(Group& group, const Key& key) {
+  const size_t size = key.public_key.size();
+  uint32_t& recent = group.recent_keys[(key.public_key[1] << 8 | key.public_key[2]) % group.recent_keys.size()];
+  const size_t count = group.public_keys.size() / size;
+  if (recent >= count || as_text(element(ByteView(group.public_keys), recent, size)) != as_text(key.public_key)) {
+    recent = static_cast<uint32_t>(count);
+    append(group.public_keys, key.public_key);
+    append(group.private_keys, key.private_key);
+  }
+  return recent;
+}
+
+Batcher::Ticket Batcher::add(const Key& key, const Message& message, ByteView signature) {
+  const auto place = std::ranges::find(groups_, key.algorithm, &Group::algorithm) - groups_.begin();
+  if (place == std::ssize(groups_)) groups_.emplace_back().algorithm = key.algorithm;
+  Group& group = groups_[place];
+
+  const Ticket ticket{static_cast<uint32_t>(place), static_cast<uint32_t>(group.items.size())};
+  const size_t size = message.header.size() + message.body.size();
+  const bool travels = size <= longest_whole_message;
+  group.items.push_back({.key = index_of(group, key),
+                         .offset = static_cast<uint32_t>(group.messages.size()),
+                         .size = static_cast<uint32_t>(travels ? size : mldsa::hash_size),
+                         .form = travels ? message.form : MessageForm::Hashed});
+  if (!travels) {
+    group.long_messages.push_back({ticket.index, group.long_text.size(), size});
+    group.messages.resize(group.messages.size() + mldsa::hash_size);
+  }
+  Bytes& text = travels ? group.messages : group.long_text;
+  append(text, message.header);
+  append(text, message.body);
+  append(group.given_signatures, signature);
+  return ticket;
+}
+
+void Batcher::hash_long_messages(Group& group) const {
+  if (group.long_messages.empty()) return;
+  const size_t key_size = group.algorithm->public_key_size;
+  std::vector<mldsa::Hash> tr(group.public_keys.size() / key_size);
+  keccak::hash_in_lanes(
+      absorber_, tr.size(), [&](size_t key) { return std::array{element(ByteView(group.public_keys), key, key_size)}; },
+      [&](size_t key, ByteView state) { std::copy_n(state.begin(), mldsa::hash_size, tr[key].begin()); });
+  keccak::hash_in_lanes(
+      absorber_, group.long_messages.size(),
+      [&](size_t i) {
+        const LongMessage& message = group.long_messages[i];
+        return std::array{ByteView(tr[group.items[message.item].key]),
+                          ByteView(group.long_text).subspan(message.offset, message.size)};
+      },
+      [&](size_t i, ByteView state) {
+        std::copy_n(state.begin(), mldsa::hash_size, &group.messages[group.items[group.long_messages[i].item].offset]);
+      });
+  group.long_messages.clear();
+}
+
+// Lays each group out in the back end's own memory, and calls `action(group, batch, randomness)`.
+template <class Action>
+void Batcher::run(Backend& backend, Action action) {
+  for (Group& group : groups_) {
+    if (group.items.empty()) continue;
+    hash_long_messages(group);
+    const Algorithm& algorithm = *group.algorithm;
+    const size_t count = group.items.size();
+    size_t room = 0;
+    for (const size_t size :
+         {count * sizeof(Item), group.messages.size(), group.public_keys.size(), group.private_keys.size(),
+          count * algorithm.randomness_size, count * algorithm.signature_size, count}) {
+      room += HostBlock::footprint(size);
+    }
+    HostBlock& block = group.blocks.try_emplace(&backend.host_memory(), backend.host_memory()).first->second;
+    block.reset(room);
+    const WipedOnExit private_keys(block.copy<uint8_t>(group.private_keys));
+    const Batch batch{.algorithm = algorithm,
+                      .items = block.copy<Item>(group.items),
+                      .messages = block.copy<uint8_t>(group.messages),
+                      .public_keys = block.copy<uint8_t>(group.public_keys),
+                      .private_keys = private_keys.bytes()};
+    group.signatures = block.take(count * algorithm.signature_size);
+    group.verdicts = block.take(count);
+    action(group, batch, block.take(count * algorithm.randomness_size));
+  }
+}
+
+void Batcher::sign(Backend& backend, SignOptions options) {
+  run(backend, [&](Group& group, const Batch& batch, ByteSpan randomness) {
+    sign_batch(backend, batch, options, randomness, group.signatures, group.verdicts);
+  });
+}
+
+void Batcher::verify(Backend& backend) {
+  run(backend, [&](Group& group, const Batch& batch, ByteSpan /*randomness*/) {
+    assert(group.given_signatures.size() == group.signatures.size());
+    std::ranges::copy(group.given_signatures, group.signatures.begin());
+    std::ranges::fill(group.verdicts, 0);
+    backend.verify(batch, group.signatures, group.verdicts);
+  });
+}
+
+ByteView Batcher::signature(Ticket ticket) const {
+  const Group& group = groups_[ticket.group];
+  return element(group.signatures, ticket.index, group.algorithm->signature_size);
+}
+
+}  // namespace pqsign

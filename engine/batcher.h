@@ -1,0 +1,88 @@
+// Gathers items, whatever their keys and algorithms, into the flat batches that a back end takes.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "engine/backend.h"
+#include "engine/host_block.h"
+#include "engine/keccak/lane_hasher.h"
+#include "engine/key.h"
+
+namespace pqsign {
+
+struct SignOptions {
+  bool deterministic = false;
+  bool self_check = true;
+};
+
+// Signs with fresh randomness, which is drawn into `randomness` and wiped afterwards. `verdicts` is scratch space for
+// the self-check. A signature that fails it is a DeviceError, and takes the whole batch's signatures with it.
+void sign_batch(Backend& backend, const Batch& batch, SignOptions options, ByteSpan randomness, ByteSpan signatures,
+                ByteSpan verdicts);
+
+// A message as a batch carries it: `header` followed by `body`.
+struct Message {
+  MessageForm form;
+  ByteView header;
+  ByteView body;
+};
+
+// For one thread. Its buffers are reused, so that nothing is allocated for each item.
+class Batcher {
+ public:
+  struct Ticket {
+    uint32_t group;
+    uint32_t index;
+  };
+
+  // `absorber` hashes the messages that are too long to travel whole.
+  explicit Batcher(const keccak::Absorber& absorber) : absorber_(absorber) {}
+
+  void clear();
+  size_t size() const;
+  std::vector<const Algorithm*> algorithms() const;
+
+  // Everything is copied. `signature` is empty for signing, and of the algorithm's size for verifying.
+  Ticket add(const Key& key, const Message& message, ByteView signature = {});
+
+  // After a DeviceError, either may be called again with another back end.
+  void sign(Backend& backend, SignOptions options);
+  void verify(Backend& backend);
+
+  ByteView signature(Ticket ticket) const;
+  bool valid(Ticket ticket) const { return groups_[ticket.group].verdicts[ticket.index] == 1; }
+
+ private:
+  struct LongMessage {
+    uint32_t item;
+    size_t offset;
+    size_t size;
+  };
+
+  // The items of one algorithm.
+  struct Group {
+    const Algorithm* algorithm = nullptr;
+    std::vector<Item> items;
+    Bytes messages;
+    Bytes public_keys;
+    SecretBytes private_keys;
+    Bytes given_signatures;
+    std::array<uint32_t, 1024> recent_keys{};  // by the first bytes of a public key, the index it last had
+    std::vector<LongMessage> long_messages;
+    Bytes long_text;
+    std::map<std::pmr::memory_resource*, HostBlock> blocks;
+    ByteSpan signatures;
+    ByteSpan verdicts;
+  };
+
+  static uint32_t index_of(Group& group, const Key& key);
+  void hash_long_messages(Group& group) const;
+  template <class Action>
+  void run(Backend& backend, Action action);
+
+  const keccak::Absorber& absorber_;
+  std::deque<Group> groups_;
+};
+
+}  // namespace pqsign

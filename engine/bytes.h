@@ -1,0 +1,33 @@
+// Names for runs of bytes.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace pqsign {
+
+static_assert(std::endian::native == std::endian::little, "Keccak words and packed coefficients are read in place");
+
+using Bytes = std::vector<uint8_t>;
+using ByteView = std::span<const uint8_t>;
+using ByteSpan = std::span<uint8_t>;
+
+inline ByteView as_bytes(std::string_view text) { return {reinterpret_cast<const uint8_t*>(text.data()), text.size()}; }
+inline std::string_view as_text(ByteView bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
+
+// Element `index` of a flat array whose elements take `size` bytes each.
+template <class T>
+constexpr std::span<T> element(std::span<T> array, size_t index, size_t size) {
+  return array.subspan(index * size, size);
+}
+
+template <class Container>
+void append(Container& to, ByteView bytes) {
+  to.insert(to.end(), bytes.begin(), bytes.end());
+}
+
+}  // namespace pqsign

@@ -1,0 +1,70 @@
+#include "engine/cpu/cpu.h"
+
+#include <algorithm>
+#include <fstream>
+#include <numeric>
+
+#include "engine/error.h"
+#include "engine/secret.h"
+
+namespace pqsign::cpu {
+namespace {
+
+std::string model_name() {
+  std::ifstream cpuinfo("/proc/cpuinfo");
+  for (std::string line; std::getline(cpuinfo, line);) {
+    const size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "CPU";
+}
+
+std::vector<uint32_t> order_by_key(const Batch& batch) {
+  std::vector<uint32_t> order(batch.items.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (!std::ranges::is_sorted(batch.items, {}, &Item::key)) {
+    std::ranges::sort(order, {}, [&](uint32_t index) { return batch.items[index].key; });
+  }
+  return order;
+}
+
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(const Path& path) : path_(path) {}
+
+  DeviceInfo info() const override { return {std::string(path_.name), model_name()}; }
+
+  void generate(const KeyBatch& batch) override {
+    const StackWiper wiper;
+    path_.kernels.mldsa.generate(batch);
+  }
+
+  void sign(const Batch& batch, ByteView randomness, ByteSpan signatures) override {
+    const StackWiper wiper;
+    if (!path_.kernels.mldsa.sign(batch, order_by_key(batch), randomness, signatures)) {
+      throw DeviceError("signing found no acceptable signature on " + std::string(path_.name));
+    }
+  }
+
+  void verify(const Batch& batch, ByteView signatures, ByteSpan verdicts) override {
+    path_.kernels.mldsa.verify(batch, order_by_key(batch), signatures, verdicts);
+  }
+
+ private:
+  const Path& path_;
+};
+
+}  // namespace
+
+std::span<const Path> paths() {
+  static const std::array all = {
+      Path{"cpu:portable", portable_kernels, true},
+  };
+  return all;
+}
+
+const Path& fastest_path() { return *std::ranges::find(paths(), true, &Path::supported); }
+
+std::unique_ptr<Backend> open(const Path& path) { return std::make_unique<CpuBackend>(path); }
+
+}  // namespace pqsign::cpu

@@ -1,0 +1,12 @@
+#include "engine/mldsa/portable.h"
+
+#include "engine/cpu/kernels.h"
+
+namespace pqsign::cpu {
+
+constexpr Kernels portable_kernels = {
+    .absorber = {1, keccak::absorb_one<keccak::OneLane>, keccak::absorb_one<keccak::OneLane>},
+    .mldsa = {mldsa::portable::generate, mldsa::portable::sign, mldsa::portable::verify},
+};
+
+}  // namespace pqsign::cpu

@@ -1,0 +1,78 @@
+// The owners of CUDA's resources, and the launcher of kernels.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <memory>
+#include <memory_resource>
+#include <type_traits>
+#include <vector>
+
+#include "engine/gpu/simt.h"
+#include "engine/gpu/stream.h"
+#include "engine/owned.h"
+
+namespace pqsign::cuda {
+
+// Throws DeviceError unless `status` is success.
+void check(cudaError_t status, const char* action);
+
+// Page-locked host memory that every GPU can reach.
+std::pmr::memory_resource& pinned_memory();
+
+template <class Kernel>
+__global__ __launch_bounds__(gpu::block_threads, Kernel::blocks_per_sm) void run_kernel(const Kernel kernel) {
+  using Shared = typename Kernel::Shared;
+  constexpr unsigned words = divide_up(sizeof(Shared), sizeof(uint4));
+  __shared__ uint4 memory[words];
+  kernel(*reinterpret_cast<Shared*>(memory));
+  if constexpr (!std::is_empty_v<Shared>) {
+    __syncthreads();
+    auto* wiped = reinterpret_cast<volatile uint64_t*>(memory);
+    for (unsigned i = threadIdx.x; i < 2 * words; i += gpu::block_threads) wiped[i] = 0;
+  }
+}
+
+class CudaStream final : public gpu::Stream {
+ public:
+  explicit CudaStream(int device);
+
+  // CUDA's current device belongs to the thread, and any thread may take up a stream.
+  void make_current() const;
+
+  template <class Kernel>
+  void launch(const Kernel& kernel) {
+    run_kernel<<<kernel.blocks(), gpu::block_threads, 0, stream_.get()>>>(kernel);
+    check(cudaGetLastError(), "launch a kernel");
+  }
+
+  uint32_t multiprocessors() const override { return multiprocessors_; }
+  void zero(void* device, size_t size) override;
+  void download(ByteSpan host, const uint8_t* device) override;
+  uint32_t finish(const uint32_t* watched) override;
+  void abandon() noexcept override;
+
+ private:
+  struct Buffer {
+    void* memory;
+    size_t size;
+    gpu::Secrecy secrecy;
+  };
+
+  void* allocate_bytes(size_t size, gpu::Secrecy secrecy) override;
+  void copy_in(void* device, const void* host, size_t size) override;
+  cudaError_t release_and_wait() noexcept;
+
+  int device_;
+  uint32_t multiprocessors_;
+  // A pool for each stream: memory shared between streams would make one wait for another.
+  Owned<CUmemPoolHandle_st, cudaMemPoolDestroy> pool_;
+  Owned<CUstream_st, cudaStreamDestroy> stream_;
+  Owned<CUevent_st, cudaEventDestroy> finished_;
+  Owned<uint32_t, cudaFreeHost> watched_;
+  std::vector<Buffer> buffers_;
+};
+
+std::vector<std::unique_ptr<CudaStream>> open_streams(int device, unsigned count);
+
+}  // namespace pqsign::cuda

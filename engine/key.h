@@ -1,0 +1,19 @@
+// A key in the encodings that back ends take.
+#pragma once
+
+#include "engine/algorithm.h"
+#include "engine/secret.h"
+
+namespace pqsign {
+
+struct Key {
+  const Algorithm* algorithm = nullptr;
+  Bytes public_key;
+  SecretBytes private_key;  // empty if only the public half is known
+};
+
+// From a seed, a fully encoded private key or both, each of the algorithm's size or empty. Whatever can be derived is
+// derived again and compared; a key that disagrees with itself is an Error.
+Key complete_key(const Algorithm& algorithm, ByteView seed, ByteView private_key);
+
+}  // namespace pqsign

@@ -1,0 +1,38 @@
+// A fixture that runs a test on every back end and every parameter set.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <memory>
+#include <tuple>
+
+#include "engine/backend.h"
+
+namespace pqsign::test {
+
+// A back end that this machine lacks is skipped; a missing GPU fails where $PQSIGN_REQUIRE_GPU is set.
+class BackendTest : public testing::TestWithParam<std::tuple<std::string, std::string>> {
+ public:
+  static auto everything() {
+    return testing::Combine(testing::Values("portable", "avx2", "avx512", "emulated", "cuda"),
+                            testing::Values("44", "65", "87"));
+  }
+  static std::string label(const testing::TestParamInfo<ParamType>& info) {
+    return std::get<0>(info.param) + "_" + std::get<1>(info.param);
+  }
+
+ protected:
+  void SetUp() override;
+
+  // Null if this machine lacks it.
+  static std::unique_ptr<Backend> open(unsigned streams);
+
+  static const Algorithm& algorithm() { return *find_algorithm("ml-dsa-" + std::get<1>(GetParam())); }
+  static bool is(const std::string& name) { return std::get<0>(GetParam()) == name; }
+  Backend& backend() { return *backend_; }
+
+ private:
+  std::unique_ptr<Backend> backend_;
+};
+
+}  // namespace pqsign::test
