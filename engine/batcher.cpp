@@ -121,23 +121,19 @@ void Batcher::run(Backend& backend, Action action) {
     hash_long_messages(group);
     const Algorithm& algorithm = *group.algorithm;
     const size_t count = group.items.size();
-    size_t room = 0;
-    for (const size_t size :
-         {count * sizeof(Item), group.messages.size(), group.public_keys.size(), group.private_keys.size(),
-          count * algorithm.randomness_size, count * algorithm.signature_size, count}) {
-      room += HostBlock::footprint(size);
-    }
     HostBlock& block = group.blocks.try_emplace(&backend.host_memory(), backend.host_memory()).first->second;
-    block.reset(room);
-    const WipedOnExit private_keys(block.copy<uint8_t>(group.private_keys));
-    const Batch batch{.algorithm = algorithm,
-                      .items = block.copy<Item>(group.items),
-                      .messages = block.copy<uint8_t>(group.messages),
-                      .public_keys = block.copy<uint8_t>(group.public_keys),
-                      .private_keys = private_keys.bytes()};
-    group.signatures = block.take(count * algorithm.signature_size);
-    group.verdicts = block.take(count);
-    action(group, batch, block.take(count * algorithm.randomness_size));
+    const auto [items, messages, public_keys, private_keys, randomness, signatures, verdicts] = block.divide(
+        std::array{count * sizeof(Item), group.messages.size(), group.public_keys.size(), group.private_keys.size(),
+                   count * algorithm.randomness_size, count * algorithm.signature_size, count});
+    const WipedOnExit secret(private_keys);
+    std::memcpy(items.data(), group.items.data(), items.size());
+    std::ranges::copy(group.messages, messages.begin());
+    std::ranges::copy(group.public_keys, public_keys.begin());
+    std::ranges::copy(group.private_keys, private_keys.begin());
+    group.signatures = signatures;
+    group.verdicts = verdicts;
+    const std::span placed_items(reinterpret_cast<const Item*>(items.data()), count);
+    action(group, Batch{algorithm, placed_items, messages, public_keys, private_keys}, randomness);
   }
 }
 

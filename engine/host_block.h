@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cassert>
+#include <array>
 #include <memory_resource>
 
 #include "engine/compiler.h"
@@ -16,32 +16,25 @@ class HostBlock {
   HostBlock& operator=(const HostBlock&) = delete;
   ~HostBlock() { release(); }
 
-  // The room that an array of `size` bytes takes.
-  static size_t footprint(size_t size) { return divide_up(size, alignment) * alignment; }
-
-  // Forgets every array, and makes room for new ones whose footprints add up to `size`.
-  void reset(size_t size) {
-    used_ = 0;
-    if (size <= block_.size()) return;
-    release();
-    size += size / 8;  // the next batch is seldom exactly as large
-    block_ = {static_cast<uint8_t*>(memory_.allocate(size, alignment)), size};
-  }
-
-  ByteSpan take(size_t size) {
-    assert(used_ + footprint(size) <= block_.size());
-    return block_.subspan(std::exchange(used_, used_ + footprint(size)), size);
-  }
-
-  template <class T>
-  std::span<T> copy(std::span<const T> values) {
-    const std::span<T> placed(reinterpret_cast<T*>(take(values.size_bytes()).data()), values.size());
-    std::uninitialized_copy(values.begin(), values.end(), placed.begin());
-    return placed;
+  // Arrays of the given sizes, in place of any from before.
+  template <size_t N>
+  std::array<ByteSpan, N> divide(const std::array<size_t, N>& sizes) {
+    size_t total = 0;
+    for (const size_t size : sizes) total += footprint(size);
+    if (total > block_.size()) {
+      release();
+      total += total / 8;  // the next batch is seldom exactly as large
+      block_ = {static_cast<uint8_t*>(memory_.allocate(total, alignment)), total};
+    }
+    std::array<ByteSpan, N> arrays;
+    for (size_t i = 0, at = 0; i < N; at += footprint(sizes[i++])) arrays[i] = block_.subspan(at, sizes[i]);
+    return arrays;
   }
 
  private:
   static constexpr size_t alignment = 256;
+
+  static size_t footprint(size_t size) { return divide_up(size, alignment) * alignment; }
 
   void release() {
     if (!block_.empty()) memory_.deallocate(block_.data(), block_.size(), alignment);
@@ -50,7 +43,6 @@ class HostBlock {
 
   std::pmr::memory_resource& memory_;
   ByteSpan block_;
-  size_t used_ = 0;
 };
 
 // Wipes an array of a HostBlock when it leaves its scope.
@@ -60,8 +52,6 @@ class WipedOnExit {
   WipedOnExit(const WipedOnExit&) = delete;
   WipedOnExit& operator=(const WipedOnExit&) = delete;
   ~WipedOnExit() { wipe(bytes_); }
-
-  ByteSpan bytes() const { return bytes_; }
 
  private:
   ByteSpan bytes_;

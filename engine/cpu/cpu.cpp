@@ -57,7 +57,17 @@ class CpuBackend final : public Backend {
 }  // namespace
 
 std::span<const Path> paths() {
+#ifdef __x86_64__
+  static const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+                           __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+  static const bool avx512 = avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                             __builtin_cpu_supports("avx512vl");
+#endif
   static const std::array all = {
+#ifdef __x86_64__
+      Path{"cpu:avx512", avx512_kernels, avx512},
+      Path{"cpu:avx2", avx2_kernels, avx2},
+#endif
       Path{"cpu:portable", portable_kernels, true},
   };
   return all;

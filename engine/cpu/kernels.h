@@ -20,5 +20,7 @@ struct Kernels {
 };
 
 extern const Kernels portable_kernels;
+extern const Kernels avx2_kernels;    // on x86-64 only
+extern const Kernels avx512_kernels;  // on x86-64 only
 
 }  // namespace pqsign::cpu

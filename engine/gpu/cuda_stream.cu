@@ -103,10 +103,4 @@ cudaError_t CudaStream::release_and_wait() noexcept {
   return first;
 }
 
-std::vector<std::unique_ptr<CudaStream>> open_streams(int device, unsigned count) {
-  std::vector<std::unique_ptr<CudaStream>> streams;
-  while (streams.size() < count) streams.push_back(std::make_unique<CudaStream>(device));
-  return streams;
-}
-
 }  // namespace pqsign::cuda

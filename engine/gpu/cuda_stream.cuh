@@ -33,7 +33,7 @@ __global__ __launch_bounds__(gpu::block_threads, Kernel::blocks_per_sm) void run
   }
 }
 
-class CudaStream final : public gpu::Stream {
+class CudaStream : public gpu::Stream {
  public:
   explicit CudaStream(int device);
 
@@ -51,6 +51,9 @@ class CudaStream final : public gpu::Stream {
   void download(ByteSpan host, const uint8_t* device) override;
   uint32_t finish(const uint32_t* watched) override;
   void abandon() noexcept override;
+
+ protected:
+  cudaStream_t handle() const { return stream_.get(); }
 
  private:
   struct Buffer {
@@ -72,7 +75,5 @@ class CudaStream final : public gpu::Stream {
   Owned<uint32_t, cudaFreeHost> watched_;
   std::vector<Buffer> buffers_;
 };
-
-std::vector<std::unique_ptr<CudaStream>> open_streams(int device, unsigned count);
 
 }  // namespace pqsign::cuda

@@ -11,6 +11,13 @@
 
 namespace pqsign::gpu {
 
+template <class DeviceStream, class... Arguments>
+std::vector<std::unique_ptr<DeviceStream>> open_streams(unsigned count, Arguments... arguments) {
+  std::vector<std::unique_ptr<DeviceStream>> streams;
+  while (streams.size() < count) streams.push_back(std::make_unique<DeviceStream>(arguments...));
+  return streams;
+}
+
 template <class DeviceStream, class Techniques = mldsa::gpu::ShippedTechniques>
 class StreamBackend : public Backend {
  public:

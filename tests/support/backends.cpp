@@ -9,9 +9,7 @@ namespace pqsign::test {
 
 std::unique_ptr<Backend> BackendTest::open(unsigned streams) {
   if (is("emulated")) {
-    std::vector<std::unique_ptr<EmulatedStream>> emulated;
-    while (emulated.size() < streams) emulated.push_back(std::make_unique<EmulatedStream>());
-    return std::make_unique<gpu::StreamBackend<EmulatedStream>>(DeviceInfo{"emulated", "fibers"}, std::move(emulated),
+    return std::make_unique<gpu::StreamBackend<EmulatedStream>>(DeviceInfo{"emulated", "fibers"}, gpu::open_streams<EmulatedStream>(streams),
                                                                 *std::pmr::new_delete_resource());
   }
   if (is("cuda")) {

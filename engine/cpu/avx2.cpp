@@ -1,0 +1,9 @@
+#include "engine/lanes/avx2.h"
+
+#include "engine/cpu/lane_kernels.h"
+
+namespace pqsign::cpu {
+
+constexpr Kernels avx2_kernels = lane_kernels<lanes::Avx2>();
+
+}  // namespace pqsign::cpu

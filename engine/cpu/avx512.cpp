@@ -1,0 +1,9 @@
+#include "engine/lanes/avx512.h"
+
+#include "engine/cpu/lane_kernels.h"
+
+namespace pqsign::cpu {
+
+constexpr Kernels avx512_kernels = lane_kernels<lanes::Avx512>();
+
+}  // namespace pqsign::cpu
