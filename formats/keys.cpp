@@ -1,0 +1,216 @@
+#include "formats/keys.h"
+
+#include <fmt/core.h>
+#include <openssl/pkcs12.h>
+#include <openssl/x509.h>
+
+#include <algorithm>
+#include <array>
+
+#include "engine/error.h"
+#include "engine/owned.h"
+#include "formats/text.h"
+
+namespace pqsign {
+namespace {
+
+using Pkcs8 = Owned<PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free>;
+using Encrypted = Owned<X509_SIG, X509_SIG_free>;
+using Spki = Owned<X509_PUBKEY, X509_PUBKEY_free>;
+
+constexpr uint8_t seed_tag = 0x80;
+constexpr uint8_t octet_string_tag = 0x04;
+constexpr uint8_t sequence_tag = 0x30;
+
+void require(bool succeeded) {
+  if (!succeeded) throw Error("libcrypto could not encode a key");
+}
+
+[[noreturn]] void damaged(std::string_view what) {
+  throw Error(fmt::format("the {} is damaged", what), "copy it again, or restore it from a backup");
+}
+
+template <class T>
+T* parse_whole(T* (*parse)(T**, const uint8_t**, long), void (*release)(T*), ByteView der, std::string_view what) {
+  const uint8_t* end = der.data();
+  T* parsed = parse(nullptr, &end, static_cast<long>(der.size()));
+  if (parsed != nullptr && end == der.data() + der.size()) return parsed;
+  release(parsed);
+  damaged(what);
+}
+
+template <class Container, class T>
+Container to_der(int (*encode)(const T*, uint8_t**), const T* object) {
+  const int size = encode(object, nullptr);
+  require(size > 0);
+  Container der(size);
+  uint8_t* at = der.data();
+  require(encode(object, &at) == size);
+  return der;
+}
+
+ASN1_OBJECT* object_of(const Algorithm& algorithm) { return OBJ_txt2obj(std::string(algorithm.oid).c_str(), 1); }
+
+const Algorithm& algorithm_of(const ASN1_OBJECT* oid) {
+  std::array<char, 100> text{};
+  OBJ_obj2txt(text.data(), text.size(), oid, 1);
+  if (const Algorithm* algorithm = find_algorithm_by_oid(text.data())) return *algorithm;
+  const std::string_view dotted = text.data();
+  std::string name(dotted);
+  if (dotted.starts_with("1.3.6.1.4.1.2.267.")) {
+    name = "round 3 Dilithium, which is not ML-DSA";
+  } else if (dotted.starts_with("2.16.840.1.101.3.4.4.")) {
+    name = "ML-KEM, which does not sign";
+  } else if (OBJ_obj2txt(text.data(), text.size(), oid, 0) > 0) {
+    name = text.data();
+  }
+  throw Error("the key's algorithm is " + name, "pqsign signs with ML-DSA; 'pqsign keygen' makes a key pair");
+}
+
+// DER has one encoding for each key, so a SubjectPublicKeyInfo is a fixed prefix followed by the key.
+ByteView spki_prefix(const Algorithm& wanted) {
+  static const std::vector<Bytes> prefixes = [] {
+    std::vector<Bytes> all;
+    for (const Algorithm& algorithm : algorithms()) {
+      const Spki spki(X509_PUBKEY_new());
+      auto* zeros = static_cast<uint8_t*>(OPENSSL_zalloc(algorithm.public_key_size));
+      require(spki && X509_PUBKEY_set0_param(spki.get(), object_of(algorithm), V_ASN1_UNDEF, nullptr, zeros,
+                                             static_cast<int>(algorithm.public_key_size)) == 1);
+      all.push_back(to_der<Bytes>(i2d_X509_PUBKEY, spki.get()));
+      all.back().resize(all.back().size() - algorithm.public_key_size);
+    }
+    return all;
+  }();
+  return prefixes[&wanted - algorithms().data()];
+}
+
+// Takes the header of an element with this tag and size from the front of `der`, if it is there.
+bool take_header(ByteView& der, uint8_t tag, size_t size) {
+  const Bytes header = size < 128 ? Bytes{tag, static_cast<uint8_t>(size)}
+                                  : Bytes{tag, 0x82, static_cast<uint8_t>(size >> 8), static_cast<uint8_t>(size)};
+  if (der.size() < header.size() + size || !as_text(der).starts_with(as_text(header))) return false;
+  der = der.subspan(header.size());
+  return true;
+}
+
+bool take_element(ByteView& der, uint8_t tag, size_t size, SecretBytes& content) {
+  if (!take_header(der, tag, size)) return false;
+  content.assign(der.begin(), der.begin() + static_cast<ptrdiff_t>(size));
+  der = der.subspan(size);
+  return true;
+}
+
+template <class T, void (*Free)(T*)>
+Owned<T, Free> parameters_of(const X509_ALGOR* algorithm, const ASN1_ITEM* type) {
+  Owned<T, Free> parameters(static_cast<T*>(ASN1_TYPE_unpack_sequence(type, algorithm->parameter)));
+  if (!parameters) damaged("encrypted key");
+  return parameters;
+}
+
+// The cost of deriving the key, in rounds of a hash or about their worth.
+double work_factor(const X509_ALGOR* scheme) {
+  const auto number = [](const ASN1_INTEGER* integer) {
+    uint64_t value = 0;
+    return static_cast<double>(ASN1_INTEGER_get_uint64(&value, integer) == 1 ? value : UINT64_MAX);
+  };
+  if (OBJ_obj2nid(scheme->algorithm) != NID_pbes2) {
+    return number(parameters_of<PBEPARAM, PBEPARAM_free>(scheme, ASN1_ITEM_rptr(PBEPARAM))->iter);
+  }
+  const auto pbes2 = parameters_of<PBE2PARAM, PBE2PARAM_free>(scheme, ASN1_ITEM_rptr(PBE2PARAM));
+  if (OBJ_obj2nid(pbes2->keyfunc->algorithm) != NID_id_scrypt) {
+    return number(parameters_of<PBKDF2PARAM, PBKDF2PARAM_free>(pbes2->keyfunc, ASN1_ITEM_rptr(PBKDF2PARAM))->iter);
+  }
+  const auto scrypt = parameters_of<SCRYPT_PARAMS, SCRYPT_PARAMS_free>(pbes2->keyfunc, ASN1_ITEM_rptr(SCRYPT_PARAMS));
+  return number(scrypt->costParameter) * number(scrypt->blockSize) * number(scrypt->parallelizationParameter);
+}
+
+}  // namespace
+
+PublicKeyView decode_public_key(ByteView der) {
+  for (const Algorithm& algorithm : algorithms()) {
+    const ByteView prefix = spki_prefix(algorithm);
+    if (der.size() == prefix.size() + algorithm.public_key_size && as_text(der).starts_with(as_text(prefix))) {
+      return {&algorithm, der.subspan(prefix.size())};
+    }
+  }
+  const Spki spki(parse_whole(d2i_X509_PUBKEY, X509_PUBKEY_free, der, "public key"));
+  ASN1_OBJECT* oid = nullptr;
+  X509_PUBKEY_get0_param(&oid, nullptr, nullptr, nullptr, spki.get());
+  damaged(fmt::format("{} public key", algorithm_of(oid).name));
+}
+
+Bytes encode_public_key(PublicKeyView key) {
+  Bytes der;
+  append(der, spki_prefix(*key.algorithm));
+  append(der, key.key);
+  return der;
+}
+
+std::string key_id(PublicKeyView key) {
+  const Bytes der = encode_public_key(key);
+  std::array<uint8_t, SHA256_DIGEST_LENGTH> digest{};
+  require(SHA256(der.data(), der.size(), digest.data()) != nullptr);
+  return to_hex(digest);
+}
+
+Bytes public_key_of_certificate(ByteView der) {
+  const Owned<X509, X509_free> certificate(parse_whole(d2i_X509, X509_free, der, "certificate"));
+  return to_der<Bytes>(i2d_X509_PUBKEY, X509_get_X509_PUBKEY(certificate.get()));
+}
+
+PrivateKeyParts decode_private_key(ByteView der) {
+  const Pkcs8 pkcs8(parse_whole(d2i_PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free, der, "private key"));
+  const ASN1_OBJECT* oid = nullptr;
+  const uint8_t* data = nullptr;
+  int size = 0;
+  const X509_ALGOR* identifier = nullptr;
+  PKCS8_pkey_get0(&oid, &data, &size, &identifier, pkcs8.get());
+  const Algorithm& algorithm = algorithm_of(oid);
+
+  PrivateKeyParts parts{&algorithm};
+  ByteView rest(data, size);
+  const auto seed = [&](uint8_t tag) { return take_element(rest, tag, algorithm.seed_size, parts.seed); };
+  const auto expanded = [&] { return take_element(rest, octet_string_tag, algorithm.private_key_size, parts.expanded); };
+  const size_t both_size = 2 + algorithm.seed_size + 4 + algorithm.private_key_size;
+  const bool read = !algorithm.post_quantum()                    ? seed(octet_string_tag)
+                    : take_header(rest, sequence_tag, both_size) ? seed(octet_string_tag) && expanded()
+                                                                 : seed(seed_tag) || expanded();
+  if (!read || !rest.empty() || identifier->parameter != nullptr) damaged(fmt::format("{} private key", algorithm.name));
+  return parts;
+}
+
+SecretBytes encode_private_key(const Algorithm& algorithm, ByteView seed) {
+  SecretBytes inner = {algorithm.post_quantum() ? seed_tag : octet_string_tag, static_cast<uint8_t>(seed.size())};
+  append(inner, seed);
+  const Pkcs8 pkcs8(PKCS8_PRIV_KEY_INFO_new());
+  auto* owned = static_cast<uint8_t*>(OPENSSL_memdup(inner.data(), inner.size()));
+  require(pkcs8 && owned != nullptr &&
+          PKCS8_pkey_set0(pkcs8.get(), object_of(algorithm), 0, V_ASN1_UNDEF, nullptr, owned,
+                          static_cast<int>(inner.size())) == 1);
+  return to_der<SecretBytes>(i2d_PKCS8_PRIV_KEY_INFO, pkcs8.get());
+}
+
+SecretBytes encrypt_private_key(ByteView der, ByteView passphrase) {
+  const Pkcs8 pkcs8(parse_whole(d2i_PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free, der, "private key"));
+  constexpr int salt_size = 16;
+  const Encrypted encrypted(PKCS8_encrypt(NID_hmacWithSHA256, EVP_aes_256_cbc(), as_text(passphrase).data(),
+                                          static_cast<int>(passphrase.size()), nullptr, salt_size, passphrase_rounds,
+                                          pkcs8.get()));
+  if (!encrypted) throw Error("libcrypto could not encrypt the key");
+  return to_der<SecretBytes>(i2d_X509_SIG, encrypted.get());
+}
+
+SecretBytes decrypt_private_key(ByteView der, ByteView passphrase) {
+  const Encrypted encrypted(parse_whole(d2i_X509_SIG, X509_SIG_free, der, "encrypted key"));
+  const X509_ALGOR* scheme = nullptr;
+  X509_SIG_get0(encrypted.get(), &scheme, nullptr);
+  if (work_factor(scheme) > most_passphrase_rounds) {
+    throw Error(fmt::format("its encryption asks for more than the limit of {} rounds", most_passphrase_rounds),
+                "encrypt it again with 'openssl pkcs8 -topk8 -iter 600000'");
+  }
+  const Pkcs8 pkcs8(PKCS8_decrypt(encrypted.get(), as_text(passphrase).data(), static_cast<int>(passphrase.size())));
+  if (!pkcs8) throw Error("wrong passphrase, or the key is damaged", "check what --passphrase points to");
+  return to_der<SecretBytes>(i2d_PKCS8_PRIV_KEY_INFO, pkcs8.get());
+}
+
+}  // namespace pqsign

@@ -1,0 +1,180 @@
+#include "formats/record.h"
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <algorithm>
+
+#include "engine/error.h"
+#include "formats/text.h"
+
+namespace pqsign {
+namespace {
+
+namespace json = simdjson::ondemand;
+
+static_assert(line_padding >= simdjson::SIMDJSON_PADDING);
+
+const char* const shape_hint = R"(each line is one JSON object, such as {"message":"text"}; --lines signs any lines)";
+
+void check(simdjson::error_code code) {
+  if (code == simdjson::UTF8_ERROR) throw Error("the line is not UTF-8", "put other bytes in message_base64");
+  if (code == simdjson::MEMALLOC) throw std::bad_alloc();
+  if (code != simdjson::SUCCESS) throw Error("the line is not valid JSON", shape_hint);
+}
+
+template <class T>
+T checked(simdjson::simdjson_result<T> result) {
+  check(result.error());
+  return std::move(result).value_unsafe();
+}
+
+// The parser checks only what is asked for, and a record is passed on whole.
+void validate(json::value value, int depth) {
+  if (depth > deepest_nesting) throw Error(fmt::format("the line nests deeper than the limit of {}", deepest_nesting));
+  switch (checked(value.type())) {
+    case json::json_type::object:
+      for (auto field : checked(value.get_object())) {
+        checked(field.unescaped_key());
+        validate(checked(field.value()), depth + 1);
+      }
+      break;
+    case json::json_type::array:
+      for (auto member : checked(value.get_array())) validate(checked(member), depth + 1);
+      break;
+    case json::json_type::string: checked(value.get_string()); break;
+    case json::json_type::number: checked(value.get_double()); break;
+    case json::json_type::boolean: checked(value.get_bool()); break;
+    case json::json_type::null: check(checked(value.is_null()) ? simdjson::SUCCESS : simdjson::N_ATOM_ERROR); break;
+  }
+}
+
+}  // namespace
+
+class RecordParser::Implementation {
+ public:
+  explicit Implementation(Use use) : use_(use) {}
+
+  const Record& parse(std::string_view line) {
+    record_ = {};
+    names_.clear();
+    problem_.clear();
+    if (!trimmed(line).starts_with('{')) throw Error("the line is not a JSON object", shape_hint);
+    json::document document = checked(parser_.iterate(line.data(), line.size(), line.size() + line_padding));
+    for (auto field : checked(document.get_object())) {
+      names_.push_back(checked(field.unescaped_key()));
+      json::value value = checked(field.value());
+      const char* start = value.raw_json_token().data();
+      read(names_.back(), value);
+      if (names_.back() != "id" && names_.back() != "error") continue;
+      const std::string_view text = trimmed({start, checked(document.current_location())});
+      (names_.back() == "id" ? record_.id : record_.error) = text;
+    }
+    if (document.current_location().error() == simdjson::SUCCESS) check(simdjson::TAPE_ERROR);  // more follows
+
+    std::ranges::sort(names_);
+    if (const auto repeated = std::ranges::adjacent_find(names_); repeated != names_.end()) {
+      if (*repeated == "id") record_.id = {};
+      problem_ = fmt::format("the field '{}' is repeated", repeated->substr(0, 100));
+    }
+    if (!problem_.empty()) throw Error(problem_);
+    return record_;
+  }
+
+  std::string_view id() const { return record_.id; }
+
+ private:
+  void read(std::string_view name, json::value value) {
+    const bool entry = use_ == Use::Entry;
+    if (name == "signature") return set(record_.signature, name, base64(name, value, signature_));
+    if (name == "key_id") return set(record_.key_id, name, text(name, value));
+    if (name == "alg") return set(record_.alg, name, text(name, value));
+    if (name == "context") return set(record_.context, name, as_bytes(text(name, value)));
+    if (name == "context_base64") return set(record_.context, "context", base64(name, value, context_));
+    if (!entry && name == "message") return set(record_.message, name, as_bytes(text(name, value)));
+    if (!entry && name == "message_base64") return set(record_.message, "message", base64(name, value, message_));
+    if (!entry && name == "mu_base64") return set(record_.mu, name, base64(name, value, mu_));
+    if (use_ == Use::MessageAndKey && name == "public_key_base64") {
+      return set(record_.public_key, name, base64(name, value, public_key_));
+    }
+    if (entry && name == "path") return set(record_.path, name, text(name, value));
+    if (uint64_t line = 0; entry && name == "line" && value.get(line) == simdjson::SUCCESS) {
+      return set(record_.line, name, line);
+    }
+    validate(value, 2);
+  }
+
+  // Parsing goes on after a problem with a field, so that the id can still be found.
+  void note(std::string problem) {
+    if (problem_.empty()) problem_ = std::move(problem);
+  }
+
+  template <class T>
+  void set(std::optional<T>& field, std::string_view name, T value) {
+    if (field) note(fmt::format("both {0} and {0}_base64 are given", name));
+    field = value;
+  }
+
+  std::string_view text(std::string_view name, json::value value) {
+    if (checked(value.type()) == json::json_type::string) return checked(value.get_string());
+    note(fmt::format("the field '{}' is not a string", name));
+    validate(value, 2);
+    return {};
+  }
+
+  ByteView base64(std::string_view name, json::value value, Bytes& buffer) {
+    if (!from_base64(text(name, value), buffer)) note(fmt::format("the field '{}' is not standard, padded base64", name));
+    return buffer;
+  }
+
+  const Use use_;
+  json::parser parser_;
+  Record record_;
+  std::vector<std::string_view> names_;
+  std::string problem_;
+  Bytes message_, mu_, context_, signature_, public_key_;
+};
+
+RecordParser::RecordParser(Use use) : implementation_(std::make_unique<Implementation>(use)) {}
+RecordParser::RecordParser(RecordParser&&) noexcept = default;
+RecordParser::~RecordParser() = default;
+
+const Record& RecordParser::parse(std::string_view line) { return implementation_->parse(line); }
+std::string_view RecordParser::id() const { return implementation_->id(); }
+
+RecordWriter::RecordWriter(std::string& out, const Label& label) : out_(out), empty_(true) {
+  out_ += '{';
+  if (!label.path.empty()) {
+    text("path", label.path);
+  } else if (label.line != 0) {
+    begin_field("line") += std::to_string(label.line);
+  }
+  if (!label.id.empty()) begin_field("id") += label.id;
+}
+
+RecordWriter::RecordWriter(std::string& out, std::string_view object) : out_(out), empty_(false) {
+  object = trimmed(object);
+  out_ += object.substr(0, object.size() - 1);
+}
+
+std::string& RecordWriter::begin_field(std::string_view name) {
+  return out_.append(std::exchange(empty_, false) ? "\"" : ",\"").append(name).append("\":");
+}
+
+RecordWriter& RecordWriter::text(std::string_view name, std::string_view text) {
+  append_json_string(begin_field(name), text);
+  return *this;
+}
+
+RecordWriter& RecordWriter::word(std::string_view name, std::string_view word) {
+  begin_field(name).append("\"").append(word) += '"';
+  return *this;
+}
+
+RecordWriter& RecordWriter::base64(std::string_view name, ByteView bytes) {
+  append_base64(begin_field(name) += '"', bytes);
+  out_ += '"';
+  return *this;
+}
+
+}  // namespace pqsign

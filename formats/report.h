@@ -1,0 +1,54 @@
+// The throughput report of one run, and the measures of a benchmark.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace pqsign {
+
+enum class Stage { Startup, Read, Hash, Compute, Write };
+inline constexpr std::array<std::string_view, 5> stage_names = {"startup", "read", "hash", "compute", "write"};
+
+struct Report {
+  struct Device {
+    std::string name;
+    std::string model;
+    uint64_t items;
+  };
+
+  std::string operation;
+  std::string alg;  // a comma list if the keys are of several
+  uint64_t ok = 0;
+  uint64_t failed = 0;
+  uint64_t bytes = 0;
+  double seconds = 0;
+  std::vector<Device> devices;
+  std::array<double, stage_names.size()> stages{};  // busy seconds, summed over threads
+
+  double items_per_second() const { return static_cast<double>(ok + failed) / seconds; }
+};
+
+std::string to_json(const Report& report);
+std::string to_markdown(const Report& report);
+
+struct Measure {
+  std::string alg;
+  std::string op;
+  std::string device;
+  std::string keys;
+  unsigned threads;
+  unsigned streams;  // 0 on a CPU
+  size_t batch_size;
+  double ops_per_second;
+  double latency_ms;
+};
+
+// One line.
+std::string to_json(const Measure& measure);
+
+// Throughput and latency against batch size, with a curve for each kind of measure.
+std::string to_svg(const std::vector<Measure>& measures);
+
+}  // namespace pqsign

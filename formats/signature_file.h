@@ -1,0 +1,25 @@
+// A file that holds one signature, as raw bytes or as base64.
+#pragma once
+
+#include <string>
+
+#include "engine/algorithm.h"
+#include "engine/bytes.h"
+
+namespace pqsign {
+
+// Larger than any signature in any form that is read.
+constexpr size_t largest_signature_file = size_t{64} * 1024;
+
+std::string encode_signature_file(ByteView signature, bool base64);
+
+// The signature's bytes, or the file as it is if it holds nothing of a known length.
+Bytes decode_signature_file(ByteView file);
+
+// The algorithm whose signatures have this length, among those that sign files; or null.
+const Algorithm* algorithm_of_signature(ByteView signature);
+
+// What the bytes are, as a noun phrase: "an ml-dsa-44 signature", "an OpenPGP (GPG) signature".
+std::string describe_signature(ByteView signature);
+
+}  // namespace pqsign
