@@ -32,12 +32,23 @@ else()
 endif()
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
+# g++ 12 warns wrongly on "literal" + string (its bug 105329).
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(Threads REQUIRED)
 find_package(OpenSSL 3.0 REQUIRED COMPONENTS Crypto)
 
 add_subdirectory(engine)
+if(NOT PQSIGN_ENGINE_ONLY)
+  find_package(CLI11 REQUIRED)
+  find_package(fmt REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  find_package(simdjson REQUIRED)
+  find_path(SPDLOG_HEADERS spdlog/spdlog.h REQUIRED)  # its CMake package would link the shared fmt
+  add_subdirectory(formats)
+  add_subdirectory(cli)
+endif()
 if(PQSIGN_TESTS)
   enable_testing()
   add_subdirectory(tests)

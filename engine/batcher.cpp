@@ -121,7 +121,7 @@ void Batcher::run(Backend& backend, Action action) {
     hash_long_messages(group);
     const Algorithm& algorithm = *group.algorithm;
     const size_t count = group.items.size();
-    HostBlock& block = group.blocks.try_emplace(&backend.host_memory(), backend.host_memory()).first->second;
+    HostBlock& block = group.blocks.in(backend.host_memory());
     const auto [items, messages, public_keys, private_keys, randomness, signatures, verdicts] = block.divide(
         std::array{count * sizeof(Item), group.messages.size(), group.public_keys.size(), group.private_keys.size(),
                    count * algorithm.randomness_size, count * algorithm.signature_size, count});

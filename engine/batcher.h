@@ -2,7 +2,6 @@
 #pragma once
 
 #include <deque>
-#include <map>
 
 #include "engine/backend.h"
 #include "engine/host_block.h"
@@ -71,7 +70,7 @@ class Batcher {
     std::array<uint32_t, 1024> recent_keys{};  // by the first bytes of a public key, the index it last had
     std::vector<LongMessage> long_messages;
     Bytes long_text;
-    std::map<std::pmr::memory_resource*, HostBlock> blocks;
+    HostBlocks blocks;
     ByteSpan signatures;
     ByteSpan verdicts;
   };

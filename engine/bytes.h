@@ -30,4 +30,12 @@ void append(Container& to, ByteView bytes) {
   to.insert(to.end(), bytes.begin(), bytes.end());
 }
 
+inline Bytes joined(ByteView first, ByteView second) {
+  Bytes both;
+  both.reserve(first.size() + second.size());
+  append(both, first);
+  append(both, second);
+  return both;
+}
+
 }  // namespace pqsign

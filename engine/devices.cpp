@@ -136,12 +136,13 @@ void Devices::run_on(Slot& slot, std::span<const Algorithm* const> algorithms, s
   computing_ += std::chrono::steady_clock::now() - start;
 }
 
-void Devices::progress(std::optional<double> fraction) {
+void Devices::progress(std::optional<double> items_left) {
   const std::lock_guard lock(mutex_);
   if (!automatic_ || starter_.joinable()) return;
   const auto spent = computing_ / threads_;
-  if (fraction) {
-    if (spent * (1 - *fraction) <= work_that_repays_a_gpu * *fraction) return;
+  if (items_left) {
+    const auto done = static_cast<double>(slots_.front().items);
+    if (done < 4 * cpu_batch_size || spent / done * *items_left < work_that_repays_a_gpu) return;
   } else {
     // A stream of unknown length that keeps the cores busy is taken to last as long again as it has.
     if (spent < work_that_repays_a_gpu / 2 || spent < (std::chrono::steady_clock::now() - opened_) / 2) return;

@@ -53,8 +53,8 @@ class Devices {
   void run(const Device& device, std::span<const Algorithm* const> algorithms, size_t items,
            const std::function<void(Backend&)>& work);
 
-  // Tells `auto` how far the job has come, where its size is known, so that it can start a GPU if that would pay.
-  void progress(std::optional<double> fraction);
+  // Tells `auto` about how many items are left, where that is known, so that it can start a GPU if that would pay.
+  void progress(std::optional<double> items_left);
 
   struct Usage {
     DeviceInfo info;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory_resource>
 
 #include "engine/compiler.h"
@@ -43,6 +44,15 @@ class HostBlock {
 
   std::pmr::memory_resource& memory_;
   ByteSpan block_;
+};
+
+// A thread's blocks, one for each kind of memory that its back ends use.
+class HostBlocks {
+ public:
+  HostBlock& in(std::pmr::memory_resource& memory) { return blocks_.try_emplace(&memory, memory).first->second; }
+
+ private:
+  std::map<std::pmr::memory_resource*, HostBlock> blocks_;
 };
 
 // Wipes an array of a HostBlock when it leaves its scope.

@@ -6,8 +6,10 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <stop_token>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace pqsign {
@@ -116,5 +118,27 @@ class Pipeline {
   size_t written_ = 0;
   std::exception_ptr failure_;
 };
+
+// Gives runs of at most `run_size` values to `threads` workers, each made by `make_worker()`.
+template <class T, class MakeWorker>
+void for_each_run(std::span<T> values, size_t run_size, unsigned threads, MakeWorker make_worker) {
+  struct Runs {
+    using Chunk = std::span<T>;
+
+    std::span<T> left;
+    size_t size;
+    unsigned count;
+    MakeWorker make_worker;
+
+    unsigned workers() const { return count; }
+    bool read(Chunk& run, const std::stop_token& /*stop*/) {
+      run = left.first(std::min(size, left.size()));
+      left = left.subspan(run.size());
+      return !run.empty();
+    }
+    void write(Chunk& /*run*/) {}
+  } runs{values, run_size, values.size() > run_size ? threads : 1, make_worker};
+  Pipeline(runs).run();
+}
 
 }  // namespace pqsign

@@ -11,21 +11,21 @@
 namespace pqsign {
 namespace {
 
-namespace json = simdjson::dom;
+namespace dom = simdjson::dom;
 
 constexpr std::string_view statement_type = "https://in-toto.io/Statement/v1";
 constexpr std::string_view predicate_type = "urn:pqsign:release:v1";
 
 template <class T>
-T as(json::element element, std::string_view what) {
+T as(dom::element element, std::string_view what) {
   T value;
   if (element.get(value) != simdjson::SUCCESS) throw Error(fmt::format("its '{}' is of the wrong type", what));
   return value;
 }
 
 // Parsers differ on which of two equal names wins, so a repeated one is refused.
-std::optional<json::element> find(json::object object, std::string_view name) {
-  std::optional<json::element> found;
+std::optional<dom::element> find(dom::object object, std::string_view name) {
+  std::optional<dom::element> found;
   for (const auto field : object) {
     if (field.key != name) continue;
     if (found) throw Error(fmt::format("its field '{}' is repeated", name));
@@ -35,14 +35,14 @@ std::optional<json::element> find(json::object object, std::string_view name) {
 }
 
 template <class T>
-T member(json::object object, std::string_view name) {
-  const std::optional<json::element> found = find(object, name);
+T member(dom::object object, std::string_view name) {
+  const std::optional<dom::element> found = find(object, name);
   if (!found) throw Error(fmt::format("it has no '{}'", name), "a bundle is what 'pqsign sign --bundle' writes");
   return as<T>(*found, name);
 }
 
-json::object parse_object(json::parser& parser, ByteView text, std::string_view what) {
-  json::object object;
+dom::object parse_object(dom::parser& parser, ByteView text, std::string_view what) {
+  dom::object object;
   const simdjson::error_code code = parser.parse(text.data(), text.size()).get(object);
   if (code == simdjson::MEMALLOC) throw std::bad_alloc();
   if (code != simdjson::SUCCESS) {
@@ -51,7 +51,7 @@ json::object parse_object(json::parser& parser, ByteView text, std::string_view 
   return object;
 }
 
-SecretBytes base64_member(json::object object, std::string_view name) {
+SecretBytes base64_member(dom::object object, std::string_view name) {
   SecretBytes bytes;
   if (!from_loose_base64(member<std::string_view>(object, name), bytes)) {
     throw Error(fmt::format("its '{}' is not base64", name));
@@ -65,11 +65,11 @@ void expect_type(std::string_view what, std::string_view found, std::string_view
               "it may be validly signed, but it is not a pqsign release bundle");
 }
 
-ListedFile parse_subject(json::object subject) {
+ListedFile parse_subject(dom::object subject) {
   ListedFile file{std::string(member<std::string_view>(subject, "name"))};
-  const auto digests = member<json::object>(subject, "digest");
+  const auto digests = member<dom::object>(subject, "digest");
   for (const std::string_view name : {"sha512", "sha384", "sha256"}) {
-    const std::optional<json::element> hex = find(digests, name);
+    const std::optional<dom::element> hex = find(digests, name);
     if (!hex) continue;
     Digest& digest = file.detail().digest.emplace(Digest{find_digest(name)});
     if (from_hex(as<std::string_view>(*hex, name), ByteSpan(digest.bytes).first(digest.algorithm->size))) return file;
@@ -86,16 +86,16 @@ std::string Envelope::signed_header() const {
 
 Envelope parse_envelope(SecretBytes text) {
   normalise_text(text);
-  json::parser parser;
-  const json::object object = parse_object(parser, text, "it");
-  text = {};
+  dom::parser parser;
+  const dom::object object = parse_object(parser, text, "it");
+  text = SecretBytes();
   Envelope envelope{std::string(member<std::string_view>(object, "payloadType")), base64_member(object, "payload")};
-  for (const json::element element : member<json::array>(object, "signatures")) {
+  for (const dom::element element : member<dom::array>(object, "signatures")) {
     if (envelope.signatures.size() == most_bundle_signatures) {
       throw Error(fmt::format("it has more than the limit of {} signatures", most_bundle_signatures));
     }
-    const auto signature = as<json::object>(element, "signatures");
-    const std::optional<json::element> id = find(signature, "keyid");
+    const auto signature = as<dom::object>(element, "signatures");
+    const std::optional<dom::element> id = find(signature, "keyid");
     const SecretBytes bytes = base64_member(signature, "sig");
     envelope.signatures.push_back({std::string(id && !id->is_null() ? as<std::string_view>(*id, "keyid") : ""),
                                    Bytes(bytes.begin(), bytes.end())});
@@ -119,18 +119,18 @@ std::string write_envelope(const Envelope& envelope) {
 
 Statement parse_statement(const Envelope& envelope) {
   expect_type("payload type", envelope.payload_type, in_toto_payload_type);
-  json::parser parser;
-  const json::object object = parse_object(parser, envelope.payload, "its payload");
+  dom::parser parser;
+  const dom::object object = parse_object(parser, envelope.payload, "its payload");
   expect_type("statement type", member<std::string_view>(object, "_type"), statement_type);
   expect_type("predicate type", member<std::string_view>(object, "predicateType"), predicate_type);
 
   Statement statement;
-  for (const json::element subject : member<json::array>(object, "subject")) {
-    statement.subjects.push_back(parse_subject(as<json::object>(subject, "subject")));
+  for (const dom::element subject : member<dom::array>(object, "subject")) {
+    statement.subjects.push_back(parse_subject(as<dom::object>(subject, "subject")));
   }
-  const auto predicate = member<json::object>(object, "predicate");
+  const auto predicate = member<dom::object>(object, "predicate");
   statement.created = member<std::string_view>(predicate, "created");
-  for (const auto field : member<json::object>(predicate, "meta")) {
+  for (const auto field : member<dom::object>(predicate, "meta")) {
     if (!statement.meta.emplace(field.key, as<std::string_view>(field.value, "meta")).second) {
       throw Error(fmt::format("its meta key '{}' is repeated", field.key));
     }

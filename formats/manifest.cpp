@@ -14,7 +14,6 @@
 namespace pqsign {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view hex_digits = "0123456789abcdefABCDEF";
 
 // The parts of a line of a checksum list.

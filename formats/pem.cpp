@@ -19,7 +19,6 @@ namespace {
 constexpr std::string_view begin_mark = "-----BEGIN ";
 constexpr std::string_view end_mark = "-----END ";
 constexpr std::string_view dashes = "-----";
-constexpr auto npos = std::string_view::npos;
 
 // In the order of KeyKind.
 constexpr std::array<std::string_view, 4> labels = {"PRIVATE KEY", "ENCRYPTED PRIVATE KEY", "PUBLIC KEY", "CERTIFICATE"};

@@ -11,7 +11,7 @@
 namespace pqsign {
 namespace {
 
-namespace json = simdjson::ondemand;
+namespace ondemand = simdjson::ondemand;
 
 static_assert(line_padding >= simdjson::SIMDJSON_PADDING);
 
@@ -30,22 +30,22 @@ T checked(simdjson::simdjson_result<T> result) {
 }
 
 // The parser checks only what is asked for, and a record is passed on whole.
-void validate(json::value value, int depth) {
+void validate(ondemand::value value, int depth) {
   if (depth > deepest_nesting) throw Error(fmt::format("the line nests deeper than the limit of {}", deepest_nesting));
   switch (checked(value.type())) {
-    case json::json_type::object:
+    case ondemand::json_type::object:
       for (auto field : checked(value.get_object())) {
         checked(field.unescaped_key());
         validate(checked(field.value()), depth + 1);
       }
       break;
-    case json::json_type::array:
+    case ondemand::json_type::array:
       for (auto member : checked(value.get_array())) validate(checked(member), depth + 1);
       break;
-    case json::json_type::string: checked(value.get_string()); break;
-    case json::json_type::number: checked(value.get_double()); break;
-    case json::json_type::boolean: checked(value.get_bool()); break;
-    case json::json_type::null: check(checked(value.is_null()) ? simdjson::SUCCESS : simdjson::N_ATOM_ERROR); break;
+    case ondemand::json_type::string: checked(value.get_string()); break;
+    case ondemand::json_type::number: checked(value.get_double()); break;
+    case ondemand::json_type::boolean: checked(value.get_bool()); break;
+    case ondemand::json_type::null: check(checked(value.is_null()) ? simdjson::SUCCESS : simdjson::N_ATOM_ERROR); break;
   }
 }
 
@@ -60,10 +60,10 @@ class RecordParser::Implementation {
     names_.clear();
     problem_.clear();
     if (!trimmed(line).starts_with('{')) throw Error("the line is not a JSON object", shape_hint);
-    json::document document = checked(parser_.iterate(line.data(), line.size(), line.size() + line_padding));
+    ondemand::document document = checked(parser_.iterate(line.data(), line.size(), line.size() + line_padding));
     for (auto field : checked(document.get_object())) {
       names_.push_back(checked(field.unescaped_key()));
-      json::value value = checked(field.value());
+      ondemand::value value = checked(field.value());
       const char* start = value.raw_json_token().data();
       read(names_.back(), value);
       if (names_.back() != "id" && names_.back() != "error") continue;
@@ -84,7 +84,7 @@ class RecordParser::Implementation {
   std::string_view id() const { return record_.id; }
 
  private:
-  void read(std::string_view name, json::value value) {
+  void read(std::string_view name, ondemand::value value) {
     const bool entry = use_ == Use::Entry;
     if (name == "signature") return set(record_.signature, name, base64(name, value, signature_));
     if (name == "key_id") return set(record_.key_id, name, text(name, value));
@@ -115,20 +115,20 @@ class RecordParser::Implementation {
     field = value;
   }
 
-  std::string_view text(std::string_view name, json::value value) {
-    if (checked(value.type()) == json::json_type::string) return checked(value.get_string());
+  std::string_view text(std::string_view name, ondemand::value value) {
+    if (checked(value.type()) == ondemand::json_type::string) return checked(value.get_string());
     note(fmt::format("the field '{}' is not a string", name));
     validate(value, 2);
     return {};
   }
 
-  ByteView base64(std::string_view name, json::value value, Bytes& buffer) {
+  ByteView base64(std::string_view name, ondemand::value value, Bytes& buffer) {
     if (!from_base64(text(name, value), buffer)) note(fmt::format("the field '{}' is not standard, padded base64", name));
     return buffer;
   }
 
   const Use use_;
-  json::parser parser_;
+  ondemand::parser parser_;
   Record record_;
   std::vector<std::string_view> names_;
   std::string problem_;

@@ -51,19 +51,24 @@ Bytes decode_signature_file(ByteView file) {
   return {file.begin(), file.end()};
 }
 
-std::string describe_signature(ByteView signature) {
+std::optional<std::string_view> foreign_signature(ByteView signature) {
   const std::string_view text = trimmed(as_text(signature));
-  if (text.starts_with("-----BEGIN PGP") || is_openpgp_packet(signature)) return "an OpenPGP (GPG) signature";
+  if (text.starts_with("-----BEGIN PGP SIGNATURE") || is_openpgp_packet(signature)) return "an OpenPGP (GPG) signature";
   if (text.starts_with("-----BEGIN SSH SIGNATURE")) return "an OpenSSH signature";
-  if (text.starts_with("untrusted comment:")) return "a minisign or signify signature";
+  if (text.starts_with("untrusted comment:")) return "a minisign or signify file";
+  if (signature.size() == 3293 || signature.size() == 4595) return "as long as one of round 3 Dilithium, which is not ML-DSA";
+  return std::nullopt;
+}
+
+std::string describe_signature(ByteView signature) {
+  if (const auto foreign = foreign_signature(signature)) return std::string(*foreign);
+  const std::string_view text = trimmed(as_text(signature));
   if (text.starts_with("-----BEGIN ")) return "a PEM file, such as a key";
   if (const Algorithm* algorithm = algorithm_of_signature(signature)) {
     return fmt::format("an {} signature", algorithm->name);
   }
   if (text.starts_with('{') && text.ends_with('}')) return "JSON, such as a bundle (--bundle) or a list (--signatures)";
-  if (signature.size() == 3293 || signature.size() == 4595) {
-    return "of the length of a round 3 Dilithium signature, which is not ML-DSA";
-  }
+  if (signature.size() >= largest_signature_file) return "far too long";
   return signature.empty() ? "empty" : fmt::format("{} long", counted(signature.size(), "byte"));
 }
 

@@ -1,6 +1,7 @@
 // A file that holds one signature, as raw bytes or as base64.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "engine/algorithm.h"
@@ -18,6 +19,9 @@ Bytes decode_signature_file(ByteView file);
 
 // The algorithm whose signatures have this length, among those that sign files; or null.
 const Algorithm* algorithm_of_signature(ByteView signature);
+
+// What the bytes are, if they are known as the signature of another tool or scheme.
+std::optional<std::string_view> foreign_signature(ByteView signature);
 
 // What the bytes are, as a noun phrase: "an ml-dsa-44 signature", "an OpenPGP (GPG) signature".
 std::string describe_signature(ByteView signature);

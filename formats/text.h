@@ -8,6 +8,8 @@
 
 namespace pqsign {
 
+inline constexpr size_t npos = std::string_view::npos;
+
 std::string to_hex(ByteView bytes);
 
 // Either letter case. False unless `text` fills `out` exactly.

@@ -21,7 +21,7 @@ void check(cudaError_t status, const char* action);
 std::pmr::memory_resource& pinned_memory();
 
 template <class Kernel>
-__global__ __launch_bounds__(gpu::block_threads, Kernel::blocks_per_sm) void run_kernel(const Kernel kernel) {
+__global__ __launch_bounds__(gpu::warps_of<Kernel> * gpu::warp_size, Kernel::blocks_per_sm) void run_kernel(const Kernel kernel) {
   using Shared = typename Kernel::Shared;
   constexpr unsigned words = divide_up(sizeof(Shared), sizeof(uint4));
   __shared__ uint4 memory[words];
@@ -29,7 +29,7 @@ __global__ __launch_bounds__(gpu::block_threads, Kernel::blocks_per_sm) void run
   if constexpr (!std::is_empty_v<Shared>) {
     __syncthreads();
     auto* wiped = reinterpret_cast<volatile uint64_t*>(memory);
-    for (unsigned i = threadIdx.x; i < 2 * words; i += gpu::block_threads) wiped[i] = 0;
+    for (unsigned i = threadIdx.x; i < 2 * words; i += blockDim.x) wiped[i] = 0;
   }
 }
 
@@ -42,7 +42,7 @@ class CudaStream : public gpu::Stream {
 
   template <class Kernel>
   void launch(const Kernel& kernel) {
-    run_kernel<<<kernel.blocks(), gpu::block_threads, 0, stream_.get()>>>(kernel);
+    run_kernel<<<kernel.blocks(), gpu::warps_of<Kernel> * gpu::warp_size, 0, stream_.get()>>>(kernel);
     check(cudaGetLastError(), "launch a kernel");
   }
 

@@ -158,13 +158,13 @@ PQ_INLINE constexpr T make_hint(T low, T w1) {
   return (less_mask(P::gamma2, low) | less_mask(low, lowest)) & 1;
 }
 
-// Algorithm 40. Only verification calls it, on public values.  In: 0 <= r < q.
+// Algorithm 40.  In: hint is 0 or 1, 0 <= r < q.
 template <class P>
-PQ_INLINE constexpr int32_t use_hint_vartime(bool hint, int32_t r) {
+PQ_INLINE constexpr int32_t use_hint(int32_t hint, int32_t r) {
   const auto split = decompose<P>(r);
-  if (!hint) return split.high;
-  if (split.low > 0) return split.high == P::w1_values - 1 ? 0 : split.high + 1;
-  return split.high == 0 ? P::w1_values - 1 : split.high - 1;
+  const int32_t stepped = split.high + (-hint & (less_mask(split.low, 1) | 1));  // r0 = 0 steps down
+  if constexpr (std::has_single_bit(unsigned{P::w1_values})) return stepped & (P::w1_values - 1);
+  return (stepped & less_mask(stepped, P::w1_values)) + (less_mask(stepped, 0) & P::w1_values);
 }
 
 // Algorithm 15: a half-byte below this limit is kept, and gives the coefficient below.

@@ -16,6 +16,7 @@ using cuda::check;
 template <class Signer, int Index>
 struct Stage {
   using Shared = typename Signer::Shared;
+  static constexpr int warps = Signer::warps;
   static constexpr int blocks_per_sm = Signer::blocks_per_sm;
 
   Signer signer;
@@ -26,14 +27,14 @@ struct Stage {
   uint32_t blocks() const { return signer.blocks(); }
 
   PQ_DEVICE static void copy(Shared& to, const Shared& from, size_t size) {
-    for (size_t i = threadIdx.x; i < size / 4; i += block_threads) {
+    for (size_t i = threadIdx.x; i < size / 4; i += blockDim.x) {
       reinterpret_cast<uint32_t*>(&to)[i] = reinterpret_cast<const uint32_t*>(&from)[i];
     }
     sync_block();
   }
 
   PQ_DEVICE void operator()(Shared& shared) const {
-    const uint32_t turn = (warp_index() + block_index()) % block_warps;
+    const uint32_t turn = (warp_index() + block_index()) % warps;
     copy(shared, saved[block_index()], Index == 3 ? sizeof(Shared) : sizeof(AttemptPool));
     if (Index == 0 && turn == 0) shared.pool.next_round(signer.schedule, round == 0);
     sync_block();
@@ -55,8 +56,8 @@ class TimingStream : public cuda::CudaStream {
   using CudaStream::CudaStream;
   using CudaStream::launch;
 
-  template <class P, class Ntt, class Product>
-  void launch(const SignItems<P, Ntt, Product>& signer) {
+  template <class P, class Techniques>
+  void launch(const SignItems<P, Techniques>& signer) {
     check(cudaStreamSynchronize(handle()), "wait");
     const auto start = std::chrono::steady_clock::now();
     if constexpr (Fused) {

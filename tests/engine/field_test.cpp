@@ -22,7 +22,7 @@ void expect_rounding_as_defined() {
     const auto expected = plain_decompose<P>(r);
     const int32_t stepped = (expected.high + (expected.low > 0 ? 1 : P::w1_values - 1)) % P::w1_values;
     ASSERT_TRUE(decompose<P>(r).high == expected.high && decompose<P>(r).low == expected.low) << r;
-    ASSERT_TRUE(use_hint_vartime<P>(false, r) == expected.high && use_hint_vartime<P>(true, r) == stepped) << r;
+    ASSERT_TRUE(use_hint<P>(0, r) == expected.high && use_hint<P>(1, r) == stepped) << r;
   }
   for (const int32_t w1 : {0, 1, P::w1_values - 1}) {
     for (int32_t low = 1 - 2 * P::gamma2; low < 2 * P::gamma2; ++low) {

@@ -17,6 +17,7 @@ namespace pqsign::mldsa::gpu {
 struct ShippedTechniques {
   using Ntt = IntegerNtt;
   using Product = TensorProduct;
+  static constexpr int signing_warps = 2;
 
   uint32_t block_items = 64;  // a signing block's share of a large batch; the larger, the less its tail costs
   uint32_t speculation = 8;
@@ -88,7 +89,7 @@ class Plan {
  private:
   using Ntt = typename Techniques::Ntt;
   using Product = typename Techniques::Product;
-  using Signer = SignItems<P, Ntt, Product>;
+  using Signer = SignItems<P, Techniques>;
 
   struct Inputs {
     uint32_t count;
@@ -108,7 +109,7 @@ class Plan {
   // A small batch is spread over every multiprocessor, for latency. A large one fills them.
   uint32_t signing_blocks(uint32_t count) const {
     const uint32_t processors = stream_.multiprocessors();
-    return std::clamp(count / techniques_.block_items, std::min(count, processors), processors * Signer::blocks_per_sm);
+    return std::clamp(count / techniques_.block_items, std::min(count, processors * block_warps / Signer::warps), processors * Signer::blocks_per_sm);
   }
 
   const StoredPoly* expand_matrices(uint32_t key_count, const uint8_t* rho, size_t stride) {
@@ -121,13 +122,14 @@ class Plan {
              const uint8_t* signatures, ByteSpan verdicts) {
     auto* tr = allocate<uint8_t>(size_t{key_count} * hash_size);
     auto* t1_hat = allocate<StoredPoly>(size_t{key_count} * P::k);
-    auto* commitments = allocate<Commitment<P>>(inputs.count);
+    auto* states = allocate<VerifyingState<P>>(inputs.count);
     auto* results = allocate<uint8_t>(inputs.count);
     stream_.zero(results, inputs.count);  // an item that no thread reaches must not inherit an old verdict
     stream_.launch(HashPublicKeys<P>{key_count, public_keys, tr, hash_size});
     stream_.launch(TransformT1<P, Ntt>{key_count, public_keys, t1_hat});
-    stream_.launch(VerifyItems<P, Ntt>{inputs.count, inputs.items, inputs.messages, signatures, tr, matrices, t1_hat,
-                                       commitments, results});
+    stream_.launch(DecodeSignatures<P>{inputs.count, inputs.items, inputs.messages, signatures, tr, states});
+    stream_.launch(RecoverCommitments<P, Ntt>{inputs.count, inputs.items, signatures, matrices, t1_hat, states});
+    stream_.launch(CompareCommitments<P>{inputs.count, signatures, states, results});
     stream_.download(verdicts, results);
   }
 

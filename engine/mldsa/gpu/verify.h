@@ -32,108 +32,147 @@ struct TransformT1 {
 };
 
 template <class P>
-struct alignas(32) Commitment {
+struct alignas(32) VerifyingState {
   HashWords mu;
-  uint8_t w1[P::w1_size];
+  uint8_t w1[P::k][packed_size(P::w1_bits)];
+  uint32_t hints[P::k][n / 32];  // a bit for each coefficient
+  BytePoly c;
+  bool in_range;
 };
 
-// Kernel: a block for every 32 items. One warp hashes for all of them, before and after the arithmetic.
-template <class P, class Ntt>
-struct VerifyItems {
-  static constexpr uint32_t block_items = warp_size;
+template <class P>
+PQ_DEVICE uint64_t c_tilde_word(const uint8_t* signatures, size_t index, int w) {
+  return load_unaligned_word(signatures + index * P::signature_size + 8 * w);
+}
+
+// Kernel: lines 2, 3, 7 and 8, a thread for each item.
+template <class P>
+struct DecodeSignatures {
+  static constexpr int warps = 1;  // so that a small batch still reaches every multiprocessor
   struct Shared {
-    Exchange exchanges[block_warps];
-    BytePoly c[block_items];
-    bool in_range[block_items];
+    BytePoly c[warp_size];
+    uint32_t hints[warp_size][P::k * n / 32 + 1];
   };
-  static constexpr int blocks_per_sm = 4;
+  static constexpr int blocks_per_sm = 12;
 
   uint32_t count;
   const Item* items;
   const uint8_t* messages;
   const uint8_t* signatures;
   const uint8_t* tr;
-  const StoredPoly* matrices;
-  const StoredPoly* t1_hat;
-  Commitment<P>* commitments;
-  uint8_t* verdicts;
+  VerifyingState<P>* states;
 
-  uint32_t blocks() const { return divide_up(count, block_items); }
+  uint32_t blocks() const { return divide_up<uint32_t>(count, warp_size); }
 
   PQ_DEVICE void operator()(Shared& shared) const {
-    const uint32_t first = block_index() * block_items;
-    const uint32_t own = first + lane_index();
-    const bool hashes = warp_index() == static_cast<int>(block_index() % block_warps) && own < count;
-    if (hashes) shared.in_range[lane_index()] = begin(own, shared.c[lane_index()]);
-    sync_block();
-    PQ_NO_UNROLL
-    for (uint32_t slot = warp_index(); slot < block_items && first + slot < count; slot += block_warps) {
-      if (!shared.in_range[slot]) continue;
-      const bool in_range = recover_w1(first + slot, shared.c[slot], shared.exchanges[warp_index()]);
-      sync_warp();
-      if (lane_index() == 0) shared.in_range[slot] = in_range;
+    const uint32_t first = block_index() * warp_size;
+    if (first + lane_index() < count) decode(first + lane_index(), shared.c[lane_index()], shared.hints[lane_index()]);
+    sync_warp();
+    for (uint32_t row = 0; row < warp_size && first + row < count; ++row) {
+      VerifyingState<P>& state = states[first + row];
+      for (int w = lane_index(); w < n / 4; w += warp_size) {
+        store(state.c.coefficients + 4 * w, load<uint32_t>(shared.c[row].coefficients + 4 * w));
+        if (w < P::k * n / 32) state.hints[w / (n / 32)][w % (n / 32)] = shared.hints[row][w];
+      }
     }
-    sync_block();
-    if (hashes) verdicts[own] = shared.in_range[lane_index()] && matches(own) ? 1 : 0;
   }
 
  private:
-  static constexpr int c_tilde_words = P::c_tilde_size / 8;
-
-  PQ_DEVICE const uint8_t* signature(size_t index) const { return signatures + index * P::signature_size; }
-
-  // Lines 3, 7 and 8. False if the hint is malformed.
-  PQ_DEVICE bool begin(uint32_t index, BytePoly& c) const {
+  PQ_DEVICE void decode(size_t index, BytePoly& c, uint32_t* hints) const {
     const Item item = items[index];
     Sponge sponge;
     message_representative(sponge, tr + size_t{item.key} * hash_size, item, messages);
-    sponge.get<hash_words>(&commitments[index].mu);
+    sponge.get<hash_words>(&states[index].mu);
     PQ_UNROLL
-    for (int w = 0; w < c_tilde_words; ++w) sponge.words[w] = load_unaligned_word(signature(index) + 8 * w);
+    for (int w = 0; w < P::c_tilde_size / 8; ++w) sponge.words[w] = c_tilde_word<P>(signatures, index, w);
     sample_in_ball_vartime<P>(sponge, c);
-    return HintView<P>(signature(index) + P::hint_offset).well_formed();
-  }
 
-  // Lines 9 and 10. False if z is too large.
-  PQ_DEVICE bool recover_w1(uint32_t index, const BytePoly& c, Exchange& exchange) const {
-    SliceVector<P::l> z_hat;
-    Slice c_hat{};
-    PQ_NO_UNROLL
-    for (int s = 0; s <= P::l; ++s) {
-      const uint8_t* z = signature(index) + P::z_offset + s * packed_size(P::z_bits);
-      const Slice poly = s < P::l ? bit_unpack<P::z_bits>(z, P::gamma1) : widen(c.coefficients);
-      if (reaches(poly, P::gamma1 - P::beta)) return false;
-      c_hat = Ntt::forward(poly, exchange);
-      z_hat.set(s, c_hat);
+    const HintView<P> h(signatures + index * P::signature_size + P::hint_offset);
+    const bool well_formed = h.well_formed();
+    states[index].in_range = well_formed;
+    for (int w = 0; w < P::k * n / 32; ++w) hints[w] = 0;
+    for (int r = 0; well_formed && r < P::k; ++r) {
+      for (int at = h.begin(r), end = h.end(r); at < end; ++at) {
+        hints[(r * n + h.position(at)) / 32] |= 1U << h.position(at) % 32;
+      }
     }
+  }
+};
+
+// Kernel: lines 9 and 10, and the check on z, a warp for each item.
+template <class P, class Ntt>
+struct RecoverCommitments {
+  struct Shared {
+    Exchange exchanges[block_warps];
+  };
+  static constexpr int blocks_per_sm = 4;
+
+  uint32_t count;
+  const Item* items;
+  const uint8_t* signatures;
+  const StoredPoly* matrices;
+  const StoredPoly* t1_hat;
+  VerifyingState<P>* states;
+
+  uint32_t blocks() const { return divide_up<uint32_t>(count, block_warps); }
+
+  PQ_DEVICE void operator()(Shared& shared) const {
+    const size_t index = grid_warp_index();
+    if (index >= count) return;
+    VerifyingState<P>& state = states[index];
+    Exchange& exchange = shared.exchanges[warp_index()];
+    const auto z = [&](int s) {
+      return bit_unpack<P::z_bits>(signatures + index * P::signature_size + P::z_offset + s * packed_size(P::z_bits),
+                                   P::gamma1);
+    };
+
+    SliceVector<P::l> z_hat;
+    Slice poly = z(0);
+    PQ_NO_UNROLL
+    for (int s = 0; s < P::l; ++s) {
+      const Slice next = s + 1 < P::l ? z(s + 1) : widen(state.c.coefficients);  // in flight during the NTT
+      if (reaches(poly, P::gamma1 - P::beta) && lane_index() == 0) state.in_range = false;
+      z_hat.set(s, Ntt::forward(poly, exchange));
+      poly = next;
+    }
+    const Slice c_hat = Ntt::forward(poly, exchange);
 
     const size_t first_row = size_t{items[index].key} * P::k;
-    const HintView<P> h(signature(index) + P::hint_offset);
     PQ_NO_UNROLL
     for (int r = 0; r < P::k; ++r) {
+      const uint32_t hints = state.hints[r][lane_index() / 4] >> slice_size * (lane_index() % 4);
       ProductSum sum;
       sum.add(matrices + (first_row + r) * P::l, z_hat);
       sum.add(t1_hat[first_row + r].read(), c_hat);
       const Slice w = Ntt::inverse(sum.reduce(), exchange);
-      uint32_t hints = 0;
-      for (int at = h.begin(r), end = h.end(r); at < end; ++at) {
-        if (h.position(at) / slice_size == lane_index()) hints |= 1U << h.position(at) % slice_size;
-      }
-      const Slice w1 = make_slice([&](int j) { return use_hint_vartime<P>((hints >> j & 1) != 0, w[j]); });
-      simple_bit_pack<P::w1_bits>(w1, commitments[index].w1 + r * packed_size(P::w1_bits));
+      simple_bit_pack<P::w1_bits>(make_slice([&](int j) { return use_hint<P>(hints >> j & 1, w[j]); }), state.w1[r]);
     }
-    return true;
   }
+};
 
-  // Lines 12 and 13.
-  PQ_DEVICE bool matches(uint32_t index) const {
+// Kernel: lines 12 and 13, a thread for each item.
+template <class P>
+struct CompareCommitments {
+  static constexpr int warps = 1;
+  using Shared = NoSharedMemory;
+  static constexpr int blocks_per_sm = 16;
+
+  uint32_t count;
+  const uint8_t* signatures;
+  const VerifyingState<P>* states;
+  uint8_t* verdicts;
+
+  uint32_t blocks() const { return divide_up<uint32_t>(count, warp_size); }
+
+  PQ_DEVICE void operator()(Shared& /*shared*/) const {
+    const size_t index = block_index() * warp_size + lane_index();
+    if (index >= count) return;
     Sponge sponge;
-    commitment_hash<P>(sponge, commitments[index].mu, commitments[index].w1);
+    commitment_hash<P>(sponge, states[index].mu, reinterpret_cast<const uint8_t*>(states[index].w1));
     uint64_t differences = 0;
     PQ_UNROLL
-    for (int w = 0; w < c_tilde_words; ++w)
-      differences |= sponge.words[w] ^ load_unaligned_word(signature(index) + 8 * w);
-    return differences == 0;
+    for (int w = 0; w < P::c_tilde_size / 8; ++w) differences |= sponge.words[w] ^ c_tilde_word<P>(signatures, index, w);
+    verdicts[index] = states[index].in_range && differences == 0 ? 1 : 0;
   }
 };
 

@@ -81,7 +81,7 @@ class Verifier {
       Math::inverse_ntt(w);
       for (int index = h.begin(r); index < h.end(r); ++index) {  // a value whose high bits are the hinted ones
         int32_t& coefficient = w.coefficients()[h.position(index)];
-        coefficient = use_hint_vartime<P>(true, coefficient) * 2 * P::gamma2;
+        coefficient = use_hint<P>(1, coefficient) * 2 * P::gamma2;
       }
       Math::template pack<P::w1_bits>(commitments_.w1(lane, r), [&](int j) { return decompose<P>(w[j]).high; });
     }

@@ -1,0 +1,23 @@
+// Why one item did not succeed.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "engine/error.h"
+
+namespace pqsign {
+
+enum class Status { Ok, Invalid, Missing, Extra, Error };
+inline constexpr std::array<std::string_view, 5> status_names = {"ok", "invalid", "missing", "extra", "error"};
+
+struct Failure {
+  Status status;
+  std::string reason;
+  std::string hint;
+
+  static Failure of(const Error& error) { return {Status::Error, error.what(), error.hint()}; }
+};
+
+}  // namespace pqsign

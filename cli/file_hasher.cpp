@@ -1,0 +1,136 @@
+#include "cli/file_hasher.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+namespace pqsign {
+namespace {
+
+// Whole pages and whole blocks; eight of these stay in the second-level cache.
+constexpr size_t piece_size = size_t{4096} * 17;
+
+const Digest* listed_digest(const InputFile& file) {
+  return file.details && file.details->digest ? &*file.details->digest : nullptr;
+}
+
+}  // namespace
+
+void FileTask::reset(const InputFile& input) {
+  file = &input;
+  keys.clear();
+  failure = input.failure();
+  bytes = 0;
+}
+
+void FileHasher::hash(std::span<FileTask> tasks) {
+  waiting_ = tasks;
+  timer_.emplace(job_, Stage::Hash);
+  keccak::hash_in_lanes(job_.devices().absorber(), *this);
+  timer_.reset();
+}
+
+bool FileHasher::start(int index) {
+  Lane& lane = lanes_[index];
+  while (!waiting_.empty()) {
+    FileTask& task = waiting_.front();
+    waiting_ = waiting_.subspan(1);
+    if (task.failure) continue;
+    lane.task = &task;
+    try {
+      const auto* details = task.file->details.get();
+      open(lane, mode_.header(details != nullptr && details->context ? std::optional<ByteView>(*details->context)
+                                                                     : std::nullopt));
+    } catch (const Error& error) {
+      task.failure = Failure::of(error);
+      continue;
+    }
+    if (!task.keys.empty() && mode_.prehash() == nullptr) return true;
+    hash_without_lanes(lane);
+  }
+  return false;
+}
+
+// The first key's mu is computed in the lane, and any others' beside it.
+void FileHasher::open(Lane& lane, const mldsa::MessageHeader& header) {
+  FileTask& task = *lane.task;
+  const InputFile& file = *task.file;
+  if (file.is_pipe) {
+    lane.file = File::open_input(file.path == "-" ? file.path : root_.locate(file.path));
+  } else {
+    lane.file = File(::open(root_.locate(file.path).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), "it");
+    if (!lane.file) throw system_error("cannot read it");
+  }
+  lane.buffer.resize(piece_size);
+  if (const Digest* listed = listed_digest(file)) lane.checksum.start(*listed->algorithm);
+
+  task.mu.resize(task.keys.size());
+  lane.other_keys.clear();
+  for (size_t key = mode_.prehash() == nullptr ? 1 : 0; key < task.keys.size(); ++key) {
+    lane.other_keys.push_back(keccak::shake256().absorb(task.keys[key]->tr).absorb(header.view()));
+  }
+  lane.prefix.clear();
+  if (!task.keys.empty()) append(lane.prefix, task.keys[0]->tr);
+  append(lane.prefix, header.view());
+  lane.prefix_due = true;
+}
+
+// Empty at the end of the file, which is then checked and closed, and after a failure.
+ByteView FileHasher::read_piece(Lane& lane) {
+  FileTask& task = *lane.task;
+  if (!lane.file) return {};
+  try {
+    timer_->next(Stage::Read);
+    const size_t count = task.file->is_pipe ? lane.file.read_some(lane.buffer) : lane.file.read_without_waiting(lane.buffer);
+    timer_->next(Stage::Hash);
+    const ByteView piece = ByteView(lane.buffer).first(count);
+    task.bytes += count;
+    if (listed_digest(*task.file) != nullptr) lane.checksum.update(piece);
+    // A file that has reached its size needs no further read to show its end; one that outgrows it may never end.
+    if (count == 0 || (!task.file->is_pipe && task.file->size > 0 && task.bytes >= task.file->size)) close(lane);
+    return piece;
+  } catch (const Error& error) {
+    task.failure = Failure::of(error);
+    lane.file = {};
+    return {};
+  }
+}
+
+void FileHasher::close(Lane& lane) {
+  FileTask& task = *lane.task;
+  const InputFile& file = *task.file;
+  const struct stat now = std::exchange(lane.file, {}).status();
+  if (!file.is_pipe && (FileId(now) != file.id || static_cast<uint64_t>(now.st_size) != file.size ||
+                        modification_time(now) != file.modified)) {
+    throw Error("the file changed while it was read", "run the command again once nothing writes to it");
+  }
+  if (const Digest* listed = listed_digest(file); listed != nullptr && lane.checksum.finish() != *listed) {
+    task.failure = {Status::Invalid, fmt::format("the file has changed: its {} digest does not match", listed->algorithm->name)};
+  }
+}
+
+ByteView FileHasher::read(int index) {
+  Lane& lane = lanes_[index];
+  if (std::exchange(lane.prefix_due, false)) return lane.prefix;
+  const ByteView piece = read_piece(lane);
+  for (keccak::Sponge& sponge : lane.other_keys) sponge.absorb(piece);
+  return piece;
+}
+
+void FileHasher::finish(int index, ByteView state) {
+  Lane& lane = lanes_[index];
+  std::copy_n(state.begin(), mldsa::hash_size, lane.task->mu[0].begin());
+  for (size_t i = 0; i < lane.other_keys.size(); ++i) lane.other_keys[i].squeeze(lane.task->mu[i + 1]);
+}
+
+void FileHasher::hash_without_lanes(Lane& lane) {
+  FileTask& task = *lane.task;
+  const DigestAlgorithm* algorithm = task.keys.empty() ? task.digest_wanted : mode_.prehash();
+  if (algorithm != nullptr) hasher_.start(*algorithm);
+  for (ByteView piece; !(piece = read_piece(lane)).empty();) {
+    if (algorithm != nullptr) hasher_.update(piece);
+  }
+  if (algorithm != nullptr) task.digest = hasher_.finish();
+  for (size_t i = 0; i < task.keys.size(); ++i) lane.other_keys[i].absorb(task.digest.view()).squeeze(task.mu[i]);
+}
+
+}  // namespace pqsign

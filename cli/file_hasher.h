@@ -1,0 +1,61 @@
+// Reads files, each once, for all that a job needs of them: mu for each key, a listed checksum, a digest.
+#pragma once
+
+#include "cli/file_list.h"
+#include "cli/mode.h"
+
+namespace pqsign {
+
+struct FileTask {
+  // What is asked for.
+  const InputFile* file = nullptr;
+  std::vector<const KnownKey*> keys;
+  const DigestAlgorithm* digest_wanted = nullptr;  // only where there are no keys
+
+  // What comes of it. A task that already has a failure is passed over.
+  std::optional<Failure> failure;
+  std::vector<mldsa::Hash> mu;  // for each key
+  Digest digest;
+  uint64_t bytes = 0;
+
+  void reset(const InputFile& input);
+  Message message(size_t key) const { return {MessageForm::Hashed, {}, mu[key]}; }
+};
+
+// For one thread. Several files are open at once, one in each Keccak lane.
+class FileHasher final : keccak::Messages {
+ public:
+  FileHasher(Job& job, const Root& root, const Mode& mode) : job_(job), root_(root), mode_(mode) {}
+
+  void hash(std::span<FileTask> tasks);
+
+ private:
+  struct Lane {
+    FileTask* task = nullptr;
+    File file;
+    Bytes buffer;
+    Bytes prefix;  // tr and the header, until it has been handed out
+    bool prefix_due = false;
+    Hasher checksum;
+    std::vector<keccak::Sponge> other_keys;
+  };
+
+  bool start(int lane) override;
+  ByteView read(int lane) override;
+  void finish(int lane, ByteView state) override;
+
+  void open(Lane& lane, const mldsa::MessageHeader& header);
+  ByteView read_piece(Lane& lane);
+  static void close(Lane& lane);
+  void hash_without_lanes(Lane& lane);
+
+  Job& job_;
+  const Root& root_;
+  const Mode& mode_;
+  std::span<FileTask> waiting_;
+  std::array<Lane, keccak::max_lanes> lanes_;
+  Hasher hasher_;
+  std::optional<Job::Timer> timer_;
+};
+
+}  // namespace pqsign

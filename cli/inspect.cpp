@@ -1,0 +1,133 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "cli/process.h"
+#include "cli/sources.h"
+#include "engine/key.h"
+#include "formats/bundle.h"
+#include "formats/keys.h"
+#include "formats/pem.h"
+#include "formats/record.h"
+#include "formats/signature_file.h"
+#include "formats/text.h"
+
+namespace pqsign {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json describe_public(std::string_view type, PublicKeyView key) {
+  return {{"type", type}, {"alg", key.algorithm->name}, {"key_id", key_id(key)}};
+}
+
+Json describe_key(const KeyObject& object, Passphrase* passphrase) {
+  if (object.kind == KeyKind::Public) return describe_public("public key", decode_public_key(object.der));
+  if (object.kind == KeyKind::Certificate) {
+    return describe_public("certificate", decode_public_key(public_key_of_certificate(object.der)));
+  }
+  const bool encrypted = object.kind == KeyKind::Encrypted;
+  if (encrypted && passphrase == nullptr) return {{"type", "private key"}, {"encrypted", true}};
+  const PrivateKeyParts parts = decode_private_key(encrypted ? decrypt_private_key(object.der, passphrase->get("")) : object.der);
+  const Key key = complete_key(*parts.algorithm, parts.seed, parts.expanded);
+  Json description = describe_public("private key", {key.algorithm, key.public_key});
+  description["form"] = parts.expanded.empty() ? "seed" : parts.seed.empty() ? "expanded" : "both";
+  description["encrypted"] = encrypted;
+  return description;
+}
+
+std::string_view algorithm_by_size(size_t signature_size) {
+  for (const Algorithm& algorithm : algorithms()) {
+    if (algorithm.signature_size == signature_size) return algorithm.name;
+  }
+  return "unknown";
+}
+
+Json describe_bundle(const Envelope& envelope) {
+  const Statement statement = parse_statement(envelope);
+  Json description = {{"type", "bundle"},     {"created", statement.created}, {"meta", statement.meta},
+                      {"signatures", Json::array()}, {"files", statement.subjects.size()}, {"subjects", Json::array()}};
+  for (const Envelope::Signature& signature : envelope.signatures) {
+    description["signatures"].push_back({{"alg", algorithm_by_size(signature.bytes.size())}, {"key_id", signature.key_id}});
+  }
+  for (const ListedFile& subject : statement.subjects) {
+    const Digest& digest = *subject.details->digest;
+    description["subjects"].push_back({{"name", subject.path}, {digest.algorithm->name, to_hex(digest.view())}});
+  }
+  return description;
+}
+
+// Empty unless the first line is a signed record.
+std::optional<Json> describe_records(std::string_view text) {
+  const std::string first = std::string(text.substr(0, text.find('\n'))) + std::string(line_padding, ' ');
+  RecordParser parser(RecordParser::Use::Entry);
+  try {
+    const Record& record = parser.parse(std::string_view(first).substr(0, first.size() - line_padding));
+    if (!record.signature) return std::nullopt;
+    return Json{{"type", "signed records"},
+                {"lines", std::ranges::count(text, '\n') + 1},
+                {"alg", algorithm_by_size(record.signature->size())},
+                {"key_id", record.key_id.value_or("")}};
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::vector<Json> describe(SecretBytes text, Passphrase* passphrase) {
+  const Bytes signature = text.size() < largest_signature_file ? decode_signature_file(text) : Bytes();
+  if (const Algorithm* algorithm = algorithm_of_signature(signature)) {
+    const bool raw = as_text(text).starts_with(as_text(signature));
+    return {Json{{"type", "signature"}, {"alg", algorithm->name}, {"bytes", signature.size()}, {"encoding", raw ? "raw" : "base64"}}};
+  }
+  normalise_text(text);
+  if (const std::string_view bare = trimmed(as_text(text)); bare.starts_with('{') && is_utf8(bare)) {
+    if (std::optional<Json> records = describe_records(bare)) return {std::move(*records)};
+    return {describe_bundle(parse_envelope(std::move(text)))};
+  }
+  if (const auto foreign = foreign_signature(signature)) throw Error(fmt::format("it is {}", *foreign));
+  std::vector<Json> keys;
+  for (const KeyObject& object : read_key_objects(std::move(text))) keys.push_back(describe_key(object, passphrase));
+  return keys;
+}
+
+std::string in_words(const Json& value) {
+  if (value.is_string()) return printable(value.get<std::string>());
+  if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
+  return value.dump();
+}
+
+// A field a line. The elements of a list, and the pairs of a map, are indented below its name.
+std::string lines_of(const Json& description) {
+  std::string text;
+  for (const auto& field : description.items()) {
+    text += field.key() + ":" + (field.value().is_primitive() ? " " + in_words(field.value()) : "") + "\n";
+    if (field.value().is_primitive()) continue;
+    for (const auto& part : field.value().items()) {
+      text += ' ';
+      if (field.value().is_object()) text += " " + printable(part.key()) + "=" + in_words(part.value());
+      for (const Json& word : field.value().is_array() ? part.value() : Json::array()) text += " " + in_words(word);
+      text += '\n';
+    }
+  }
+  return text + '\n';
+}
+
+}  // namespace
+
+ExitStatus inspect(const std::string& source, const OptionalText& passphrase_source, bool json) {
+  forbid_core_dumps();
+  Passphrase passphrase(passphrase_source);
+  SecretBytes text = read_source(source, largest_bundle);
+  std::string shown;
+  for (Json& description : concerning(input_name(source), [&] {
+         return describe(std::move(text), passphrase_source ? &passphrase : nullptr);
+       })) {
+    if (json) description["verified"] = false;
+    shown += json ? description.dump() + '\n' : lines_of(description);
+  }
+  print(json ? shown : shown + "Nothing was verified: this is only what the file says.\n");
+  return Success;
+}
+
+}  // namespace pqsign

@@ -1,0 +1,167 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/keyring.h"
+#include "cli/log.h"
+#include "cli/output.h"
+#include "cli/process.h"
+#include "engine/ed25519.h"
+#include "engine/host_block.h"
+#include "engine/pipeline.h"
+#include "engine/random.h"
+#include "formats/keys.h"
+#include "formats/pem.h"
+#include "formats/text.h"
+
+namespace pqsign {
+namespace {
+
+void append_public_pem(SecretBytes& out, PublicKeyView key) {
+  const Bytes der = encode_public_key(key);
+  append_pem(out, {KeyKind::Public, {der.begin(), der.end()}});
+}
+
+// A job for the pipeline.
+class KeyMaker {
+ public:
+  struct Chunk {
+    size_t count = 0;
+    const Devices::Device* device = nullptr;
+    SecretBytes private_text;
+    SecretBytes public_text;
+    std::string first_id;
+  };
+
+  KeyMaker(const Algorithm& algorithm, size_t count, ByteView passphrase, Devices& devices, const File& private_file,
+           const File& public_file)
+      : algorithm_(algorithm),
+        left_(count),
+        passphrase_(passphrase),
+        devices_(devices),
+        private_file_(private_file),
+        public_file_(public_file) {}
+
+  unsigned workers() const { return devices_.workers(); }
+
+  bool read(Chunk& chunk, const std::stop_token& /*stop*/) {
+    if (interrupted()) throw Interrupted();
+    chunk.device = &devices_.choose();
+    chunk.count = std::min(left_, passphrase_.empty() ? chunk.device->batch_size : 1);  // encrypting is the slow part
+    left_ -= chunk.count;
+    devices_.progress(left_);
+    return chunk.count > 0;
+  }
+
+  auto make_worker() {
+    return [this, blocks = HostBlocks()](Chunk& chunk) mutable {
+      SecretBytes seeds(chunk.count * algorithm_.seed_size);
+      fill_random(seeds);
+      encode(chunk, seeds, public_keys(*chunk.device, seeds, blocks));
+    };
+  }
+
+  void write(const Chunk& chunk) {
+    private_file_.write(as_text(chunk.private_text));
+    public_file_.write(as_text(chunk.public_text));
+    if (first_id_.empty()) first_id_ = chunk.first_id;
+  }
+
+  const std::string& first_id() const { return first_id_; }
+
+ private:
+  Bytes public_keys(const Devices::Device& device, ByteView seeds, HostBlocks& blocks) const {
+    const size_t count = seeds.size() / algorithm_.seed_size;
+    Bytes keys;
+    if (!algorithm_.post_quantum()) {
+      for (size_t i = 0; i < count; ++i) {
+        append(keys, ed25519::key_from_seed(algorithm_, element(seeds, i, algorithm_.seed_size)).public_key);
+      }
+      return keys;
+    }
+    devices_.run(device, std::array{&algorithm_}, count, [&](Backend& backend) {
+      const auto [placed, made] =
+          blocks.in(backend.host_memory()).divide(std::array{seeds.size(), count * algorithm_.public_key_size});
+      const WipedOnExit secret(placed);
+      std::ranges::copy(seeds, placed.begin());
+      backend.generate({algorithm_, placed, made, {}});
+      keys.assign(made.begin(), made.end());
+    });
+    return keys;
+  }
+
+  void encode(Chunk& chunk, ByteView seeds, ByteView keys) const {
+    chunk.private_text.clear();
+    chunk.public_text.clear();
+    for (size_t i = 0; i < chunk.count; ++i) {
+      KeyObject object{KeyKind::Private, encode_private_key(algorithm_, element(seeds, i, algorithm_.seed_size))};
+      if (!passphrase_.empty()) object = {KeyKind::Encrypted, encrypt_private_key(object.der, passphrase_)};
+      append_pem(chunk.private_text, object);
+      append_public_pem(chunk.public_text, {&algorithm_, element(keys, i, algorithm_.public_key_size)});
+    }
+    chunk.first_id = key_id({&algorithm_, keys.first(algorithm_.public_key_size)});
+  }
+
+  const Algorithm& algorithm_;
+  size_t left_;
+  ByteView passphrase_;
+  Devices& devices_;
+  const File& private_file_;
+  const File& public_file_;
+  std::string first_id_;
+};
+
+}  // namespace
+
+ExitStatus keygen(const KeygenOptions& options) {
+  forbid_core_dumps();
+  const Algorithm& algorithm = *find_algorithm(options.alg);
+  if (options.name.ends_with('/') || options.name == "-") throw Error("-o takes a NAME, for NAME.key and NAME.pub");
+  const std::string private_path = options.name + ".key";
+  const std::string public_path = options.name + ".pub";
+  for (const std::string& path : {private_path, public_path}) {
+    if (struct stat status{}; lstat(path.c_str(), &status) != 0) continue;
+    throw Error(path + " already exists, and keygen never overwrites a key", "choose another name with -o");
+  }
+  Passphrase passphrase(options.passphrase);
+  const ByteView secret = options.passphrase ? passphrase.get(private_path) : ByteView();
+  Devices devices(options.devices, log::warning);
+
+  catch_interrupts();
+  PendingFile private_file(AT_FDCWD, private_path, private_path, 0600);
+  PendingFile public_file(AT_FDCWD, public_path, public_path);
+  KeyMaker maker(algorithm, options.count, secret, devices, private_file.file(), public_file.file());
+  Pipeline(maker).run();
+  private_file.file().sync();
+  public_file.file().sync();
+  private_file.create();
+  try {
+    public_file.create();
+  } catch (const Error&) {
+    unlink(private_path.c_str());
+    throw;
+  }
+  sync_directory_of(private_path);
+
+  log::info(fmt::format("wrote {} to {} and {}", counted(options.count, std::string(algorithm.name) + " key"), private_path,
+                        public_path));
+  if (options.count == 1) log::info("id " + maker.first_id());
+  return Success;
+}
+
+ExitStatus pubkey(const KeyOptions& options) {
+  Guard guard;
+  guard.add_output("-", "the public key");
+  guard_sources(guard, options.sources, ".key");
+  guard_passphrase(guard, options.passphrase);
+  guard.enforce();
+  SecretBytes text;
+  for (const Keyring ring = Keyring::of_private_keys(options); const KnownKey& key : ring.keys()) {
+    append_public_pem(text, {key.key.algorithm, key.key.public_key});
+  }
+  print(as_text(text));
+  return Success;
+}
+
+}  // namespace pqsign

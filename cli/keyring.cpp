@@ -1,0 +1,130 @@
+#include "cli/keyring.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/log.h"
+#include "cli/process.h"
+#include "formats/keys.h"
+#include "formats/pem.h"
+#include "formats/signature_file.h"
+
+namespace pqsign {
+namespace {
+
+bool is_private(const KeyObject& object) { return object.kind == KeyKind::Private || object.kind == KeyKind::Encrypted; }
+
+std::string shown(std::string_view key_id) { return std::string(key_id.substr(0, 64)); }
+
+// Calls `action(source, objects)` for each file, and puts the source's name before any error.
+template <class Action>
+void for_each_file(const std::vector<std::string>& sources, std::string_view extension, Action action) {
+  for (const std::string& source : expand_sources(sources, extension)) {
+    SecretBytes text = read_source(source, largest_key_file);
+    concerning(input_name(source), [&] { action(source, read_key_objects(std::move(text))); });
+  }
+}
+
+}  // namespace
+
+Keyring Keyring::of_private_keys(const KeyOptions& options) {
+  forbid_core_dumps();
+  Keyring ring;
+  Passphrase passphrase(options.passphrase);
+  for_each_file(options.sources, ".key", [&](const std::string& source, std::vector<KeyObject> objects) {
+    if (std::ranges::none_of(objects, is_private)) {
+      throw Error(objects[0].kind == KeyKind::Public ? "it holds a public key, not a private one"
+                                                     : "it holds a certificate, with a public key but no private one",
+                  "give --key the private key, NAME.key, that 'pqsign keygen' wrote");
+    }
+    for (KeyObject& object : objects) {
+      if (!is_private(object)) continue;
+      if (object.kind == KeyKind::Encrypted) object.der = decrypt_private_key(object.der, passphrase.get(source));
+      const PrivateKeyParts parts = decode_private_key(object.der);
+      ring.add(complete_key(*parts.algorithm, parts.seed, parts.expanded), source);
+    }
+  });
+  return ring;
+}
+
+Keyring Keyring::of_public_keys(const std::vector<std::string>& sources) {
+  Keyring ring;
+  for_each_file(sources, ".pub", [&](const std::string& source, const std::vector<KeyObject>& objects) {
+    if (std::ranges::all_of(objects, is_private)) {
+      throw Error("it holds a private key, not a public one", "give NAME.pub; 'pqsign pubkey -k NAME.key' prints it");
+    }
+    const auto add = [&](ByteView der) {
+      const PublicKeyView view = decode_public_key(der);
+      ring.add({view.algorithm, Bytes(view.key.begin(), view.key.end())}, source);
+    };
+    const auto certificate = std::ranges::find(objects, KeyKind::Certificate, &KeyObject::kind);
+    if (certificate != objects.end()) {
+      add(public_key_of_certificate(certificate->der));
+      log::warning(source + ": using the first certificate's key alone; its dates, usage and chain are not checked");
+      return;
+    }
+    for (const KeyObject& object : objects) {
+      if (object.kind == KeyKind::Public) add(object.der);
+    }
+  });
+  return ring;
+}
+
+void Keyring::add(Key key, const std::string& source) {
+  std::string id = key_id({key.algorithm, key.public_key});
+  if (find(id) != nullptr) return;
+  log::detail(fmt::format("{}: {} key {}", source, key.algorithm->name, id));
+  const mldsa::Hash tr = mldsa::public_key_hash(key.public_key);
+  const KnownKey& added = keys_.emplace_back(KnownKey{std::move(key), std::move(id), tr});
+  by_id_.emplace(added.id, &added);
+}
+
+const KnownKey* Keyring::find(std::string_view id) const {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? nullptr : found->second;
+}
+
+std::string Keyring::algorithm_names() const {
+  std::string names;
+  for (const Algorithm& algorithm : algorithms()) {
+    if (std::ranges::none_of(keys_, [&](const KnownKey& key) { return &key.algorithm() == &algorithm; })) continue;
+    names.append(names.empty() ? "" : ",").append(algorithm.name);
+  }
+  return names;
+}
+
+const KnownKey& Keyring::signer(std::optional<std::string_view> key_id) const {
+  if (!key_id && keys_.size() == 1) return keys_.front();
+  const char* hint = "'pqsign inspect KEY' shows a key's id";
+  if (!key_id) throw Error("there are several keys, and no key_id to choose one", hint);
+  const KnownKey* key = find(*key_id);
+  if (key == nullptr) throw Error(fmt::format("no key that was given has the key_id '{}'", shown(*key_id)), hint);
+  return *key;
+}
+
+std::optional<Failure> Keyring::candidates(const Claim& claim, std::vector<const KnownKey*>& keys) const {
+  keys.clear();
+  if (claim.key_id) {
+    const KnownKey* key = find(*claim.key_id);
+    if (key == nullptr) return Failure{Status::Invalid, fmt::format("the key_id '{}' is not trusted", shown(*claim.key_id))};
+    keys.push_back(key);
+    return misfit(claim, key->algorithm());
+  }
+  for (const KnownKey& key : keys_) {
+    if (key.algorithm().signature_size == claim.signature.size()) keys.push_back(&key);
+  }
+  return misfit(claim, (keys.empty() ? keys_.front() : *keys.front()).algorithm());
+}
+
+std::optional<Failure> misfit(const Claim& claim, const Algorithm& algorithm) {
+  if (claim.signature.size() != algorithm.signature_size) {
+    return Failure{Status::Invalid, fmt::format("the signature is {}, but the key is {}, whose signatures have {} bytes",
+                                                describe_signature(claim.signature), algorithm.name,
+                                                algorithm.signature_size)};
+  }
+  if (!claim.alg || find_algorithm(*claim.alg) == &algorithm) return std::nullopt;
+  return Failure{Status::Invalid, fmt::format("the alg is '{}', but the key is {}", shown(*claim.alg), algorithm.name)};
+}
+
+}  // namespace pqsign

@@ -1,0 +1,60 @@
+// The keys given to one command.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "cli/failure.h"
+#include "cli/sources.h"
+#include "engine/key.h"
+#include "engine/mldsa/message.h"
+
+namespace pqsign {
+
+struct KnownKey {
+  Key key;
+  std::string id;
+  mldsa::Hash tr;
+
+  const Algorithm& algorithm() const { return *key.algorithm; }
+};
+
+// What a signature says about itself. None of it is trusted.
+struct Claim {
+  ByteView signature;
+  std::optional<std::string_view> key_id;
+  std::optional<std::string_view> alg;
+};
+
+// A key that is given twice is held once.
+class Keyring {
+ public:
+  Keyring() = default;
+  Keyring(Keyring&&) = default;
+
+  static Keyring of_private_keys(const KeyOptions& options);
+  static Keyring of_public_keys(const std::vector<std::string>& sources);
+
+  const std::deque<KnownKey>& keys() const { return keys_; }
+  const KnownKey* find(std::string_view id) const;
+
+  // As a comma list.
+  std::string algorithm_names() const;
+
+  // The key that signs an item. Throws Error if the item does not say which of several.
+  const KnownKey& signer(std::optional<std::string_view> key_id) const;
+
+  // Sets `keys` to those that could have made the signature, or says why there is none.
+  std::optional<Failure> candidates(const Claim& claim, std::vector<const KnownKey*>& keys) const;
+
+ private:
+  void add(Key key, const std::string& source);
+
+  std::deque<KnownKey> keys_;
+  std::unordered_map<std::string_view, const KnownKey*> by_id_;
+};
+
+// Why a key of this algorithm cannot have made the signature, if it cannot.
+std::optional<Failure> misfit(const Claim& claim, const Algorithm& algorithm);
+
+}  // namespace pqsign

@@ -1,0 +1,24 @@
+// Everything that goes to standard error. Any text is safe to pass: it is shown on one line, without control codes.
+#pragma once
+
+#include <exception>
+#include <string>
+
+namespace pqsign::log {
+
+enum class Verbosity { Quiet, Normal, Verbose };
+
+void set_verbosity(Verbosity verbosity);
+
+void detail(const std::string& message);  // with -v only
+void info(const std::string& message);
+void warning(const std::string& message);
+// A hint is shown once, however many errors share it.
+void error(const std::string& message, const std::string& hint = {});
+void error(const std::exception& exception);
+
+// The progress line, which stands below the log on a terminal. An empty one takes it away.
+bool shows_progress();
+void progress(const std::string& line);
+
+}  // namespace pqsign::log

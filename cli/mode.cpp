@@ -1,0 +1,79 @@
+#include "cli/mode.h"
+
+#include <fmt/core.h>
+
+namespace pqsign {
+
+Mode::Mode(const JobOptions& options, const Keyring& keys)
+    : options_(options), prehash_(options.prehash ? find_digest(*options.prehash) : nullptr) {
+  if (options.context && options.context->size() > mldsa::max_context_size) {
+    throw Error(fmt::format("--context has {} bytes, and the limit is 255", options.context->size()));
+  }
+  for (const KnownKey& key : keys.keys()) {
+    if (key.algorithm().post_quantum()) {
+      check_strength(key.algorithm());
+    } else if (!options.bundle) {
+      throw Error("an Ed25519 key is accepted with --bundle only", "'pqsign keygen' makes a post-quantum key");
+    } else if (options.context || options.prehash) {
+      throw Error("--context and --prehash cannot be had with an Ed25519 key");
+    }
+  }
+}
+
+void Mode::check_strength(const Algorithm& algorithm) const {
+  if (prehash_ == nullptr || prehash_->strength() >= algorithm.strength) return;
+  throw Error(fmt::format("--prehash {} is weaker than an {} key", prehash_->name, algorithm.name),
+              "use --prehash sha512");
+}
+
+mldsa::MessageHeader Mode::header(std::optional<ByteView> own_context) const {
+  const std::string_view agreed = options_.context ? std::string_view(*options_.context) : "";
+  if (own_context && own_context->size() > mldsa::max_context_size) {
+    throw Error(fmt::format("the context has {} bytes, and the limit is 255", own_context->size()));
+  }
+  if (own_context && !options_.context_from_records && as_text(*own_context) != agreed) {
+    throw Error("the record's context differs from --context",
+                "give the same --context, or let each record choose with --context-from-records");
+  }
+  return {own_context.value_or(as_bytes(agreed)), prehash_};
+}
+
+mldsa::Hash Mode::mu(const KnownKey& key, ByteView first, ByteView second) const {
+  keccak::Sponge sponge = keccak::shake256().absorb(key.tr).absorb(header(std::nullopt).view());
+  if (prehash_ == nullptr) return sponge.absorb(first).absorb(second).squeeze<mldsa::hash_size>();
+  Hasher hasher;
+  hasher.start(*prehash_);
+  hasher.update(first);
+  hasher.update(second);
+  return sponge.absorb(hasher.finish().view()).squeeze<mldsa::hash_size>();
+}
+
+RecordReader::RecordReader(const JobOptions& options, const Mode& mode)
+    : mode_(mode),
+      whole_lines_(options.lines.has_value()),
+      parser_(options.keys_from_records ? RecordParser::Use::MessageAndKey : RecordParser::Use::Message) {}
+
+const Record& RecordReader::parse(std::string_view line) {
+  if (!whole_lines_) return parser_.parse(line);
+  line_.message = as_bytes(line);
+  return line_;
+}
+
+Message RecordReader::message(const Record& record) {
+  if (record.mu) {
+    if (!mode_.external_mu()) throw Error("mu_base64 is accepted with --external-mu only");
+    if (record.message) throw Error("both a message and mu_base64 are given");
+    if (record.context) throw Error("a context cannot be added to mu_base64, which already covers one");
+    if (record.mu->size() != mldsa::hash_size) throw Error(fmt::format("mu has {} bytes, not 64", record.mu->size()));
+    return {MessageForm::Hashed, {}, *record.mu};
+  }
+  if (!record.message) {
+    throw Error("the record has no 'message' or 'message_base64'", "--lines signs whole records of any shape");
+  }
+  header_ = mode_.header(record.context);
+  if (mode_.prehash() == nullptr) return {MessageForm::Whole, header_.view(), *record.message};
+  digest_ = hasher_.digest(*mode_.prehash(), *record.message);
+  return {MessageForm::Whole, header_.view(), digest_.view()};
+}
+
+}  // namespace pqsign

@@ -1,0 +1,125 @@
+#include "cli/drivers.h"
+#include "cli/file_hasher.h"
+#include "cli/jobs.h"
+#include "cli/signature_store.h"
+#include "formats/text.h"
+
+namespace pqsign {
+namespace {
+
+class FileSigner {
+ public:
+  // Without a store, the signatures go to the job's output of records.
+  FileSigner(Job& job, const Root& root, const Keyring& keys, const Mode& mode, SignatureStore* store)
+      : job_(job),
+        root_(root),
+        keys_(keys),
+        mode_(mode),
+        store_(store),
+        hasher_(job, root, mode),
+        batcher_(job.devices().absorber()) {}
+
+  void operator()(std::span<const InputFile> files, const Devices::Device& device, Results& results) {
+    tasks_.resize(files.size());
+    tickets_.assign(files.size(), std::nullopt);
+    kept_.assign(files.size(), false);
+    {
+      const Job::Timer timer(job_, Stage::Read);
+      for (size_t i = 0; i < files.size(); ++i) prepare(tasks_[i], files[i]);
+    }
+    hasher_.hash(tasks_);
+
+    Job::Timer timer(job_, Stage::Compute);
+    if (job_.options().resume) keep_those_that_verify(device);
+    batcher_.clear();
+    for (size_t i = 0; i < files.size(); ++i) {
+      if (!tasks_[i].failure && !kept_[i]) tickets_[i] = batcher_.add(tasks_[i].keys[0]->key, tasks_[i].message(0));
+    }
+    job_.sign(batcher_, device, mode_.sign_options());
+
+    timer.next(Stage::Write);
+    for (size_t i = 0; i < files.size(); ++i) write(i, results);
+  }
+
+ private:
+  void prepare(FileTask& task, const InputFile& file) const {
+    task.reset(file);
+    if (task.failure) return;
+    try {
+      const bool chooses = file.details && file.details->key_id;
+      task.keys.push_back(&keys_.signer(chooses ? std::optional<std::string_view>(*file.details->key_id) : std::nullopt));
+      if (store_ != nullptr) store_->check_writable(file);
+      if (store_ == nullptr && !is_utf8(file.path)) {
+        throw Error("its name is not UTF-8, so JSON cannot hold it", "rename it, or sign it to a .sig file");
+      }
+    } catch (const Error& error) {
+      task.failure = Failure::of(error);
+    }
+  }
+
+  void keep_those_that_verify(const Devices::Device& device) {
+    batcher_.clear();
+    for (size_t i = 0; i < tasks_.size(); ++i) {
+      if (tasks_[i].failure) continue;
+      const Key& key = tasks_[i].keys[0]->key;
+      try {
+        const std::optional<Bytes> older = store_->read(*tasks_[i].file);
+        if (!older || older->size() != key.algorithm->signature_size) continue;
+        tickets_[i] = batcher_.add(key, tasks_[i].message(0), *older);
+      } catch (const Error& error) {
+        tasks_[i].failure = Failure::of(error);
+      }
+    }
+    job_.verify(batcher_, device);
+    for (size_t i = 0; i < tasks_.size(); ++i) kept_[i] = tickets_[i] && batcher_.valid(*tickets_[i]);
+  }
+
+  void write(size_t i, Results& results) {
+    FileTask& task = tasks_[i];
+    Label label = task.file->label();
+    const std::string name = store_ == nullptr ? root_.stored_name(label.path) : "";
+    if (!name.empty()) label.path = name;
+    try {
+      if (task.failure) return job_.failed(results, label, *task.failure);
+      if (kept_[i]) {
+        store_->keep(*task.file);
+      } else if (store_ != nullptr) {
+        store_->write(*task.file, batcher_.signature(*tickets_[i]));
+      } else {
+        write_signature({results.signatures, label}, *task.keys[0], batcher_.signature(*tickets_[i]));
+      }
+      results.bytes += task.bytes;
+      job_.passed(results, label, task.keys[0]->id);
+    } catch (const Error& error) {
+      job_.failed(results, label, Failure::of(error));
+    }
+  }
+
+  Job& job_;
+  const Root& root_;
+  const Keyring& keys_;
+  const Mode& mode_;
+  SignatureStore* store_;
+  FileHasher hasher_;
+  Batcher batcher_;
+  std::vector<FileTask> tasks_;
+  std::vector<std::optional<Batcher::Ticket>> tickets_;
+  std::vector<bool> kept_;
+};
+
+}  // namespace
+
+void sign_files(Job& job, const FileList& list, const Keyring& keys, const Mode& mode) {
+  if (list.files.empty() && list.other_shards.empty()) return;
+  std::optional<SignatureStore> store;
+  if (job.options().signatures) {
+    job.write_records_to(*job.options().signatures);
+  } else {
+    store.emplace(job, list);
+  }
+  drive_files(job, list.files, true, [&] { return FileSigner(job, list.root, keys, mode, store ? &*store : nullptr); });
+  const Job::Timer timer(job, Stage::Write);
+  if (store) store->sync();
+}
+
+}  // namespace pqsign

@@ -1,0 +1,93 @@
+#include <fmt/core.h>
+
+#include "cli/drivers.h"
+#include "cli/file_hasher.h"
+#include "cli/signature_list.h"
+#include "cli/signature_store.h"
+#include "cli/verdicts.h"
+
+namespace pqsign {
+namespace {
+
+class FileVerifier {
+ public:
+  // The signatures are in `store` or in `list`.
+  FileVerifier(Job& job, const Root& root, const Keyring& keys, const Mode& mode, const SignatureStore* store,
+               SignatureList* list)
+      : job_(job), keys_(keys), store_(store), hasher_(job, root, mode), verdicts_(job) {
+    if (list != nullptr) finder_.emplace(*list);
+  }
+
+  void operator()(std::span<const InputFile> files, const Devices::Device& device, Results& results) {
+    tasks_.resize(files.size());
+    signatures_.resize(files.size());
+    {
+      const Job::Timer timer(job_, Stage::Read);
+      for (size_t i = 0; i < files.size(); ++i) prepare(tasks_[i], files[i], signatures_[i]);
+    }
+    hasher_.hash(tasks_);
+    for (size_t i = 0; i < files.size(); ++i) {
+      const FileTask& task = tasks_[i];
+      results.bytes += task.bytes;
+      verdicts_.add_item(task.file->label());
+      if (task.failure) verdicts_.fail(*task.failure);
+      for (size_t key = 0; !task.failure && key < task.keys.size(); ++key) {
+        verdicts_.add_try(task.keys[key]->key, task.keys[key]->id, task.message(key), signatures_[i]);
+      }
+      if (verdicts_.tries() >= device.batch_size || i + 1 == files.size()) verdicts_.settle(device, results);
+    }
+  }
+
+ private:
+  void prepare(FileTask& task, const InputFile& file, Bytes& signature) {
+    task.reset(file);
+    try {
+      const Record* entry = finder_ ? finder_->find(file.label()) : nullptr;  // a missing file's entry is matched too
+      if (!task.failure) task.failure = choose_keys(task, entry, signature);
+    } catch (const Error& error) {
+      if (!task.failure) task.failure = Failure::of(error);
+    }
+  }
+
+  std::optional<Failure> choose_keys(FileTask& task, const Record* entry, Bytes& signature) const {
+    Claim claim;
+    if (finder_) {
+      if (entry == nullptr || !entry->signature) return Failure{Status::Missing, "the signature is missing from the list"};
+      signature.assign(entry->signature->begin(), entry->signature->end());
+      claim = {{}, entry->key_id, entry->alg};
+    } else if (std::optional<Bytes> stored = store_->read(*task.file)) {
+      signature = std::move(*stored);
+    } else {
+      return Failure{Status::Missing, fmt::format("the signature is missing: there is no {}", store_->path_of(*task.file))};
+    }
+    claim.signature = signature;
+    if (task.file->details && task.file->details->key_id) claim.key_id = *task.file->details->key_id;
+    return keys_.candidates(claim, task.keys);
+  }
+
+  Job& job_;
+  const Keyring& keys_;
+  const SignatureStore* store_;
+  std::optional<SignatureList::Finder> finder_;
+  FileHasher hasher_;
+  Verdicts verdicts_;
+  std::vector<FileTask> tasks_;
+  std::vector<Bytes> signatures_;
+};
+
+}  // namespace
+
+void verify_files(Job& job, const FileList& list, const Keyring& keys, const Mode& mode) {
+  if (!job.options().signatures) {
+    const SignatureStore store(job, list);
+    return drive_files(job, list.files, true, [&] { return FileVerifier(job, list.root, keys, mode, &store, nullptr); });
+  }
+  SignatureList signatures(job, list.root);
+  if (!signatures.found()) return;
+  drive_files(job, list.files, true, [&] { return FileVerifier(job, list.root, keys, mode, nullptr, &signatures); });
+  if (!job.options().tree) return;
+  for (const InputFile& file : list.other_shards) signatures.set_aside(file.path);
+  signatures.report_unmatched(0);
+}
+
+}  // namespace pqsign

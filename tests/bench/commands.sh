@@ -1,0 +1,114 @@
+#!/usr/bin/env bash
+# Times whole commands by the wall clock, beside the tools that they compete with. Nothing here passes or fails.
+# Usage: tests/bench/commands.sh DIRECTORY PART...   with pqsign in DIRECTORY; each PART is a function below
+set -euo pipefail
+PATH=$(cd "$1" && pwd):$PATH
+: "${OPENSSL:=openssl}"
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+cd "$work"
+pqsign keygen -q -o key
+
+# Prints the best of RUNS wall-clock times of the command.
+timed() {
+  local label=$1 runs=$2 best='' start took
+  shift 2
+  for ((; runs > 0; runs--)); do
+    start=${EPOCHREALTIME/./}
+    "$@" >/dev/null
+    took=$((${EPOCHREALTIME/./} - start))
+    if [[ -z $best ]] || ((took < best)); then best=$took; fi
+  done
+  printf '%-58s %4d.%04d s\n' "$label" $((best / 1000000)) $((best % 1000000 / 100))
+}
+
+make_records() { seq "$1" | sed 's/.*/{"id":&,"message":"record &"}/' >records; }
+
+# Files of 100 bytes, a thousand to a directory, listed in manifest.
+make_files() {
+  rm -rf small
+  seq 0 $(($1 / 1000 - 1)) | xargs -P "$(nproc)" -I{} \
+    sh -c 'mkdir -p small/{} && head -c 100000 /dev/urandom | split -b 100 -a 3 -d - small/{}/'
+  find small -type f >manifest
+  sync
+}
+
+large_files() {
+  mkdir large
+  head -c 1G /dev/urandom | split -b 16M - large/
+  sync
+  timed "64 files of 16 MiB: openssl dgst -shake256" 2 "$OPENSSL" dgst -shake256 -xoflen 64 large/??
+  for device in $(pqsign devices -q | grep -o '^cpu:avx[0-9]*'); do
+    timed "  sign, one thread, $device" 2 pqsign sign -q -k key.key --threads 1 --device "$device" large/??
+  done
+}
+
+openssl_loop() {
+  while read -r file; do "$OPENSSL" pkeyutl -sign -inkey key.key -in "$file" -out "$file.ossl"; done <manifest
+}
+
+small_files() {
+  make_files 10000
+  local one=small/0/000
+  timed "one file: openssl pkeyutl -sign" 50 "$OPENSSL" pkeyutl -sign -inkey key.key -in $one -out $one.sig
+  timed "  sign" 50 pqsign sign -q -k key.key $one
+  timed "one file: openssl pkeyutl -verify" 50 "$OPENSSL" pkeyutl -verify -pubin -inkey key.pub -in $one -sigfile $one.sig
+  timed "  verify" 50 pqsign verify -q -p key.pub $one
+  timed "10,000 files: sign, one thread" 1 pqsign sign -q -k key.key --threads 1 --batch manifest
+  timed "  a loop of openssl pkeyutl" 1 openssl_loop
+}
+
+bundle() {
+  mkdir tree
+  while (($(find tree -type f | wc -l) < 20000)); do cp -r /usr/include "$(mktemp -d -p tree)"; done
+  find tree -type l -delete
+  find tree -type f -exec sha512sum {} + >sums
+  pqsign sign -q -k key.key --tree tree --bundle bundle.json
+  timed "$(wc -l <sums) files: sha512sum -c" 3 sha512sum -c --quiet sums
+  for cores in 0 0,1; do
+    timed "  verify --bundle on cores $cores" 3 taskset -c $cores pqsign verify -q -p key.pub --tree tree --bundle bundle.json
+  done
+}
+
+million_files() {
+  make_files 1000000
+  timed "a million files: sign --bundle" 1 measured pqsign sign -q -k key.key --tree small --bundle bundle.json
+  timed "  verify --bundle" 1 measured pqsign verify -q -p key.pub --tree small --bundle bundle.json
+  timed "  sign --batch" 1 measured pqsign sign -q -k key.key --batch manifest
+}
+
+# Runs the command, and tells its peak memory.
+measured() {
+  "$@" &
+  local peak='' line
+  while line=$(grep VmHWM "/proc/$!/status" 2>/dev/null); do
+    peak=$line
+    sleep 0.01
+  done
+  wait $!
+  echo "    next line, $peak" >&2
+}
+
+streams() {
+  make_records 10000000
+  timed "10 million records: sign to /dev/null" 1 measured pqsign sign -q -k key.key --jsonl records
+  make_records 5000000
+  timed "5 million records: sign to a file" 1 pqsign sign -q -k key.key --jsonl records -o signed
+  timed "  verify that file" 2 pqsign verify -q -p key.pub --jsonl signed
+  local size=$(($(stat -c %s signed) >> 20))
+  rm signed && sync
+  timed "  dd of its $size MiB, with fsync" 1 dd if=/dev/zero of=zeros bs=1M count=$size conv=fsync status=none
+  rm zeros
+}
+
+auto() {
+  for count in 1 100 10000 30000 100000 200000 300000 1000000 10000000; do
+    make_records $count
+    for device in auto cpu cuda; do
+      [[ $device-$count != cpu-10000000 ]] || continue
+      timed "$count records: $device" $((count < 1000000 ? 3 : 2)) pqsign sign -q -k key.key --device $device --jsonl records
+    done
+  done
+}
+
+for part in "${@:2}"; do "$part"; done

@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# The checks that need a GPU. It builds nothing, and needs neither bats nor jq.
+# Usage: tests/gpu.sh [DIRECTORY]   where pqsign and engine_tests are; build/ by default
+set -euo pipefail
+repo=$(cd "$(dirname "$0")/.." && pwd)
+PATH=$(cd "${1:-$repo/build}" && pwd):$PATH
+export PQSIGN_VECTORS=${PQSIGN_VECTORS:-$repo/../shared/vectors} PQSIGN_REQUIRE_VECTORS=1 PQSIGN_REQUIRE_GPU=1
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+cd "$work"
+
+step() { printf '\n== %s\n' "$1"; }
+
+step "The vectors, and the portable form's bytes on 100,000 signatures of each set"
+PQSIGN_TEST_CASES=100000 engine_tests --gtest_brief=1 --gtest_filter='*/cuda_*:*/avx512_*:Keccak.*'
+pqsign selftest
+
+step compute-sanitizer
+if compute-sanitizer --error-exitcode 1 pqsign devices >probe 2>&1; then
+  for tool in memcheck racecheck synccheck; do
+    compute-sanitizer --tool $tool --error-exitcode 1 engine_tests --gtest_brief=1 \
+      --gtest_filter='*Vectors.Key*/cuda_*:*Vectors.Signing/cuda_*:*Vectors.Verif*/cuda_*:*Edges*/cuda_*' | tail -n 2
+  done
+else
+  echo "SKIPPED: compute-sanitizer does not run here: $(head -n 2 probe)"
+fi
+
+step "A manifest of real files"
+pqsign keygen -o key
+cp -rL /usr/include tree
+find tree -type f >manifest
+pqsign sign -k key.key --device cuda --batch manifest --report /dev/stdout | tr -d ' \n'
+echo
+for device in cuda cpu; do pqsign verify -p key.pub --device $device --batch manifest; done
+echo >>tree/stdio.h
+for device in cuda cpu; do
+  status=0
+  named=$(pqsign verify -p key.pub --device $device --batch manifest) || status=$?
+  [[ $status == 1 && $named == "tree/stdio.h: the signature does not match" ]]
+done
+
+step "Two million records"
+seq 2000000 | sed 's/.*/{"id":&,"message":"record &"}/' >records
+pqsign sign -k key.key --device cuda --jsonl records -o signed --report /dev/stdout | tr -d ' \n'
+echo
+[[ $(wc -l <signed) == 2000000 ]]
+for device in cuda cpu cuda,cpu; do pqsign verify -p key.pub --device $device --jsonl signed; done
+
+step "Many keys of mixed sets"
+for set in 44 87; do pqsign keygen --device cuda --alg ml-dsa-$set --count 5000 -o many$set; done
+pqsign pubkey -k many87.key | cmp - many87.pub
+cat many44.pub many87.pub >many.pub
+pqsign inspect many.pub | sed -n 's/key_id: \(.*\)/{"key_id":"\1","message":"x"}/p' | shuf >records
+pqsign sign -k many44.key -k many87.key --device cuda --jsonl records -o signed
+for device in cuda cpu; do pqsign verify -p many.pub --device $device --jsonl signed; done
+
+step "All GPU checks passed"
