@@ -26,7 +26,7 @@ class Bench {
     const bool sweep = options_.svg.has_value();
     const unsigned fixed_streams = options_.devices.streams;
     bool first = true;
-    for (const unsigned streams : sweep && fixed_streams == 0 ? std::vector{1U, 2U, 8U} : std::vector{fixed_streams}) {
+    for (const unsigned streams : sweep&& fixed_streams == 0 ? std::vector{1U, 2U, 8U} : std::vector{fixed_streams}) {
       DeviceOptions device_options = options_.devices;
       device_options.streams = streams;
       if (device_options.names == "auto") device_options.names = cuda::survey().usable.empty() ? "cpu" : "cpu,cuda";
@@ -57,8 +57,9 @@ class Bench {
   void run_one(const Devices::Device& device, const Algorithm& algorithm, std::string_view name, Operation operation,
                size_t batch_size) {
     const unsigned threads = device.gpu ? feeding_threads(device.capacity) : device.capacity;
-    const Measurement measured = measure(*device.backend, {algorithm, operation, options_.keys == "many",
-                                                           !options_.no_self_check, batch_size, threads, options_.seconds});
+    const Measurement measured =
+        measure(*device.backend, {algorithm, operation, options_.keys == "many", !options_.no_self_check, batch_size,
+                                  threads, options_.seconds});
     const Measure& m = measures_.emplace_back(
         Measure{std::string(algorithm.name), std::string(name), device.backend->info().name, options_.keys, threads,
                 device.gpu ? device.capacity : 0, batch_size, measured.operations_per_second, measured.latency_ms});
@@ -78,7 +79,8 @@ class Bench {
 }  // namespace
 
 ExitStatus bench(const BenchOptions& options) {
-  if (options.alg && !find_algorithm(*options.alg)->post_quantum()) throw Error("bench times post-quantum algorithms only");
+  if (options.alg && !find_algorithm(*options.alg)->post_quantum())
+    throw Error("bench times post-quantum algorithms only");
   Bench(options).run();
   return Success;
 }

@@ -55,7 +55,8 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     app_.footer(
         "Example:\n  pqsign keygen -o release\n  pqsign sign -k release.key app.tgz\n"
-        "  pqsign verify -p release.pub app.tgz\n\n'pqsign COMMAND --help' lists a command's options. See also pqsign(1).");
+        "  pqsign verify -p release.pub app.tgz\n\n'pqsign COMMAND --help' lists a command's options. See also "
+        "pqsign(1).");
     add_verbosity(app_);
     define_keygen();
     define_sign();
@@ -74,7 +75,8 @@ class CommandLine {
       return Success;
     } catch (const CLI::ParseError& error) {
       const auto chosen = app_.get_subcommands();
-      throw Error(error.what(), fmt::format("see 'pqsign {}--help'", chosen.empty() ? "" : chosen[0]->get_name() + " "));
+      throw Error(error.what(),
+                  fmt::format("see 'pqsign {}--help'", chosen.empty() ? "" : chosen[0]->get_name() + " "));
     }
     if (app_.get_subcommands().empty()) throw Error("there is no command", "see 'pqsign --help'");
     log::set_verbosity(quiet_ ? log::Verbosity::Quiet : verbose_ ? log::Verbosity::Verbose : log::Verbosity::Normal);
@@ -88,7 +90,8 @@ class CommandLine {
     return text + (cuda::built_in() ? " cuda" : "");
   }
 
-  void begin_command(const char* name, const char* description, const char* example, std::function<ExitStatus()> action) {
+  void begin_command(const char* name, const char* description, const char* example,
+                     std::function<ExitStatus()> action) {
     command_ = app_.add_subcommand(name, description)->group("Commands")->footer(std::string("Example:\n  ") + example);
     actions_[command_] = std::move(action);
     add_verbosity(*command_);
@@ -167,8 +170,8 @@ class CommandLine {
            {"paths", "nul", "sums", "jsonl"})
         ->needs(batch)
         ->each([this](const std::string& name) {
-          job_.manifest_format = name == "paths" ? ManifestFormat::Paths
-                                 : name == "nul" ? ManifestFormat::Nul
+          job_.manifest_format = name == "paths"  ? ManifestFormat::Paths
+                                 : name == "nul"  ? ManifestFormat::Nul
                                  : name == "sums" ? ManifestFormat::Sums
                                                   : ManifestFormat::Jsonl;
         });
@@ -194,7 +197,9 @@ class CommandLine {
     CLI::Option* own = flag("--context-from-records", job_.context_from_records, "Let each record choose its context");
     CLI::Option* prehash = one_of(option("--prehash", job_.prehash, "HASH", "sha256, sha384, sha512 or shake256"),
                                   {"sha256", "sha384", "sha512", "shake256"});
-    flag("--external-mu", job_.external_mu, "Accept mu_base64 in records")->needs(jsonl)->excludes(context, own, prehash);
+    flag("--external-mu", job_.external_mu, "Accept mu_base64 in records")
+        ->needs(jsonl)
+        ->excludes(context, own, prehash);
   }
 
   void add_signature_places(CLI::Option* single) {
@@ -223,17 +228,19 @@ class CommandLine {
   }
 
   void define_sign() {
-    begin_command("sign", "Sign files or records", "pqsign sign -k release.key --tree dist --bundle dist.dsse.json", [this] {
-      job_.no_self_check = no_self_check_;
-      return sign(job_);
-    });
+    begin_command("sign", "Sign files or records", "pqsign sign -k release.key --tree dist --bundle dist.dsse.json",
+                  [this] {
+                    job_.no_self_check = no_self_check_;
+                    return sign(job_);
+                  });
     add_private_keys(job_.keys);
     option("--expect-key", job_.expect_key, "KEY", "Stop unless this is the key's public half");
     add_inputs();
     flag("--deterministic", job_.deterministic, "Use no fresh randomness");
     group("Signatures (default: FILE.sig, or standard output for streams)");
     add_signature_places(option("-o,--output", job_.output, "FILE", "The signature of one file, or a stream's output"));
-    flag("--base64", job_.base64, "Write .sig files as text")->excludes("--bundle", "--signatures", "--jsonl", "--lines");
+    flag("--base64", job_.base64, "Write .sig files as text")
+        ->excludes("--bundle", "--signatures", "--jsonl", "--lines");
     flag("--resume", job_.resume, "Keep the .sig files that verify")
         ->excludes("--bundle", "--signatures", "--jsonl", "--lines");
     flag("--force", job_.force, "Replace a signature or bundle that is not ours");
@@ -241,21 +248,25 @@ class CommandLine {
     option("--meta", job_.meta, "KEY=VALUE", "Sign this pair too")->needs("--bundle");
     one_of(option("--digest", job_.digest, "HASH", "sha256, sha384 or sha512"), {"sha256", "sha384", "sha512"})
         ->needs("--bundle");
-    flag("--add", job_.add, "Check the files, then co-sign the bundle")->needs("--bundle")->excludes("--meta", "--digest");
+    flag("--add", job_.add, "Check the files, then co-sign the bundle")
+        ->needs("--bundle")
+        ->excludes("--meta", "--digest");
     add_results();
   }
 
   void define_verify() {
-    begin_command("verify", "Verify files or records", "pqsign verify -p release.pub --tree dist --bundle dist.dsse.json",
-                  [this] { return verify(job_); });
+    begin_command("verify", "Verify files or records",
+                  "pqsign verify -p release.pub --tree dist --bundle dist.dsse.json", [this] { return verify(job_); });
     option("-p,--public-key", job_.keys.sources, "KEY", "Trusted key: file, directory, env:NAME or fd:N");
-    CLI::Option* own_keys = flag("--keys-from-records", job_.keys_from_records, "Use each record's key; trusts no signer");
+    CLI::Option* own_keys =
+        flag("--keys-from-records", job_.keys_from_records, "Use each record's key; trusts no signer");
     add_inputs();
     own_keys->needs("--jsonl")->excludes("--public-key");
     group("Signatures (default: FILE.sig, or within each record)");
     add_signature_places(option("-s,--signature", job_.output, "FILE", "The signature of one file, or of --sums"));
     option("--sums", job_.sums, "FILE", "A checksum list, signed in FILE.sig")
-        ->excludes("--signature-dir", "--signatures", "--bundle", "--jsonl", "--lines", "--shard", "--context-from-records");
+        ->excludes("--signature-dir", "--signatures", "--bundle", "--jsonl", "--lines", "--shard",
+                   "--context-from-records");
     group("Bundles and checksum lists");
     number("--threshold", job_.threshold, 65535U, "How many trusted keys must have signed")->needs("--bundle");
     option("--require-key", job_.required_keys, "KEY", "This trusted key must have signed")->needs("--bundle");
@@ -293,7 +304,8 @@ class CommandLine {
     begin_command("devices", "List the devices here", "pqsign devices", [this] { return list_devices(job_.json); });
     flag("--json", job_.json, "Print a JSON record for each device");
 
-    begin_command("selftest", "Run the known-answer tests", "pqsign selftest", [this] { return selftest(job_.devices); });
+    begin_command("selftest", "Run the known-answer tests", "pqsign selftest",
+                  [this] { return selftest(job_.devices); });
     add_devices(job_.devices);
 
     begin_command("completions", "Print a shell's completion script", "pqsign completions bash", [this] {

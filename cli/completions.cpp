@@ -30,8 +30,8 @@ std::string for_bash(const std::vector<CommandOutline>& commands) {
         values += fmt::format("    {}:{}) words='{}' ;;\n", command.name, name, fmt::join(option.choices, " "));
       }
     }
-    options += fmt::format("    {}:*) if [[ $word == -* ]]; then words='{}'; else words='{}'; fi ;;\n", command.name, flags,
-                           operands);
+    options += fmt::format("    {}:*) if [[ $word == -* ]]; then words='{}'; else words='{}'; fi ;;\n", command.name,
+                           flags, operands);
   }
   return fmt::format(R"(# bash completion for pqsign
 _pqsign() {{

@@ -26,7 +26,7 @@ std::vector<DeviceInfo> present_devices() {
 }  // namespace
 
 ExitStatus list_devices(bool json) {
-  std::string text;
+  TextBuffer text;
   for (const DeviceInfo& device : present_devices()) {
     if (json) {
       RecordWriter(text, Label()).text("name", device.name).text("model", device.model).end();
@@ -36,7 +36,7 @@ ExitStatus list_devices(bool json) {
                           usual ? fmt::format(" (the default; --threads {})", cpu::usable_cores()) : "");
     }
   }
-  print(text);
+  print(text.view());
   return Success;
 }
 

@@ -75,7 +75,13 @@ class Driver {
   }
 
   auto make_worker() {
-    return [worker = make_worker_()](Chunk& chunk) mutable { worker(chunk.part, *chunk.device, chunk.results); };
+    return [this, worker = make_worker_()](Chunk& chunk) mutable {
+      if constexpr (std::is_same_v<Source, LineReader>) {
+        const Job::Timer timer(job_, Stage::Read);
+        source_.load(chunk.part);
+      }
+      worker(chunk.part, *chunk.device, chunk.results);
+    };
   }
 
   void write(Chunk& chunk) { job_.deliver(chunk.results, chunk.fraction_done); }
@@ -101,8 +107,9 @@ void drive_files(Job& job, std::span<const InputFile> files, bool in_lanes, Make
 }
 
 // The stream of --jsonl or --lines.
-inline LineReader open_stream(const JobOptions& options) {
-  return {File::open_input(*options.stream()), options.jsonl ? LineReader::Content::Json : LineReader::Content::AnyBytes,
+inline LineReader open_stream(const JobOptions& options, LineReader::Reading reading) {
+  return {File::open_input(*options.stream()),
+          options.jsonl ? LineReader::Content::Json : LineReader::Content::AnyBytes, reading,
           options.shard.value_or(Shard())};
 }
 

@@ -99,7 +99,8 @@ size_t File::read_without_waiting(ByteSpan buffer) const {
 }
 
 void File::read_at(ByteSpan buffer, uint64_t offset) const {
-  const ssize_t count = TEMP_FAILURE_RETRY(pread(descriptor_, buffer.data(), buffer.size(), static_cast<off_t>(offset)));
+  const ssize_t count =
+      TEMP_FAILURE_RETRY(pread(descriptor_, buffer.data(), buffer.size(), static_cast<off_t>(offset)));
   if (count < 0) throw system_error("cannot read " + name_);
   if (count != std::ssize(buffer)) throw Error(name_ + " changed while it was read");
 }

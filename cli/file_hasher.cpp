@@ -80,7 +80,8 @@ ByteView FileHasher::read_piece(Lane& lane) {
   if (!lane.file) return {};
   try {
     timer_->next(Stage::Read);
-    const size_t count = task.file->is_pipe ? lane.file.read_some(lane.buffer) : lane.file.read_without_waiting(lane.buffer);
+    const size_t count =
+        task.file->is_pipe ? lane.file.read_some(lane.buffer) : lane.file.read_without_waiting(lane.buffer);
     timer_->next(Stage::Hash);
     const ByteView piece = ByteView(lane.buffer).first(count);
     task.bytes += count;
@@ -104,7 +105,8 @@ void FileHasher::close(Lane& lane) {
     throw Error("the file changed while it was read", "run the command again once nothing writes to it");
   }
   if (const Digest* listed = listed_digest(file); listed != nullptr && lane.checksum.finish() != *listed) {
-    task.failure = {Status::Invalid, fmt::format("the file has changed: its {} digest does not match", listed->algorithm->name)};
+    task.failure = {Status::Invalid,
+                    fmt::format("the file has changed: its {} digest does not match", listed->algorithm->name)};
   }
 }
 

@@ -92,7 +92,8 @@ void drop_repeats(FileList& list) {
                                  file.line != 0 ? fmt::format(" on line {}", file.line) : ""));
         continue;
       }
-      file.detail().problem = fmt::format("line {} lists the same file, with other details", list.files[first->second].line);
+      file.detail().problem =
+          fmt::format("line {} lists the same file, with other details", list.files[first->second].line);
     }
     if (&list.files[kept++] != &file) list.files[kept - 1] = std::move(file);
   }

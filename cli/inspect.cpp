@@ -29,7 +29,8 @@ Json describe_key(const KeyObject& object, Passphrase* passphrase) {
   }
   const bool encrypted = object.kind == KeyKind::Encrypted;
   if (encrypted && passphrase == nullptr) return {{"type", "private key"}, {"encrypted", true}};
-  const PrivateKeyParts parts = decode_private_key(encrypted ? decrypt_private_key(object.der, passphrase->get("")) : object.der);
+  const PrivateKeyParts parts =
+      decode_private_key(encrypted ? decrypt_private_key(object.der, passphrase->get("")) : object.der);
   const Key key = complete_key(*parts.algorithm, parts.seed, parts.expanded);
   Json description = describe_public("private key", {key.algorithm, key.public_key});
   description["form"] = parts.expanded.empty() ? "seed" : parts.seed.empty() ? "expanded" : "both";
@@ -46,10 +47,15 @@ std::string_view algorithm_by_size(size_t signature_size) {
 
 Json describe_bundle(const Envelope& envelope) {
   const Statement statement = parse_statement(envelope);
-  Json description = {{"type", "bundle"},     {"created", statement.created}, {"meta", statement.meta},
-                      {"signatures", Json::array()}, {"files", statement.subjects.size()}, {"subjects", Json::array()}};
+  Json description = {{"type", "bundle"},
+                      {"created", statement.created},
+                      {"meta", statement.meta},
+                      {"signatures", Json::array()},
+                      {"files", statement.subjects.size()},
+                      {"subjects", Json::array()}};
   for (const Envelope::Signature& signature : envelope.signatures) {
-    description["signatures"].push_back({{"alg", algorithm_by_size(signature.bytes.size())}, {"key_id", signature.key_id}});
+    description["signatures"].push_back(
+        {{"alg", algorithm_by_size(signature.bytes.size())}, {"key_id", signature.key_id}});
   }
   for (const ListedFile& subject : statement.subjects) {
     const Digest& digest = *subject.details->digest;
@@ -78,7 +84,10 @@ std::vector<Json> describe(SecretBytes text, Passphrase* passphrase) {
   const Bytes signature = text.size() < largest_signature_file ? decode_signature_file(text) : Bytes();
   if (const Algorithm* algorithm = algorithm_of_signature(signature)) {
     const bool raw = as_text(text).starts_with(as_text(signature));
-    return {Json{{"type", "signature"}, {"alg", algorithm->name}, {"bytes", signature.size()}, {"encoding", raw ? "raw" : "base64"}}};
+    return {Json{{"type", "signature"},
+                 {"alg", algorithm->name},
+                 {"bytes", signature.size()},
+                 {"encoding", raw ? "raw" : "base64"}}};
   }
   normalise_text(text);
   if (const std::string_view bare = trimmed(as_text(text)); bare.starts_with('{') && is_utf8(bare)) {
@@ -120,9 +129,8 @@ ExitStatus inspect(const std::string& source, const OptionalText& passphrase_sou
   Passphrase passphrase(passphrase_source);
   SecretBytes text = read_source(source, largest_bundle);
   std::string shown;
-  for (Json& description : concerning(input_name(source), [&] {
-         return describe(std::move(text), passphrase_source ? &passphrase : nullptr);
-       })) {
+  for (Json& description : concerning(
+           input_name(source), [&] { return describe(std::move(text), passphrase_source ? &passphrase : nullptr); })) {
     if (json) description["verified"] = false;
     shown += json ? description.dump() + '\n' : lines_of(description);
   }

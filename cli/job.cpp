@@ -78,7 +78,8 @@ void Job::guard_named_files() {
   if (signing()) {
     const OptionalText& named = o.signatures ? o.signatures : o.bundle ? o.bundle : o.output;
     if (named) guard_.add_output(*named, o.bundle ? "the bundle" : "the signatures");
-    if (named && *named != "-" && (o.signatures || o.stream())) guard_.add_output(*named + ".partial", "unfinished work");
+    if (named && *named != "-" && (o.signatures || o.stream()))
+      guard_.add_output(*named + ".partial", "unfinished work");
     if (!named && (o.stream() || o.files == std::vector<std::string>{"-"})) guard_.add_output("-", "the signatures");
   }
   if (o.json || !signing()) guard_.add_output("-", "the results");
@@ -159,17 +160,17 @@ void Job::failed(Results& results, const Label& label, const Failure& failure) c
 
 void Job::deliver(Results& results, std::optional<double> fraction_done) {
   const Timer timer(*this, Stage::Write);
-  if (records_) records_->write(results.signatures);
+  if (records_) records_->write(results.signatures.view());
   for (size_t status = 0; status < counts_.size(); ++status) {
     counts_[status] += results.counts[status];
     total_ += std::exchange(results.counts[status], 0);
   }
   bytes_ += std::exchange(results.bytes, 0);
   if (fraction_done) fraction_done_ = *fraction_done;
-  print(results.verdicts);
+  print(results.verdicts.view());
   for (const Failure& complaint : results.complaints) log::error(complaint.reason, complaint.hint);
-  results.signatures.clear();
-  results.verdicts.clear();
+  results.signatures.truncate(0);
+  results.verdicts.truncate(0);
   results.complaints.clear();
 }
 
@@ -180,7 +181,8 @@ void Job::fail_now(const Label& label, const Failure& failure) {
 }
 
 void Job::sign(Batcher& batcher, const Devices::Device& device, SignOptions options) {
-  devices_->run(device, batcher.algorithms(), batcher.size(), [&](Backend& backend) { batcher.sign(backend, options); });
+  devices_->run(device, batcher.algorithms(), batcher.size(),
+                [&](Backend& backend) { batcher.sign(backend, options); });
 }
 
 void Job::verify(Batcher& batcher, const Devices::Device& device) {
@@ -198,11 +200,12 @@ void Job::show_progress(const std::stop_token& stop) const {
   std::condition_variable_any tick;
   while (!tick.wait_for(lock, stop, std::chrono::milliseconds(100), [&] { return stop.stop_requested(); })) {
     const double fraction = fraction_done_;
-    const std::string bar = fraction < 0 ? ""
-                                         : fmt::format("[{:-<{}}] {:3.0f}%  ",
-                                                       std::string(static_cast<size_t>(fraction * bar_width), '#'),
-                                                       bar_width, 100 * fraction);
-    log::progress(fmt::format("{}{}, {:.0f} a second", bar, counted(total_, noun()), static_cast<double>(total_) / seconds()));
+    const std::string bar =
+        fraction < 0 ? ""
+                     : fmt::format("[{:-<{}}] {:3.0f}%  ", std::string(static_cast<size_t>(fraction * bar_width), '#'),
+                                   bar_width, 100 * fraction);
+    log::progress(
+        fmt::format("{}{}, {:.0f} a second", bar, counted(total_, noun()), static_cast<double>(total_) / seconds()));
   }
   log::progress("");
 }
@@ -218,11 +221,13 @@ Report Job::report() const {
 
 void Job::summarise(const Report& report) const {
   if (total_ == 0 && in_trouble_) return;
-  if (total_ == 0 && !may_be_empty_) return log::error(signing() ? "there is no file to sign" : "there is nothing to verify");
+  if (total_ == 0 && !may_be_empty_)
+    return log::error(signing() ? "there is no file to sign" : "there is nothing to verify");
   for (const Report::Device& device : report.devices) {
     log::detail(fmt::format("{} ({}): {}", device.name, device.model, counted(device.items, "signature")));
   }
-  for (size_t i = 0; i < stage_names.size(); ++i) log::detail(fmt::format("{}: {:.3f} s", stage_names[i], report.stages[i]));
+  for (size_t i = 0; i < stage_names.size(); ++i)
+    log::detail(fmt::format("{}: {:.3f} s", stage_names[i], report.stages[i]));
 
   std::string text = signing() ? (options_.bundle ? "read " : "signed ") : "verified ";
   if (report.failed > 0) text += fmt::format("{} of ", report.ok);
@@ -230,7 +235,8 @@ void Job::summarise(const Report& report) const {
   for (size_t status = 1; status < counts_.size(); ++status) {
     if (counts_[status] == 0) continue;
     const bool errors = static_cast<Status>(status) == Status::Error;
-    text += ", " + (errors ? counted(counts_[status], "error") : fmt::format("{} {}", counts_[status], status_names[status]));
+    text += ", " +
+            (errors ? counted(counts_[status], "error") : fmt::format("{} {}", counts_[status], status_names[status]));
   }
   log::info(text + summary_ + (in_trouble_ ? "; the job did not finish" : ""));
 }

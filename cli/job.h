@@ -17,8 +17,8 @@ namespace pqsign {
 
 // What the work on one chunk produced.
 struct Results {
-  std::string signatures;  // for the job's output of records
-  std::string verdicts;    // for standard output
+  TextBuffer signatures;  // for the job's output of records
+  TextBuffer verdicts;    // for standard output
   std::vector<Failure> complaints;
   std::array<uint64_t, status_names.size()> counts{};
   uint64_t bytes = 0;

@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/keyring.h"
 #include "cli/log.h"
 #include "cli/output.h"
 #include "cli/process.h"
-#include "engine/ed25519.h"
+#include "cli/sources.h"
 #include "engine/host_block.h"
+#include "engine/key.h"
 #include "engine/pipeline.h"
 #include "engine/random.h"
 #include "formats/keys.h"
@@ -17,11 +17,6 @@
 
 namespace pqsign {
 namespace {
-
-void append_public_pem(SecretBytes& out, PublicKeyView key) {
-  const Bytes der = encode_public_key(key);
-  append_pem(out, {KeyKind::Public, {der.begin(), der.end()}});
-}
 
 // A job for the pipeline.
 class KeyMaker {
@@ -75,9 +70,7 @@ class KeyMaker {
     const size_t count = seeds.size() / algorithm_.seed_size;
     Bytes keys;
     if (!algorithm_.post_quantum()) {
-      for (size_t i = 0; i < count; ++i) {
-        append(keys, ed25519::key_from_seed(algorithm_, element(seeds, i, algorithm_.seed_size)).public_key);
-      }
+      for (const Key& key : keys_from_seeds(algorithm_, seeds)) append(keys, key.public_key);
       return keys;
     }
     devices_.run(device, std::array{&algorithm_}, count, [&](Backend& backend) {
@@ -97,8 +90,9 @@ class KeyMaker {
     for (size_t i = 0; i < chunk.count; ++i) {
       KeyObject object{KeyKind::Private, encode_private_key(algorithm_, element(seeds, i, algorithm_.seed_size))};
       if (!passphrase_.empty()) object = {KeyKind::Encrypted, encrypt_private_key(object.der, passphrase_)};
-      append_pem(chunk.private_text, object);
-      append_public_pem(chunk.public_text, {&algorithm_, element(keys, i, algorithm_.public_key_size)});
+      append_pem(chunk.private_text, object.kind, object.der);
+      append_pem(chunk.public_text, KeyKind::Public,
+                 encode_public_key({&algorithm_, element(keys, i, algorithm_.public_key_size)}));
     }
     chunk.first_id = key_id({&algorithm_, keys.first(algorithm_.public_key_size)});
   }
@@ -144,23 +138,9 @@ ExitStatus keygen(const KeygenOptions& options) {
   }
   sync_directory_of(private_path);
 
-  log::info(fmt::format("wrote {} to {} and {}", counted(options.count, std::string(algorithm.name) + " key"), private_path,
-                        public_path));
+  log::info(fmt::format("wrote {} to {} and {}", counted(options.count, std::string(algorithm.name) + " key"),
+                        private_path, public_path));
   if (options.count == 1) log::info("id " + maker.first_id());
-  return Success;
-}
-
-ExitStatus pubkey(const KeyOptions& options) {
-  Guard guard;
-  guard.add_output("-", "the public key");
-  guard_sources(guard, options.sources, ".key");
-  guard_passphrase(guard, options.passphrase);
-  guard.enforce();
-  SecretBytes text;
-  for (const Keyring ring = Keyring::of_private_keys(options); const KnownKey& key : ring.keys()) {
-    append_public_pem(text, {key.key.algorithm, key.key.public_key});
-  }
-  print(as_text(text));
   return Success;
 }
 

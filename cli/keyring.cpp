@@ -13,7 +13,9 @@
 namespace pqsign {
 namespace {
 
-bool is_private(const KeyObject& object) { return object.kind == KeyKind::Private || object.kind == KeyKind::Encrypted; }
+bool is_private(const KeyObject& object) {
+  return object.kind == KeyKind::Private || object.kind == KeyKind::Encrypted;
+}
 
 std::string shown(std::string_view key_id) { return std::string(key_id.substr(0, 64)); }
 
@@ -38,12 +40,27 @@ Keyring Keyring::of_private_keys(const KeyOptions& options) {
                                                      : "it holds a certificate, with a public key but no private one",
                   "give --key the private key, NAME.key, that 'pqsign keygen' wrote");
     }
+    const Algorithm* algorithm = nullptr;
+    SecretBytes seeds;  // of a run of keys of that algorithm
+    const auto add_seeds = [&] {
+      for (Key& key : seeds.empty() ? std::vector<Key>() : keys_from_seeds(*algorithm, seeds))
+        ring.add(std::move(key), source);
+      seeds.clear();
+    };
     for (KeyObject& object : objects) {
       if (!is_private(object)) continue;
       if (object.kind == KeyKind::Encrypted) object.der = decrypt_private_key(object.der, passphrase.get(source));
       const PrivateKeyParts parts = decode_private_key(object.der);
-      ring.add(complete_key(*parts.algorithm, parts.seed, parts.expanded), source);
+      if (parts.algorithm != algorithm || !parts.expanded.empty() || seeds.size() >= 256 * parts.seed.size())
+        add_seeds();
+      algorithm = parts.algorithm;
+      if (parts.expanded.empty()) {
+        append(seeds, parts.seed);
+      } else {
+        ring.add(complete_key(*algorithm, parts.seed, parts.expanded), source);
+      }
     }
+    add_seeds();
   });
   return ring;
 }
@@ -107,7 +124,8 @@ std::optional<Failure> Keyring::candidates(const Claim& claim, std::vector<const
   keys.clear();
   if (claim.key_id) {
     const KnownKey* key = find(*claim.key_id);
-    if (key == nullptr) return Failure{Status::Invalid, fmt::format("the key_id '{}' is not trusted", shown(*claim.key_id))};
+    if (key == nullptr)
+      return Failure{Status::Invalid, fmt::format("the key_id '{}' is not trusted", shown(*claim.key_id))};
     keys.push_back(key);
     return misfit(claim, key->algorithm());
   }
@@ -119,9 +137,9 @@ std::optional<Failure> Keyring::candidates(const Claim& claim, std::vector<const
 
 std::optional<Failure> misfit(const Claim& claim, const Algorithm& algorithm) {
   if (claim.signature.size() != algorithm.signature_size) {
-    return Failure{Status::Invalid, fmt::format("the signature is {}, but the key is {}, whose signatures have {} bytes",
-                                                describe_signature(claim.signature), algorithm.name,
-                                                algorithm.signature_size)};
+    return Failure{Status::Invalid,
+                   fmt::format("the signature is {}, but the key is {}, whose signatures have {} bytes",
+                               describe_signature(claim.signature), algorithm.name, algorithm.signature_size)};
   }
   if (!claim.alg || find_algorithm(*claim.alg) == &algorithm) return std::nullopt;
   return Failure{Status::Invalid, fmt::format("the alg is '{}', but the key is {}", shown(*claim.alg), algorithm.name)};

@@ -1,23 +1,18 @@
-// Cuts a stream into chunks of whole lines.
+// Cuts a stream into chunks of whole lines. Only the cutting is serial: each worker finds the lines of its own chunk,
+// and reads them itself where the input is a regular file of long lines.
 #pragma once
+
+#include <atomic>
+#include <future>
 
 #include "cli/file.h"
 #include "cli/options.h"
+#include "formats/text_buffer.h"
 
 namespace pqsign {
 
-// Leaves new bytes uninitialised: they are about to be read into.
-template <class T>
-struct ReadAllocator : std::allocator<T> {
-  template <class U>
-  struct rebind {
-    using other = ReadAllocator<U>;
-  };
-  void construct(T* /*place*/) {}
-  void construct(T* place, T value) { *place = value; }
-};
-
-struct Lines {
+class Lines {
+ public:
   struct Line {
     uint64_t number;  // from 1, over the whole input
     uint32_t start;
@@ -25,50 +20,80 @@ struct Lines {
     bool too_long;
   };
 
-  std::vector<uint8_t, ReadAllocator<uint8_t>> text;  // with line_padding at its end
-  std::vector<Line> lines;
-  uint64_t offset = 0;  // of `text` in the input
+  auto begin() const { return lines_.begin(); }
+  auto end() const { return lines_.end(); }
 
-  // Without its LF. Throws Error for a line that was too long to keep.
+  // Without its LF, and followed by line_padding readable bytes. Throws Error for a line that was too long to keep.
   std::string_view operator[](const Line& line) const;
+
+  uint64_t offset_in_input(const Line& line) const { return offset_ + line.start; }
+
+ private:
+  friend class LineReader;
+
+  struct Counts {
+    uint64_t lines = 0;
+    uint64_t items = 0;
+  };
+
+  TextBuffer text_;
+  std::vector<Line> lines_;
+  uint64_t offset_ = 0;
+  size_t unread_ = 0;           // bytes that the worker is to read
+  bool then_too_long_ = false;  // a line that is too long follows the text
+  std::shared_future<Counts> before_;
+  std::promise<Counts> after_;
 };
 
 class LineReader {
  public:
+  using Part = Lines;
+
   // JSON Lines may have a byte-order mark and blank lines, which are no items. Other lines are taken as they are.
   enum class Content { Json, AnyBytes };
 
-  using Part = Lines;
+  // Chunks that workers read are cut by size alone, and may hold any number of lines. Only a job whose output for a
+  // line is small may allow that.
+  enum class Reading { Serial, Parallel };
 
-  LineReader(File file, Content content, Shard shard);
+  LineReader(File file, Content content, Reading reading, Shard shard);
 
-  // Up to `limit` lines; fewer if they are long, or if the producer is slow. False at the end.
+  // About `limit` lines; fewer if they are long, or if the producer is slow. False at the end.
   bool read(Lines& chunk, size_t limit, const std::stop_token& stop);
+
+  // Makes a chunk ready for use, on any thread. It waits for the chunks before it to be counted.
+  void load(Lines& chunk);
 
   // Known for regular files only.
   std::optional<double> fraction_read() const;
   std::optional<double> items_left() const;
 
-  uint64_t lines_read() const { return lines_; }
-  uint64_t items_read() const { return items_; }  // by all shards
+  // Once every chunk is loaded. Both count all shards.
+  uint64_t lines_read() const { return counted_.get().lines; }
+  uint64_t items_read() const { return counted_.get().items; }
 
  private:
-  bool fill(Lines& chunk, const std::stop_token& stop);
   void begin(const std::stop_token& stop);
-  void add_line(Lines& chunk, size_t start, size_t end, bool too_long);
+  bool cut_by_size(Lines& chunk, size_t limit);
+  bool cut_by_lines(Lines& chunk, size_t limit, const std::stop_token& stop);
+  bool fill(Lines& chunk, const std::stop_token& stop);
+  void skip_rest_of_line(Lines& chunk, const std::stop_token& stop);
+  void put_back(std::string_view unused);
+  void find_lines(Lines& chunk) const;
 
   File file_;
   Content content_;
+  Reading reading_;
   Shard shard_;
-  uint64_t file_size_;
-  SecretBytes ahead_;  // read, but not yet in a chunk, from ahead_start_ on
+  uint64_t file_size_ = 0;  // 0 unless it is a regular file, whose bytes are the input's
+  SecretBytes ahead_;       // read, but not yet in a chunk, from ahead_start_ on
   size_t ahead_start_ = 0;
   uint64_t offset_ = 0;
-  uint64_t lines_ = 0;
-  uint64_t items_ = 0;
+  std::atomic<size_t> usual_line_size_ = 0;
+  std::shared_future<Lines::Counts> counted_;
   bool begun_ = false;
   bool ended_ = false;
-  bool skipping_ = false;  // the rest of a line that is too long
+  bool in_long_line_ = false;
 };
 
 }  // namespace pqsign

@@ -69,13 +69,15 @@ bool signed_by(Job& job, const Mode& mode, const KnownKey& key, ByteView header,
   if (fitting.empty()) return false;
   if (!key.algorithm().post_quantum()) {
     const Bytes message = joined(header, body);
-    return std::ranges::any_of(fitting, [&](ByteView signature) { return ed25519::verify(key.key, message, signature); });
+    return std::ranges::any_of(fitting,
+                               [&](ByteView signature) { return ed25519::verify(key.key, message, signature); });
   }
   const mldsa::Hash mu = mode.mu(key, header, body);
   Batcher batcher(job.devices().absorber());
   std::vector<Batcher::Ticket> tickets;
   tickets.reserve(fitting.size());
-  for (const ByteView signature : fitting) tickets.push_back(batcher.add(key.key, {MessageForm::Hashed, {}, mu}, signature));
+  for (const ByteView signature : fitting)
+    tickets.push_back(batcher.add(key.key, {MessageForm::Hashed, {}, mu}, signature));
   job.verify(batcher, job.devices().choose());
   return std::ranges::any_of(tickets, [&](Batcher::Ticket ticket) { return batcher.valid(ticket); });
 }

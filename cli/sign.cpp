@@ -8,7 +8,7 @@ namespace pqsign {
 namespace {
 
 // What the parser of the command line cannot express.
-void check_options(const JobOptions& o) {
+void check_signing_options(const JobOptions& o) {
   const bool has_input = !o.files.empty() || o.batch || o.tree || o.stream();
   if (!has_input && !o.add) throw Error("there is no input", "give FILE..., --batch, --tree, --jsonl or --lines");
   if (o.tree && !o.files.empty()) throw Error("--tree excludes FILE...");
@@ -19,7 +19,8 @@ void check_options(const JobOptions& o) {
   if (from_stdin && (o.files.size() > 1 || o.signature_dir || o.bundle || o.resume)) {
     throw Error("standard input has no name, so it is signed alone", "give just '-', and -o FILE");
   }
-  const std::string target = o.signatures.value_or(o.bundle.value_or(o.output.value_or(o.stream() || from_stdin ? "-" : "")));
+  const std::string target =
+      o.signatures.value_or(o.bundle.value_or(o.output.value_or(o.stream() || from_stdin ? "-" : "")));
   if ((target == "-" ? 1 : 0) + (o.json ? 1 : 0) + (o.report == "-" ? 1 : 0) > 1) {
     throw Error("two outputs cannot share standard output", "send the signatures or the report to a file");
   }
@@ -46,7 +47,7 @@ void require_key_ids(const FileList& list) {
 
 ExitStatus sign(const JobOptions& options) {
   return Job::run(Job::Kind::Sign, options, [&](Job& job) {
-    check_options(options);
+    check_signing_options(options);
     // The list comes first, so that the report of a bad key cannot land on an item.
     FileList list = FileList::gather(job);
     const Keyring keys = Keyring::of_private_keys(options.keys);

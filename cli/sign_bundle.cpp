@@ -46,7 +46,8 @@ class SubjectMaker {
 
  private:
   static std::optional<Failure> unfit_name(const std::string& name) {
-    if (!is_utf8(name)) return Failure{Status::Error, "its name is not UTF-8", "rename it, or leave it out with --exclude"};
+    if (!is_utf8(name))
+      return Failure{Status::Error, "its name is not UTF-8", "rename it, or leave it out with --exclude"};
     if (stays_below_root(name)) return std::nullopt;
     return Failure{Status::Error, "it is not named from within the root", "give a --root that holds every file"};
   }
@@ -66,7 +67,8 @@ const DigestAlgorithm& choose_digest(const JobOptions& options, const Keyring& k
   const DigestAlgorithm& sha256 = *find_digest("sha256");
   if (!options.digest) return strength <= sha256.strength() ? sha256 : *find_digest("sha512");
   const DigestAlgorithm& chosen = *find_digest(*options.digest);
-  if (chosen.strength() < strength) log::warning(fmt::format("--digest {} is weaker than the signing key", chosen.name));
+  if (chosen.strength() < strength)
+    log::warning(fmt::format("--digest {} is weaker than the signing key", chosen.name));
   return chosen;
 }
 
@@ -134,7 +136,8 @@ Bytes sign_envelope(Job& job, const Envelope& envelope, const KnownKey& key, con
   const std::string header = envelope.signed_header();
   if (key.algorithm().post_quantum()) {
     Batcher batcher(job.devices().absorber());
-    const auto ticket = batcher.add(key.key, {MessageForm::Hashed, {}, mode.mu(key, as_bytes(header), envelope.payload)});
+    const auto ticket =
+        batcher.add(key.key, {MessageForm::Hashed, {}, mode.mu(key, as_bytes(header), envelope.payload)});
     job.sign(batcher, job.devices().choose(), mode.sign_options());
     return {batcher.signature(ticket).begin(), batcher.signature(ticket).end()};
   }
@@ -157,18 +160,22 @@ void sign_bundle(Job& job, FileList& list, const Keyring& keys, const Mode& mode
   if (job.failures() > 0 || job.count(Status::Ok) == 0) return job.add_to_summary("; the bundle was not written");
 
   Job::Timer timer(job, Stage::Compute);
-  std::erase_if(envelope.signatures, [&](const Envelope::Signature& older) { return keys.find(older.key_id) != nullptr; });
+  std::erase_if(envelope.signatures,
+                [&](const Envelope::Signature& older) { return keys.find(older.key_id) != nullptr; });
   if (envelope.signatures.size() + keys.keys().size() > most_bundle_signatures) {
     throw Error(fmt::format("a bundle holds at most {} signatures", most_bundle_signatures));
   }
-  for (const KnownKey& key : keys.keys()) envelope.signatures.push_back({key.id, sign_envelope(job, envelope, key, mode)});
+  for (const KnownKey& key : keys.keys())
+    envelope.signatures.push_back({key.id, sign_envelope(job, envelope, key, mode)});
 
   timer.next(Stage::Write);
-  const std::string text = write_envelope(envelope);
-  if (text.size() > largest_bundle) throw Error("the bundle would be larger than the limit of 1024 MiB", "split the tree");
-  output.write(text);
+  const TextBuffer text = write_envelope(envelope);
+  if (text.size() > largest_bundle)
+    throw Error("the bundle would be larger than the limit of 1024 MiB", "split the tree");
+  output.write(text.view());
   output.commit();
-  job.add_to_summary(fmt::format("; signed {}, which has {}", *options.bundle, counted(envelope.signatures.size(), "signature")));
+  job.add_to_summary(
+      fmt::format("; signed {}, which has {}", *options.bundle, counted(envelope.signatures.size(), "signature")));
 }
 
 }  // namespace pqsign

@@ -47,7 +47,8 @@ class FileSigner {
     if (task.failure) return;
     try {
       const bool chooses = file.details && file.details->key_id;
-      task.keys.push_back(&keys_.signer(chooses ? std::optional<std::string_view>(*file.details->key_id) : std::nullopt));
+      task.keys.push_back(
+          &keys_.signer(chooses ? std::optional<std::string_view>(*file.details->key_id) : std::nullopt));
       if (store_ != nullptr) store_->check_writable(file);
       if (store_ == nullptr && !is_utf8(file.path)) {
         throw Error("its name is not UTF-8, so JSON cannot hold it", "rename it, or sign it to a .sig file");

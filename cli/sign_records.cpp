@@ -20,7 +20,7 @@ class RecordSigner {
     Job::Timer timer(job_, Stage::Read);
     batcher_.clear();
     items_.clear();
-    for (const Lines::Line& line : chunk.lines) {
+    for (const Lines::Line& line : chunk) {
       Item& item = items_.emplace_back(Item{{.line = line.number}});
       try {
         item.text = chunk[line];
@@ -49,10 +49,12 @@ class RecordSigner {
 
   void add(Item& item, Results& results) {
     const Record& record = reader_.parse(item.text);
-    if (record.signature) throw Error("the record already has a 'signature'", "--lines signs whole records as they are");
+    if (record.signature)
+      throw Error("the record already has a 'signature'", "--lines signs whole records as they are");
     item.key = &keys_.signer(record.key_id);
     if (record.alg && find_algorithm(*record.alg) != &item.key->algorithm()) {
-      throw Error(fmt::format("the alg is '{}', but the key is {}", record.alg->substr(0, 64), item.key->algorithm().name));
+      throw Error(
+          fmt::format("the alg is '{}', but the key is {}", record.alg->substr(0, 64), item.key->algorithm().name));
     }
     item.has_alg = record.alg.has_value();
     item.has_key_id = record.key_id.has_value();
@@ -84,7 +86,7 @@ class RecordSigner {
 
 void sign_records(Job& job, const Keyring& keys, const Mode& mode) {
   const JobOptions& options = job.options();
-  LineReader reader = open_stream(options);
+  LineReader reader = open_stream(options, LineReader::Reading::Serial);
   job.allow_empty();
   job.write_records_to(options.signatures.value_or(options.output.value_or("-")));
   drive(job, reader, [&] { return RecordSigner(job, keys, mode); });

@@ -51,15 +51,16 @@ class SignatureList::Indexer {
   void operator()(const Lines& chunk, const Devices::Device& /*device*/, Results& results) {
     const Job::Timer timer(list_.job_, Stage::Read);
     found_.clear();
-    for (const Lines::Line& line : chunk.lines) {
+    for (const Lines::Line& line : chunk) {
       try {
         const Record& entry = parser_.parse(chunk[line]);
         if (!entry.path && entry.line.value_or(0) - 1 >= path_bit - 1) throw Error("the entry has no 'path' or 'line'");
         const uint64_t key = entry.path ? key_of(list_.root_.stored_name(*entry.path)) : *entry.line;
-        found_.push_back({key, chunk.offset + line.start, line.size, false});
+        found_.push_back({key, chunk.offset_in_input(line), line.size, false});
       } catch (const Error& error) {
-        list_.job_.failed(results, {input_name(*list_.job_.options().signatures), line.number},
-                          {Status::Error, error.what(), "--signatures takes the file that 'pqsign sign --signatures' wrote"});
+        list_.job_.failed(
+            results, {input_name(*list_.job_.options().signatures), line.number},
+            {Status::Error, error.what(), "--signatures takes the file that 'pqsign sign --signatures' wrote"});
       }
     }
     const std::lock_guard lock(mutex_);
@@ -80,7 +81,8 @@ SignatureList::SignatureList(Job& job, const Root& root) : job_(job), root_(root
     return;
   }
   file_ = open_seekable(path);
-  LineReader reader(File::duplicate(file_.descriptor(), file_.name()), LineReader::Content::Json, {});
+  LineReader reader(File::duplicate(file_.descriptor(), file_.name()), LineReader::Content::Json,
+                    LineReader::Reading::Parallel, {});
   std::mutex mutex;
   drive(job, reader, [&] { return Indexer(*this, mutex); });
   std::ranges::sort(entries_, {}, [](const Entry& entry) { return std::pair(entry.key, entry.offset); });

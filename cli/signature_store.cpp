@@ -105,14 +105,16 @@ void SignatureStore::check_writable(const InputFile& file) const {
   if (options_.force || (S_ISREG(older->st_mode) && older->st_size == 0)) return;
   const std::optional<Bytes> content = read_signature_file(path, false);
   if (!content || algorithm_of_signature(*content) != nullptr) return;
-  throw Error(fmt::format("will not replace {}, which is not a pqsign signature: it is {}", path, describe_signature(*content)),
-              "--force replaces it, and --signature-dir writes elsewhere");
+  throw Error(
+      fmt::format("will not replace {}, which is not a pqsign signature: it is {}", path, describe_signature(*content)),
+      "--force replaces it, and --signature-dir writes elsewhere");
 }
 
 // No link below DIR is followed, so nothing is written outside it.
 File SignatureStore::open_mirror_directory(const std::string& name) const {
   File directory(open(options_.signature_dir->c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC), "");
-  for (size_t start = 0, slash = 0; directory && (slash = name.find('/', start)) != std::string::npos; start = slash + 1) {
+  for (size_t start = 0, slash = 0; directory && (slash = name.find('/', start)) != std::string::npos;
+       start = slash + 1) {
     const std::string part = name.substr(start, slash - start);
     const auto enter = [&] {
       return openat(directory.descriptor(), part.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -122,7 +124,8 @@ File SignatureStore::open_mirror_directory(const std::string& name) const {
       next = enter();
     }
     if (next < 0 && errno == ENOTDIR) {
-      throw Error(fmt::format("{}/{} is a link or a file, not a directory", *options_.signature_dir, name.substr(0, slash)));
+      throw Error(
+          fmt::format("{}/{} is a link or a file, not a directory", *options_.signature_dir, name.substr(0, slash)));
     }
     if (next < 0) throw system_error(fmt::format("cannot write below {}", *options_.signature_dir));
     directory = File(next, "");
@@ -149,7 +152,8 @@ void SignatureStore::write(const InputFile& file, ByteView signature) {
 void SignatureStore::keep(const InputFile& file) {
   const std::string path = path_of(file);
   const File mirror = options_.signature_dir ? open_mirror_directory(mirrored_name(file)) : File();
-  PendingFile::remove_leftover(mirror ? mirror.descriptor() : AT_FDCWD, mirror ? path.substr(path.rfind('/') + 1) : path);
+  PendingFile::remove_leftover(mirror ? mirror.descriptor() : AT_FDCWD,
+                               mirror ? path.substr(path.rfind('/') + 1) : path);
   note_file_system(File::open_input(path));
 }
 

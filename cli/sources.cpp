@@ -25,8 +25,8 @@ SecretBytes read_variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());
   if (value != nullptr && *value != '\0') return {value, value + std::strlen(value)};
   const bool surely_a_name = name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string::npos;
-  throw Error(fmt::format("the environment variable {} is {}", surely_a_name ? name : "that follows env:",
-                          value == nullptr ? "not set" : "empty"),
+  throw Error(fmt::format("the environment variable {} is {}",
+                          surely_a_name ? name : "that follows env:", value == nullptr ? "not set" : "empty"),
               "write env:NAME without a $, and export NAME; CI keeps secrets from the builds of forks");
 }
 

@@ -58,8 +58,8 @@ class Walker {
       struct stat status {};
       const bool is_directory =
           entry->d_type == DT_DIR ||
-          (entry->d_type == DT_UNKNOWN && fstatat(dirfd(stream.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-           S_ISDIR(status.st_mode));
+          (entry->d_type == DT_UNKNOWN &&
+           fstatat(dirfd(stream.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode));
       if (is_directory) {
         directories_.push_back(name + '/');
       } else {
@@ -89,7 +89,8 @@ void drop_signatures(std::vector<InputFile>& files, bool signing) {
   for (InputFile& file : files) {
     const std::string_view stem = std::string_view(file.path).substr(0, file.path.size() - 4);
     const auto name = [](const InputFile& item) { return std::string_view(item.path); };
-    if (!file.path.ends_with(".sig") || !std::ranges::binary_search(items, stem, {}, name)) items.push_back(std::move(file));
+    if (!file.path.ends_with(".sig") || !std::ranges::binary_search(items, stem, {}, name))
+      items.push_back(std::move(file));
   }
   files = std::move(items);
   const auto may_be_temporary = [](const InputFile& file) { return file.path.find(".pqsign-") != std::string::npos; };

@@ -6,7 +6,7 @@ namespace pqsign {
 namespace {
 
 // What the parser of the command line cannot express.
-void check_options(const JobOptions& o) {
+void check_verifying_options(const JobOptions& o) {
   const bool release = o.bundle || o.sums;
   if (o.keys.sources.empty() && !o.keys_from_records) throw Error("there is no public key", "give -p NAME.pub");
   if (o.files.empty() && !o.batch && !o.tree && !o.stream() && !release) {
@@ -31,7 +31,7 @@ void check_options(const JobOptions& o) {
 
 ExitStatus verify(const JobOptions& options) {
   return Job::run(Job::Kind::Verify, options, [&](Job& job) {
-    check_options(options);
+    check_verifying_options(options);
     // The list comes first, so that the report of a bad key cannot land on an item.
     const FileList list = FileList::gather(job);
     const Keyring keys = Keyring::of_public_keys(options.keys.sources);

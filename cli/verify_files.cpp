@@ -52,13 +52,15 @@ class FileVerifier {
   std::optional<Failure> choose_keys(FileTask& task, const Record* entry, Bytes& signature) const {
     Claim claim;
     if (finder_) {
-      if (entry == nullptr || !entry->signature) return Failure{Status::Missing, "the signature is missing from the list"};
+      if (entry == nullptr || !entry->signature)
+        return Failure{Status::Missing, "the signature is missing from the list"};
       signature.assign(entry->signature->begin(), entry->signature->end());
       claim = {{}, entry->key_id, entry->alg};
     } else if (std::optional<Bytes> stored = store_->read(*task.file)) {
       signature = std::move(*stored);
     } else {
-      return Failure{Status::Missing, fmt::format("the signature is missing: there is no {}", store_->path_of(*task.file))};
+      return Failure{Status::Missing,
+                     fmt::format("the signature is missing: there is no {}", store_->path_of(*task.file))};
     }
     claim.signature = signature;
     if (task.file->details && task.file->details->key_id) claim.key_id = *task.file->details->key_id;
@@ -80,7 +82,8 @@ class FileVerifier {
 void verify_files(Job& job, const FileList& list, const Keyring& keys, const Mode& mode) {
   if (!job.options().signatures) {
     const SignatureStore store(job, list);
-    return drive_files(job, list.files, true, [&] { return FileVerifier(job, list.root, keys, mode, &store, nullptr); });
+    return drive_files(job, list.files, true,
+                       [&] { return FileVerifier(job, list.root, keys, mode, &store, nullptr); });
   }
   SignatureList signatures(job, list.root);
   if (!signatures.found()) return;

@@ -25,9 +25,9 @@ class RecordVerifier {
 
   void operator()(const Lines& chunk, const Devices::Device& device, Results& results) {
     own_key_ids_.clear();
-    for (auto line = chunk.lines.begin(); line != chunk.lines.end(); verdicts_.settle(device, results)) {
+    for (auto line = chunk.begin(); line != chunk.end(); verdicts_.settle(device, results)) {
       const Job::Timer timer(job_, Stage::Read);
-      for (; line != chunk.lines.end() && verdicts_.tries() < device.batch_size; ++line) add(chunk, *line, results);
+      for (; line != chunk.end() && verdicts_.tries() < 2 * device.batch_size; ++line) add(chunk, *line, results);
     }
   }
 
@@ -71,7 +71,8 @@ class RecordVerifier {
     if (auto failure = misfit(claim, *view.algorithm)) return failure;
     std::string_view id;
     if (claim.key_id || job_.options().json) id = own_key_ids_.emplace_back(key_id(view));
-    if (claim.key_id && claim.key_id != id) return Failure{Status::Invalid, "the key_id is not that of the record's key"};
+    if (claim.key_id && claim.key_id != id)
+      return Failure{Status::Invalid, "the key_id is not that of the record's key"};
 
     if (own_algorithms_.insert(view.algorithm).second) {
       const std::lock_guard lock(seen_.mutex);
@@ -103,11 +104,12 @@ void verify_records(Job& job, const Keyring& keys, const Mode& mode) {
   if (*options.stream() != "-" && !status_of(*options.stream()) && errno == ENOENT) {
     return job.fail_now({*options.stream()}, {Status::Missing, "the file is missing"});
   }
-  LineReader reader = open_stream(options);
+  LineReader reader = open_stream(options, LineReader::Reading::Parallel);
   const Root root(options);
   std::optional<SignatureList> list;
   if (options.signatures && !list.emplace(job, root).found()) return;
-  if (options.keys_from_records) job.add_to_summary("; the records brought their own keys, so no signer was authenticated");
+  if (options.keys_from_records)
+    job.add_to_summary("; the records brought their own keys, so no signer was authenticated");
 
   SeenAlgorithms seen;
   drive(job, reader, [&] { return RecordVerifier(job, keys, mode, list ? &*list : nullptr, seen); });

@@ -26,7 +26,8 @@ std::vector<std::string> shortfalls(const std::vector<const KnownKey*>& signers,
   if (signers.empty()) return {"no trusted key has a valid signature on it"};
   std::vector<std::string> reasons;
   if (signers.size() < threshold) {
-    reasons.push_back(fmt::format("{} signed it, and the threshold is {}", counted(signers.size(), "trusted key"), threshold));
+    reasons.push_back(
+        fmt::format("{} signed it, and the threshold is {}", counted(signers.size(), "trusted key"), threshold));
   }
   const auto post_quantum = [](const KnownKey& key) { return key.algorithm().post_quantum(); };
   if (std::ranges::any_of(trusted.keys(), post_quantum) &&
@@ -56,10 +57,12 @@ void verify_bundle(Job& job, const FileList& list, const Keyring& keys, const Mo
   for (const Envelope::Signature& signature : envelope.signatures) signatures.emplace_back(signature.bytes);
   std::vector<const KnownKey*> signers;
   for (const KnownKey& key : keys.keys()) {
-    if (signed_by(job, mode, key, as_bytes(envelope.signed_header()), envelope.payload, signatures)) signers.push_back(&key);
+    if (signed_by(job, mode, key, as_bytes(envelope.signed_header()), envelope.payload, signatures))
+      signers.push_back(&key);
   }
   for (const std::string& reason : shortfalls(signers, keys, required, options.threshold)) {
-    job.fail_now({source}, {Status::Invalid, reason, "'pqsign inspect' shows which keys a bundle claims to be signed by"});
+    job.fail_now({source},
+                 {Status::Invalid, reason, "'pqsign inspect' shows which keys a bundle claims to be signed by"});
   }
   if (job.failures() > 0) return;
 
@@ -95,7 +98,8 @@ void verify_sums(Job& job, const FileList& list, const Keyring& keys, const Mode
   });
   if (signer == candidates.end()) return job.fail_now({source}, signature_mismatch);
 
-  std::vector<ListedFile> listed = concerning(source, [&] { return parse_manifest(std::move(*text), ManifestFormat::Sums); });
+  std::vector<ListedFile> listed =
+      concerning(source, [&] { return parse_manifest(std::move(*text), ManifestFormat::Sums); });
   check_release(job, mode, source, std::move(listed), list, names_files(options), (*signer)->id);
 }
 

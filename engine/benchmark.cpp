@@ -41,11 +41,11 @@ class Prepared {
     const size_t item_count = generating ? 0 : count;
     const mldsa::MessageHeader header({}, nullptr);
     const auto stride = static_cast<uint32_t>(header.view().size() + message_size);
-    const auto arrays = block_.divide(std::array{
-        item_count * sizeof(Item), item_count * stride, key_count * algorithm.public_key_size,
-        generating ? 0 : key_count * algorithm.private_key_size,
-        count * (generating ? algorithm.seed_size : algorithm.randomness_size), item_count * algorithm.signature_size,
-        item_count});
+    const auto arrays =
+        block_.divide(std::array{item_count * sizeof(Item), item_count * stride, key_count * algorithm.public_key_size,
+                                 generating ? 0 : key_count * algorithm.private_key_size,
+                                 count * (generating ? algorithm.seed_size : algorithm.randomness_size),
+                                 item_count * algorithm.signature_size, item_count});
     items_ = {reinterpret_cast<Item*>(arrays[0].data()), item_count};
     std::tie(messages_, public_keys_, private_keys_, randomness_, signatures_, verdicts_) =
         std::tie(arrays[1], arrays[2], arrays[3], arrays[4], arrays[5], arrays[6]);

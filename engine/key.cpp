@@ -7,24 +7,35 @@
 
 namespace pqsign {
 
-Key complete_key(const Algorithm& algorithm, ByteView seed, ByteView private_key) {
-  if (algorithm.scheme == Scheme::Ed25519) return ed25519::key_from_seed(algorithm, seed);
+std::vector<Key> keys_from_seeds(const Algorithm& algorithm, ByteView seeds) {
+  const size_t count = seeds.size() / algorithm.seed_size;
+  std::vector<Key> keys(count, Key{&algorithm});
+  if (algorithm.scheme == Scheme::Ed25519) {
+    for (size_t i = 0; i < count; ++i)
+      keys[i] = ed25519::key_from_seed(algorithm, element(seeds, i, algorithm.seed_size));
+    return keys;
+  }
+  Bytes public_keys(count * algorithm.public_key_size);
+  SecretBytes private_keys(count * algorithm.private_key_size);
+  cpu::open(cpu::fastest_path())->generate({algorithm, seeds, public_keys, private_keys});
+  for (size_t i = 0; i < count; ++i) {
+    append(keys[i].public_key, element(ByteView(public_keys), i, algorithm.public_key_size));
+    append(keys[i].private_key, element(ByteView(private_keys), i, algorithm.private_key_size));
+  }
+  return keys;
+}
 
+Key complete_key(const Algorithm& algorithm, ByteView seed, ByteView private_key) {
   const char* hint = "the key is damaged; restore it from a backup";
-  Key key{&algorithm, Bytes(algorithm.public_key_size), SecretBytes(algorithm.private_key_size)};
   if (seed.empty()) {
     const StackWiper wiper;
-    if (!mldsa::portable::derive_public_key(algorithm, private_key, key.public_key)) {
-      throw Error("the parts of the private key do not fit together", hint);
-    }
-    key.private_key.assign(private_key.begin(), private_key.end());
-    return key;
+    Key key{&algorithm, Bytes(algorithm.public_key_size), SecretBytes(private_key.begin(), private_key.end())};
+    if (mldsa::portable::derive_public_key(algorithm, private_key, key.public_key)) return key;
+    throw Error("the parts of the private key do not fit together", hint);
   }
-  cpu::open(cpu::fastest_path())->generate({algorithm, seed, key.public_key, key.private_key});
-  if (!private_key.empty() && !equal_secrets(private_key, key.private_key)) {
-    throw Error("the private key does not follow from its own seed", hint);
-  }
-  return key;
+  Key key = std::move(keys_from_seeds(algorithm, seed).front());
+  if (private_key.empty() || equal_secrets(private_key, key.private_key)) return key;
+  throw Error("the private key does not follow from its own seed", hint);
 }
 
 }  // namespace pqsign

@@ -12,6 +12,9 @@ struct Key {
   SecretBytes private_key;  // empty if only the public half is known
 };
 
+// One for each seed, which is much quicker for many than one at a time.
+std::vector<Key> keys_from_seeds(const Algorithm& algorithm, ByteView seeds);
+
 // From a seed, a fully encoded private key or both, each of the algorithm's size or empty. Whatever can be derived is
 // derived again and compared; a key that disagrees with itself is an Error.
 Key complete_key(const Algorithm& algorithm, ByteView seed, ByteView private_key);

@@ -103,14 +103,15 @@ Envelope parse_envelope(SecretBytes text) {
   return envelope;
 }
 
-std::string write_envelope(const Envelope& envelope) {
-  std::string text = R"({"payloadType":)";
-  append_json_string(text, envelope.payload_type);
-  append_base64(text += R"(,"payload":")", envelope.payload);
+TextBuffer write_envelope(const Envelope& envelope) {
+  TextBuffer text;
+  text += fmt::format(R"({{"payloadType":{},"payload":")", json_string(envelope.payload_type));
+  append_base64(text, envelope.payload);
   text += R"(","signatures":[)";
+  const char* comma = "";
   for (const Envelope::Signature& signature : envelope.signatures) {
-    append_json_string(text += text.back() == '[' ? R"({"keyid":)" : R"(,{"keyid":)", signature.key_id);
-    append_base64(text += R"(,"sig":")", signature.bytes);
+    text += fmt::format(R"({}{{"keyid":{},"sig":")", std::exchange(comma, ","), json_string(signature.key_id));
+    append_base64(text, signature.bytes);
     text += "\"}";
   }
   text += "]}\n";
@@ -140,18 +141,18 @@ Statement parse_statement(const Envelope& envelope) {
 
 SecretBytes write_statement(const Statement& statement) {
   std::string text = fmt::format(R"({{"_type":"{}","subject":[)", statement_type);
+  const char* comma = "";
   for (const ListedFile& subject : statement.subjects) {
     const Digest& digest = *subject.details->digest;
-    append_json_string(text += text.back() == '[' ? R"({"name":)" : R"(,{"name":)", subject.path);
-    text += fmt::format(R"(,"digest":{{"{}":"{}"}}}})", digest.algorithm->name, to_hex(digest.view()));
+    text += fmt::format(R"({}{{"name":{},"digest":{{"{}":"{}"}}}})", std::exchange(comma, ","),
+                        json_string(subject.path), digest.algorithm->name, to_hex(digest.view()));
   }
   text += fmt::format(R"(],"predicateType":"{}","predicate":{{"meta":{{)", predicate_type);
+  comma = "";
   for (const auto& [key, value] : statement.meta) {
-    append_json_string(text += text.back() == '{' ? "" : ",", key);
-    append_json_string(text += ':', value);
+    text += fmt::format("{}{}:{}", std::exchange(comma, ","), json_string(key), json_string(value));
   }
-  append_json_string(text += R"(},"created":)", statement.created);
-  text += "}}";
+  text += fmt::format(R"(}},"created":{}}}}})", json_string(statement.created));
   return {text.begin(), text.end()};
 }
 

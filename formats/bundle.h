@@ -5,6 +5,7 @@
 #include <string>
 
 #include "formats/manifest.h"
+#include "formats/text_buffer.h"
 
 namespace pqsign {
 
@@ -35,7 +36,7 @@ struct Statement {
 
 // Neither looks into the payload. Failures are Errors.
 Envelope parse_envelope(SecretBytes text);
-std::string write_envelope(const Envelope& envelope);
+TextBuffer write_envelope(const Envelope& envelope);
 
 // Refuses another payload type, statement type or predicate type.
 Statement parse_statement(const Envelope& envelope);

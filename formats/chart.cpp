@@ -92,18 +92,19 @@ std::string panel(const std::vector<Measure>& measures, const std::vector<Curve>
 std::string to_svg(const std::vector<Measure>& measures) {
   std::vector<Curve> curves;
   for (const Measure& measure : measures) {
-    const std::string name =
-        fmt::format("{} {}, {} key{}, {}, {} {}{}", measure.alg, measure.op, measure.keys, measure.keys == "one" ? "" : "s",
-                    measure.device, measure.streams != 0 ? measure.streams : measure.threads,
-                    measure.streams != 0 ? "stream" : "thread",
-                    (measure.streams != 0 ? measure.streams : measure.threads) == 1 ? "" : "s");
+    const std::string name = fmt::format("{} {}, {} key{}, {}, {} {}{}", measure.alg, measure.op, measure.keys,
+                                         measure.keys == "one" ? "" : "s", measure.device,
+                                         measure.streams != 0 ? measure.streams : measure.threads,
+                                         measure.streams != 0 ? "stream" : "thread",
+                                         (measure.streams != 0 ? measure.streams : measure.threads) == 1 ? "" : "s");
     const auto found = std::ranges::find(curves, name, &Curve::name);
     (found != curves.end() ? *found : curves.emplace_back(Curve{name})).points.push_back(&measure);
   }
 
   constexpr int legend_top = panel_height + margin + 36;
   std::string svg = fmt::format(
-      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{}\" height=\"{}\" font-family=\"sans-serif\" font-size=\"12\">\n"
+      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{}\" height=\"{}\" font-family=\"sans-serif\" "
+      "font-size=\"12\">\n"
       "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n",
       2 * (panel_width + margin) + margin / 2, legend_top + legend_row * curves.size());
   svg += panel(measures, curves, &Measure::ops_per_second, "Operations a second", margin);

@@ -170,12 +170,15 @@ PrivateKeyParts decode_private_key(ByteView der) {
   PrivateKeyParts parts{&algorithm};
   ByteView rest(data, size);
   const auto seed = [&](uint8_t tag) { return take_element(rest, tag, algorithm.seed_size, parts.seed); };
-  const auto expanded = [&] { return take_element(rest, octet_string_tag, algorithm.private_key_size, parts.expanded); };
+  const auto expanded = [&] {
+    return take_element(rest, octet_string_tag, algorithm.private_key_size, parts.expanded);
+  };
   const size_t both_size = 2 + algorithm.seed_size + 4 + algorithm.private_key_size;
   const bool read = !algorithm.post_quantum()                    ? seed(octet_string_tag)
                     : take_header(rest, sequence_tag, both_size) ? seed(octet_string_tag) && expanded()
                                                                  : seed(seed_tag) || expanded();
-  if (!read || !rest.empty() || identifier->parameter != nullptr) damaged(fmt::format("{} private key", algorithm.name));
+  if (!read || !rest.empty() || identifier->parameter != nullptr)
+    damaged(fmt::format("{} private key", algorithm.name));
   return parts;
 }
 

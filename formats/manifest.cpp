@@ -52,7 +52,8 @@ std::string digest_name(const SumLine& sum) {
     return sum.hex.size() == 32 ? "md5" : sum.hex.size() == 40 ? "sha1" : fmt::format("sha{}", 4 * sum.hex.size());
   }
   std::string name;
-  for (const unsigned char c : sum.tag.substr(0, 40)) name += std::isalnum(c) != 0 ? static_cast<char>(std::tolower(c)) : '_';
+  for (const unsigned char c : sum.tag.substr(0, 40))
+    name += std::isalnum(c) != 0 ? static_cast<char>(std::tolower(c)) : '_';
   if (name.starts_with("sha2_")) name.erase(3, 2);
   if (name.starts_with("sha_")) name.erase(3, 1);
   static const std::map<std::string, std::string> aliases = {
@@ -81,8 +82,8 @@ void read_sum(std::string_view line, ListedFile& file) {
   file.path = sum->escaped ? unescaped(sum->name) : std::string(sum->name);
   Digest digest{find_digest(digest_name(*sum))};
   if (digest.algorithm == nullptr || !from_hex(sum->hex, ByteSpan(digest.bytes).first(digest.algorithm->size))) {
-    throw Error(fmt::format("pqsign has no digest {} of {} hex digits", sum->tag.empty() ? "at all" : sum->tag.substr(0, 40),
-                            sum->hex.size()));
+    throw Error(fmt::format("pqsign has no digest {} of {} hex digits",
+                            sum->tag.empty() ? "at all" : sum->tag.substr(0, 40), sum->hex.size()));
   }
   file.detail().digest = digest;
 }

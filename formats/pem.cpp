@@ -21,7 +21,8 @@ constexpr std::string_view end_mark = "-----END ";
 constexpr std::string_view dashes = "-----";
 
 // In the order of KeyKind.
-constexpr std::array<std::string_view, 4> labels = {"PRIVATE KEY", "ENCRYPTED PRIVATE KEY", "PUBLIC KEY", "CERTIFICATE"};
+constexpr std::array<std::string_view, 4> labels = {"PRIVATE KEY", "ENCRYPTED PRIVATE KEY", "PUBLIC KEY",
+                                                    "CERTIFICATE"};
 
 const char* const make_one = "pqsign reads PKCS#8 and SubjectPublicKeyInfo keys; 'pqsign keygen' makes a pair";
 
@@ -117,14 +118,14 @@ std::vector<KeyObject> read_key_objects(SecretBytes file) {
   return objects;
 }
 
-void append_pem(SecretBytes& out, const KeyObject& object) {
-  const std::string_view label = labels[static_cast<size_t>(object.kind)];
+void append_pem(SecretBytes& out, KeyKind kind, ByteView der) {
+  const std::string_view label = labels[static_cast<size_t>(kind)];
   append(out, as_bytes(fmt::format("{}{}{}\n", begin_mark, label, dashes)));
   constexpr size_t line_bytes = 48;
   Secret<std::array<uint8_t, line_bytes / 3 * 4 + 1>> line;
-  for (size_t at = 0; at < object.der.size(); at += line_bytes) {
-    const auto size = static_cast<int>(std::min(line_bytes, object.der.size() - at));
-    append(out, ByteView(line.value).first(EVP_EncodeBlock(line.value.data(), &object.der[at], size)));
+  for (size_t at = 0; at < der.size(); at += line_bytes) {
+    const auto size = static_cast<int>(std::min(line_bytes, der.size() - at));
+    append(out, ByteView(line.value).first(EVP_EncodeBlock(line.value.data(), &der[at], size)));
     out.push_back('\n');
   }
   append(out, as_bytes(fmt::format("{}{}{}\n", end_mark, label, dashes)));

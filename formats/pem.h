@@ -19,6 +19,6 @@ struct KeyObject {
 // an Error that says what the file is if it holds no key; no message quotes the file.
 std::vector<KeyObject> read_key_objects(SecretBytes file);
 
-void append_pem(SecretBytes& out, const KeyObject& object);
+void append_pem(SecretBytes& out, KeyKind kind, ByteView der);
 
 }  // namespace pqsign

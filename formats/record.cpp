@@ -123,7 +123,8 @@ class RecordParser::Implementation {
   }
 
   ByteView base64(std::string_view name, ondemand::value value, Bytes& buffer) {
-    if (!from_base64(text(name, value), buffer)) note(fmt::format("the field '{}' is not standard, padded base64", name));
+    if (!from_base64(text(name, value), buffer))
+      note(fmt::format("the field '{}' is not standard, padded base64", name));
     return buffer;
   }
 
@@ -142,8 +143,8 @@ RecordParser::~RecordParser() = default;
 const Record& RecordParser::parse(std::string_view line) { return implementation_->parse(line); }
 std::string_view RecordParser::id() const { return implementation_->id(); }
 
-RecordWriter::RecordWriter(std::string& out, const Label& label) : out_(out), empty_(true) {
-  out_ += '{';
+RecordWriter::RecordWriter(TextBuffer& out, const Label& label) : out_(out), empty_(true) {
+  out_ += "{";
   if (!label.path.empty()) {
     text("path", label.path);
   } else if (label.line != 0) {
@@ -152,28 +153,32 @@ RecordWriter::RecordWriter(std::string& out, const Label& label) : out_(out), em
   if (!label.id.empty()) begin_field("id") += label.id;
 }
 
-RecordWriter::RecordWriter(std::string& out, std::string_view object) : out_(out), empty_(false) {
+RecordWriter::RecordWriter(TextBuffer& out, std::string_view object) : out_(out), empty_(false) {
   object = trimmed(object);
   out_ += object.substr(0, object.size() - 1);
 }
 
-std::string& RecordWriter::begin_field(std::string_view name) {
-  return out_.append(std::exchange(empty_, false) ? "\"" : ",\"").append(name).append("\":");
+TextBuffer& RecordWriter::begin_field(std::string_view name) {
+  out_ += std::exchange(empty_, false) ? "\"" : ",\"";
+  out_ += name;
+  return out_ += "\":";
 }
 
 RecordWriter& RecordWriter::text(std::string_view name, std::string_view text) {
-  append_json_string(begin_field(name), text);
+  begin_field(name) += json_string(text);
   return *this;
 }
 
 RecordWriter& RecordWriter::word(std::string_view name, std::string_view word) {
-  begin_field(name).append("\"").append(word) += '"';
+  begin_field(name) += "\"";
+  out_ += word;
+  out_ += "\"";
   return *this;
 }
 
 RecordWriter& RecordWriter::base64(std::string_view name, ByteView bytes) {
-  append_base64(begin_field(name) += '"', bytes);
-  out_ += '"';
+  append_base64(begin_field(name) += "\"", bytes);
+  out_ += "\"";
   return *this;
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/bytes.h"
+#include "formats/text_buffer.h"
 
 namespace pqsign {
 
@@ -62,9 +62,9 @@ struct Label {
 class RecordWriter {
  public:
   // A new object that begins with the label's fields, if it has any.
-  RecordWriter(std::string& out, const Label& label);
+  RecordWriter(TextBuffer& out, const Label& label);
   // An object that keeps every byte of `object`, which has been parsed and has a field.
-  RecordWriter(std::string& out, std::string_view object);
+  RecordWriter(TextBuffer& out, std::string_view object);
 
   // `text` is any text; `word` is one of ours, which needs no escapes.
   RecordWriter& text(std::string_view name, std::string_view text);
@@ -73,9 +73,9 @@ class RecordWriter {
   void end() { out_ += "}\n"; }
 
  private:
-  std::string& begin_field(std::string_view name);
+  TextBuffer& begin_field(std::string_view name);
 
-  std::string& out_;
+  TextBuffer& out_;
   bool empty_;
 };
 

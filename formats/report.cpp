@@ -53,7 +53,8 @@ std::string to_markdown(const Report& report) {
     text += fmt::format("| {} | {} | {} |\n", device.name, markdown_cell(device.model), device.items);
   }
   text += "\n| Stage | Busy seconds |\n| --- | ---: |\n";
-  for (size_t i = 0; i < stage_names.size(); ++i) text += fmt::format("| {} | {:.3f} |\n", stage_names[i], report.stages[i]);
+  for (size_t i = 0; i < stage_names.size(); ++i)
+    text += fmt::format("| {} | {:.3f} |\n", stage_names[i], report.stages[i]);
   return text;
 }
 

@@ -20,9 +20,9 @@ bool is_openpgp_packet(ByteView bytes) {
 
 std::string encode_signature_file(ByteView signature, bool base64) {
   if (!base64) return std::string(as_text(signature));
-  std::string text;
+  TextBuffer text;
   append_base64(text, signature);
-  return text + '\n';
+  return std::string(text.view()) + '\n';
 }
 
 const Algorithm* algorithm_of_signature(ByteView signature) {
@@ -56,7 +56,8 @@ std::optional<std::string_view> foreign_signature(ByteView signature) {
   if (text.starts_with("-----BEGIN PGP SIGNATURE") || is_openpgp_packet(signature)) return "an OpenPGP (GPG) signature";
   if (text.starts_with("-----BEGIN SSH SIGNATURE")) return "an OpenSSH signature";
   if (text.starts_with("untrusted comment:")) return "a minisign or signify file";
-  if (signature.size() == 3293 || signature.size() == 4595) return "as long as one of round 3 Dilithium, which is not ML-DSA";
+  if (signature.size() == 3293 || signature.size() == 4595)
+    return "as long as one of round 3 Dilithium, which is not ML-DSA";
   return std::nullopt;
 }
 

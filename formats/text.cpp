@@ -40,7 +40,9 @@ size_t showable_length(std::string_view text) {
   const auto first = static_cast<uint8_t>(text[0]);
   if (first < 0x80) return first >= 0x20 && first != 0x7f ? 1 : 0;
   const std::string_view character = text.substr(0, std::countl_one(first));
-  const auto between = [&](std::string_view low, std::string_view high) { return character >= low && character <= high; };
+  const auto between = [&](std::string_view low, std::string_view high) {
+    return character >= low && character <= high;
+  };
   const bool steers = between("\xc2\x80", "\xc2\x9f") ||          // C1 controls
                       between("\xe2\x80\xa8", "\xe2\x80\xae") ||  // line separators, and bidirectional overrides
                       between("\xe2\x81\xa6", "\xe2\x81\xa9");    // bidirectional isolates
@@ -67,10 +69,10 @@ bool from_hex(std::string_view text, ByteSpan out) {
   return true;
 }
 
-void append_base64(std::string& out, ByteView bytes) {
-  const size_t start = out.size();
-  out.resize(start + 4 * divide_up<size_t>(bytes.size(), 3));  // the terminator is written over the string's own
-  EVP_EncodeBlock(reinterpret_cast<uint8_t*>(&out[start]), bytes.data(), static_cast<int>(bytes.size()));
+void append_base64(TextBuffer& out, ByteView bytes) {
+  const ByteSpan room = out.extend(4 * divide_up<size_t>(bytes.size(), 3) + 1);
+  EVP_EncodeBlock(room.data(), bytes.data(), static_cast<int>(bytes.size()));
+  out.truncate(out.size() - 1);  // its terminator
 }
 
 bool from_base64(std::string_view text, Bytes& out) { return decode_base64(text, out); }
@@ -116,8 +118,8 @@ void normalise_text(SecretBytes& text) {
   text = std::move(converted);
 }
 
-void append_json_string(std::string& out, std::string_view text) {
-  out += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+std::string json_string(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 std::string printable(std::string_view text) {

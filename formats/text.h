@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "engine/secret.h"
+#include "formats/text_buffer.h"
 
 namespace pqsign {
 
@@ -15,7 +16,7 @@ std::string to_hex(ByteView bytes);
 // Either letter case. False unless `text` fills `out` exactly.
 bool from_hex(std::string_view text, ByteSpan out);
 
-void append_base64(std::string& out, ByteView bytes);
+void append_base64(TextBuffer& out, ByteView bytes);
 
 // Only the one standard, padded spelling of each value is accepted. `out` is replaced.
 bool from_base64(std::string_view text, Bytes& out);
@@ -33,8 +34,8 @@ bool has_utf16_mark(std::string_view text);
 // Drops a byte-order mark, and turns UTF-16 that has one into UTF-8. Anything else is left as it is.
 void normalise_text(SecretBytes& text);
 
-// Appends a JSON string. Bytes that are not UTF-8 become U+FFFD.
-void append_json_string(std::string& out, std::string_view text);
+// With its quotes. Bytes that are not UTF-8 become U+FFFD.
+std::string json_string(std::string_view text);
 
 // The text on one line, with whatever could steer a terminal or reorder the line written as an escape.
 std::string printable(std::string_view text);

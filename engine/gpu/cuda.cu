@@ -27,7 +27,8 @@ Survey survey() {
 }
 
 std::unique_ptr<Backend> open(const Gpu& gpu, unsigned streams) {
-  return std::make_unique<gpu::StreamBackend<CudaStream>>(gpu.info, gpu::open_streams<CudaStream>(streams, gpu.index), pinned_memory());
+  return std::make_unique<gpu::StreamBackend<CudaStream>>(gpu.info, gpu::open_streams<CudaStream>(streams, gpu.index),
+                                                          pinned_memory());
 }
 
 }  // namespace pqsign::cuda

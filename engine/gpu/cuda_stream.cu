@@ -8,7 +8,6 @@ namespace pqsign::cuda {
 
 void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
-  cudaGetLastError();  // or the next launch on this thread would be blamed
   throw DeviceError(std::string("CUDA could not ") + action + ": " + cudaGetErrorString(status),
                     status == cudaErrorMemoryAllocation ? "lower --batch-size or --streams, or use --device cpu"
                                                         : "use --device cpu, and check the GPU with nvidia-smi");
@@ -32,6 +31,7 @@ CudaStream::CudaStream(int device) : device_(device) {
   int processors = 0;
   check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device), "describe the GPU");
   multiprocessors_ = processors;
+  check(cudaDeviceGetStreamPriorityRange(&lowest_priority_, &highest_priority_), "describe the GPU");
 
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
@@ -86,7 +86,7 @@ uint32_t CudaStream::finish(const uint32_t* watched) {
 }
 
 void CudaStream::abandon() noexcept {
-  if (release_and_wait() != cudaSuccess) cudaGetLastError();  // the caller already has an error to report
+  release_and_wait();  // the caller already has an error to report
 }
 
 // Goes on after a failure, so that as much as possible is wiped, and returns the first one.

@@ -21,7 +21,8 @@ void check(cudaError_t status, const char* action);
 std::pmr::memory_resource& pinned_memory();
 
 template <class Kernel>
-__global__ __launch_bounds__(gpu::warps_of<Kernel> * gpu::warp_size, Kernel::blocks_per_sm) void run_kernel(const Kernel kernel) {
+__global__ __launch_bounds__(gpu::warps_of<Kernel>* gpu::warp_size,
+                             Kernel::blocks_per_sm) void run_kernel(const Kernel kernel) {
   using Shared = typename Kernel::Shared;
   constexpr unsigned words = divide_up(sizeof(Shared), sizeof(uint4));
   __shared__ uint4 memory[words];
@@ -40,10 +41,19 @@ class CudaStream : public gpu::Stream {
   // CUDA's current device belongs to the thread, and any thread may take up a stream.
   void make_current() const;
 
+  // Short kernels overtake those of other streams that hold a multiprocessor for milliseconds.
   template <class Kernel>
   void launch(const Kernel& kernel) {
-    run_kernel<<<kernel.blocks(), gpu::warps_of<Kernel> * gpu::warp_size, 0, stream_.get()>>>(kernel);
-    check(cudaGetLastError(), "launch a kernel");
+    cudaLaunchAttribute priority{};
+    priority.id = cudaLaunchAttributePriority;
+    priority.val.priority = gpu::runs_long<Kernel> ? lowest_priority_ : highest_priority_;
+    const cudaLaunchConfig_t configuration{.gridDim = kernel.blocks(),
+                                           .blockDim = gpu::warps_of<Kernel> * gpu::warp_size,
+                                           .dynamicSmemBytes = 0,
+                                           .stream = stream_.get(),
+                                           .attrs = &priority,
+                                           .numAttrs = 1};
+    check(cudaLaunchKernelEx(&configuration, run_kernel<Kernel>, kernel), "launch a kernel");
   }
 
   uint32_t multiprocessors() const override { return multiprocessors_; }
@@ -68,6 +78,8 @@ class CudaStream : public gpu::Stream {
 
   int device_;
   uint32_t multiprocessors_;
+  int lowest_priority_ = 0;
+  int highest_priority_ = 0;
   // A pool for each stream: memory shared between streams would make one wait for another.
   Owned<CUmemPoolHandle_st, cudaMemPoolDestroy> pool_;
   Owned<CUstream_st, cudaStreamDestroy> stream_;

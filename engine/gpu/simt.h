@@ -31,6 +31,12 @@ constexpr int warps_of = block_warps;
 template <class Kernel>
 requires(Kernel::warps > 0) constexpr int warps_of<Kernel> = Kernel::warps;
 
+// Whether a block of the kernel loops over many rounds of work.
+template <class Kernel>
+constexpr bool runs_long = requires(Kernel kernel) {
+  kernel.schedule;
+};
+
 // Unaligned data is read in whole words, so every device buffer is followed by this many readable bytes.
 constexpr size_t buffer_slack = 16;
 

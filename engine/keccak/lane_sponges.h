@@ -55,7 +55,8 @@ class LaneSponges {
       for (int w = 0; w < lanes; ++w) square[w] = state_[first + w];
       L::transpose(square);
       PQ_UNROLL
-      for (int lane = 0; lane < lanes; ++lane) std::memcpy(out + lane * stride + 8 * first, &square[lane], sizeof(Word));
+      for (int lane = 0; lane < lanes; ++lane)
+        std::memcpy(out + lane * stride + 8 * first, &square[lane], sizeof(Word));
     }
   }
 

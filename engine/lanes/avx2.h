@@ -126,7 +126,8 @@ struct Avx2 {
         _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
     const Word pairs = _mm256_maddubs_epi16(bytes, _mm256_set1_epi16(1 | 256 << Bits));
     const Word quads = _mm256_madd_epi16(pairs, _mm256_set1_epi32(1 | 65536 << 2 * Bits));
-    const __m128i used = Bits == 4 ? _mm_set_epi64x(0, 0x0d0c090805040100) : _mm_set_epi64x(0x0e0d0c0a, 0x0908060504020100);
+    const __m128i used =
+        Bits == 4 ? _mm_set_epi64x(0, 0x0d0c090805040100) : _mm_set_epi64x(0x0e0d0c0a, 0x0908060504020100);
     const Word tight = _mm256_shuffle_epi8(quads, _mm256_broadcastsi128_si256(used));
     _mm_storeu_si128(reinterpret_cast<__m128i*>(packed), _mm256_castsi256_si128(tight));
     _mm_storeu_si128(reinterpret_cast<__m128i*>(packed + 2 * Bits), _mm256_extracti128_si256(tight, 1));

@@ -93,8 +93,8 @@ struct Avx512 {
   template <int Bits>
   PQ_INLINE static void pack(Vec a, uint8_t* packed) {
     const Word pairs = _mm512_maskz_mov_epi32(0x5555, Word(a)) | _mm512_srli_epi64(Word(a), 32) << Bits;
-    const Word quads =
-        _mm512_mask_srli_epi64(pairs, 0xaa, pairs, 64 - 2 * Bits) | _mm512_bsrli_epi128(pairs, 8) << 2 * Bits;
+    const Word quads = _mm512_mask_srli_epi64(pairs, 0xaa, pairs, 64 - 2 * Bits) | _mm512_bsrli_epi128(pairs, 8)
+                                                                                       << 2 * Bits;
     store_quarters(quads, packed, Bits / 2);
   }
 

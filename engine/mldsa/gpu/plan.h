@@ -17,7 +17,7 @@ namespace pqsign::mldsa::gpu {
 struct ShippedTechniques {
   using Ntt = IntegerNtt;
   using Product = TensorProduct;
-  static constexpr int signing_warps = 2;
+  static constexpr int signing_warps = 4;
 
   uint32_t block_items = 64;  // a signing block's share of a large batch; the larger, the less its tail costs
   uint32_t speculation = 8;
@@ -109,7 +109,7 @@ class Plan {
   // A small batch is spread over every multiprocessor, for latency. A large one fills them.
   uint32_t signing_blocks(uint32_t count) const {
     const uint32_t processors = stream_.multiprocessors();
-    return std::clamp(count / techniques_.block_items, std::min(count, processors * block_warps / Signer::warps), processors * Signer::blocks_per_sm);
+    return std::clamp(count / techniques_.block_items, std::min(count, processors), processors * Signer::blocks_per_sm);
   }
 
   const StoredPoly* expand_matrices(uint32_t key_count, const uint8_t* rho, size_t stride) {

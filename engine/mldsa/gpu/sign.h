@@ -140,7 +140,8 @@ struct SignItems {
   // Line 11, a thread for each polynomial of y.
   PQ_DEVICE void expand_masks(const Shared& shared, uint32_t turn) const {
     PQ_NO_UNROLL
-    for (uint32_t task = turn * warp_size + lane_index(); task < shared.pool.slots() * P::l; task += warps * warp_size) {
+    for (uint32_t task = turn * warp_size + lane_index(); task < shared.pool.slots() * P::l;
+         task += warps * warp_size) {
       const uint32_t slot = task / P::l;
       const uint32_t s = task % P::l;
       Sponge sponge;

@@ -171,7 +171,8 @@ struct CompareCommitments {
     commitment_hash<P>(sponge, states[index].mu, reinterpret_cast<const uint8_t*>(states[index].w1));
     uint64_t differences = 0;
     PQ_UNROLL
-    for (int w = 0; w < P::c_tilde_size / 8; ++w) differences |= sponge.words[w] ^ c_tilde_word<P>(signatures, index, w);
+    for (int w = 0; w < P::c_tilde_size / 8; ++w)
+      differences |= sponge.words[w] ^ c_tilde_word<P>(signatures, index, w);
     verdicts[index] = states[index].in_range && differences == 0 ? 1 : 0;
   }
 };

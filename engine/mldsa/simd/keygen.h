@@ -22,8 +22,9 @@ class KeyGenerator {
       generator->value.sample_secrets(&batch.seeds[first * seed_size], count);
       for (int lane = 0; lane < count; ++lane) {
         const size_t key = first + lane;
-        generator->value.complete(lane, &batch.public_keys[key * P::public_key_size],
-                                  batch.private_keys.empty() ? nullptr : &batch.private_keys[key * P::private_key_size]);
+        generator->value.complete(
+            lane, &batch.public_keys[key * P::public_key_size],
+            batch.private_keys.empty() ? nullptr : &batch.private_keys[key * P::private_key_size]);
       }
     }
     if (batch.private_keys.empty()) return;

@@ -168,7 +168,8 @@ class Signer {
     Poly<L> product;
     for (int r = 0; r < P::k; ++r) {
       c.times(product, live.key->s[P::l + r]);
-      if (declassified(Math::reaches(P::gamma2 - P::beta, [&](int j) { return low[r][j] -= product[j]; }))) return false;
+      if (declassified(Math::reaches(P::gamma2 - P::beta, [&](int j) { return low[r][j] -= product[j]; })))
+        return false;
     }
     Poly<L> z[P::l];
     for (int s = 0; s < P::l; ++s) {

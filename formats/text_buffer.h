@@ -1,0 +1,54 @@
+#pragma once
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <string_view>
+
+#include "engine/bytes.h"
+#include "engine/compiler.h"
+#include "engine/owned.h"
+
+namespace pqsign {
+
+// Text that passes by the gigabyte. Unlike a string, it does not clear the room that is about to be filled.
+class TextBuffer {
+ public:
+  size_t size() const { return size_; }
+  std::string_view view() const { return {memory_.get(), size_}; }
+
+  // Adds `count` bytes for the caller to fill.
+  ByteSpan extend(size_t count) {
+    if (size_ + count > capacity_) grow(size_ + count);
+    size_ += count;
+    return {reinterpret_cast<uint8_t*>(memory_.get()) + size_ - count, count};
+  }
+
+  TextBuffer& operator+=(std::string_view text) {
+    std::ranges::copy(as_bytes(text), extend(text.size()).begin());
+    return *this;
+  }
+
+  void truncate(size_t size) { size_ = std::min(size_, size); }
+
+ private:
+  // A large buffer asks for huge pages: in a virtual machine, the faults of small ones cost more than filling them.
+  void grow(size_t needed) {
+    constexpr size_t huge_page = size_t{2} << 20;
+    const size_t unit = needed < 2 * huge_page ? 64 : huge_page;
+    const size_t capacity = divide_up(std::max(needed, 2 * capacity_), unit) * unit;
+    Owned<char, std::free> larger(static_cast<char*>(std::aligned_alloc(unit, capacity)));
+    if (!larger) throw std::bad_alloc();
+    if (unit == huge_page) madvise(larger.get(), capacity, MADV_HUGEPAGE);
+    std::ranges::copy(view(), larger.get());
+    memory_ = std::move(larger);
+    capacity_ = capacity;
+  }
+
+  Owned<char, std::free> memory_;
+  size_t size_ = 0;
+  size_t capacity_ = 0;
+};
+
+}  // namespace pqsign
