@@ -2,8 +2,11 @@ cmake_minimum_required(VERSION 3.25)
 project(pqsign VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Sign and verify in batches with post-quantum signatures")
 
 option(PQSIGN_CUDA "Build the CUDA back end, if nvcc is found" ON)
-option(PQSIGN_TESTS "Build the tests and benchmarks" OFF)
-option(PQSIGN_ENGINE_ONLY "Build the engine alone, as for a cross-compiled test" OFF)
+option(PQSIGN_TESTS "Build the tests" OFF)
+option(PQSIGN_ENGINE_ONLY "Build the engine alone, without the commands" OFF)
+option(PQSIGN_BENCHMARKS "With the tests, build the benchmarks of techniques and timing" OFF)
+option(PQSIGN_FUZZERS "With the tests, build the libFuzzer targets (clang only)" OFF)
+option(PQSIGN_VALGRIND "With the tests, build the constant-time check" OFF)
 option(PQSIGN_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -35,6 +38,12 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missi
 # g++ 12 warns wrongly on "literal" + string (its bug 105329).
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 include_directories(${PROJECT_SOURCE_DIR})
+if(PQSIGN_VALGRIND)
+  add_compile_definitions(PQSIGN_VALGRIND)
+endif()
+# Binding a symbol lazily would save every vector register, and any secret in one, on the stack.
+add_link_options(LINKER:-z,now,-z,relro)
+include(GNUInstallDirs)
 
 find_package(Threads REQUIRED)
 find_package(OpenSSL 3.0 REQUIRED COMPONENTS Crypto)
@@ -48,6 +57,8 @@ if(NOT PQSIGN_ENGINE_ONLY)
   find_path(SPDLOG_HEADERS spdlog/spdlog.h REQUIRED)  # its CMake package would link the shared fmt
   add_subdirectory(formats)
   add_subdirectory(cli)
+  add_subdirectory(man)
+  include(cli/packaging.cmake)
 endif()
 if(PQSIGN_TESTS)
   enable_testing()

@@ -12,7 +12,7 @@ cd "$work"
 step() { printf '\n== %s\n' "$1"; }
 
 step "The vectors, and the portable form's bytes on 100,000 signatures of each set"
-PQSIGN_TEST_CASES=100000 engine_tests --gtest_brief=1 --gtest_filter='*/cuda_*:*/avx512_*:Keccak.*'
+PQSIGN_TEST_CASES=100000 engine_tests --gtest_brief=1 --gtest_filter='*/cuda_*:*/avx512_*:Keccak.*:CudaStream.*'
 pqsign selftest
 
 step compute-sanitizer

@@ -65,7 +65,8 @@ void compare_products() {
   Bytes sparse(size_t{count} * P::signature_size);
   Bytes plain(sparse.size());
   const double sparse_ns = time_of([&] { Signer<L, P>::sign(work.batch(), order, work.randomness, sparse); });
-  const double plain_ns = time_of([&] { Signer<L, P, NttProduct<P>>::sign(work.batch(), order, work.randomness, plain); });
+  const double plain_ns =
+      time_of([&] { Signer<L, P, NttProduct<P>>::sign(work.batch(), order, work.randomness, plain); });
   require(sparse == plain);
   std::printf("ML-DSA-%d, us a signature: c s by PSPM-TEE %.1f, by the NTT %.1f\n", P::set, sparse_ns / count / 1000,
               plain_ns / count / 1000);
@@ -109,7 +110,8 @@ void time_first_layer(const char* name, Multiply multiply) {
     }
   });
   const int32_t* in = t0.coefficients();
-  for (int j = 0; j < n / 2; ++j) require((in[j] + int64_t{first_zeta} * in[j + n / 2] - out.coefficients()[j]) % q == 0);
+  for (int j = 0; j < n / 2; ++j)
+    require((in[j] + int64_t{first_zeta} * in[j + n / 2] - out.coefficients()[j]) % q == 0);
   std::printf("first layer of the NTT of t0, %s: %.1f ns\n", name, ns / repeats);
 }
 

@@ -178,7 +178,9 @@ class TensorNtt {
     const int lane = opaque(lane_index());
     const int g = lane / 4;
     const int t = lane % 4;
-    const auto entry = [&](int i, int j) -> int32_t& { return exchange.coefficient(Inverse ? 16 * j + i : 16 * i + j); };
+    const auto entry = [&](int i, int j) -> int32_t& {
+      return exchange.coefficient(Inverse ? 16 * j + i : 16 * i + j);
+    };
     sync_warp();
     exchange.write(w);
     sync_warp();
@@ -198,7 +200,8 @@ class TensorNtt {
       }
       PQ_UNROLL
       for (int i = 0; i < 4; ++i) {
-        middle[half][i / 2 + i % 2 * 2] = signed_bytes(multiply(combine(sums, i), tables.m2[2 * half + i / 2][lane][i % 2]));
+        middle[half][i / 2 + i % 2 * 2] =
+            signed_bytes(multiply(combine(sums, i), tables.m2[2 * half + i / 2][lane][i % 2]));
       }
     }
     sync_warp();

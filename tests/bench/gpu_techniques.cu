@@ -122,7 +122,8 @@ class Comparison {
   }
 
   static constexpr size_t items = 131072;
-  const test::Workload work_ = test::Workload::seeded(*find_algorithm("ml-dsa-" + std::to_string(P::set)), items, 1, true);
+  const test::Workload work_ =
+      test::Workload::seeded(*find_algorithm("ml-dsa-" + std::to_string(P::set)), items, 1, true);
   Bytes signatures_ = Bytes(items * P::signature_size);
   Bytes expected_;
 };

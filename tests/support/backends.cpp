@@ -9,8 +9,8 @@ namespace pqsign::test {
 
 std::unique_ptr<Backend> BackendTest::open(unsigned streams) {
   if (is("emulated")) {
-    return std::make_unique<gpu::StreamBackend<EmulatedStream>>(DeviceInfo{"emulated", "fibers"}, gpu::open_streams<EmulatedStream>(streams),
-                                                                *std::pmr::new_delete_resource());
+    return std::make_unique<gpu::StreamBackend<EmulatedStream>>(
+        DeviceInfo{"emulated", "fibers"}, gpu::open_streams<EmulatedStream>(streams), *std::pmr::new_delete_resource());
   }
   if (is("cuda")) {
     const cuda::Survey survey = cuda::survey();

@@ -101,14 +101,17 @@ void test::run_block(uint32_t index, int warps, const std::function<void()>& thr
 
 uint32_t test::EmulatedStream::finish(const uint32_t* watched) {
   const uint32_t value = watched != nullptr ? *watched : 0;
+  left_behind_.clear();
+  for (const ByteView buffer : std::exchange(public_buffers_, {})) append(left_behind_, buffer);
   buffers_.clear();
   return value;
 }
 
-void* test::EmulatedStream::allocate_bytes(size_t size, gpu::Secrecy /*secrecy*/) {
+void* test::EmulatedStream::allocate_bytes(size_t size, gpu::Secrecy secrecy) {
   void* memory = nullptr;
   if (posix_memalign(&memory, 256, size + gpu::buffer_slack) != 0) throw std::bad_alloc();
   buffers_.emplace_back(memory, std::free);
+  if (secrecy == gpu::Secrecy::Public) public_buffers_.emplace_back(static_cast<uint8_t*>(memory), size);
   return std::memset(memory, poison, size + gpu::buffer_slack);
 }
 

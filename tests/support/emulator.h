@@ -32,7 +32,10 @@ class EmulatedStream final : public gpu::Stream {
   void zero(void* device, size_t size) override { std::memset(device, 0, size); }
   void download(ByteSpan host, const uint8_t* device) override { std::copy_n(device, host.size(), host.begin()); }
   uint32_t finish(const uint32_t* watched) override;
-  void abandon() noexcept override { buffers_.clear(); }
+  void abandon() noexcept override { finish(nullptr); }
+
+  // What a real stream would have left in device memory at its last finish(): every buffer that is not secret.
+  const Bytes& left_behind() const { return left_behind_; }
 
  private:
   static constexpr uint8_t poison = 0xa5;
@@ -41,6 +44,8 @@ class EmulatedStream final : public gpu::Stream {
   void copy_in(void* device, const void* host, size_t size) override;
 
   std::deque<std::shared_ptr<void>> buffers_;
+  std::vector<ByteView> public_buffers_;
+  Bytes left_behind_;
 };
 
 }  // namespace pqsign::test

@@ -1,0 +1,65 @@
+#!/usr/bin/env bats
+load helpers
+
+# A project that has copied the examples, with its release in dist.
+project() {
+  make_tree
+  tar -czf dist/app.tgz a
+  cp k.pub release.pub
+  cp -r "$REPO/examples/ci" ci
+  PQSIGN_KEY=$(cat k.key)
+  export PQSIGN_KEY
+}
+
+@test "the signing step of the GitHub and GitLab examples signs a release, with the expected key only" {
+  project
+  for file in github gitlab; do
+    rm -f dist/release.dsse.json
+    GITHUB_REF_NAME=v1 CI_COMMIT_TAG=v1 sh -c "$(grep -o 'ci/sign-release.sh dist.*' "ci/$file.yml")"
+    pqsign verify -p k.pub --tree dist --bundle dist/release.dsse.json --require version=v1
+    PQSIGN_KEY=$(base64 -w0 k.key)
+  done
+  pqsign keygen -o other
+  PQSIGN_KEY=$(cat other.key) exits_harmlessly 2 ci/sign-release.sh dist v2
+}
+
+@test "the GitHub example passes actionlint" {
+  command -v actionlint || lacking actionlint
+  actionlint "$REPO/examples/ci/github.yml"
+}
+
+@test "the GoReleaser example's command signs the checksum list" {
+  project
+  sha512sum a b >checksums.txt
+  mapfile -t arguments < <(sed -n 's/.*args: //p' ci/goreleaser.yml |
+    jq -r '.[] | sub("\\${artifact}"; "checksums.txt") | sub("\\${signature}"; "checksums.txt.sig")')
+  pqsign "${arguments[@]}"
+  pqsign verify -p release.pub --sums checksums.txt a
+}
+
+@test "a download is unpacked only if it verifies" {
+  project
+  ci/sign-release.sh dist v1
+  rm a
+  exits_harmlessly 1 "$REPO/examples/verify-and-unpack.sh" k.pub dist/app.tgz v2
+  cp dist/app.tgz good.tgz && tar -czf dist/app.tgz b
+  exits_harmlessly 1 "$REPO/examples/verify-and-unpack.sh" k.pub dist/app.tgz v1
+  cp good.tgz dist/app.tgz
+  "$REPO/examples/verify-and-unpack.sh" k.pub dist/app.tgz v1
+  same "$(cat a)" alpha
+}
+
+@test "a live log is signed as it grows" {
+  echo first >log
+  (for line in second third; do sleep 0.2 && echo "$line" >>log; done) &
+  "$REPO/examples/sign-live-log.sh" k.key log $!
+  same "$(pqsign verify -p k.pub --context log --lines log --signatures log.sigs --json | wc -l)" 3
+}
+
+@test "after a rotation, either key verifies the release, and the old one vouches for the new" {
+  project
+  ci/sign-release.sh dist v1
+  "$REPO/examples/rotate-key.sh" k new dist
+  pqsign verify -p k.pub --context key-rotation new.pub
+  pqsign verify -p k.pub -p new.pub --threshold 2 --tree dist --bundle dist/release.dsse.json
+}

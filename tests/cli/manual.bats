@@ -1,0 +1,73 @@
+#!/usr/bin/env bats
+load helpers
+
+commands() { pqsign --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'; }
+options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | sort -u; }
+
+@test "the README's and the manual's examples work" {
+  count=0
+  for page in "$REPO"/README.md "$REPO"/man/*.md; do
+    mkdir "$(basename "$page")"
+    pushd "$(basename "$page")"
+    make_tree
+    tar -czf app.tgz dist
+    sed -n '/^```sh$/,/^```$/{/^```/!p}' "$page" >script
+    bash -euo pipefail script
+    count=$((count + $(grep -c pqsign script || true)))
+    popd
+  done
+  ((count > 20))
+}
+
+@test "each command's options are those that its part of the manual lists" {
+  for command in $(commands); do
+    documented=$(awk -v name="$command" '/^#/ { inside = $0 ~ "^##? .*(^| )(" name "|Every command)(,|$| )" } inside && /^- `-/ {
+      sub(/`:.*/, ""); print }' "$REPO/man/pqsign.1.md" | options_in)
+    same "$(pqsign "$command" --help | grep '^  -' | cut -c1-28 | options_in)" "$documented"
+  done
+  same "$(commands | wc -l)" 9
+}
+
+@test "help fits 80 columns and has an example" {
+  for command in "" $(commands); do
+    exits 0 pqsign ${command:+"$command"} --help
+    printed "Example:"
+    same "$(awk 'length > 80' <<<"$output")" ""
+  done
+  exits 0 pqsign --version
+  printed "cpu:portable"
+}
+
+@test "bash completes commands, options and their values" {
+  # shellcheck disable=SC2016 # the inner shell expands them
+  offers() { bash -c 'source <(pqsign completions bash); COMP_WORDS=(pqsign "$@"); COMP_CWORD=$#; _pqsign; echo "${COMPREPLY[*]}"' - "$@"; }
+  same "$(offers s)" "sign selftest"
+  same "$(offers verify --requ)" "--require-key --require"
+  same "$(offers keygen --alg ml-dsa-8)" ml-dsa-87
+  same "$(offers sign --key "")" ""
+}
+
+@test "zsh and fish accept their completions" {
+  command -v zsh && command -v fish || lacking "zsh and fish"
+  pqsign completions zsh | zsh -n
+  same "$(fish -c 'pqsign completions fish | source; complete -C "pqsign verify --thresh"' | cut -f1)" --threshold
+}
+
+@test "bench measures what it is asked for, and draws a sweep" {
+  exits 0 pqsign bench --device cpu --alg ml-dsa-44 --keys many --seconds 0.01 --batch-size 8 --json
+  jq -se 'map(.op) == ["keygen", "sign", "verify"] and all(.ops_per_second > 0 and .batch_size == 8)' <<<"$output"
+  pqsign bench --device cpu --op verify --threads 1 --seconds 0.001 --svg chart.svg
+  same "$(grep -c 'stroke-width' chart.svg)" 3
+  exits 0 pqsign selftest
+  printed "cpu:portable  ml-dsa-87   ok"
+}
+
+@test "the same program runs on a CPU without AVX" {
+  [[ $(uname -m) == x86_64 && -z ${PQSIGN_SANITIZED:-} ]] || skip "for the release build on x86-64"
+  command -v qemu-x86_64 || lacking qemu-user
+  old() { qemu-x86_64 -cpu qemu64 "$PQSIGN" "$@"; }
+  same "$(old devices --json | jq -r .name | grep cpu)" cpu:portable
+  old sign -k k.key a b --bundle out.json
+  records 3 | old sign -k k.key --jsonl - | old verify -p k.pub --jsonl -
+  exits 2 old sign -k k.key a --device cpu:avx2
+}

@@ -1,0 +1,65 @@
+// Run under Valgrind, this shows whether a branch or an address depends on a secret: secrets are marked undefined, and
+// Valgrind objects to any such use. With the argument "planted" it also branches on one, to show that it would.
+#include <valgrind/memcheck.h>
+
+#include <cstdio>
+#include <string_view>
+
+#include "engine/cpu/cpu.h"
+#include "engine/key.h"
+#include "engine/mldsa/parameters.h"
+
+namespace pqsign {
+namespace {
+
+void make_secret(ByteView bytes) { VALGRIND_MAKE_MEM_UNDEFINED(bytes.data(), bytes.size()); }
+
+// The script looks for divisions too, and must find this one.
+__attribute__((noinline)) void planted_leak(ByteView secret) {
+  if (1000U / (secret[0] | 1U) > 7) std::puts("planted");
+}
+
+bool exercise(Backend& backend, const Algorithm& algorithm, bool planted) {
+  constexpr size_t keys = 2;
+  constexpr size_t count = 9;
+  Bytes seeds(keys * algorithm.seed_size, 1);
+  seeds[0] = 2;
+  make_secret(seeds);
+  Bytes public_keys(keys * algorithm.public_key_size);
+  Bytes private_keys(keys * algorithm.private_key_size);
+  backend.generate({algorithm, seeds, public_keys, private_keys});
+
+  // Marked afresh, in case key generation made public more than it should: all but rho and tr.
+  for (size_t key = 0; key < keys; ++key) {
+    const ByteView encoded = element(ByteView(private_keys), key, algorithm.private_key_size);
+    make_secret(encoded.subspan(mldsa::MlDsa44::key_offset, mldsa::seed_size));
+    make_secret(encoded.subspan(mldsa::MlDsa44::s_offset));
+  }
+  if (planted) planted_leak(ByteView(private_keys).last(1));
+  complete_key(algorithm, {}, ByteView(private_keys).first(algorithm.private_key_size));
+
+  const Bytes message(count);
+  std::vector<Item> items;
+  for (uint32_t i = 0; i < count; ++i) items.push_back({i % 2, 0, i, MessageForm::Whole});
+  const Bytes randomness(count * algorithm.randomness_size, 3);
+  make_secret(randomness);
+  Bytes signatures(count * algorithm.signature_size);
+  Bytes verdicts(count);
+  backend.sign_and_verify({algorithm, items, message, public_keys, private_keys}, randomness, signatures, verdicts);
+  return verdicts == Bytes(count, 1);
+}
+
+}  // namespace
+}  // namespace pqsign
+
+int main(int argc, char** argv) {
+  using namespace pqsign;
+  const bool planted = argc > 1 && std::string_view(argv[1]) == "planted";
+  for (const cpu::Path& path : cpu::paths()) {
+    std::printf("%s: %s\n", std::string(path.name).c_str(),
+                path.supported ? "checking" : "SKIPPED, not available here");
+    for (const Algorithm& algorithm : algorithms()) {
+      if (path.supported && algorithm.post_quantum() && !exercise(*cpu::open(path), algorithm, planted)) return 2;
+    }
+  }
+}

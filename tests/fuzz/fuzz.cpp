@@ -1,0 +1,87 @@
+// A libFuzzer target for each parser that we wrote; $FUZZ_TARGET names it. A parser may throw Error, and nothing else.
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "formats/bundle.h"
+#include "formats/keys.h"
+#include "formats/names.h"
+#include "formats/pem.h"
+#include "formats/record.h"
+#include "formats/signature_file.h"
+#include "formats/text.h"
+#include "tests/support/split_lines.h"
+
+namespace pqsign {
+namespace {
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+void fuzz_keys(const SecretBytes& input) {
+  for (const KeyObject& object : read_key_objects(input)) {
+    if (object.kind == KeyKind::Private) decode_private_key(object.der);
+    if (object.kind == KeyKind::Certificate) decode_public_key(public_key_of_certificate(object.der));
+    if (object.kind == KeyKind::Public)
+      require(as_text(encode_public_key(decode_public_key(object.der))) == as_text(object.der));
+  }
+}
+
+void fuzz_manifest(const SecretBytes& input) {
+  for (const ListedFile& file : parse_manifest(input, static_cast<ManifestFormat>(input.size() % 5))) {
+    require(file.path.empty() == (file.details && !file.details->problem.empty()));
+    require(tidy_name(tidy_name(file.path)) == tidy_name(file.path));
+    require(is_utf8(printable(file.path)) && printable(file.path).find('\n') == npos);
+  }
+}
+
+// Whatever is accepted is passed on, so a second parser must accept what we then write.
+void fuzz_record(const SecretBytes& input) {
+  const Bytes padded = joined(input, Bytes(line_padding, ' '));
+  const std::string_view line = as_text(padded).substr(0, input.size());
+  RecordParser parser(static_cast<RecordParser::Use>(input.size() % 3));
+  TextBuffer kept;
+  try {
+    if (parser.parse(line).message) RecordWriter(kept, line).word("alg", "x").end();
+    require(nlohmann::json::accept(line));
+  } catch (const Error& error) {
+    RecordWriter(kept, {{}, 1, parser.id()}).text("error", error.what()).end();
+  }
+  require(kept.size() == 0 || nlohmann::json::accept(kept.view()));
+}
+
+void fuzz_bundle(const SecretBytes& input) {
+  const bool is_payload = as_text(input).find("subject") != npos;
+  parse_statement(is_payload ? Envelope{std::string(in_toto_payload_type), input} : parse_envelope(input));
+}
+
+void fuzz_signature(const SecretBytes& input) {
+  require(!describe_signature(decode_signature_file(input)).empty());
+  if (Bytes bytes; from_base64(as_text(input), bytes)) {
+    require(trimmed(encode_signature_file(bytes, true)) == as_text(input));
+  }
+}
+
+void fuzz_lines(const SecretBytes& input) {
+  require(test::reader_splits_plainly(as_text(input), 1 + input.size() % 7, LineReader::Reading::Parallel,
+                                      {0, 1 + input.size() % 3}));
+}
+
+}  // namespace
+}  // namespace pqsign
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace pqsign;
+  static const auto target =
+      std::map<std::string, void (*)(const SecretBytes&)>{
+          {"keys", fuzz_keys},     {"manifest", fuzz_manifest},   {"record", fuzz_record},
+          {"bundle", fuzz_bundle}, {"signature", fuzz_signature}, {"lines", fuzz_lines},
+      }
+          .at(std::getenv("FUZZ_TARGET"));
+  try {
+    target({data, data + size});
+  } catch (const Error&) {
+    // A refusal is a fine answer.
+  }
+  return 0;
+}

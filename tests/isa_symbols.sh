@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# The linker keeps one copy of each inline function. If that were the copy compiled for AVX2 or AVX-512, any caller
+# would crash on an older CPU. So every function that those files share must name their lane type.
+# Usage: tests/isa_symbols.sh LIBENGINE
+set -euo pipefail
+for isa in avx2 avx512; do
+  shared=$(nm -AC --defined-only "$1" | grep ":$isa.cpp.o:.* W ")
+  if grep -v "lanes::${isa^}" <<<"$shared"; then
+    echo "$isa.cpp shares the functions above with code for other CPUs" >&2
+    exit 1
+  fi
+done

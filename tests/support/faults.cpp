@@ -1,0 +1,81 @@
+// Preloaded into pqsign by the tests.
+//   $FAIL_CALL=NAME:N  call N of random, write, sync or rename fails, and says "injected" on standard error
+//   $FIND_AT_EXIT=HEX  the exit status becomes 99 if those bytes are still anywhere in writable memory
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+namespace {
+
+bool fails(const char* name, int error) {
+  static std::atomic<int> calls = 0;
+  const char* wanted = std::getenv("FAIL_CALL");
+  const size_t length = std::strlen(name);
+  if (wanted == nullptr || std::strncmp(wanted, name, length) != 0 || ++calls != std::atoi(wanted + length + 1))
+    return false;
+  std::fputs("injected\n", stderr);
+  errno = error;
+  return true;
+}
+
+template <class Function>
+Function* real(Function* /*ours*/, const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+// The bytes are held inverted, so that the search does not find its own copy.
+__attribute__((destructor)) void find_at_exit() {
+  const char* hex = std::getenv("FIND_AT_EXIT");
+  if (hex == nullptr) return;
+  std::array<uint8_t, 64> inverted{};
+  const size_t size = std::strlen(hex) / 2;
+  for (size_t i = 0; i < size; ++i) {
+    const std::array<char, 3> digits = {hex[2 * i], hex[2 * i + 1]};
+    inverted.at(i) = static_cast<uint8_t>(~std::strtoul(digits.data(), nullptr, 16));
+  }
+  FILE* maps = std::fopen("/proc/self/maps", "r");
+  if (maps == nullptr) _exit(98);
+  uint8_t* at = nullptr;
+  uint8_t* end = nullptr;
+  for (std::array<char, 5> access{}; std::fscanf(maps, "%p-%p %4s%*[^\n]", reinterpret_cast<void**>(&at),
+                                                 reinterpret_cast<void**>(&end), access.data()) == 3;) {
+    for (; access[1] == 'w' && at + size <= end; ++at) {
+      size_t same = 0;
+      while (same < size && (at[same] ^ inverted[same]) == 0xff) ++same;
+      if (same == size) _exit(99);
+    }
+  }
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's own names are reserved ones
+extern "C" {
+
+int RAND_priv_bytes_ex(void* context, uint8_t* out, size_t size, unsigned strength) {
+  return fails("random", EIO) ? 0 : real(RAND_priv_bytes_ex, "RAND_priv_bytes_ex")(context, out, size, strength);
+}
+
+// Like a disk that fills up, it first writes what it has room for.
+ssize_t write(int descriptor, const void* data, size_t size) {
+  if (!fails("write", ENOSPC)) return real(write, "write")(descriptor, data, size);
+  if (real(write, "write")(descriptor, data, size / 2) >= 0) errno = ENOSPC;
+  return -1;
+}
+
+int fsync(int descriptor) { return fails("sync", EIO) ? -1 : real(fsync, "fsync")(descriptor); }
+
+int syncfs(int descriptor) noexcept { return fails("sync", EIO) ? -1 : real(syncfs, "syncfs")(descriptor); }
+
+int renameat(int from_directory, const char* from, int to_directory, const char* to) noexcept {
+  return fails("rename", ENOSPC) ? -1 : real(renameat, "renameat")(from_directory, from, to_directory, to);
+}
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,57 @@
+// Takes the place of the CUDA back end, with one that works on the CPU until $GPU_FAULT strikes:
+//   open    it cannot be opened          launch  its third batch fails      memory  it cannot pin memory
+//   wrong   its third batch is wrong     weak    it ignores the randomness
+#include <atomic>
+
+#include "engine/cpu/cpu.h"
+#include "engine/error.h"
+#include "engine/gpu/cuda.h"
+
+namespace pqsign::cuda {
+namespace {
+
+bool fault_is(std::string_view name) {
+  const char* fault = std::getenv("GPU_FAULT");
+  return fault != nullptr && fault == name;
+}
+
+class NoMemory final : public std::pmr::memory_resource {
+  void* do_allocate(size_t /*size*/, size_t /*alignment*/) override { throw DeviceError("the GPU is out of memory"); }
+  void do_deallocate(void* /*memory*/, size_t /*size*/, size_t /*alignment*/) override {}
+  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+};
+
+class FaultyGpu final : public Backend {
+ public:
+  DeviceInfo info() const override { return survey().usable[0].info; }
+  std::pmr::memory_resource& host_memory() override { return fault_is("memory") ? no_memory_ : Backend::host_memory(); }
+  void generate(const KeyBatch& batch) override { cpu_->generate(batch); }
+  void verify(const Batch& batch, ByteView signatures, ByteSpan verdicts) override {
+    cpu_->verify(batch, signatures, verdicts);
+  }
+
+  void sign(const Batch& batch, ByteView randomness, ByteSpan signatures) override {
+    const bool third = ++batches_ == 3;
+    if (third && fault_is("launch")) throw DeviceError("the GPU could not launch a kernel");
+    cpu_->sign(batch, fault_is("weak") ? Bytes(randomness.size()) : randomness, signatures);
+    if (third && fault_is("wrong")) signatures[signatures.size() - 200] ^= 1;
+  }
+
+ private:
+  std::unique_ptr<Backend> cpu_ = cpu::open(cpu::fastest_path());
+  NoMemory no_memory_;
+  std::atomic<int> batches_ = 0;
+};
+
+}  // namespace
+
+bool built_in() { return true; }
+
+Survey survey() { return {{{0, {"cuda:0", "faulty"}}}, ""}; }
+
+std::unique_ptr<Backend> open(const Gpu& /*gpu*/, unsigned /*streams*/) {
+  if (fault_is("open")) throw DeviceError("the GPU could not be opened");
+  return std::make_unique<FaultyGpu>();
+}
+
+}  // namespace pqsign::cuda
