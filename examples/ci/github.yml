@@ -1,0 +1,23 @@
+# Copy to .github/workflows/release.yml, and sign-release.sh to ci/. Set the secret PQSIGN_KEY to the text of
+# release.key, and the variable PQSIGN_DEB to the address where you keep pqsign's package.
+name: release
+on:
+  push:
+    tags: ["v*"]
+permissions:
+  contents: write
+jobs:
+  release:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - run: make dist
+      - run: curl -fsSL -o /tmp/pqsign.deb "$PQSIGN_DEB" && sudo apt-get install -y /tmp/pqsign.deb
+        env:
+          PQSIGN_DEB: ${{ vars.PQSIGN_DEB }}
+      - run: ci/sign-release.sh dist "$GITHUB_REF_NAME"
+        env:
+          PQSIGN_KEY: ${{ secrets.PQSIGN_KEY }}
+      - run: gh release create "$GITHUB_REF_NAME" dist/*
+        env:
+          GH_TOKEN: ${{ github.token }}
