@@ -19,7 +19,8 @@ struct FileId {
 
   FileId() = default;
   explicit FileId(const struct stat& status) : device(status.st_dev), inode(status.st_ino) {}
-  auto operator<=>(const FileId&) const = default;
+  auto operator<=>(const FileId&) const =
+      default;  // NOLINT(modernize-use-nullptr): it takes the implied 0 for a pointer
 };
 
 // "`action`: what errno says", with the usual next step for that errno.

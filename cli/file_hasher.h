@@ -40,9 +40,9 @@ class FileHasher final : keccak::Messages {
     std::vector<keccak::Sponge> other_keys;
   };
 
-  bool start(int lane) override;
-  ByteView read(int lane) override;
-  void finish(int lane, ByteView state) override;
+  bool start(int index) override;
+  ByteView read(int index) override;
+  void finish(int index, ByteView state) override;
 
   void open(Lane& lane, const mldsa::MessageHeader& header);
   ByteView read_piece(Lane& lane);

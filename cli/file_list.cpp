@@ -125,7 +125,7 @@ Root::Root(const JobOptions& options) {
 std::string Root::locate(const std::string& path) const { return path.starts_with('/') ? path : prefix_ + path; }
 
 std::string Root::stored_name(std::string_view path) const {
-  const std::string name = tidy_name(path);
+  std::string name = tidy_name(path);
   for (const std::string& start : {std::cref(resolved_), std::cref(prefix_)}) {
     if (start.starts_with('/') && name.starts_with(start)) return name.substr(start.size());
   }

@@ -88,6 +88,11 @@ SignatureList::SignatureList(Job& job, const Root& root) : job_(job), root_(root
   std::ranges::sort(entries_, {}, [](const Entry& entry) { return std::pair(entry.key, entry.offset); });
 }
 
+std::span<SignatureList::Entry> SignatureList::with_key(uint64_t key) {
+  return {std::ranges::lower_bound(entries_, key, {}, &Entry::key),
+          std::ranges::upper_bound(entries_, key, {}, &Entry::key)};
+}
+
 const Record& SignatureList::Finder::load(size_t index) {
   const Entry& entry = list_.entries_[index];
   line_.resize(entry.size + line_padding);
@@ -96,7 +101,7 @@ const Record& SignatureList::Finder::load(size_t index) {
 }
 
 const Record* SignatureList::Finder::find_by(uint64_t key, const std::string& name) {
-  const auto range = std::ranges::equal_range(list_.entries_, key, {}, &Entry::key);
+  const auto range = list_.with_key(key);
   const Record* record = nullptr;
   size_t matches = 0;
   size_t last_match = 0;
@@ -124,7 +129,7 @@ const Record* SignatureList::Finder::find(const Label& item) {
 }
 
 void SignatureList::set_aside(const std::string& path) {
-  for (Entry& entry : std::ranges::equal_range(entries_, key_of(path), {}, &Entry::key)) entry.matched = true;
+  for (Entry& entry : with_key(key_of(path))) entry.matched = true;
 }
 
 Error signing_failed(const Record& record) {

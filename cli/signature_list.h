@@ -47,6 +47,8 @@ class SignatureList {
 
   class Indexer;
 
+  std::span<Entry> with_key(uint64_t key);
+
   Job& job_;
   const Root& root_;
   File file_;

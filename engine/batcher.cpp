@@ -12,6 +12,9 @@ namespace {
 // A GPU thread hashes at 30 MB/s, and holds up its whole warp while it does.
 constexpr size_t longest_whole_message = 2048;
 
+// An item's offset has 32 bits.
+constexpr size_t most_message_bytes = size_t{1} << 31;
+
 }  // namespace
 
 void sign_batch(Backend& backend, const Batch& batch, SignOptions options, ByteSpan randomness, ByteSpan signatures,
@@ -77,7 +80,8 @@ Batcher::Ticket Batcher::add(const Key& key, const Message& message, ByteView si
 
   const Ticket ticket{static_cast<uint32_t>(place), static_cast<uint32_t>(group.items.size())};
   const size_t size = message.header.size() + message.body.size();
-  const bool travels = size <= longest_whole_message;
+  const bool travels = message.form == MessageForm::Hashed ||
+                       (size <= longest_whole_message && group.messages.size() < most_message_bytes);
   group.items.push_back({.key = index_of(group, key),
                          .offset = static_cast<uint32_t>(group.messages.size()),
                          .size = static_cast<uint32_t>(travels ? size : mldsa::hash_size),

@@ -13,10 +13,10 @@ namespace {
 
 constexpr unsigned default_streams = 8;
 constexpr size_t cpu_batch_size = 256;
-constexpr size_t gpu_batch_size = 4096;
+constexpr size_t gpu_batch_size = 8192;
 
-// Starting and stopping CUDA takes about half of this, and a GPU leaves the host its own share of the work.
-constexpr std::chrono::duration<double> work_that_repays_a_gpu{0.7};
+// Starting and stopping CUDA takes nearly this long.
+constexpr std::chrono::duration<double> work_that_repays_a_gpu{0.42};
 
 const char* const list_hint = "'pqsign devices' lists what this machine has";
 
@@ -80,7 +80,7 @@ void Devices::add(std::unique_ptr<Backend> backend, bool gpu) {
 unsigned Devices::workers() const {
   const std::lock_guard lock(mutex_);
   unsigned count = threads_;
-  for (const Slot& slot : slots_) count += slot.gpu ? slot.capacity : 0;
+  for (const Slot& slot : slots_) count += slot.gpu ? divide_up(slot.capacity, 2U) : 0;
   return count;
 }
 
@@ -126,12 +126,14 @@ void Devices::run_on(Slot& slot, std::span<const Algorithm* const> algorithms, s
     }
   }
   std::unique_lock lock(mutex_);
+  cores_freed_.wait(lock, [&] { return !sparing_cores_ || slot.gpu || slot.busy <= threads_ / 4; });
   ++slot.busy;
   lock.unlock();
   const auto start = std::chrono::steady_clock::now();
   work(*slot.backend);
   lock.lock();
   --slot.busy;
+  cores_freed_.notify_one();
   slot.items += items;
   computing_ += std::chrono::steady_clock::now() - start;
 }
@@ -143,9 +145,11 @@ void Devices::progress(std::optional<double> items_left) {
   if (items_left) {
     const auto done = static_cast<double>(slots_.front().items);
     if (done < 4 * cpu_batch_size || spent / done * *items_left < work_that_repays_a_gpu) return;
+    // Busy cores slow the start down, which costs a long job more than they would add to it.
+    sparing_cores_ = spent / done * *items_left > 4 * work_that_repays_a_gpu;
   } else {
     // A stream of unknown length that keeps the cores busy is taken to last as long again as it has.
-    if (spent < work_that_repays_a_gpu / 2 || spent < (std::chrono::steady_clock::now() - opened_) / 2) return;
+    if (spent < work_that_repays_a_gpu || spent < (std::chrono::steady_clock::now() - opened_) / 2) return;
   }
   starter_ = std::jthread([this] { start_gpu(); });
 }
@@ -158,6 +162,9 @@ void Devices::start_gpu() {
   } catch (const Error&) {
     // Most machines have no GPU, and `auto` says nothing of that.
   }
+  const std::lock_guard lock(mutex_);
+  sparing_cores_ = false;
+  cores_freed_.notify_all();
 }
 
 std::vector<Devices::Usage> Devices::usage() const {

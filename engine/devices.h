@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <condition_variable>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -38,7 +39,7 @@ class Devices {
   // Throws Error if a device that is named is absent. `auto` opens the CPU alone, until progress() shows the need.
   Devices(const DeviceOptions& options, Warn warn, OpenGpu open_gpu = open_cuda);
 
-  // The threads that can be kept busy: one for each core, and one for each batch that a GPU holds. It may grow.
+  // The threads that can be kept busy: one for each core, and some more to wait for each GPU. It may grow.
   unsigned workers() const;
   unsigned threads() const { return threads_; }
 
@@ -95,6 +96,8 @@ class Devices {
   mutable std::mutex mutex_;
   std::deque<Slot> slots_;
   std::chrono::duration<double> computing_{};
+  bool sparing_cores_ = false;  // for the thread that starts the GPU
+  std::condition_variable cores_freed_;
   std::jthread starter_;  // last, so that it is joined before the rest is destroyed
 };
 

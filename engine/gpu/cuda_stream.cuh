@@ -21,8 +21,7 @@ void check(cudaError_t status, const char* action);
 std::pmr::memory_resource& pinned_memory();
 
 template <class Kernel>
-__global__ __launch_bounds__(gpu::warps_of<Kernel>* gpu::warp_size,
-                             Kernel::blocks_per_sm) void run_kernel(const Kernel kernel) {
+__global__ __launch_bounds__(gpu::block_threads, Kernel::blocks_per_sm) void run_kernel(const Kernel kernel) {
   using Shared = typename Kernel::Shared;
   constexpr unsigned words = divide_up(sizeof(Shared), sizeof(uint4));
   __shared__ uint4 memory[words];
@@ -48,7 +47,7 @@ class CudaStream : public gpu::Stream {
     priority.id = cudaLaunchAttributePriority;
     priority.val.priority = gpu::runs_long<Kernel> ? lowest_priority_ : highest_priority_;
     const cudaLaunchConfig_t configuration{.gridDim = kernel.blocks(),
-                                           .blockDim = gpu::warps_of<Kernel> * gpu::warp_size,
+                                           .blockDim = gpu::block_threads,
                                            .dynamicSmemBytes = 0,
                                            .stream = stream_.get(),
                                            .attrs = &priority,

@@ -2,8 +2,8 @@
 // define them with fibers, and so run every kernel, whole, on the CPU.
 //
 // A kernel is a struct whose members are its arguments. It declares `Shared` (its shared memory), `blocks_per_sm`
-// (how many blocks its registers must leave room for) and `operator()(Shared&) const`. A block has block_warps
-// warps unless the kernel declares `warps`. Its shared memory is wiped when it ends.
+// (how many blocks its registers must leave room for) and `operator()(Shared&) const`. Every block has block_threads
+// threads, and its shared memory is wiped when it ends.
 #pragma once
 
 #include <array>
@@ -24,12 +24,6 @@ namespace pqsign::gpu {
 constexpr int warp_size = 32;
 constexpr int block_warps = 4;
 constexpr int block_threads = block_warps * warp_size;
-
-template <class Kernel>
-constexpr int warps_of = block_warps;
-
-template <class Kernel>
-requires(Kernel::warps > 0) constexpr int warps_of<Kernel> = Kernel::warps;
 
 // Whether a block of the kernel loops over many rounds of work.
 template <class Kernel>

@@ -86,14 +86,14 @@ measured() {
     sleep 0.01
   done
   wait $!
-  echo "    next line, $peak" >&2
+  printf '%5d MiB at most: ' $((${peak//[^0-9]/} / 1024)) >&2
 }
 
 streams() {
   make_records 10000000
   timed "10 million records: sign to /dev/null" 1 measured pqsign sign -q -k key.key --jsonl records
-  make_records 5000000
-  timed "5 million records: sign to a file" 1 pqsign sign -q -k key.key --jsonl records -o signed
+  make_records 3000000
+  timed "3 million records: sign to a file" 1 pqsign sign -q -k key.key --jsonl records -o signed
   timed "  verify that file" 2 pqsign verify -q -p key.pub --jsonl signed
   local size=$(($(stat -c %s signed) >> 20))
   rm signed && sync
@@ -101,12 +101,44 @@ streams() {
   rm zeros
 }
 
+# The longest wait for the answer to one record.
+slow_producer() {
+  local worst=0 start took
+  coproc pqsign sign -q -k key.key --jsonl -
+  for _ in {1..50}; do
+    start=${EPOCHREALTIME/./}
+    echo '{"message":"x"}' >&"${COPROC[1]}"
+    read -r <&"${COPROC[0]}"
+    took=$((${EPOCHREALTIME/./} - start))
+    if ((took > worst)); then worst=$took; fi
+  done
+  local feed=${COPROC[1]}
+  exec {feed}>&-
+  wait
+  echo "a slow producer waits at most $((worst / 1000)) ms"
+}
+
+# Each form of input, at a usual size and at ten times that.
+scaling() {
+  for count in 10000 100000; do
+    make_files $count
+    make_records $((count * 10))
+    xargs sha256sum <manifest >sums
+    sed 's/.*/{"path":"&"}/' manifest >paths.jsonl
+    truncate -s $((count * 10000)) large
+    for input in "--batch manifest" "--batch sums" "--batch paths.jsonl" "--tree small" "--jsonl records" "--lines records" large; do
+      # shellcheck disable=SC2086 # an option and its value
+      timed "x$((count / 10000)): sign $input" 1 measured pqsign sign -q -k key.key --device cpu $input --signatures /dev/null
+    done
+  done
+}
+
 auto() {
   for count in 1 100 10000 30000 100000 200000 300000 1000000 10000000; do
     make_records $count
     for device in auto cpu cuda; do
-      [[ $device-$count != cpu-10000000 ]] || continue
-      timed "$count records: $device" $((count < 1000000 ? 3 : 2)) pqsign sign -q -k key.key --device $device --jsonl records
+      [[ $device != cpu || $count -le 300000 ]] || continue # it is far behind by then
+      timed "$count records: $device" $((count < 10000000 ? 3 : 2)) pqsign sign -q -k key.key --device $device --jsonl records
     done
   done
 }

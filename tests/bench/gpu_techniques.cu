@@ -16,7 +16,6 @@ using cuda::check;
 template <class Signer, int Index>
 struct Stage {
   using Shared = typename Signer::Shared;
-  static constexpr int warps = Signer::warps;
   static constexpr int blocks_per_sm = Signer::blocks_per_sm;
 
   Signer signer;
@@ -34,7 +33,7 @@ struct Stage {
   }
 
   PQ_DEVICE void operator()(Shared& shared) const {
-    const uint32_t turn = (warp_index() + block_index()) % warps;
+    const uint32_t turn = (warp_index() + block_index()) % block_warps;
     copy(shared, saved[block_index()], Index == 3 ? sizeof(Shared) : sizeof(AttemptPool));
     if (Index == 0 && turn == 0) shared.pool.next_round(signer.schedule, round == 0);
     sync_block();

@@ -199,6 +199,7 @@ EOF
   same "$(find dist -name '*.sig' | sort | xargs)" "dist/app.sig dist/inside.sig dist/lib/one.so.sig"
   ln -s ../a dist/outside && ln -s lib dist/directory && ln -s nothing dist/dangling && mkfifo dist/pipe
   exits 2 pqsign sign -k k.key --tree dist
+  # shellcheck disable=SC2154 # bats sets stderr
   same "$(grep -c -e --exclude <<<"$stderr")" 4
   [ ! -e dist/outside.sig ]
 }

@@ -11,6 +11,7 @@ options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | so
     pushd "$(basename "$page")"
     make_tree
     tar -czf app.tgz dist
+    # shellcheck disable=SC2016 # Markdown's backticks
     sed -n '/^```sh$/,/^```$/{/^```/!p}' "$page" >script
     bash -euo pipefail script
     count=$((count + $(grep -c pqsign script || true)))

@@ -57,7 +57,7 @@ TEST(Pipeline, KeepsOrderAndNeverRunsFarAheadOfItsSink) {
   Pipeline(job).run();
   EXPECT_EQ(job.written.size(), 2000U);
   EXPECT_TRUE(job.in_order());
-  EXPECT_LE(job.most_ahead, 9);
+  EXPECT_LE(job.most_ahead, 8);
 }
 
 TEST(Pipeline, AFailureInAnyStageStopsItWithNothingWrittenPastThatChunk) {

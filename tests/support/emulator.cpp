@@ -87,13 +87,13 @@ void prepare(Fiber& fiber) {
 
 }  // namespace
 
-void test::run_block(uint32_t index, int warps, const std::function<void()>& thread) {
+void test::run_block(uint32_t index, const std::function<void()>& thread) {
   block().index = index;
   block().body = &thread;
   for (Fiber& fiber : block().fibers) prepare(fiber);
   for (Waiting first = Waiting::No; first != Waiting::Ended;) {
     first = run_warp(0);
-    for (int warp = 1; warp < warps; ++warp) {
+    for (int warp = 1; warp < gpu::block_warps; ++warp) {
       if (run_warp(warp) != first) fault("some warps ended while others wait for them");
     }
   }

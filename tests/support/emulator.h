@@ -13,7 +13,7 @@
 namespace pqsign::test {
 
 // Runs `thread` once for each thread of the block.
-void run_block(uint32_t block, int warps, const std::function<void()>& thread);
+void run_block(uint32_t index, const std::function<void()>& thread);
 
 class EmulatedStream final : public gpu::Stream {
  public:
@@ -24,7 +24,7 @@ class EmulatedStream final : public gpu::Stream {
     const auto shared = std::make_unique<typename Kernel::Shared>();
     for (uint32_t block = 0; block < kernel.blocks(); ++block) {
       std::fill_n(reinterpret_cast<uint8_t*>(shared.get()), sizeof *shared, poison);
-      run_block(block, gpu::warps_of<Kernel>, [&] { kernel(*shared); });
+      run_block(block, [&] { kernel(*shared); });
     }
   }
 

@@ -17,7 +17,6 @@ namespace pqsign::mldsa::gpu {
 struct ShippedTechniques {
   using Ntt = IntegerNtt;
   using Product = TensorProduct;
-  static constexpr int signing_warps = 4;
 
   uint32_t block_items = 64;  // a signing block's share of a large batch; the larger, the less its tail costs
   uint32_t speculation = 8;

@@ -98,14 +98,13 @@ template <class P, class Techniques>
 struct SignItems {
   using Ntt = typename Techniques::Ntt;
   using Product = typename Techniques::Product;
-  static constexpr int warps = Techniques::signing_warps;
   struct Shared {
     AttemptPool pool;
-    Exchange exchanges[warps];
+    Exchange exchanges[block_warps];
     uint64_t c_tilde[AttemptPool::capacity][P::c_tilde_size / 8];
     BytePoly c[AttemptPool::capacity];
   };
-  static constexpr int blocks_per_sm = 16 / warps;
+  static constexpr int blocks_per_sm = 4;
 
   uint32_t block_count;
   Schedule schedule;
@@ -122,7 +121,7 @@ struct SignItems {
     PQ_NO_UNROLL
     for (uint32_t round = 0;; ++round) {
       // Stages that leave warps idle move from warp to warp, as each warp has a scheduler of its own.
-      const uint32_t turn = (warp_index() + round + block_index()) % warps;
+      const uint32_t turn = (warp_index() + round + block_index()) % block_warps;
       if (turn == 0) shared.pool.next_round(schedule, round == 0);
       sync_block();
       if (shared.pool.live() == 0) return;
@@ -130,7 +129,7 @@ struct SignItems {
       sync_block();
       commit(shared, turn);
       sync_block();
-      if (turn == warps - 1) challenge(shared);
+      if (turn == block_warps - 1) challenge(shared);
       sync_block();
       respond(shared);
       sync_block();
@@ -140,8 +139,7 @@ struct SignItems {
   // Line 11, a thread for each polynomial of y.
   PQ_DEVICE void expand_masks(const Shared& shared, uint32_t turn) const {
     PQ_NO_UNROLL
-    for (uint32_t task = turn * warp_size + lane_index(); task < shared.pool.slots() * P::l;
-         task += warps * warp_size) {
+    for (uint32_t task = turn * warp_size + lane_index(); task < shared.pool.slots() * P::l; task += block_threads) {
       const uint32_t slot = task / P::l;
       const uint32_t s = task % P::l;
       Sponge sponge;
@@ -155,7 +153,7 @@ struct SignItems {
   PQ_DEVICE void commit(Shared& shared, uint32_t turn) const {
     Exchange& exchange = shared.exchanges[warp_index()];
     PQ_NO_UNROLL
-    for (uint32_t slot = turn; slot < shared.pool.slots(); slot += warps) {
+    for (uint32_t slot = turn; slot < shared.pool.slots(); slot += block_warps) {
       AttemptState<P>& attempt = state(slot);
       const StoredPoly* a_hat = matrices + size_t{items[shared.pool.item(slot)].key} * P::k * P::l;
       SliceVector<P::l> y_hat;

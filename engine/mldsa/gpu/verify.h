@@ -35,7 +35,7 @@ template <class P>
 struct alignas(32) VerifyingState {
   HashWords mu;
   uint8_t w1[P::k][packed_size(P::w1_bits)];
-  uint32_t hints[P::k][n / 32];  // a bit for each coefficient
+  uint8_t hints[P::k * n / 8];  // a bit for each coefficient
   BytePoly c;
   bool in_range;
 };
@@ -48,12 +48,10 @@ PQ_DEVICE uint64_t c_tilde_word(const uint8_t* signatures, size_t index, int w) 
 // Kernel: lines 2, 3, 7 and 8, a thread for each item.
 template <class P>
 struct DecodeSignatures {
-  static constexpr int warps = 1;  // so that a small batch still reaches every multiprocessor
   struct Shared {
-    BytePoly c[warp_size];
-    uint32_t hints[warp_size][P::k * n / 32 + 1];
+    BytePoly rows[block_warps][warp_size];  // each thread's c, and then its hints
   };
-  static constexpr int blocks_per_sm = 12;
+  static constexpr int blocks_per_sm = 4;
 
   uint32_t count;
   const Item* items;
@@ -62,23 +60,19 @@ struct DecodeSignatures {
   const uint8_t* tr;
   VerifyingState<P>* states;
 
-  uint32_t blocks() const { return divide_up<uint32_t>(count, warp_size); }
+  uint32_t blocks() const { return divide_up<uint32_t>(count, block_threads); }
 
   PQ_DEVICE void operator()(Shared& shared) const {
-    const uint32_t first = block_index() * warp_size;
-    if (first + lane_index() < count) decode(first + lane_index(), shared.c[lane_index()], shared.hints[lane_index()]);
-    sync_warp();
-    for (uint32_t row = 0; row < warp_size && first + row < count; ++row) {
-      VerifyingState<P>& state = states[first + row];
-      for (int w = lane_index(); w < n / 4; w += warp_size) {
-        store(state.c.coefficients + 4 * w, load<uint32_t>(shared.c[row].coefficients + 4 * w));
-        if (w < P::k * n / 32) state.hints[w / (n / 32)][w % (n / 32)] = shared.hints[row][w];
-      }
-    }
+    const uint32_t index = grid_thread_index();
+    BytePoly* rows = shared.rows[warp_index()];
+    if (index < count) decode_challenge(index, rows[lane_index()]);
+    copy_rows<n>(rows, [](VerifyingState<P>& state) { return state.c.coefficients; });
+    if (index < count) decode_hints(index, rows[lane_index()].coefficients);
+    copy_rows<P::k * n / 8>(rows, [](VerifyingState<P>& state) { return state.hints; });
   }
 
  private:
-  PQ_DEVICE void decode(size_t index, BytePoly& c, uint32_t* hints) const {
+  PQ_DEVICE void decode_challenge(size_t index, BytePoly& c) const {
     const Item item = items[index];
     Sponge sponge;
     message_representative(sponge, tr + size_t{item.key} * hash_size, item, messages);
@@ -86,16 +80,31 @@ struct DecodeSignatures {
     PQ_UNROLL
     for (int w = 0; w < P::c_tilde_size / 8; ++w) sponge.words[w] = c_tilde_word<P>(signatures, index, w);
     sample_in_ball_vartime<P>(sponge, c);
+  }
 
+  PQ_DEVICE void decode_hints(size_t index, int8_t* bits) const {
     const HintView<P> h(signatures + index * P::signature_size + P::hint_offset);
     const bool well_formed = h.well_formed();
     states[index].in_range = well_formed;
-    for (int w = 0; w < P::k * n / 32; ++w) hints[w] = 0;
+    for (int at = 0; at < P::k * n / 8; at += 4) store<uint32_t>(bits + at, 0);
     for (int r = 0; well_formed && r < P::k; ++r) {
       for (int at = h.begin(r), end = h.end(r); at < end; ++at) {
-        hints[(r * n + h.position(at)) / 32] |= 1U << h.position(at) % 32;
+        bits[(r * n + h.position(at)) / 8] |= static_cast<int8_t>(1 << h.position(at) % 8);
       }
     }
+  }
+
+  // The warp writes each of its threads' rows out together, so that the writes are coalesced.
+  template <int Size, class Field>
+  PQ_DEVICE void copy_rows(const BytePoly* rows, Field field) const {
+    const uint32_t first = grid_thread_index() - lane_index();
+    sync_warp();
+    for (uint32_t row = 0; row < warp_size && first + row < count; ++row) {
+      for (int at = 4 * lane_index(); at < Size; at += 4 * warp_size) {
+        store(field(states[first + row]) + at, load<uint32_t>(rows[row].coefficients + at));
+      }
+    }
+    sync_warp();
   }
 };
 
@@ -140,7 +149,7 @@ struct RecoverCommitments {
     const size_t first_row = size_t{items[index].key} * P::k;
     PQ_NO_UNROLL
     for (int r = 0; r < P::k; ++r) {
-      const uint32_t hints = state.hints[r][lane_index() / 4] >> slice_size * (lane_index() % 4);
+      const uint32_t hints = state.hints[r * warp_size + lane_index()];
       ProductSum sum;
       sum.add(matrices + (first_row + r) * P::l, z_hat);
       sum.add(t1_hat[first_row + r].read(), c_hat);
@@ -153,19 +162,18 @@ struct RecoverCommitments {
 // Kernel: lines 12 and 13, a thread for each item.
 template <class P>
 struct CompareCommitments {
-  static constexpr int warps = 1;
   using Shared = NoSharedMemory;
-  static constexpr int blocks_per_sm = 16;
+  static constexpr int blocks_per_sm = 4;
 
   uint32_t count;
   const uint8_t* signatures;
   const VerifyingState<P>* states;
   uint8_t* verdicts;
 
-  uint32_t blocks() const { return divide_up<uint32_t>(count, warp_size); }
+  uint32_t blocks() const { return divide_up<uint32_t>(count, block_threads); }
 
   PQ_DEVICE void operator()(Shared& /*shared*/) const {
-    const size_t index = block_index() * warp_size + lane_index();
+    const size_t index = grid_thread_index();
     if (index >= count) return;
     Sponge sponge;
     commitment_hash<P>(sponge, states[index].mu, reinterpret_cast<const uint8_t*>(states[index].w1));

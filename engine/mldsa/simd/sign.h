@@ -54,6 +54,7 @@ class Signer {
         const Key* key = &expanded(batch_.items[order[next]].key);
         live_[live_count_++] = {order[next], 0, key};
       }
+      assign_lanes();
       expand_masks();
       for (int lane = 0; lane < lanes; ++lane) commit(lane);
       challenge();
@@ -94,7 +95,13 @@ class Signer {
     }
   }
 
-  const Live& owner(int lane) const { return live_[lane % live_count_]; }
+  // Lanes i, i + live_count_ and so on hold live item i's next attempts.
+  void assign_lanes() {
+    for (int lane = 0; lane < lanes; ++lane) {
+      owners_[lane] = lane < live_count_ ? live_[lane] : owners_[lane - live_count_];
+      if (lane >= live_count_) ++owners_[lane].attempt;
+    }
+  }
 
   // Line 11.
   void expand_masks() {
@@ -102,8 +109,8 @@ class Signer {
     for (int s = 0; s < P::l; ++s) {
       sponges.clear();
       for (int lane = 0; lane < lanes; ++lane) {
-        const int kappa = (owner(lane).attempt + lane / live_count_) * P::l;
-        sponges.template start<shake256_rate, hash_size, 2>(lane, seeds_.rho_2prime(owner(lane).item), kappa + s);
+        const int kappa = owners_[lane].attempt * P::l;
+        sponges.template start<shake256_rate, hash_size, 2>(lane, seeds_.rho_2prime(owners_[lane].item), kappa + s);
       }
       for (int block = 0; block < mask_blocks; ++block) {
         sponges.template squeeze<shake256_rate>(attempts_.y[0][s] + block * shake256_rate, sizeof attempts_.y[0]);
@@ -122,10 +129,10 @@ class Signer {
       for (int j = 0; j < Poly<L>::size; ++j) y_hat[s][j] = mask(lane, s, j);
       Math::ntt(y_hat[s], y_hat[s]);
     }
-    std::memcpy(attempts_.commitments.mu(lane), seeds_.mu(owner(lane).item), hash_size);
+    std::memcpy(attempts_.commitments.mu(lane), seeds_.mu(owners_[lane].item), hash_size);
     for (int r = 0; r < P::k; ++r) {
       Poly<L>& w = attempts_.w0[lane][r];
-      Math::template dot<P::l>(w, owner(lane).key->a_hat[r], y_hat);
+      Math::template dot<P::l>(w, owners_[lane].key->a_hat[r], y_hat);
       Math::inverse_ntt(w);
       Math::template pack<P::w1_bits>(attempts_.commitments.w1(lane, r), [&](int j) {
         const auto split = decompose<P>(w[j]);
@@ -223,6 +230,7 @@ class Signer {
   const Key* last_key_ = nullptr;
   uint32_t last_index_ = 0;
   Live live_[lanes] = {};
+  Live owners_[lanes] = {};
   int live_count_ = 0;
 };
 

@@ -39,7 +39,10 @@ class Verifier {
       const uint32_t key = batch.items[items[lane]].key;
       if (std::exchange(expanded_, key) != key) expand(batch.public_key(key).data());
       std::memcpy(commitments_.mu(lane), seeds.mu(items[lane]), hash_size);
-      in_range[lane] = recover_w1(lane, signature[lane]);
+      // The signatures of a large batch come from memory. In order, the one a round of lanes ahead is this lane's next.
+      const size_t ahead = (size_t{items[lane]} + lanes) * P::signature_size;
+      in_range[lane] =
+          recover_w1(lane, signature[lane], ahead < signatures.size() ? &signatures[ahead] : signature[lane]);
     }
     commitments_.hash();
     for (int lane = 0; lane < count; ++lane) {
@@ -60,7 +63,7 @@ class Verifier {
   }
 
   // Lines 2, 3, 9 and 10. False if the hint is malformed or z is too large.
-  bool recover_w1(int lane, const uint8_t* signature) {
+  bool recover_w1(int lane, const uint8_t* signature, const uint8_t* upcoming) {
     const HintView<P> h(signature + P::hint_offset);
     if (!h.well_formed()) return false;
     Poly<L> z_and_c[P::l + 1];
@@ -76,6 +79,7 @@ class Verifier {
     for (Poly<L>& poly : z_and_c) Math::ntt(poly, poly);
 
     for (int r = 0; r < P::k; ++r) {
+      for (int at = 64 * r; at < P::signature_size; at += 64 * P::k) __builtin_prefetch(upcoming + at, 0, 2);
       Poly<L> w;
       Math::template dot<P::l + 1>(w, rows_[r], z_and_c);
       Math::inverse_ntt(w);
