@@ -31,6 +31,8 @@ class FileSource {
     return count > 0;
   }
 
+  void load(Part& /*part*/) {}
+
   std::optional<double> fraction_read() const { return static_cast<double>(done_) / static_cast<double>(total_); }
   std::optional<double> items_left() const { return files_.size(); }
 
@@ -76,7 +78,7 @@ class Driver {
 
   auto make_worker() {
     return [this, worker = make_worker_()](Chunk& chunk) mutable {
-      if constexpr (std::is_same_v<Source, LineReader>) {
+      {
         const Job::Timer timer(job_, Stage::Read);
         source_.load(chunk.part);
       }

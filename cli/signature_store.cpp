@@ -16,6 +16,13 @@ namespace {
 
 // Up to here a sync of each file is quicker than one of the whole file system, with whatever else is waiting there.
 constexpr size_t few_files = 8;
+constexpr size_t many_files = 32768;
+
+// A copy of the descriptor, without the lock of a PendingFile, which it would otherwise keep.
+File handle_on(const File& file) {
+  flock(file.descriptor(), LOCK_UN);
+  return File::duplicate(file.descriptor(), file.name());
+}
 
 OptionalText single_file(const JobOptions& options) {
   return !options.output && options.files == std::vector<std::string>{"-"} ? "-" : options.output;
@@ -158,13 +165,19 @@ void SignatureStore::keep(const InputFile& file) {
 }
 
 void SignatureStore::note_file_system(const File& file) {
+  if (++noted_ % many_files == 0) sync_early(file);
   const dev_t device = file.status().st_dev;
   thread_local std::pair<const SignatureStore*, dev_t> last;  // spares the lock
   if (std::exchange(last, {this, device}) == std::pair<const SignatureStore*, dev_t>(this, device)) return;
   const std::lock_guard lock(mutex_);
-  if (file_systems_.contains(device)) return;
-  flock(file.descriptor(), LOCK_UN);  // or the copy would hold the lock of a PendingFile to the end
-  file_systems_.emplace(device, File::duplicate(file.descriptor(), file.name()));
+  if (!file_systems_.contains(device)) file_systems_.emplace(device, handle_on(file));
+}
+
+// Keeps the disk busy during a long job. Any failure is seen again by the last sync, on an older descriptor.
+void SignatureStore::sync_early(const File& file) {
+  const std::lock_guard lock(mutex_);
+  if (early_sync_.valid() && early_sync_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+  early_sync_ = std::async(std::launch::async, [handle = handle_on(file)] { syncfs(handle.descriptor()); });
 }
 
 void SignatureStore::sync() const {

@@ -1,6 +1,7 @@
 // One signature file for each item: FILE.sig, its mirror below --signature-dir, or the file of -o or -s.
 #pragma once
 
+#include <future>
 #include <mutex>
 
 #include "cli/file_list.h"
@@ -29,6 +30,7 @@ class SignatureStore {
   std::string mirrored_name(const InputFile& file) const;
   File open_mirror_directory(const std::string& name) const;
   void note_file_system(const File& file);
+  void sync_early(const File& file);
 
   const JobOptions& options_;
   const Guard& guard_;
@@ -38,6 +40,8 @@ class SignatureStore {
   std::vector<FileId> items_;
   std::mutex mutex_;
   std::map<dev_t, File> file_systems_;
+  std::atomic<size_t> noted_ = 0;
+  std::future<void> early_sync_;  // last, so that it is waited for first
 };
 
 // A signature file named on the command line. Empty if it does not exist.

@@ -15,8 +15,8 @@ constexpr unsigned default_streams = 8;
 constexpr size_t cpu_batch_size = 256;
 constexpr size_t gpu_batch_size = 8192;
 
-// Starting and stopping CUDA takes nearly this long.
-constexpr std::chrono::duration<double> work_that_repays_a_gpu{0.42};
+// Starting CUDA, pinning its buffers and stopping it take nearly this long.
+constexpr std::chrono::duration<double> work_that_repays_a_gpu{0.6};
 
 const char* const list_hint = "'pqsign devices' lists what this machine has";
 
@@ -149,7 +149,7 @@ void Devices::progress(std::optional<double> items_left) {
     sparing_cores_ = spent / done * *items_left > 4 * work_that_repays_a_gpu;
   } else {
     // A stream of unknown length that keeps the cores busy is taken to last as long again as it has.
-    if (spent < work_that_repays_a_gpu || spent < (std::chrono::steady_clock::now() - opened_) / 2) return;
+    if (spent < work_that_repays_a_gpu / 2 || spent < (std::chrono::steady_clock::now() - opened_) / 2) return;
   }
   starter_ = std::jthread([this] { start_gpu(); });
 }

@@ -43,7 +43,7 @@ T member(dom::object object, std::string_view name) {
 
 dom::object parse_object(dom::parser& parser, ByteView text, std::string_view what) {
   dom::object object;
-  const simdjson::error_code code = parser.parse(text.data(), text.size()).get(object);
+  const auto code = text.empty() ? simdjson::EMPTY : parser.parse(text.data(), text.size()).get(object);
   if (code == simdjson::MEMALLOC) throw std::bad_alloc();
   if (code != simdjson::SUCCESS) {
     throw Error(fmt::format("{} is not one whole JSON object", what), "a bundle is what 'pqsign sign --bundle' writes");

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <string_view>
 
 #include "engine/bytes.h"
 #include "engine/compiler.h"
-#include "engine/owned.h"
+#include "engine/huge_pages.h"
 
 namespace pqsign {
 
@@ -33,14 +31,13 @@ class TextBuffer {
   void truncate(size_t size) { size_ = std::min(size_, size); }
 
  private:
-  // A large buffer asks for huge pages: in a virtual machine, the faults of small ones cost more than filling them.
   void grow(size_t needed) {
-    constexpr size_t huge_page = size_t{2} << 20;
-    const size_t unit = needed < 2 * huge_page ? 64 : huge_page;
+    const bool large = needed >= 2 * huge_page_size;
+    const size_t unit = large ? huge_page_size : 1;
     const size_t capacity = divide_up(std::max(needed, 2 * capacity_), unit) * unit;
-    Owned<char, std::free> larger(static_cast<char*>(std::aligned_alloc(unit, capacity)));
+    auto larger =
+        large ? allocate_huge_pages(capacity) : Owned<char, std::free>(static_cast<char*>(std::malloc(capacity)));
     if (!larger) throw std::bad_alloc();
-    if (unit == huge_page) madvise(larger.get(), capacity, MADV_HUGEPAGE);
     std::ranges::copy(view(), larger.get());
     memory_ = std::move(larger);
     capacity_ = capacity;

@@ -3,6 +3,7 @@
 
 #include "engine/error.h"
 #include "engine/gpu/cuda_stream.cuh"
+#include "engine/huge_pages.h"
 
 namespace pqsign::cuda {
 
@@ -16,11 +17,15 @@ void check(cudaError_t status, const char* action) {
 std::pmr::memory_resource& pinned_memory() {
   static class : public std::pmr::memory_resource {
     void* do_allocate(size_t size, size_t /*alignment*/) override {
-      void* memory = nullptr;
-      check(cudaHostAlloc(&memory, size, cudaHostAllocPortable), "pin host memory");
-      return memory;
+      size = divide_up(size, huge_page_size) * huge_page_size;
+      Owned<char, std::free> memory = allocate_huge_pages(size);
+      std::memset(memory.get(), 0, size);  // faults it in on this thread, not under the driver's lock
+      check(cudaHostRegister(memory.get(), size, cudaHostRegisterPortable), "pin host memory");
+      return memory.release();
     }
-    void do_deallocate(void* memory, size_t /*size*/, size_t /*alignment*/) override { cudaFreeHost(memory); }
+    void do_deallocate(void* memory, size_t /*size*/, size_t /*alignment*/) override {
+      if (cudaHostUnregister(memory) == cudaSuccess) std::free(memory);  // else the GPU may still reach it
+    }
     bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
   } resource;
   return resource;
@@ -51,7 +56,9 @@ CudaStream::CudaStream(int device) : device_(device) {
   check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming), "create an event");
   finished_.reset(event);
 
-  watched_.reset(static_cast<uint32_t*>(pinned_memory().allocate(sizeof(uint32_t))));
+  uint32_t* watched = nullptr;
+  check(cudaMallocHost(&watched, sizeof *watched), "pin host memory");
+  watched_.reset(watched);
 }
 
 void CudaStream::make_current() const { check(cudaSetDevice(device_), "select the GPU"); }

@@ -33,6 +33,9 @@ __global__ __launch_bounds__(gpu::block_threads, Kernel::blocks_per_sm) void run
   }
 }
 
+// Kernels that want different splits between shared memory and cache cannot share a multiprocessor, so all ask alike.
+constexpr int shared_memory_percent = 43;
+
 class CudaStream : public gpu::Stream {
  public:
   explicit CudaStream(int device);
@@ -43,6 +46,9 @@ class CudaStream : public gpu::Stream {
   // Short kernels overtake those of other streams that hold a multiprocessor for milliseconds.
   template <class Kernel>
   void launch(const Kernel& kernel) {
+    check(
+        cudaFuncSetAttribute(run_kernel<Kernel>, cudaFuncAttributePreferredSharedMemoryCarveout, shared_memory_percent),
+        "set up a kernel");
     cudaLaunchAttribute priority{};
     priority.id = cudaLaunchAttributePriority;
     priority.val.priority = gpu::runs_long<Kernel> ? lowest_priority_ : highest_priority_;

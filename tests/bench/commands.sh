@@ -74,7 +74,7 @@ million_files() {
   make_files 1000000
   timed "a million files: sign --bundle" 1 measured pqsign sign -q -k key.key --tree small --bundle bundle.json
   timed "  verify --bundle" 1 measured pqsign verify -q -p key.pub --tree small --bundle bundle.json
-  timed "  sign --batch" 1 measured pqsign sign -q -k key.key --batch manifest
+  timed "  sign --batch" 1 measured pqsign sign -v -k key.key --batch manifest
 }
 
 # Runs the command, and tells its peak memory.

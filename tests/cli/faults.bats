@@ -185,9 +185,10 @@ each_call_fails() {
 }
 
 @test "auto shares a long job with the GPU, and finishes on the CPU with a warning if that fails" {
-  if [ -z "${PQSIGN_SANITIZED:-}" ]; then seq 30000; else seq 6000; fi >log # over a second's work
+  seq 5000 >log
+  truncate -s 20M log # after so many short lines, this long one makes the job look endless
   for fault in none open memory launch wrong weak; do
-    GPU_FAULT=$fault exits 0 pqsign_faulty_gpu sign -k k.key --threads 1 --lines log -o sigs --report r.json
+    GPU_FAULT=$fault exits 0 pqsign_faulty_gpu sign -k k.key --threads 1 --batch-size 256 --lines log -o sigs --report r.json
     if [ $fault = none ]; then jq -e '.devices | length == 2 and all(.items > 0)' r.json; else said "going on without the GPU"; fi
     pqsign verify -p k.pub --lines log --signatures sigs
   done

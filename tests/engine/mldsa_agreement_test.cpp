@@ -33,7 +33,7 @@ class Agreement : public BackendTest {
 
   static size_t large_count() {
     const char* given = std::getenv("PQSIGN_TEST_CASES");
-    return is("emulated") ? 80 : given != nullptr ? std::stoul(given) : 2000;
+    return slow() ? 80 : given != nullptr ? std::stoul(given) : 2000;
   }
 };
 
@@ -43,7 +43,7 @@ TEST_P(Agreement, ManyDeterministicSignatures) {
 }
 
 TEST_P(Agreement, BatchesOfAwkwardSizesOnOneStreamAndSeveral) {
-  if (is("emulated")) {
+  if (slow()) {
     expect_same_bytes(backend(), reference(34, 1, true), 33);
     return;
   }
@@ -55,7 +55,7 @@ TEST_P(Agreement, BatchesOfAwkwardSizesOnOneStreamAndSeveral) {
 }
 
 TEST_P(Agreement, ManyKeysInOneBatch) {
-  const size_t count = is("emulated") ? 12 : 500;
+  const size_t count = slow() ? 12 : 500;
   expect_same_bytes(backend(), reference(count, 3, true), 4096);
   expect_same_bytes(backend(), reference(count, count, true), 4096);
 }
@@ -72,7 +72,7 @@ TEST_P(Agreement, SelfCheckPassesGoodSignaturesOnly) {
 }
 
 TEST_P(Agreement, DamagedSignaturesFailAndTheirNeighboursPass) {
-  const Signed& good = reference(is("emulated") ? 80 : 2000, 1, true);
+  const Signed& good = reference(slow() ? 80 : 2000, 1, true);
   const size_t size = algorithm().signature_size;
   std::mt19937 random(5);
   Bytes signatures = good.signatures;

@@ -134,7 +134,7 @@ TEST_P(Vectors, Verification) {
 TEST_P(Vectors, Accumulated) {
   NEEDS_VECTORS();
   expect_accumulated_digest(100);
-  if (!is("emulated")) expect_accumulated_digest(10000);
+  if (!slow()) expect_accumulated_digest(10000);
 }
 
 INSTANTIATE_TEST_SUITE_P(MlDsa, Vectors, BackendTest::everything(), BackendTest::label);

@@ -29,6 +29,8 @@ class BackendTest : public testing::TestWithParam<std::tuple<std::string, std::s
 
   static const Algorithm& algorithm() { return *find_algorithm("ml-dsa-" + std::get<1>(GetParam())); }
   static bool is(const std::string& name) { return std::get<0>(GetParam()) == name; }
+  // Whether only small batches can be afforded.
+  static bool slow() { return is("emulated") || std::getenv("PQSIGN_SANITIZED") != nullptr; }
   Backend& backend() { return *backend_; }
 
  private:
