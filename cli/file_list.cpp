@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <unordered_map>
 
 #include "cli/log.h"
 #include "engine/pipeline.h"
 #include "formats/names.h"
+#include "formats/text.h"
 
 namespace pqsign {
 namespace {
@@ -139,7 +141,12 @@ std::optional<Failure> InputFile::failure() const {
   if (error == 0) return std::nullopt;
   const Error cause = system_error("cannot read it", error);
   if (error != ENOENT && error != ENOTDIR) return Failure::of(cause);
-  return Failure{Status::Missing, "the file is missing", cause.hint()};
+  const bool ascii = std::ranges::all_of(path, [](unsigned char c) { return c < 0x80; });
+  const char* doubt = trimmed(path) != path ? "a name is taken exactly, and this one begins or ends with white space"
+                      : !is_utf8(path)      ? "this name is not UTF-8; save the list as UTF-8"
+                      : !ascii ? "names are compared byte for byte, and macOS may spell an accent with other bytes"
+                               : "";
+  return Failure{Status::Missing, "the file is missing", *doubt != '\0' ? doubt : cause.hint()};
 }
 
 int64_t modification_time(const struct stat& status) {

@@ -122,6 +122,10 @@ void for_each_line(std::string_view text, char separator, Action action) {
 
 // The first entry that looks like more than a path decides, so that one damaged line does not change the rest.
 ManifestFormat detect(std::string_view text, char separator) {
+  if (const std::string_view bare = trimmed(text);
+      bare.starts_with('[') && bare.ends_with(']') && trimmed(bare.substr(1)).find_first_of("{\"") == 0) {
+    throw Error("it is a JSON array, not JSON Lines", "jq -c '.[]' puts each element on a line of its own");
+  }
   ManifestFormat format = ManifestFormat::Paths;
   for_each_line(text, separator, [&](std::string_view line, uint64_t /*number*/) {
     const std::string_view bare = trimmed(line);

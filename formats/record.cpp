@@ -59,6 +59,7 @@ class RecordParser::Implementation {
     record_ = {};
     names_.clear();
     problem_.clear();
+    if (trimmed(line).starts_with('[')) throw Error("the line is a JSON array, not an object", "try jq -c '.[]'");
     if (!trimmed(line).starts_with('{')) throw Error("the line is not a JSON object", shape_hint);
     ondemand::document document = checked(parser_.iterate(line.data(), line.size(), line.size() + line_padding));
     for (auto field : checked(document.get_object())) {
@@ -70,7 +71,9 @@ class RecordParser::Implementation {
       const std::string_view text = trimmed({start, checked(document.current_location())});
       (names_.back() == "id" ? record_.id : record_.error) = text;
     }
-    if (document.current_location().error() == simdjson::SUCCESS) check(simdjson::TAPE_ERROR);  // more follows
+    if (document.current_location().error() == simdjson::SUCCESS) {
+      throw Error("more follows the record on its line", "end each record with LF or CRLF, and nothing else");
+    }
 
     std::ranges::sort(names_);
     if (const auto repeated = std::ranges::adjacent_find(names_); repeated != names_.end()) {

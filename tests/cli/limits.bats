@@ -36,6 +36,8 @@ repeated() { head -c "$1" /dev/zero | tr '\0' "$2"; }
     exits 2 capped 50 pqsign verify -p k.pub $option huge
     said "larger than the limit of 1024 MiB"
   done
+  : >empty
+  exits 2 pqsign verify -p k.pub --bundle empty
   exits 1 capped 50 pqsign verify -p k.pub a -s huge
   exits 2 capped 1000 pqsign sign -k /dev/zero a
   said "larger than the limit of 256 MiB"

@@ -17,6 +17,10 @@ listed() { pqsign sign -q -k k.key --signatures - --batch "$@" | jq -sc 'map(.pa
   iconv -f UTF-8 -t UTF-16LE clean >unmarked
   exits_harmlessly 2 pqsign sign -k k.key --batch unmarked
   said "UTF-16 without a byte-order mark"
+  exits_harmlessly 2 pqsign sign -k k.key --batch <(echo "a ")
+  said "ends with white space"
+  exits_harmlessly 2 pqsign sign -k k.key --batch <(jq -n '[{path: "a"}]')
+  said "a JSON array"
 }
 
 @test "NUL-separated lists and JSON Lines carry any name" {
