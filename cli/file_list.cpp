@@ -163,7 +163,10 @@ FileList FileList::gather(Job& job) {
     for (const std::string& path : options.files) list.files.push_back({{path}});
     drop_repeats(list);
   }
-  list.examine(job, options.tree.has_value());
+  // A tree that is only compared with a signed list is examined as that list's files are, not twice.
+  const bool compared =
+      options.tree && options.files.empty() && (options.add || (!job.signing() && (options.bundle || options.sums)));
+  if (!compared) list.examine(job, options.tree.has_value());
   if (options.shard) {
     if (!list.files.empty()) job.allow_empty();
     std::vector<InputFile> all = std::exchange(list.files, {});

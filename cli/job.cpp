@@ -212,7 +212,8 @@ void Job::show_progress(const std::stop_token& stop) const {
 
 Report Job::report() const {
   Report report{signing() ? "sign" : "verify", algorithm_, count(Status::Ok), failures(), bytes_, seconds()};
-  for (const Devices::Usage& usage : devices_ ? devices_->usage() : std::vector<Devices::Usage>()) {
+  const bool shown = devices_ && (options_.report || log::is_verbose());  // the CPU's model is slow to read
+  for (const Devices::Usage& usage : shown ? devices_->usage() : std::vector<Devices::Usage>()) {
     report.devices.push_back({usage.info.name, usage.info.model, usage.items});
   }
   for (size_t i = 0; i < stage_names.size(); ++i) report.stages[i] = static_cast<double>(stage_nanoseconds_[i]) / 1e9;
@@ -229,7 +230,7 @@ void Job::summarise(const Report& report) const {
   for (size_t i = 0; i < stage_names.size(); ++i)
     log::detail(fmt::format("{}: {:.3f} s", stage_names[i], report.stages[i]));
 
-  std::string text = signing() ? (options_.bundle ? "read " : "signed ") : "verified ";
+  std::string text = signing() ? (options_.bundle ? "hashed " : "signed ") : "verified ";
   if (report.failed > 0) text += fmt::format("{} of ", report.ok);
   text += fmt::format("{} in {:.2f} s", counted(total_, noun()), report.seconds);
   for (size_t status = 1; status < counts_.size(); ++status) {

@@ -66,6 +66,8 @@ void set_verbosity(Verbosity verbosity) {
                                                               : spdlog::level::debug);
 }
 
+bool is_verbose() { return console().logger.should_log(spdlog::level::debug); }
+
 void detail(const std::string& message) { write(spdlog::level::debug, "", 0, message); }
 void info(const std::string& message) { write(spdlog::level::info, "", 0, message); }
 void warning(const std::string& message) { write(spdlog::level::warn, "warning: ", yellow, message); }

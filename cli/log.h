@@ -9,6 +9,7 @@ namespace pqsign::log {
 enum class Verbosity { Quiet, Normal, Verbose };
 
 void set_verbosity(Verbosity verbosity);
+bool is_verbose();
 
 void detail(const std::string& message);  // with -v only
 void info(const std::string& message);

@@ -1,11 +1,12 @@
-// Signals and core dumps.
+// What concerns the whole process: its set-up, signals and core dumps.
 #pragma once
 
 #include "engine/error.h"
 
 namespace pqsign {
 
-// Makes a closed pipe or a file size limit an error of write(), and keeps files off the standard descriptors.
+// Tunes the libraries, makes a closed pipe or a file size limit an error of write(), and keeps files off the standard
+// descriptors.
 void prepare_process();
 
 // From here on no core dump is written, and only a privileged process can read this one's memory.

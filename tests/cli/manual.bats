@@ -22,7 +22,7 @@ options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | so
 
 @test "each command's options are those that its part of the manual lists" {
   for command in $(commands); do
-    documented=$(awk -v name="$command" '/^#/ { inside = $0 ~ "^##? .*(^| )(" name "|Every command)(,|$| )" } inside && /^- `-/ {
+    documented=$(awk -v name="$command" '/^#/ { inside = $0 ~ " (" name "|Every command)(,| |$)" } inside && /^- `-/ {
       sub(/`:.*/, ""); print }' "$REPO/man/pqsign.1.md" | options_in)
     same "$(pqsign "$command" --help | grep '^  -' | cut -c1-28 | options_in)" "$documented"
   done
