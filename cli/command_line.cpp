@@ -63,6 +63,13 @@ class CommandLine {
     define_verify();
     define_bench();
     define_small_commands();
+    for (CLI::App* command : app_.get_subcommands(nullptr)) {
+      // A script may pass its tuning options to every command. Where they change nothing, help leaves them out.
+      if (command->get_option_no_throw("--threads") != nullptr) continue;
+      command_ = command;
+      group("");
+      add_tuning(job_.devices);
+    }
   }
 
   ExitStatus run(int argc, const char* const* argv) {
@@ -148,6 +155,10 @@ class CommandLine {
     group("Tuning");
     CLI::Option* device = option("--device", devices.names, "LIST", "auto, or of cpu, cpu:PATH, cuda, cuda:N");
     choices_[device] = {"auto", "cpu", "cuda"};
+    add_tuning(devices);
+  }
+
+  void add_tuning(DeviceOptions& devices) {
     number("--threads", devices.threads, 1024U, "Threads (default: the usable cores)");
     number("--streams", devices.streams, 64U, "Batches in flight on each GPU");
     number("--batch-size", devices.batch_size, size_t{1} << 20, "Items in a batch");
@@ -321,6 +332,7 @@ class CommandLine {
     for (const CLI::App* command : std::as_const(app_).get_subcommands(nullptr)) {
       commands.push_back({command->get_name(), command->get_description()});
       for (const CLI::Option* each : command->get_options()) {
+        if (each->get_group().empty()) continue;
         const std::string kind = Help::placeholder(*each);
         OptionOutline described{{}, each->get_description(), Value::Other, choices_[each]};
         if (kind == "FILE" || kind == "KEY" || kind == "NAME") described.value = Value::File;

@@ -9,6 +9,9 @@ Mode::Mode(const JobOptions& options, const Keyring& keys)
   if (options.context && options.context->size() > mldsa::max_context_size) {
     throw Error(fmt::format("--context has {} bytes, and the limit is 255", options.context->size()));
   }
+  if (options.context_from_records && !options.jsonl && !options.batch) {
+    throw Error("--context-from-records needs records: give --jsonl or --batch");
+  }
   for (const KnownKey& key : keys.keys()) {
     if (key.algorithm().post_quantum()) {
       check_strength(key.algorithm());

@@ -253,6 +253,7 @@ sign -k k.key a b -o out
 sign -k k.key a --meta version=1
 sign -k k.key a --exclude b
 sign -k k.key a --external-mu
+sign -k k.key a --context-from-records
 sign -k k.key a --bundle x --shard 0/2
 sign -k k.key a --shard 2/2
 sign -k k.key a --threads -1
@@ -264,6 +265,7 @@ frobnicate
 EOF
   pqsign sign -k k.key a
   pqsign verify -p k.pub a --streams 3 --no-self-check
+  pqsign pubkey -k k.key --streams 3 --no-self-check
 }
 
 @test "a device that is named but absent is an error" {
