@@ -29,6 +29,15 @@ PQ_INLINE constexpr bool within(T a, int32_t low, int32_t high) {
 // All ones if a < b, else zero. In: a - b does not overflow.
 template <class A, class B>
 PQ_INLINE constexpr auto less_mask(A a, B b) {
+#ifndef __CUDA_ARCH__
+  if constexpr (std::is_integral_v<decltype(a - b)>) {
+    // A compiler that knows a value to be a mask may turn its use into a branch, as clang does. Hiding the shift
+    // rather than the result still lets loops be vectorised.
+    int sign_bit = 31;
+    asm("" : "+r"(sign_bit));
+    return (a - b) >> sign_bit;
+  }
+#endif
   return (a - b) >> 31;
 }
 
