@@ -16,7 +16,8 @@ void make_secret(ByteView bytes) { VALGRIND_MAKE_MEM_UNDEFINED(bytes.data(), byt
 
 // The script looks for divisions too, and must find this one.
 __attribute__((noinline)) void planted_leak(ByteView secret) {
-  if (1000U / (secret[0] | 1U) > 7) std::puts("planted");
+  const volatile unsigned quotient = 1000U / (secret[0] | 1U);
+  if (quotient > 7) std::puts("planted");
 }
 
 bool exercise(Backend& backend, const Algorithm& algorithm, bool planted) {
