@@ -7,7 +7,7 @@
 
 namespace pqsign {
 
-enum class Scheme { MlDsa, Ed25519 };
+enum class Scheme { MlDsa, MlKem, Ed25519 };
 
 struct Algorithm {
   std::string_view name;  // in lower case, as options and records spell it
@@ -18,9 +18,14 @@ struct Algorithm {
   size_t seed_size;
   size_t public_key_size;
   size_t private_key_size;  // in the standard's full encoding
-  size_t signature_size;
-  size_t randomness_size;  // what one signature consumes
+  size_t signature_size;    // 0 unless it signs
+  size_t randomness_size;   // what one signature or encapsulation consumes
+  size_t ciphertext_size;   // these two are 0 unless it encapsulates
+  size_t secret_size;
 
+  bool signs() const { return scheme != Scheme::MlKem; }
+  bool encapsulates() const { return scheme == Scheme::MlKem; }
+  bool runs_on_backends() const { return scheme != Scheme::Ed25519; }  // else it is libcrypto's work
   bool post_quantum() const { return scheme != Scheme::Ed25519; }
 };
 
