@@ -6,7 +6,6 @@
 
 #include "engine/falcon/keygen/limbs.h"
 #include "engine/falcon/parameters.h"
-#include "engine/secret.h"
 
 namespace pqsign::falcon::keygen {
 
@@ -31,10 +30,10 @@ class Bezout {
     });
     int32_t twice_delta = 1;
     for (int round = 0; round < rounds; ++round) {
-      const int32_t* __restrict x = number(round, 0);
-      const int32_t* __restrict y = number(round, 1);
-      int32_t* __restrict next_x = number(round + 1, 0);
-      int32_t* __restrict next_y = number(round + 1, 1);
+      const int32_t* x = number(round, 0);
+      const int32_t* y = number(round, 1);
+      int32_t* next_x = number(round + 1, 0);
+      int32_t* next_y = number(round + 1, 1);
       const Steps steps = take_steps(twice_delta, x[0], y[0]);
       Team::each(length, [=](int i) {
         next_x[i] = steps.x.apply(x + i, y + i);
@@ -55,9 +54,9 @@ class Bezout {
   }
 
   // Writes t, a fraction of `rounds` limbs, by Hensel's division.
-  PQ_DEVICE void write_fraction(int32_t* __restrict t) const {
-    int64_t* __restrict rest = scratch_.sums;
-    const int32_t* __restrict a = a_;
+  PQ_DEVICE void write_fraction(int32_t* t) const {
+    int64_t* rest = scratch_.sums;
+    const int32_t* a = a_;
     Team::each(rounds, [=, v = cofactor(), factor = int64_t{q} * sign()](int i) { rest[i] = factor * v[i]; });
     auto inverse = static_cast<uint32_t>(a[0]);  // right to 3 bits, and Newton's step doubles them
     for (int step = 0; step < 4; ++step) inverse *= 2 - inverse * a[0];

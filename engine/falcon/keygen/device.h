@@ -26,6 +26,7 @@ struct Block {
 
   PQ_DEVICE static void sync() { gpu::sync_block(); }
   PQ_DEVICE static bool leads() { return gpu::thread_index() == 0; }
+  PQ_DEVICE static bool declassified(bool verdict) { return verdict; }
 };
 
 template <class P>

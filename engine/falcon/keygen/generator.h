@@ -23,7 +23,8 @@ class Generator {
   // kept passes every test, and the others come from other outputs of SHAKE256, so they say nothing about it.
   PQ_DEVICE bool draw(const uint8_t* seed, uint32_t attempt) {
     Sampler<Team, P>::draw(near_.scratch, seed, attempt, far_.candidate);
-    return declassified(is_short()) && declassified(is_short_when_orthogonalised()) && declassified(invert_f());
+    return Team::declassified(is_short()) && Team::declassified(is_short_when_orthogonalised()) &&
+           Team::declassified(invert_f());
   }
 
  private:
@@ -73,7 +74,6 @@ class Generator {
     });
     if (Team::leads()) key[0] = P::public_key_header;
     pack<h_bits>(h, key + 1);
-    declassify(key, P::public_key_size);  // it is the public key
   }
 
   PQ_DEVICE void write_private_key(uint8_t* key) {

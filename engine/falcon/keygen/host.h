@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "engine/falcon/keygen/generator.h"
+#include "engine/secret.h"
 
 namespace pqsign::falcon::keygen {
 
@@ -56,6 +57,7 @@ struct Core {
 
   PQ_INLINE static void sync() {}
   PQ_INLINE static bool leads() { return true; }
+  PQ_INLINE static bool declassified(bool verdict) { return pqsign::declassified(verdict); }
 };
 
 // One key pair for each seed. `private_keys` may be empty.
@@ -71,6 +73,7 @@ void generate(ByteView seeds, ByteSpan public_keys, ByteSpan private_keys) {
     generator.generate(&seeds[key * seed_size], &public_keys[key * P::public_key_size],
                        private_keys.empty() ? nullptr : &private_keys[key * P::private_key_size]);
   }
+  declassify(public_keys.data(), public_keys.size());  // they are meant to be published
 }
 
 }  // namespace pqsign::falcon::keygen

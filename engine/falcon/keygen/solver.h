@@ -78,14 +78,14 @@ class Solver {
       take_norm(g(depth), g(depth + 1));
     }
     Bezout<Team, P, norm_limbs(P::log_n)> bezout(near_.scratch, f(P::log_n).limbs, g(P::log_n).limbs);
-    if (!declassified(bezout.run())) return false;
+    if (!Team::declassified(bezout.run())) return false;
     const double s = bezout.share_of_b();
 
     LongPoly t{far_.fraction, 1, bezout.rounds};
     bezout.write_fraction(t.limbs);
     for (int depth = P::log_n - 1; depth > 0; --depth) t = lift(t, depth);
     reduce(t, s);
-    return declassified(is_short()) && declassified(is_exact());
+    return Team::declassified(is_short()) && Team::declassified(is_exact());
   }
 
  private:

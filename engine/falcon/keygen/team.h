@@ -5,6 +5,7 @@
 //   each(rows, columns, step)  the same for step(row, column)
 //   sync()                     a barrier alone
 //   leads()                    true for one member
+//   declassified(verdict)      the same verdict, marked as safe to branch on
 //   Lanes                      the lane type of its Keccak
 //   Run                        a type like ScalarRun
 #pragma once

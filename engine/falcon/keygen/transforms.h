@@ -91,31 +91,29 @@ template <class Team, class P>
 struct Ntt {
   using Mod = Field<OneShort>;
 
-  template <int Blocks = 1>
   PQ_DEVICE static void forward(int16_t* values) {
-    constexpr int half = P::n / 2 / Blocks;
-    Team::each(Blocks, half, [=](int block, int j) {
-      int16_t* pair = values + 2 * half * block + j;
-      const int16_t x = Mod::reduce(pair[0]);
-      const int16_t y = Mod::multiply(pair[half], ntt_root<false>(Blocks + block));
-      pair[0] = static_cast<int16_t>(x + y);
-      pair[half] = static_cast<int16_t>(x - y);
-    });
-    if constexpr (half > 1) forward<2 * Blocks>(values);
+    for (int blocks = 1, half = P::n / 2; half > 0; blocks *= 2, half /= 2) {
+      Team::each(blocks, half, [=](int block, int j) {
+        int16_t* pair = values + 2 * half * block + j;
+        const int16_t x = Mod::reduce(pair[0]);
+        const int16_t y = Mod::multiply(pair[half], ntt_root<false>(blocks + block));
+        pair[0] = static_cast<int16_t>(x + y);
+        pair[half] = static_cast<int16_t>(x - y);
+      });
+    }
   }
 
   // n times the inverse.
-  template <int Blocks = P::n / 2>
   PQ_DEVICE static void inverse(int16_t* values) {
-    constexpr int half = P::n / 2 / Blocks;
-    Team::each(Blocks, half, [=](int block, int j) {
-      int16_t* pair = values + 2 * half * block + j;
-      const int16_t x = pair[0];
-      const int16_t y = pair[half];
-      pair[0] = Mod::reduce(static_cast<int16_t>(x + y));
-      pair[half] = Mod::multiply(static_cast<int16_t>(x - y), ntt_root<true>(Blocks + block));
-    });
-    if constexpr (Blocks > 1) inverse<Blocks / 2>(values);
+    for (int blocks = P::n / 2, half = 1; blocks > 0; blocks /= 2, half *= 2) {
+      Team::each(blocks, half, [=](int block, int j) {
+        int16_t* pair = values + 2 * half * block + j;
+        const int16_t x = pair[0];
+        const int16_t y = pair[half];
+        pair[0] = Mod::reduce(static_cast<int16_t>(x + y));
+        pair[half] = Mod::multiply(static_cast<int16_t>(x - y), ntt_root<true>(blocks + block));
+      });
+    }
   }
 };
 
