@@ -9,7 +9,7 @@
 
 namespace pqsign::falcon::keygen {
 
-// For odd numbers a and b of `Size` limbs, of which they may leave a dozen empty.
+// For odd numbers a and b of `Size` limbs, of which they may leave up to 14 empty.
 template <class Team, class P, int Size>
 class Bezout {
  public:

@@ -15,6 +15,7 @@ struct Block {
 
   template <class Step>
   PQ_DEVICE static void each(int count, Step step) {
+    PQ_NO_UNROLL
     for (int i = gpu::thread_index(); i < count; i += gpu::block_threads) step(i);
     sync();
   }
