@@ -237,7 +237,8 @@ TYPED_TEST(FalconKeygen, CoefficientsFollowTheGaussian) {
 
 TYPED_TEST(FalconKeygen, ExactlyTheFitCandidatesAreKept) {
   std::map<Fitness, int> seen;
-  for (uint32_t attempt = 0; attempt < 1000; ++attempt) {
+  // The rarest verdict comes about once in 250 attempts.
+  for (uint32_t attempt = 0; attempt < (seen.contains(Fitness::NotInvertible) ? 300 : 4000); ++attempt) {
     const bool kept = this->draw(attempt);
     const Fitness expected = fitness<TypeParam>(this->f(), this->g());
     EXPECT_EQ(kept, expected == Fitness::Fit) << attempt;

@@ -44,7 +44,7 @@ class Bezout {
     return ((gcd + 1) & ~2U) == 0;
   }
 
-  // The product v b, which is of the order of 1.
+  // The product v b, which is of the order of 1. The limbs that are read cover every likely size of b, and so of v.
   PQ_DEVICE double share_of_b() const {
     constexpr int window = 16;
     constexpr int end = rounds - Size + window;
@@ -93,8 +93,8 @@ class Bezout {
     Row y;
   };
 
-  // One round's steps on the lowest limbs. Each makes y even by adding x or, after a swap, subtracting it, and halves
-  // y.
+  // One round's steps on the lowest limbs. If y is odd, (x, y) becomes (y, y - x) when delta > 0, else (x, y + x). Then
+  // y is halved; the rows double x instead, and so stay integers.
   PQ_DEVICE static Steps take_steps(int32_t& twice_delta, uint32_t x, uint32_t y) {
     Steps steps{{1, 0}, {0, 1}};
     PQ_UNROLL

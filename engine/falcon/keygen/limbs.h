@@ -1,7 +1,7 @@
 // Polynomials modulo x^n + 1 whose coefficients are long numbers, and their products.
 //
-// A number is a run of signed limbs, the lowest first. Whatever its degree, a polynomial of the solver has a few
-// hundred limbs in all, so the schoolbook product is cheap, and needs neither primes nor a conversion.
+// A number is a run of signed limbs, the lowest first. Whatever its degree, a polynomial of the solver has no more
+// than 1024 limbs in all, so the schoolbook product is cheap, and needs neither primes nor a conversion.
 #pragma once
 
 #include <cassert>

@@ -23,7 +23,7 @@ namespace pqsign::falcon::keygen {
 //
 //   depth      1     2     3    4    5    6    7     8     9    10
 //   mean    10.6  23.9  49.8  101  201  399  793  1576  3136  6253
-//   dev.     0.2   0.3   0.6  1.3  2.5  4.3  8.5    13    25    34
+//   dev.     0.2   0.3   0.6  1.3  2.5  4.3  7.3    13    25    34
 PQ_INLINE constexpr int norm_limbs(int depth) {
   constexpr int limbs[] = {1, 1, 1, 2, 4, 8, 16, 30, 59, 117, 231};
   return limbs[depth];
