@@ -14,6 +14,8 @@
 
 namespace pqsign::falcon::keygen {
 
+namespace gpu = pqsign::gpu;  // not falcon::gpu, which signs and verifies
+
 // All ones if value < 0, else zero. The shift is hidden, or clang would turn the mask's uses into branches.
 PQ_INLINE int32_t negative_mask(int32_t value) {
   int sign_bit = 31;
