@@ -67,6 +67,8 @@ class RecordVerifier {
     if (!record.public_key) throw Error("the record has no 'public_key_base64'");
     const PublicKeyView view = decode_public_key(*record.public_key);
     if (!view.algorithm->post_quantum()) throw Error("an Ed25519 key is accepted with --bundle only");
+    if (!view.algorithm->signs())
+      throw Error(fmt::format("the record's key is {}, which does not sign", view.algorithm->name));
     mode_.check_strength(*view.algorithm);
     if (auto failure = misfit(claim, *view.algorithm)) return failure;
     std::string_view id;

@@ -27,7 +27,8 @@ std::string encode_signature_file(ByteView signature, bool base64) {
 
 const Algorithm* algorithm_of_signature(ByteView signature) {
   for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.post_quantum() && algorithm.signature_size == signature.size()) return &algorithm;
+    if (algorithm.post_quantum() && algorithm.signs() && algorithm.signature_size == signature.size())
+      return &algorithm;
   }
   return nullptr;
 }
