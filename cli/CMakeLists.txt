@@ -1,6 +1,6 @@
 add_library(commands STATIC
   command_line.cpp completions.cpp
-  bench.cpp devices.cpp inspect.cpp keygen.cpp pubkey.cpp sign.cpp verify.cpp
+  bench.cpp devices.cpp inspect.cpp kem.cpp keygen.cpp pubkey.cpp sign.cpp verify.cpp
   job.cpp release.cpp sign_bundle.cpp sign_files.cpp sign_records.cpp verify_files.cpp verify_records.cpp
   verify_release.cpp
   file.cpp file_hasher.cpp file_list.cpp guard.cpp keyring.cpp line_reader.cpp log.cpp mode.cpp output.cpp process.cpp

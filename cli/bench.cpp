@@ -11,8 +11,18 @@
 namespace pqsign {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, Operation>, 3> operations = {
-    {{"keygen", Operation::Keygen}, {"sign", Operation::Sign}, {"verify", Operation::Verify}}};
+constexpr std::array<std::pair<std::string_view, Operation>, 5> operations = {{{"keygen", Operation::Keygen},
+                                                                               {"sign", Operation::Sign},
+                                                                               {"verify", Operation::Verify},
+                                                                               {"encaps", Operation::Encaps},
+                                                                               {"decaps", Operation::Decaps}}};
+
+// True if there is no name.
+bool offers_named(const Algorithm& algorithm, const OptionalText& name) {
+  return std::ranges::any_of(operations, [&](const auto& operation) {
+    return (!name || operation.first == *name) && offers(algorithm, operation.second);
+  });
+}
 
 // More threads than streams, so that drawing one batch's randomness leaves no stream idle.
 unsigned feeding_threads(unsigned streams) { return streams + streams / 4; }
@@ -39,16 +49,25 @@ class Bench {
   }
 
  private:
+  bool wanted(const Algorithm& algorithm, bool sweep) const {
+    if (options_.alg) return &algorithm == find_algorithm(*options_.alg);
+    if (!algorithm.runs_on_backends() || !offers_named(algorithm, options_.op)) return false;
+    if (!sweep) return true;
+    const Algorithm& usual = *find_algorithm(KeygenOptions().alg);
+    return &algorithm == (offers_named(usual, options_.op) ? &usual : find_algorithm("ml-kem-768"));
+  }
+
   void run_device(const Devices::Device& device, bool sweep) {
     std::vector<size_t> sizes = {device.batch_size};
     if (sweep && options_.devices.batch_size == 0) sizes = {1, 4, 16, 64, 256, 1024};
     if (sizes.size() > 1 && device.gpu) sizes.insert(sizes.end(), {4096, 16384, 65536});
     for (const Algorithm& algorithm : algorithms()) {
-      const bool usual = sweep ? algorithm.name == KeygenOptions().alg : algorithm.post_quantum();
-      if (options_.alg ? &algorithm != find_algorithm(*options_.alg) : !usual) continue;
+      if (!wanted(algorithm, sweep)) continue;
+      const Operation charted = algorithm.signs() ? Operation::Sign : Operation::Encaps;
       self_test(*device.backend, algorithm);
       for (const auto& [name, operation] : operations) {
-        if (options_.op ? name != *options_.op : sweep && operation != Operation::Sign) continue;
+        if (!offers(algorithm, operation)) continue;
+        if (options_.op ? name != *options_.op : sweep && operation != charted) continue;
         for (const size_t size : sizes) run_one(device, algorithm, name, operation, size);
       }
     }
@@ -64,7 +83,7 @@ class Bench {
         Measure{std::string(algorithm.name), std::string(name), device.backend->info().name, options_.keys, threads,
                 device.gpu ? device.capacity : 0, batch_size, measured.operations_per_second, measured.latency_ms});
     if (options_.json) return print(to_json(m));
-    constexpr std::string_view columns = "{:<11}{:<8}{:<14}{:<5}{:>8}{:>7}{:>12}{:>12}\n";
+    constexpr std::string_view columns = "{:<12}{:<8}{:<14}{:<5}{:>8}{:>7}{:>12}{:>12}\n";
     if (measures_.size() == 1) {
       print(fmt::format(columns, "alg", "op", "device", "keys", "threads", "batch", "a second", "latency ms"));
     }
@@ -79,8 +98,12 @@ class Bench {
 }  // namespace
 
 ExitStatus bench(const BenchOptions& options) {
-  if (options.alg && !find_algorithm(*options.alg)->post_quantum())
-    throw Error("bench times post-quantum algorithms only");
+  if (const Algorithm* algorithm = options.alg ? find_algorithm(*options.alg) : nullptr) {
+    if (!algorithm->runs_on_backends()) throw Error("bench times post-quantum algorithms only");
+    if (!offers_named(*algorithm, options.op)) {
+      throw Error(fmt::format("{} has no operation '{}'", algorithm->name, *options.op), "leave out --op or --alg");
+    }
+  }
   Bench(options).run();
   return Success;
 }

@@ -61,9 +61,10 @@ class CommandLine {
     define_keygen();
     define_sign();
     define_verify();
+    define_kem();
     define_bench();
     define_small_commands();
-    for (CLI::App* command : app_.get_subcommands(nullptr)) {
+    for (const auto& [command, action] : actions_) {
       // A script may pass its tuning options to every command. Where they change nothing, help leaves them out.
       if (command->get_option_no_throw("--threads") != nullptr) continue;
       command_ = command;
@@ -81,26 +82,39 @@ class CommandLine {
       print(text.str());
       return Success;
     } catch (const CLI::ParseError& error) {
-      const auto chosen = app_.get_subcommands();
-      throw Error(error.what(),
-                  fmt::format("see 'pqsign {}--help'", chosen.empty() ? "" : chosen[0]->get_name() + " "));
+      throw Error(error.what(), help_hint());
     }
-    if (app_.get_subcommands().empty()) throw Error("there is no command", "see 'pqsign --help'");
+    if (!actions_.contains(chosen())) throw Error("there is no command", help_hint());
     log::set_verbosity(quiet_ ? log::Verbosity::Quiet : verbose_ ? log::Verbosity::Verbose : log::Verbosity::Normal);
-    return actions_.at(app_.get_subcommands()[0])();
+    return actions_.at(chosen())();
   }
 
  private:
+  // The innermost command that was named.
+  CLI::App* chosen() {
+    CLI::App* command = &app_;
+    while (!command->get_subcommands().empty()) command = command->get_subcommands()[0];
+    return command;
+  }
+
+  static std::string full_name(const CLI::App& command) {
+    return command.get_parent() == nullptr ? command.get_name()
+                                           : full_name(*command.get_parent()) + " " + command.get_name();
+  }
+
+  std::string help_hint() { return fmt::format("see '{} --help'", full_name(*chosen())); }
+
   static std::string version() {
     std::string text = "pqsign " PQSIGN_VERSION "\nback ends:";
     for (const cpu::Path& path : cpu::paths()) text += " " + std::string(path.name);
     return text + (cuda::built_in() ? " cuda" : "");
   }
 
-  void begin_command(const char* name, const char* description, const char* example,
-                     std::function<ExitStatus()> action) {
-    command_ = app_.add_subcommand(name, description)->group("Commands")->footer(std::string("Example:\n  ") + example);
-    actions_[command_] = std::move(action);
+  void begin_command(const char* name, const char* description, const char* example, std::function<ExitStatus()> action,
+                     CLI::App* parent = nullptr) {
+    command_ = (parent != nullptr ? *parent : app_).add_subcommand(name, description);
+    command_->group("Commands")->footer(std::string("Example:\n  ") + example);
+    if (action) actions_[command_] = std::move(action);
     add_verbosity(*command_);
     group("Options");
   }
@@ -225,14 +239,22 @@ class CommandLine {
   void add_results() {
     group("Results");
     flag("--json", job_.json, "Print a JSON record for each item");
-    option("--report", job_.report, "FILE", "Write a throughput report: JSON, or .md");
+    add_report();
+    add_devices(job_.devices);
+  }
+
+  void add_report() { option("--report", job_.report, "FILE", "Write a throughput report: JSON, or .md"); }
+
+  void add_kem_results() {
+    option("-o,--output", job_.output, "FILE", "Write the records here, with mode 0600");
+    add_report();
     add_devices(job_.devices);
   }
 
   void define_keygen() {
     begin_command("keygen", "Make a key pair", "pqsign keygen -o release", [this] { return keygen(keygen_); });
     option("-o,--output", keygen_.name, "NAME", "Write NAME.key and NAME.pub")->required();
-    add_algorithm(option("--alg", keygen_.alg, "ALG", "ml-dsa-44, -65 (the default), -87, or ed25519"));
+    add_algorithm(option("--alg", keygen_.alg, "ALG", "ml-dsa-44|65|87 (65), ml-kem-512|768|1024, ed25519"));
     number("--count", keygen_.count, size_t{1} << 30, "Put N keys into the two files");
     add_passphrase(keygen_.passphrase);
     add_devices(keygen_.devices);
@@ -287,13 +309,33 @@ class CommandLine {
     add_results();
   }
 
+  void define_kem() {
+    begin_command("kem", "Encapsulate or decapsulate shared secrets", "pqsign kem encaps -p peer.pub", nullptr);
+    CLI::App* kem = command_;
+
+    begin_command(
+        "encaps", "Make secrets, and their ciphertexts for a public key",
+        "pqsign kem encaps -p peer.pub --count 1000 -o sent.jsonl", [this] { return encapsulate(job_); }, kem);
+    option("-p,--public-key", job_.keys.sources, "KEY", "Public key: file, directory, env:NAME or fd:N")->required();
+    number("--count", job_.count, size_t{1} << 40, "Secrets for each key (default: 1)");
+    add_kem_results();
+
+    begin_command(
+        "decaps", "Recover the secrets of ciphertexts", "pqsign kem decaps -k peer.key --jsonl received.jsonl",
+        [this] { return decapsulate(job_); }, kem);
+    add_private_keys(job_.keys);
+    option("--jsonl", job_.jsonl, "FILE", "Records with a ciphertext, one a line")->required();
+    add_kem_results();
+  }
+
   void define_bench() {
     begin_command("bench", "Time the back ends", "pqsign bench --alg ml-dsa-65 --op sign", [this] {
       bench_.no_self_check = no_self_check_;
       return bench(bench_);
     });
     add_algorithm(option("--alg", bench_.alg, "ALG", "One algorithm (default: all)"));
-    one_of(option("--op", bench_.op, "OP", "keygen, sign or verify (default: all)"), {"keygen", "sign", "verify"});
+    one_of(option("--op", bench_.op, "OP", "keygen, sign, verify, encaps or decaps"),
+           {"keygen", "sign", "verify", "encaps", "decaps"});
     one_of(option("--keys", bench_.keys, "HOW", "one (the default), or many: one for each item"), {"one", "many"});
     number("--seconds", bench_.seconds, 3600.0, "For each measure (default: 1)");
     flag("--json", bench_.json, "Print a JSON record for each measure");
@@ -320,17 +362,17 @@ class CommandLine {
     add_devices(job_.devices);
 
     begin_command("completions", "Print a shell's completion script", "pqsign completions bash", [this] {
-      print(completion_script(operand_, outline()));
+      print(completion_script(operand_, outline(app_)));
       return Success;
     });
     one_of(option("SHELL", operand_, "SHELL", "bash, zsh or fish"), {"bash", "zsh", "fish"})->required();
   }
 
-  std::vector<CommandOutline> outline() {
+  std::vector<CommandOutline> outline(const CLI::App& parent) {
     using Value = OptionOutline::Value;
     std::vector<CommandOutline> commands;
-    for (const CLI::App* command : std::as_const(app_).get_subcommands(nullptr)) {
-      commands.push_back({command->get_name(), command->get_description()});
+    for (const CLI::App* command : parent.get_subcommands(nullptr)) {
+      commands.push_back({command->get_name(), command->get_description(), {}, outline(*command)});
       for (const CLI::Option* each : command->get_options()) {
         if (each->get_group().empty()) continue;
         const std::string kind = Help::placeholder(*each);
@@ -348,7 +390,7 @@ class CommandLine {
 
   CLI::App app_{"Sign and verify files and records in batches, with post-quantum signatures.", "pqsign"};
   CLI::App* command_ = nullptr;  // the one being defined
-  std::map<const CLI::App*, std::function<ExitStatus()>> actions_;
+  std::map<CLI::App*, std::function<ExitStatus()>> actions_;
   std::map<const CLI::Option*, Words> choices_;
   bool quiet_ = false;
   bool verbose_ = false;

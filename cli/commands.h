@@ -11,6 +11,8 @@ ExitStatus keygen(const KeygenOptions& options);
 ExitStatus pubkey(const KeyOptions& options);
 ExitStatus sign(const JobOptions& options);
 ExitStatus verify(const JobOptions& options);
+ExitStatus encapsulate(const JobOptions& options);
+ExitStatus decapsulate(const JobOptions& options);
 ExitStatus inspect(const std::string& source, const OptionalText& passphrase, bool json);
 ExitStatus list_devices(bool json);
 ExitStatus selftest(const DeviceOptions& options);

@@ -19,6 +19,7 @@ struct CommandOutline {
   std::string name;
   std::string description;
   std::vector<OptionOutline> options;
+  std::vector<CommandOutline> commands;  // its own, which have none
 };
 
 // `shell` is bash, zsh or fish.

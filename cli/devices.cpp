@@ -49,7 +49,7 @@ ExitStatus selftest(const DeviceOptions& options) {
   ExitStatus status = Success;
   for (const Devices devices(all, log::warning); const Devices::Device* device : devices.list()) {
     for (const Algorithm& algorithm : algorithms()) {
-      if (!algorithm.post_quantum()) continue;
+      if (!algorithm.runs_on_backends()) continue;
       try {
         self_test(*device->backend, algorithm);
         print(fmt::format("{:<14}{:<12}ok\n", device->backend->info().name, algorithm.name));

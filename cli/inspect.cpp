@@ -19,6 +19,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 Json describe_public(std::string_view type, PublicKeyView key) {
+  check_public_key(*key.algorithm, key.key);
   return {{"type", type}, {"alg", key.algorithm->name}, {"key_id", key_id(key)}};
 }
 
@@ -40,7 +41,7 @@ Json describe_key(const KeyObject& object, Passphrase* passphrase) {
 
 std::string_view algorithm_by_size(size_t signature_size) {
   for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.signature_size == signature_size) return algorithm.name;
+    if (algorithm.signs() && algorithm.signature_size == signature_size) return algorithm.name;
   }
   return "unknown";
 }

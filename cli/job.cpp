@@ -14,8 +14,25 @@
 namespace pqsign {
 namespace {
 
+// How reports and messages speak of each kind of job.
+struct Wording {
+  std::string_view operation;
+  std::string_view done;
+  std::string_view unit;  // of a device's work
+  std::string_view products;
+};
+
+const Wording& wording_of(Job::Kind kind) {
+  static constexpr std::array<Wording, 4> all = {{{"sign", "signed", "signature", "the signatures"},
+                                                  {"verify", "verified", "signature", "the results"},
+                                                  {"encaps", "encapsulated", "secret", "the secrets"},
+                                                  {"decaps", "decapsulated", "secret", "the secrets"}}};
+  return all[static_cast<size_t>(kind)];
+}
+
 // "NAME: REASON", as verify prints it and as sign logs it.
 std::string describe(const Label& label, const Failure& failure) {
+  if (label.path.empty() && label.line == 0) return failure.reason;
   if (label.path.empty()) {
     const std::string id = label.id.empty() ? "" : fmt::format(" (id {})", label.id.substr(0, 200));
     return fmt::format("line {}: {}{}", label.line, failure.reason, id);
@@ -75,18 +92,19 @@ void Job::attempt(const std::function<void()>& step) {
 void Job::guard_named_files() {
   const JobOptions& o = options_;
   if (o.report) guard_.add_output(*o.report, "the report");
-  if (signing()) {
+  const std::string products(wording_of(kind_).products);
+  if (!verifying()) {
+    const bool records = o.stream() || kind_ == Kind::Encaps;
     const OptionalText& named = o.signatures ? o.signatures : o.bundle ? o.bundle : o.output;
-    if (named) guard_.add_output(*named, o.bundle ? "the bundle" : "the signatures");
-    if (named && *named != "-" && (o.signatures || o.stream()))
-      guard_.add_output(*named + ".partial", "unfinished work");
-    if (!named && (o.stream() || o.files == std::vector<std::string>{"-"})) guard_.add_output("-", "the signatures");
+    if (named) guard_.add_output(*named, o.bundle ? "the bundle" : products);
+    if (named && *named != "-" && (o.signatures || records)) guard_.add_output(*named + ".partial", "unfinished work");
+    if (!named && (records || o.files == std::vector<std::string>{"-"})) guard_.add_output("-", products);
   }
-  if (o.json || !signing()) guard_.add_output("-", "the results");
+  if (o.json || verifying()) guard_.add_output("-", "the results");
 
-  if (!signing() && o.signatures) guard_.add_input(*o.signatures, "the signature list");
-  if (!signing() && o.bundle) guard_.add_input(*o.bundle, "the bundle");
-  if (!signing() && o.output) guard_.add_input(*o.output, "the signature");
+  if (verifying() && o.signatures) guard_.add_input(*o.signatures, "the signature list");
+  if (verifying() && o.bundle) guard_.add_input(*o.bundle, "the bundle");
+  if (verifying() && o.output) guard_.add_input(*o.output, "the signature");
   if (o.batch) guard_.add_input(*o.batch, "the manifest");
   if (o.stream()) guard_.add_input(*o.stream(), "the input");
   if (o.sums) guard_.add_input(*o.sums, "the checksum list");
@@ -94,7 +112,7 @@ void Job::guard_named_files() {
   for (const std::string& file : o.files) {
     guard_.add_input(file == "-" ? file : (std::filesystem::path(o.root.value_or("")) / file).native(), "an item");
   }
-  guard_sources(guard_, o.keys.sources, signing() ? ".key" : ".pub");
+  guard_sources(guard_, o.keys.sources, signing() || kind_ == Kind::Decaps ? ".key" : ".pub");
   guard_sources(guard_, o.required_keys, ".pub");
   if (o.expect_key) guard_sources(guard_, {*o.expect_key}, ".pub");
   guard_passphrase(guard_, o.keys.passphrase);
@@ -119,9 +137,9 @@ void Job::begin() {
   if (log::shows_progress()) progress_ = std::jthread([this](const std::stop_token& stop) { show_progress(stop); });
 }
 
-void Job::write_records_to(const std::string& path) {
+void Job::write_records_to(const std::string& path, Output::Readers readers) {
   begin();
-  records_.emplace(path);
+  records_.emplace(path, readers);
 }
 
 void Job::commit_records() {
@@ -129,7 +147,7 @@ void Job::commit_records() {
   if (count(Status::Ok) > 0 || !records_->replaces_a_file()) {
     records_->commit();
   } else {
-    log::warning("nothing was signed, so the older output is left as it was");
+    log::warning(fmt::format("nothing was {}, so the older output is left as it was", wording_of(kind_).done));
   }
   records_.reset();
 }
@@ -146,10 +164,10 @@ void Job::failed(Results& results, const Label& label, const Failure& failure) c
   if (options_.json) {
     const std::string_view name = status_names[static_cast<size_t>(status)];
     RecordWriter(results.verdicts, label).word("status", name).text("reason", failure.reason).end();
-  } else if (!signing()) {
+  } else if (verifying()) {
     results.verdicts += printable(describe(label, failure)) + '\n';
   }
-  if (signing()) {
+  if (!verifying()) {
     const OptionalText& list = options_.batch ? options_.batch : options_.stream();
     const std::string source = label.path.empty() && list ? input_name(*list) + ": " : "";
     results.complaints.push_back({status, source + describe(label, {status, failure.reason}), failure.hint});
@@ -191,7 +209,10 @@ void Job::verify(Batcher& batcher, const Devices::Device& device) {
 
 double Job::seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
 
-std::string_view Job::noun() const { return options_.jsonl ? "record" : options_.lines ? "line" : "file"; }
+std::string_view Job::noun() const {
+  if (kind_ == Kind::Encaps) return "secret";
+  return options_.jsonl ? "record" : options_.lines ? "line" : "file";
+}
 
 void Job::show_progress(const std::stop_token& stop) const {
   constexpr int bar_width = 24;
@@ -211,7 +232,7 @@ void Job::show_progress(const std::stop_token& stop) const {
 }
 
 Report Job::report() const {
-  Report report{signing() ? "sign" : "verify", algorithm_, count(Status::Ok), failures(), bytes_, seconds()};
+  Report report{std::string(wording_of(kind_).operation), algorithm_, count(Status::Ok), failures(), bytes_, seconds()};
   const bool shown = devices_ && (options_.report || log::is_verbose());  // the CPU's model is slow to read
   for (const Devices::Usage& usage : shown ? devices_->usage() : std::vector<Devices::Usage>()) {
     report.devices.push_back({usage.info.name, usage.info.model, usage.items});
@@ -225,12 +246,12 @@ void Job::summarise(const Report& report) const {
   if (total_ == 0 && !may_be_empty_)
     return log::error(signing() ? "there is no file to sign" : "there is nothing to verify");
   for (const Report::Device& device : report.devices) {
-    log::detail(fmt::format("{} ({}): {}", device.name, device.model, counted(device.items, "signature")));
+    log::detail(fmt::format("{} ({}): {}", device.name, device.model, counted(device.items, wording_of(kind_).unit)));
   }
   for (size_t i = 0; i < stage_names.size(); ++i)
     log::detail(fmt::format("{}: {:.3f} s", stage_names[i], report.stages[i]));
 
-  std::string text = signing() ? (options_.bundle ? "hashed " : "signed ") : "verified ";
+  std::string text = signing() && options_.bundle ? "hashed " : std::string(wording_of(kind_).done) + " ";
   if (report.failed > 0) text += fmt::format("{} of ", report.ok);
   text += fmt::format("{} in {:.2f} s", counted(total_, noun()), report.seconds);
   for (size_t status = 1; status < counts_.size(); ++status) {

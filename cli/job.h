@@ -1,4 +1,4 @@
-// What sign and verify have in common: devices, guards, the tally, progress, the report and the exit status.
+// What sign, verify and kem have in common: devices, guards, the tally, progress, the report and the exit status.
 #pragma once
 
 #include <atomic>
@@ -17,7 +17,7 @@ namespace pqsign {
 
 // What the work on one chunk produced.
 struct Results {
-  TextBuffer signatures;  // for the job's output of records
+  TextBuffer signatures;  // for the job's output of records, which for kem are secrets
   TextBuffer verdicts;    // for standard output
   std::vector<Failure> complaints;
   std::array<uint64_t, status_names.size()> counts{};
@@ -26,7 +26,7 @@ struct Results {
 
 class Job {
  public:
-  enum class Kind { Sign, Verify };
+  enum class Kind { Sign, Verify, Encaps, Decaps };
 
   // Runs `body`, then writes the summary and the report, whether it succeeded or not.
   static ExitStatus run(Kind kind, const JobOptions& options, const std::function<void(Job&)>& body);
@@ -37,15 +37,15 @@ class Job {
   Devices& devices() { return *devices_; }
 
   void set_algorithm(std::string names) { algorithm_ = std::move(names); }
-  // An empty job fails, unless it is an empty stream to sign or an empty shard of a larger job.
+  // An empty job fails, unless it is an empty stream to sign or decapsulate, or an empty shard of a larger job.
   void allow_empty() { may_be_empty_ = true; }
   void add_to_summary(const std::string& text) { summary_ += text; }
 
   // Ends the start-up. From here on an interrupt is caught, so that outputs are left in order.
   void begin();
 
-  // Sends each item's signature, or its error record, to `path`, which appears when the job ends well.
-  void write_records_to(const std::string& path);
+  // Sends each item's result, or its error record, to `path`, which appears when the job ends well.
+  void write_records_to(const std::string& path, Output::Readers readers = Output::Readers::Usual);
 
   // These note one item's outcome. Any thread may call them, each with its own Results.
   void passed(Results& results, const Label& label, std::string_view key_id) const;
@@ -78,6 +78,7 @@ class Job {
 
  private:
   Job(Kind kind, const JobOptions& options);
+  bool verifying() const { return kind_ == Kind::Verify; }
   void guard_named_files();
   void check_report_can_be_written() const;
   void commit_records();

@@ -69,7 +69,7 @@ class KeyMaker {
   Bytes public_keys(const Devices::Device& device, ByteView seeds, HostBlocks& blocks) const {
     const size_t count = seeds.size() / algorithm_.seed_size;
     Bytes keys;
-    if (!algorithm_.post_quantum()) {
+    if (!algorithm_.runs_on_backends()) {
       for (const Key& key : keys_from_seeds(algorithm_, seeds)) append(keys, key.public_key);
       return keys;
     }

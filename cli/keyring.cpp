@@ -19,6 +19,17 @@ bool is_private(const KeyObject& object) {
 
 std::string shown(std::string_view key_id) { return std::string(key_id.substr(0, 64)); }
 
+void check_use(const Algorithm& algorithm, KeyUse use) {
+  if (use == KeyUse::Signatures && !algorithm.signs()) {
+    throw Error(fmt::format("it holds an {} key, which encapsulates secrets and does not sign", algorithm.name),
+                "that key is for 'pqsign kem'; 'pqsign keygen' makes a signing key");
+  }
+  if (use == KeyUse::Kem && !algorithm.encapsulates()) {
+    throw Error(fmt::format("it holds a signing key ({}), not a KEM key", algorithm.name),
+                "'pqsign keygen --alg ml-kem-768' makes one");
+  }
+}
+
 // Calls `action(source, objects)` for each file, and puts the source's name before any error.
 template <class Action>
 void for_each_file(const std::vector<std::string>& sources, std::string_view extension, Action action) {
@@ -30,7 +41,7 @@ void for_each_file(const std::vector<std::string>& sources, std::string_view ext
 
 }  // namespace
 
-Keyring Keyring::of_private_keys(const KeyOptions& options) {
+Keyring Keyring::of_private_keys(const KeyOptions& options, KeyUse use) {
   forbid_core_dumps();
   Keyring ring;
   Passphrase passphrase(options.passphrase);
@@ -51,6 +62,7 @@ Keyring Keyring::of_private_keys(const KeyOptions& options) {
       if (!is_private(object)) continue;
       if (object.kind == KeyKind::Encrypted) object.der = decrypt_private_key(object.der, passphrase.get(source));
       const PrivateKeyParts parts = decode_private_key(object.der);
+      check_use(*parts.algorithm, use);
       if (parts.algorithm != algorithm || !parts.expanded.empty() || seeds.size() >= 256 * parts.seed.size())
         add_seeds();
       algorithm = parts.algorithm;
@@ -65,7 +77,7 @@ Keyring Keyring::of_private_keys(const KeyOptions& options) {
   return ring;
 }
 
-Keyring Keyring::of_public_keys(const std::vector<std::string>& sources) {
+Keyring Keyring::of_public_keys(const std::vector<std::string>& sources, KeyUse use) {
   Keyring ring;
   for_each_file(sources, ".pub", [&](const std::string& source, const std::vector<KeyObject>& objects) {
     if (std::ranges::all_of(objects, is_private)) {
@@ -73,6 +85,7 @@ Keyring Keyring::of_public_keys(const std::vector<std::string>& sources) {
     }
     const auto add = [&](ByteView der) {
       const PublicKeyView view = decode_public_key(der);
+      check_use(*view.algorithm, use);
       ring.add({view.algorithm, Bytes(view.key.begin(), view.key.end())}, source);
     };
     const auto certificate = std::ranges::find(objects, KeyKind::Certificate, &KeyObject::kind);

@@ -26,14 +26,17 @@ struct Claim {
   std::optional<std::string_view> alg;
 };
 
+// What a command wants keys for. A key that cannot do it is an Error.
+enum class KeyUse { Signatures, Kem, Any };
+
 // A key that is given twice is held once.
 class Keyring {
  public:
   Keyring() = default;
   Keyring(Keyring&&) = default;
 
-  static Keyring of_private_keys(const KeyOptions& options);
-  static Keyring of_public_keys(const std::vector<std::string>& sources);
+  static Keyring of_private_keys(const KeyOptions& options, KeyUse use = KeyUse::Signatures);
+  static Keyring of_public_keys(const std::vector<std::string>& sources, KeyUse use = KeyUse::Signatures);
 
   const std::deque<KnownKey>& keys() const { return keys_; }
   const KnownKey* find(std::string_view id) const;
@@ -41,7 +44,7 @@ class Keyring {
   // As a comma list.
   std::string algorithm_names() const;
 
-  // The key that signs an item. Throws Error if the item does not say which of several.
+  // The key that signs or decapsulates an item. Throws Error if the item does not say which of several.
   const KnownKey& signer(std::optional<std::string_view> key_id) const;
 
   // Sets `keys` to those that could have made the signature, or says why there is none.

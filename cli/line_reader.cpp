@@ -63,6 +63,7 @@ void LineReader::begin(const std::stop_token& stop) {
 
 bool LineReader::read(Lines& chunk, size_t limit, const std::stop_token& stop) {
   if (!begun_) begin(stop);
+  if (secret_) chunk.text_.hold_secrets();
   if (in_long_line_) skip_rest_of_line(chunk, stop);
   chunk.text_.truncate(0);
   chunk.offset_ = offset_;

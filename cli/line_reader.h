@@ -58,6 +58,9 @@ class LineReader {
 
   LineReader(File file, Content content, Reading reading, Shard shard);
 
+  // Wipes the input before its memory is freed.
+  void hold_secrets() { secret_ = true; }
+
   // About `limit` lines; fewer if they are long, or if the producer is slow. False at the end.
   bool read(Lines& chunk, size_t limit, const std::stop_token& stop);
 
@@ -91,6 +94,7 @@ class LineReader {
   uint64_t offset_ = 0;
   std::atomic<size_t> usual_line_size_ = 0;
   std::shared_future<Lines::Counts> counted_;
+  bool secret_ = false;
   bool begun_ = false;
   bool ended_ = false;
   bool in_long_line_ = false;

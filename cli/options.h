@@ -25,7 +25,7 @@ struct KeyOptions {
   OptionalText passphrase;
 };
 
-// For sign and verify.
+// For sign, verify and kem.
 struct JobOptions {
   KeyOptions keys;
   OptionalText expect_key;
@@ -37,6 +37,7 @@ struct JobOptions {
   std::vector<std::string> excludes;
   OptionalText root;
   std::optional<Shard> shard;
+  size_t count = 1;  // of encapsulations to each key
 
   OptionalText output;  // -o, or verify's -s
   OptionalText signature_dir, signatures, bundle, report;

@@ -35,6 +35,12 @@ std::optional<int> standard_stream(const std::string& path) {
   return std::nullopt;
 }
 
+void keep_to_owner(const File& file) {
+  const mode_t mode = file.status().st_mode;
+  if (!S_ISREG(mode) || (mode & 0777) == 0600 || fchmod(file.descriptor(), 0600) == 0) return;
+  throw system_error(fmt::format("cannot give {} mode 0600, which secrets need", file.name()));
+}
+
 }  // namespace
 
 std::string PendingFile::temporary_path(const std::string& path) {
@@ -90,9 +96,10 @@ bool Output::is_live(const std::string& path) {
   return standard_stream(path) || (status && !S_ISREG(status->st_mode));
 }
 
-Output::Output(const std::string& path) {
+Output::Output(const std::string& path, Readers readers) {
   if (const std::optional<int> descriptor = standard_stream(path)) {
     live_ = File::duplicate(*descriptor, path == "-" ? "standard output" : path);
+    if (readers == Readers::Owner) keep_to_owner(live_);
   } else if (is_live(path)) {
     live_ = File(open(path.c_str(), O_WRONLY | O_CLOEXEC), path);
     if (!live_) throw Error(system_error("cannot write " + path).what());
@@ -100,7 +107,8 @@ Output::Output(const std::string& path) {
     path_ = resolved_path(path);  // a link stays a link
     const auto older = status_of(path_);
     replaces_ = older.has_value();
-    pending_.emplace(AT_FDCWD, path_, path, older ? older->st_mode & 0777 : 0666);
+    const mode_t usual = older ? older->st_mode & 0777 : 0666;
+    pending_.emplace(AT_FDCWD, path_, path, readers == Readers::Owner ? 0600 : usual);
   }
 }
 

@@ -40,7 +40,10 @@ void sync_directory_of(const std::string& path);
 // An output named on the command line. "-", a device or a pipe is written as the job goes; a file appears at commit().
 class Output {
  public:
-  explicit Output(const std::string& path);
+  // A file for its owner alone gets mode 0600, also where it is the one that standard output was sent to.
+  enum class Readers { Usual, Owner };
+
+  explicit Output(const std::string& path, Readers readers = Readers::Usual);
 
   static void write_whole(const std::string& path, std::string_view text);
   static bool is_live(const std::string& path);

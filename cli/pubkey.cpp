@@ -12,7 +12,7 @@ ExitStatus pubkey(const KeyOptions& options) {
   guard_passphrase(guard, options.passphrase);
   guard.enforce();
   SecretBytes text;
-  for (const Keyring ring = Keyring::of_private_keys(options); const KnownKey& key : ring.keys()) {
+  for (const Keyring ring = Keyring::of_private_keys(options, KeyUse::Any); const KnownKey& key : ring.keys()) {
     append_pem(text, KeyKind::Public, encode_public_key({key.key.algorithm, key.key.public_key}));
   }
   print(as_text(text));

@@ -1,9 +1,10 @@
 add_library(engine STATIC
-  algorithm.cpp batcher.cpp benchmark.cpp devices.cpp digest.cpp ed25519.cpp key.cpp random.cpp secret.cpp
-  self_test.cpp
+  algorithm.cpp batcher.cpp benchmark.cpp devices.cpp digest.cpp ed25519.cpp key.cpp prepared_batch.cpp
+  random.cpp secret.cpp self_test.cpp
   cpu/cores.cpp cpu/cpu.cpp cpu/portable.cpp
   keccak/lane_hasher.cpp keccak/sponge.cpp
-  mldsa/polynomial.cpp mldsa/portable.cpp)
+  mldsa/polynomial.cpp mldsa/portable.cpp
+  mlkem/batcher.cpp mlkem/key_checks.cpp mlkem/known_answer.cpp mlkem/polynomial.cpp mlkem/portable.cpp)
 target_link_libraries(engine PUBLIC OpenSSL::Crypto Threads::Threads)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
@@ -12,15 +13,15 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512vl -Wno-uninitialized
     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   foreach(isa avx2 avx512)
-    target_sources(engine PRIVATE cpu/${isa}.cpp)
-    set_source_files_properties(cpu/${isa}.cpp PROPERTIES COMPILE_OPTIONS "${${isa}_flags}")
+    target_sources(engine PRIVATE cpu/${isa}.cpp mlkem/${isa}.cpp)
+    set_source_files_properties(cpu/${isa}.cpp mlkem/${isa}.cpp PROPERTIES COMPILE_OPTIONS "${${isa}_flags}")
     set(${isa}_flags ${${isa}_flags} PARENT_SCOPE)
   endforeach()
   target_sources(engine PRIVATE mldsa/simd/seeds.cpp)
 endif()
 
 if(PQSIGN_CUDA)
-  target_sources(engine PRIVATE gpu/cuda.cu gpu/cuda_stream.cu)
+  target_sources(engine PRIVATE gpu/cuda.cu gpu/cuda_stream.cu mldsa/cuda.cu mlkem/cuda.cu)
 else()
   target_sources(engine PRIVATE gpu/no_cuda.cpp)
 endif()

@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "engine/mldsa/parameters.h"
+#include "engine/mlkem/parameters.h"
 
 namespace pqsign {
 namespace {
@@ -23,10 +24,27 @@ constexpr Algorithm describe_mldsa(std::string_view name, std::string_view oid) 
           .randomness_size = mldsa::rnd_size};
 }
 
+template <class P>
+constexpr Algorithm describe_mlkem(std::string_view name, std::string_view oid) {
+  return {.name = name,
+          .oid = oid,
+          .scheme = Scheme::MlKem,
+          .set = P::set,
+          .seed_size = mlkem::key_seed_size,
+          .public_key_size = P::public_key_size,
+          .private_key_size = P::private_key_size,
+          .randomness_size = mlkem::seed_size,
+          .ciphertext_size = P::ciphertext_size,
+          .secret_size = mlkem::seed_size};
+}
+
 constexpr std::array table = {
     describe_mldsa<mldsa::MlDsa44>("ml-dsa-44", "2.16.840.1.101.3.4.3.17"),
     describe_mldsa<mldsa::MlDsa65>("ml-dsa-65", "2.16.840.1.101.3.4.3.18"),
     describe_mldsa<mldsa::MlDsa87>("ml-dsa-87", "2.16.840.1.101.3.4.3.19"),
+    describe_mlkem<mlkem::MlKem512>("ml-kem-512", "2.16.840.1.101.3.4.4.1"),
+    describe_mlkem<mlkem::MlKem768>("ml-kem-768", "2.16.840.1.101.3.4.4.2"),
+    describe_mlkem<mlkem::MlKem1024>("ml-kem-1024", "2.16.840.1.101.3.4.4.3"),
     Algorithm{.name = "ed25519",
               .oid = "1.3.101.112",
               .scheme = Scheme::Ed25519,

@@ -25,7 +25,7 @@ struct Algorithm {
 
   bool signs() const { return scheme != Scheme::MlKem; }
   bool encapsulates() const { return scheme == Scheme::MlKem; }
-  bool runs_on_backends() const { return scheme != Scheme::Ed25519; }  // else it is libcrypto's work
+  bool runs_on_backends() const { return scheme != Scheme::Ed25519; }         // else it is libcrypto's work
   bool post_quantum() const { return scheme != Scheme::Ed25519; }
 };
 

@@ -39,6 +39,12 @@ class Backend {
     sign(batch, randomness, signatures);
     verify(batch, signatures, verdicts);
   }
+
+  // Each array has an element of the algorithm's size for each item.
+  virtual void encapsulate(const KemBatch& batch, ByteView randomness, ByteSpan ciphertexts, ByteSpan secrets) = 0;
+
+  // A ciphertext that was not made for its key gives a pseudorandom secret, and nothing shows which did.
+  virtual void decapsulate(const KemBatch& batch, ByteView ciphertexts, ByteSpan secrets) = 0;
 };
 
 }  // namespace pqsign

@@ -31,6 +31,14 @@ struct Batch {
   ByteView private_key(size_t index) const { return element(private_keys, index, algorithm.private_key_size); }
 };
 
+// Encapsulations to public keys, or decapsulations with private keys. The keys have passed the checks of engine/key.h,
+// and are expanded like those of a Batch.
+struct KemBatch {
+  const Algorithm& algorithm;
+  std::span<const uint32_t> items;  // for each, an index into the keys
+  ByteView keys;                    // encoded, back to back
+};
+
 // One key pair for each seed.
 struct KeyBatch {
   const Algorithm& algorithm;

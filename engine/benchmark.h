@@ -5,7 +5,12 @@
 
 namespace pqsign {
 
-enum class Operation { Keygen, Sign, Verify };
+enum class Operation { Keygen, Sign, Verify, Encaps, Decaps };
+
+inline bool offers(const Algorithm& algorithm, Operation operation) {
+  if (operation == Operation::Sign || operation == Operation::Verify) return algorithm.signs();
+  return operation == Operation::Keygen || algorithm.encapsulates();
+}
 
 struct Benchmark {
   const Algorithm& algorithm;

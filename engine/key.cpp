@@ -4,13 +4,14 @@
 #include "engine/ed25519.h"
 #include "engine/error.h"
 #include "engine/mldsa/portable.h"
+#include "engine/mlkem/key_checks.h"
 
 namespace pqsign {
 
 std::vector<Key> keys_from_seeds(const Algorithm& algorithm, ByteView seeds) {
   const size_t count = seeds.size() / algorithm.seed_size;
   std::vector<Key> keys(count, Key{&algorithm});
-  if (algorithm.scheme == Scheme::Ed25519) {
+  if (!algorithm.runs_on_backends()) {
     for (size_t i = 0; i < count; ++i)
       keys[i] = ed25519::key_from_seed(algorithm, element(seeds, i, algorithm.seed_size));
     return keys;
@@ -30,12 +31,19 @@ Key complete_key(const Algorithm& algorithm, ByteView seed, ByteView private_key
   if (seed.empty()) {
     const StackWiper wiper;
     Key key{&algorithm, Bytes(algorithm.public_key_size), SecretBytes(private_key.begin(), private_key.end())};
-    if (mldsa::portable::derive_public_key(algorithm, private_key, key.public_key)) return key;
+    const auto derive =
+        algorithm.scheme == Scheme::MlKem ? mlkem::derive_public_key : mldsa::portable::derive_public_key;
+    if (derive(algorithm, private_key, key.public_key)) return key;
     throw Error("the parts of the private key do not fit together", hint);
   }
   Key key = std::move(keys_from_seeds(algorithm, seed).front());
   if (private_key.empty() || equal_secrets(private_key, key.private_key)) return key;
   throw Error("the private key does not follow from its own seed", hint);
+}
+
+void check_public_key(const Algorithm& algorithm, ByteView public_key) {
+  if (algorithm.scheme != Scheme::MlKem || mlkem::is_valid_public_key(algorithm, public_key)) return;
+  throw Error("the public key has a coefficient that is not below 3329", "the key is damaged; copy it again");
 }
 
 }  // namespace pqsign

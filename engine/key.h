@@ -19,4 +19,7 @@ std::vector<Key> keys_from_seeds(const Algorithm& algorithm, ByteView seeds);
 // derived again and compared; a key that disagrees with itself is an Error.
 Key complete_key(const Algorithm& algorithm, ByteView seed, ByteView private_key);
 
+// Throws Error if a public key of the algorithm's size is one that its standard forbids.
+void check_public_key(const Algorithm& algorithm, ByteView public_key);
+
 }  // namespace pqsign

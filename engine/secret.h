@@ -51,7 +51,8 @@ template <class T>
 using SecretVector = std::vector<T, WipingAllocator<T>>;
 using SecretBytes = SecretVector<uint8_t>;
 
-// On leaving its scope, wipes the stack that the scope's callees used: their locals and their spilled registers.
+// On leaving its scope, wipes the stack that the scope's callees used: their locals and their spilled registers. On
+// x86-64 it clears the vector registers too.
 class StackWiper {
  public:
   StackWiper() = default;

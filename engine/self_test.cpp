@@ -6,6 +6,7 @@
 #include "engine/error.h"
 #include "engine/keccak/lane_hasher.h"
 #include "engine/mldsa/message.h"
+#include "engine/mlkem/known_answer.h"
 
 namespace pqsign {
 namespace {
@@ -18,9 +19,7 @@ uint64_t known_answer(const Algorithm& algorithm) {
   return 0xceb74f46d60a1a8a;
 }
 
-}  // namespace
-
-void self_test(Backend& backend, const Algorithm& algorithm) {
+bool mldsa_gives_known_answers(Backend& backend, const Algorithm& algorithm) {
   std::array<uint8_t, 32> counting{};
   std::iota(counting.begin(), counting.end(), 0);
   Bytes public_key(algorithm.public_key_size);
@@ -48,7 +47,14 @@ void self_test(Backend& backend, const Algorithm& algorithm) {
   }
   Bytes verdicts(copies);
   backend.verify(batch, signatures, verdicts);
-  if (!passed || verdicts != expected) {
+  return passed && verdicts == expected;
+}
+
+}  // namespace
+
+void self_test(Backend& backend, const Algorithm& algorithm) {
+  const auto passes = algorithm.scheme == Scheme::MlKem ? mlkem::gives_known_answers : mldsa_gives_known_answers;
+  if (!passes(backend, algorithm)) {
     throw DeviceError(backend.info().name + " failed its known-answer test for " + std::string(algorithm.name),
                       "the device or this build is faulty; use another with --device");
   }

@@ -59,12 +59,10 @@ const Algorithm& algorithm_of(const ASN1_OBJECT* oid) {
   std::string name(dotted);
   if (dotted.starts_with("1.3.6.1.4.1.2.267.")) {
     name = "round 3 Dilithium, which is not ML-DSA";
-  } else if (dotted.starts_with("2.16.840.1.101.3.4.4.")) {
-    name = "ML-KEM, which does not sign";
   } else if (OBJ_obj2txt(text.data(), text.size(), oid, 0) > 0) {
     name = text.data();
   }
-  throw Error("the key's algorithm is " + name, "pqsign signs with ML-DSA; 'pqsign keygen' makes a key pair");
+  throw Error("the key's algorithm is " + name, "'pqsign keygen --help' lists the algorithms that pqsign has");
 }
 
 // DER has one encoding for each key, so a SubjectPublicKeyInfo is a fixed prefix followed by the key.
@@ -174,7 +172,7 @@ PrivateKeyParts decode_private_key(ByteView der) {
     return take_element(rest, octet_string_tag, algorithm.private_key_size, parts.expanded);
   };
   const size_t both_size = 2 + algorithm.seed_size + 4 + algorithm.private_key_size;
-  const bool read = !algorithm.post_quantum()                    ? seed(octet_string_tag)
+  const bool read = algorithm.scheme == Scheme::Ed25519          ? seed(octet_string_tag)
                     : take_header(rest, sequence_tag, both_size) ? seed(octet_string_tag) && expanded()
                                                                  : seed(seed_tag) || expanded();
   if (!read || !rest.empty() || identifier->parameter != nullptr)
@@ -183,7 +181,8 @@ PrivateKeyParts decode_private_key(ByteView der) {
 }
 
 SecretBytes encode_private_key(const Algorithm& algorithm, ByteView seed) {
-  SecretBytes inner = {algorithm.post_quantum() ? seed_tag : octet_string_tag, static_cast<uint8_t>(seed.size())};
+  SecretBytes inner = {algorithm.scheme == Scheme::Ed25519 ? octet_string_tag : seed_tag,
+                       static_cast<uint8_t>(seed.size())};
   append(inner, seed);
   const Pkcs8 pkcs8(PKCS8_PRIV_KEY_INFO_new());
   auto* owned = static_cast<uint8_t*>(OPENSSL_memdup(inner.data(), inner.size()));

@@ -1,4 +1,4 @@
-// PKCS#8 and SubjectPublicKeyInfo (RFC 9881, RFC 8410), in DER. Every failure is an Error that quotes no key.
+// PKCS#8 and SubjectPublicKeyInfo (RFC 9881, RFC 9935, RFC 8410), in DER. Every failure is an Error that quotes no key.
 #pragma once
 
 #include <string>

@@ -93,8 +93,9 @@ std::string what_it_is(std::string_view text) {
   if (text.starts_with("untrusted comment:")) return "it is a minisign or signify file";
   if (has("AGE-SECRET-KEY-")) return "it is an age key";
   for (const Algorithm& algorithm : algorithms()) {
-    if (!algorithm.post_quantum()) continue;
-    if (text.size() == algorithm.signature_size) return fmt::format("it looks like an {} signature", algorithm.name);
+    if (!algorithm.runs_on_backends()) continue;
+    if (algorithm.signs() && text.size() == algorithm.signature_size)
+      return fmt::format("it looks like an {} signature", algorithm.name);
     if (text.size() == algorithm.public_key_size || text.size() == algorithm.private_key_size) {
       return fmt::format("it has the length of a bare {} key, without the container that names it", algorithm.name);
     }

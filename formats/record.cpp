@@ -16,6 +16,7 @@ namespace ondemand = simdjson::ondemand;
 static_assert(line_padding >= simdjson::SIMDJSON_PADDING);
 
 const char* const shape_hint = R"(each line is one JSON object, such as {"message":"text"}; --lines signs any lines)";
+const char* const ciphertext_hint = R"(each line is one JSON object, such as {"ciphertext":"BASE64"})";
 
 void check(simdjson::error_code code) {
   if (code == simdjson::UTF8_ERROR) throw Error("the line is not UTF-8", "put other bytes in message_base64");
@@ -56,6 +57,18 @@ class RecordParser::Implementation {
   explicit Implementation(Use use) : use_(use) {}
 
   const Record& parse(std::string_view line) {
+    try {
+      return parse_object(line);
+    } catch (const Error& error) {
+      // The hints speak of messages.
+      throw use_ == Use::Ciphertext && !error.hint().empty() ? Error(error.what(), ciphertext_hint) : error;
+    }
+  }
+
+  std::string_view id() const { return record_.id; }
+
+ private:
+  const Record& parse_object(std::string_view line) {
     record_ = {};
     names_.clear();
     problem_.clear();
@@ -84,14 +97,12 @@ class RecordParser::Implementation {
     return record_;
   }
 
-  std::string_view id() const { return record_.id; }
-
- private:
   void read(std::string_view name, ondemand::value value) {
-    const bool entry = use_ == Use::Entry;
-    if (name == "signature") return set(record_.signature, name, base64(name, value, signature_));
     if (name == "key_id") return set(record_.key_id, name, text(name, value));
     if (name == "alg") return set(record_.alg, name, text(name, value));
+    if (use_ == Use::Ciphertext) return read_for_kem(name, value);
+    const bool entry = use_ == Use::Entry;
+    if (name == "signature") return set(record_.signature, name, base64(name, value, signature_));
     if (name == "context") return set(record_.context, name, as_bytes(text(name, value)));
     if (name == "context_base64") return set(record_.context, "context", base64(name, value, context_));
     if (!entry && name == "message") return set(record_.message, name, as_bytes(text(name, value)));
@@ -105,6 +116,12 @@ class RecordParser::Implementation {
       return set(record_.line, name, line);
     }
     validate(value, 2);
+  }
+
+  void read_for_kem(std::string_view name, ondemand::value value) {
+    if (name == "ciphertext") return set(record_.ciphertext, name, base64(name, value, ciphertext_));
+    if (name != "secret" || checked(value.type()) != ondemand::json_type::string) return validate(value, 2);
+    checked(value.get_raw_json_string());  // passed over, so that no copy is left in the parser
   }
 
   // Parsing goes on after a problem with a field, so that the id can still be found.
@@ -136,7 +153,7 @@ class RecordParser::Implementation {
   Record record_;
   std::vector<std::string_view> names_;
   std::string problem_;
-  Bytes message_, mu_, context_, signature_, public_key_;
+  Bytes message_, mu_, context_, signature_, public_key_, ciphertext_;
 };
 
 RecordParser::RecordParser(Use use) : implementation_(std::make_unique<Implementation>(use)) {}
@@ -181,6 +198,12 @@ RecordWriter& RecordWriter::word(std::string_view name, std::string_view word) {
 
 RecordWriter& RecordWriter::base64(std::string_view name, ByteView bytes) {
   append_base64(begin_field(name) += "\"", bytes);
+  out_ += "\"";
+  return *this;
+}
+
+RecordWriter& RecordWriter::secret(std::string_view name, ByteView bytes) {
+  append_secret_base64(begin_field(name) += "\"", bytes);
   out_ += "\"";
   return *this;
 }

@@ -23,6 +23,7 @@ struct Record {
   std::optional<ByteView> context;
   std::optional<ByteView> signature;
   std::optional<ByteView> public_key;
+  std::optional<ByteView> ciphertext;
   std::optional<std::string_view> path;
   std::optional<std::string_view> key_id;
   std::optional<std::string_view> alg;
@@ -34,7 +35,7 @@ struct Record {
 class RecordParser {
  public:
   // What a line is decides which fields have a meaning. The others are any JSON, and are left alone.
-  enum class Use { Message, MessageAndKey, Entry };
+  enum class Use { Message, MessageAndKey, Entry, Ciphertext };
 
   explicit RecordParser(Use use);
   RecordParser(RecordParser&&) noexcept;
@@ -70,6 +71,7 @@ class RecordWriter {
   RecordWriter& text(std::string_view name, std::string_view text);
   RecordWriter& word(std::string_view name, std::string_view word);
   RecordWriter& base64(std::string_view name, ByteView bytes);
+  RecordWriter& secret(std::string_view name, ByteView bytes);  // in base64
   void end() { out_ += "}\n"; }
 
  private:

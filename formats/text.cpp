@@ -13,6 +13,7 @@
 
 #include "engine/compiler.h"
 #include "engine/error.h"
+#include "engine/integers.h"
 #include "engine/owned.h"
 
 namespace pqsign {
@@ -73,6 +74,19 @@ void append_base64(TextBuffer& out, ByteView bytes) {
   const ByteSpan room = out.extend(4 * divide_up<size_t>(bytes.size(), 3) + 1);
   EVP_EncodeBlock(room.data(), bytes.data(), static_cast<int>(bytes.size()));
   out.truncate(out.size() - 1);  // its terminator
+}
+
+void append_secret_base64(TextBuffer& out, ByteView bytes) {
+  out.hold_secrets();
+  const ByteSpan room = out.extend(4 * divide_up<size_t>(bytes.size(), 3));
+  std::ranges::fill(room, '=');
+  for (size_t bit = 0; bit < 8 * bytes.size(); bit += 6) {
+    const int32_t pair = bytes[bit / 8] << 8 | (bit / 8 + 1 < bytes.size() ? bytes[bit / 8 + 1] : 0);
+    const int32_t digit = pair >> (10 - bit % 8) & 63;
+    const auto from = [&](int32_t first, int32_t step) { return less_mask(first - 1, digit) & step; };
+    room[bit / 6] = static_cast<uint8_t>('A' + digit + from(26, 'a' - 'Z' - 1) + from(52, '0' - 'z' - 1) +
+                                         from(62, '+' - '9' - 1) + from(63, '/' - '+' - 1));
+  }
 }
 
 bool from_base64(std::string_view text, Bytes& out) { return decode_base64(text, out); }

@@ -18,6 +18,9 @@ bool from_hex(std::string_view text, ByteSpan out);
 
 void append_base64(TextBuffer& out, ByteView bytes);
 
+// The same without libcrypto's table, so that no address depends on the bytes. It makes `out` hold secrets.
+void append_secret_base64(TextBuffer& out, ByteView bytes);
+
 // Only the one standard, padded spelling of each value is accepted. `out` is replaced.
 bool from_base64(std::string_view text, Bytes& out);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <string_view>
 
 #include "engine/bytes.h"
@@ -28,9 +29,24 @@ class TextBuffer {
     return *this;
   }
 
+  // From here on its memory is wiped before it is freed.
+  void hold_secrets() {
+    secret_ = true;
+    memory_.get_deleter().wiped = capacity_;
+  }
+
   void truncate(size_t size) { size_ = std::min(size_, size); }
 
  private:
+  struct Release {
+    size_t wiped;
+
+    void operator()(char* memory) const {
+      explicit_bzero(memory, wiped);
+      std::free(memory);
+    }
+  };
+
   void grow(size_t needed) {
     const bool large = needed >= 2 * huge_page_size;
     const size_t unit = large ? huge_page_size : 1;
@@ -39,13 +55,14 @@ class TextBuffer {
         large ? allocate_huge_pages(capacity) : Owned<char, std::free>(static_cast<char*>(std::malloc(capacity)));
     if (!larger) throw std::bad_alloc();
     std::ranges::copy(view(), larger.get());
-    memory_ = std::move(larger);
+    memory_ = {larger.release(), Release{secret_ ? capacity : 0}};
     capacity_ = capacity;
   }
 
-  Owned<char, std::free> memory_;
+  std::unique_ptr<char, Release> memory_{nullptr, Release{0}};
   size_t size_ = 0;
   size_t capacity_ = 0;
+  bool secret_ = false;
 };
 
 }  // namespace pqsign

@@ -8,6 +8,7 @@
 #include "engine/cpu/cpu.h"
 #include "engine/key.h"
 #include "engine/mldsa/parameters.h"
+#include "engine/mlkem/parameters.h"
 
 namespace pqsign {
 namespace {
@@ -20,7 +21,7 @@ __attribute__((noinline)) void planted_leak(ByteView secret) {
   if (quotient > 7) std::puts("planted");
 }
 
-bool exercise(Backend& backend, const Algorithm& algorithm, bool planted) {
+bool exercise_mldsa(Backend& backend, const Algorithm& algorithm, bool planted) {
   constexpr size_t keys = 2;
   constexpr size_t count = 9;
   Bytes seeds(keys * algorithm.seed_size, 1);
@@ -50,6 +51,42 @@ bool exercise(Backend& backend, const Algorithm& algorithm, bool planted) {
   return verdicts == Bytes(count, 1);
 }
 
+bool exercise_mlkem(Backend& backend, const Algorithm& algorithm) {
+  constexpr size_t keys = 2;
+  const std::vector<uint32_t> items = {0, 1, 0, 1, 0, 1, 0, 1, 0};
+  Bytes seeds(keys * algorithm.seed_size, 1);
+  seeds[0] = 2;
+  make_secret(seeds);
+  Bytes public_keys(keys * algorithm.public_key_size);
+  Bytes private_keys(keys * algorithm.private_key_size);
+  backend.generate({algorithm, seeds, public_keys, private_keys});
+
+  // Marked afresh, as above: s and z.
+  for (size_t key = 0; key < keys; ++key) {
+    const ByteView encoded = element(ByteView(private_keys), key, algorithm.private_key_size);
+    make_secret(encoded.first(algorithm.public_key_size - mlkem::seed_size));
+    make_secret(encoded.last(mlkem::seed_size));
+  }
+  complete_key(algorithm, {}, ByteView(private_keys).first(algorithm.private_key_size));
+
+  const Bytes randomness(items.size() * algorithm.randomness_size, 3);
+  make_secret(randomness);
+  Bytes ciphertexts(items.size() * algorithm.ciphertext_size);
+  Bytes sent(items.size() * algorithm.secret_size);
+  Bytes received(sent.size());
+  backend.encapsulate({algorithm, items, public_keys}, randomness, ciphertexts, sent);
+  ciphertexts.back() ^= 1;
+  backend.decapsulate({algorithm, items, private_keys}, ciphertexts, received);
+  const size_t unchanged = sent.size() - algorithm.secret_size;
+  return equal_secrets(ByteView(sent).first(unchanged), ByteView(received).first(unchanged)) &&
+         !equal_secrets(sent, received);
+}
+
+bool exercise(Backend& backend, const Algorithm& algorithm, bool planted) {
+  return algorithm.scheme == Scheme::MlKem ? exercise_mlkem(backend, algorithm)
+                                           : exercise_mldsa(backend, algorithm, planted);
+}
+
 }  // namespace
 }  // namespace pqsign
 
@@ -60,7 +97,7 @@ int main(int argc, char** argv) {
     std::printf("%s: %s\n", std::string(path.name).c_str(),
                 path.supported ? "checking" : "SKIPPED, not available here");
     for (const Algorithm& algorithm : algorithms()) {
-      if (path.supported && algorithm.post_quantum() && !exercise(*cpu::open(path), algorithm, planted)) return 2;
+      if (path.supported && algorithm.runs_on_backends() && !exercise(*cpu::open(path), algorithm, planted)) return 2;
     }
   }
 }

@@ -19,7 +19,7 @@ step compute-sanitizer
 if compute-sanitizer --error-exitcode 1 pqsign devices >probe 2>&1; then
   for tool in memcheck racecheck synccheck; do
     compute-sanitizer --tool $tool --error-exitcode 1 engine_tests --gtest_brief=1 \
-      --gtest_filter='*Vectors.Key*/cuda_*:*Vectors.Signing/cuda_*:*Vectors.Verif*/cuda_*:*Edges*/cuda_*' | tail -n 2
+      --gtest_filter='*Vectors.Key*/cuda_*:*Vectors.Signing/cuda_*:*Vectors.Verif*/cuda_*:*Edges*/cuda_*:*KemVectors.*capsulation/cuda_*' | tail -n 2
   done
 else
   echo "SKIPPED: compute-sanitizer does not run here: $(head -n 2 probe)"
@@ -53,5 +53,17 @@ cat many44.pub many87.pub >many.pub
 pqsign inspect many.pub | sed -n 's/key_id: \(.*\)/{"key_id":"\1","message":"x"}/p' | shuf >records
 pqsign sign -k many44.key -k many87.key --device cuda --jsonl records -o signed
 for device in cuda cpu; do pqsign verify -p many.pub --device $device --jsonl signed; done
+
+step "ML-KEM, with many keys of mixed sets"
+for set in 512 768 1024; do pqsign keygen --device cuda --alg ml-kem-$set --count 3000 -o kem$set; done
+cat kem*.key >keys
+cat kem*.pub | cmp - <(pqsign pubkey -k keys)
+secrets() { sed 's/.*"secret"//' "$1"; }
+for devices in cuda:cpu cpu:cuda; do
+  pqsign kem encaps -p <(cat kem*.pub) --count 10 --device "${devices%:*}" -o sent
+  pqsign kem decaps -k keys --jsonl sent --device "${devices#*:}" -o received
+  [[ $(wc -l <received) == 90000 ]]
+  cmp <(secrets sent) <(secrets received)
+done
 
 step "All GPU checks passed"

@@ -4,6 +4,6 @@
 
 namespace pqsign::cpu {
 
-constexpr Kernels avx512_kernels = lane_kernels<lanes::Avx512>();
+constexpr Kernels avx512_kernels = lane_kernels<lanes::Avx512>(mlkem::avx512_kernels);
 
 }  // namespace pqsign::cpu

@@ -19,12 +19,15 @@ std::string model_name() {
   return "CPU";
 }
 
-std::vector<uint32_t> order_by_key(const Batch& batch) {
+uint32_t key_of(const Item& item) { return item.key; }
+uint32_t key_of(uint32_t item) { return item; }
+
+template <class AnyBatch>
+std::vector<uint32_t> order_by_key(const AnyBatch& batch) {
   std::vector<uint32_t> order(batch.items.size());
   std::iota(order.begin(), order.end(), 0);
-  if (!std::ranges::is_sorted(batch.items, {}, &Item::key)) {
-    std::ranges::sort(order, {}, [&](uint32_t index) { return batch.items[index].key; });
-  }
+  const auto key = [&](uint32_t index) { return key_of(batch.items[index]); };
+  if (!std::ranges::is_sorted(order, {}, key)) std::ranges::sort(order, {}, key);
   return order;
 }
 
@@ -36,21 +39,33 @@ class CpuBackend final : public Backend {
 
   void generate(const KeyBatch& batch) override {
     const StackWiper wiper;
-    path_.kernels.mldsa.generate(batch);
+    (batch.algorithm.signs() ? signer(batch.algorithm).generate : path_.kernels.mlkem.generate)(batch);
   }
 
   void sign(const Batch& batch, ByteView randomness, ByteSpan signatures) override {
     const StackWiper wiper;
-    if (!path_.kernels.mldsa.sign(batch, order_by_key(batch), randomness, signatures)) {
+    if (!signer(batch.algorithm).sign(batch, order_by_key(batch), randomness, signatures)) {
       throw DeviceError("signing found no acceptable signature on " + std::string(path_.name));
     }
   }
 
   void verify(const Batch& batch, ByteView signatures, ByteSpan verdicts) override {
-    path_.kernels.mldsa.verify(batch, order_by_key(batch), signatures, verdicts);
+    signer(batch.algorithm).verify(batch, order_by_key(batch), signatures, verdicts);
+  }
+
+  void encapsulate(const KemBatch& batch, ByteView randomness, ByteSpan ciphertexts, ByteSpan secrets) override {
+    const StackWiper wiper;
+    path_.kernels.mlkem.encapsulate(batch, order_by_key(batch), randomness, ciphertexts, secrets);
+  }
+
+  void decapsulate(const KemBatch& batch, ByteView ciphertexts, ByteSpan secrets) override {
+    const StackWiper wiper;
+    path_.kernels.mlkem.decapsulate(batch, order_by_key(batch), ciphertexts, secrets);
   }
 
  private:
+  const SignatureKernels& signer(const Algorithm& /*algorithm*/) const { return path_.kernels.mldsa; }
+
   const Path& path_;
 };
 

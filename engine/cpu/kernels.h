@@ -14,9 +14,17 @@ struct SignatureKernels {
   void (*verify)(const Batch& batch, std::span<const uint32_t> order, ByteView signatures, ByteSpan verdicts);
 };
 
+struct KemKernels {
+  void (*generate)(const KeyBatch& batch);
+  void (*encapsulate)(const KemBatch& batch, std::span<const uint32_t> order, ByteView randomness, ByteSpan ciphertexts,
+                      ByteSpan secrets);
+  void (*decapsulate)(const KemBatch& batch, std::span<const uint32_t> order, ByteView ciphertexts, ByteSpan secrets);
+};
+
 struct Kernels {
   keccak::Absorber absorber;
   SignatureKernels mldsa;
+  const KemKernels& mlkem;
 };
 
 extern const Kernels portable_kernels;
@@ -24,3 +32,8 @@ extern const Kernels avx2_kernels;    // on x86-64 only
 extern const Kernels avx512_kernels;  // on x86-64 only
 
 }  // namespace pqsign::cpu
+
+// A scheme that has source files of its own for the instruction sets compiles apart from the others.
+namespace pqsign::mlkem {
+extern const cpu::KemKernels portable_kernels, avx2_kernels, avx512_kernels;
+}

@@ -31,9 +31,10 @@ struct MlDsaLanes {
 };
 
 template <class L>
-constexpr Kernels lane_kernels() {
+constexpr Kernels lane_kernels(const KemKernels& mlkem) {
   return {.absorber = keccak::LaneSponges<L>::absorber(),
-          .mldsa = {MlDsaLanes<L>::generate, MlDsaLanes<L>::sign, MlDsaLanes<L>::verify}};
+          .mldsa = {MlDsaLanes<L>::generate, MlDsaLanes<L>::sign, MlDsaLanes<L>::verify},
+          .mlkem = mlkem};
 }
 
 }  // namespace pqsign::cpu

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/backend.h"
-#include "engine/mldsa/gpu/plan.h"
+#include "engine/gpu/operations.h"
 
 namespace pqsign::gpu {
 
@@ -18,18 +18,18 @@ std::vector<std::unique_ptr<DeviceStream>> open_streams(unsigned count, Argument
   return streams;
 }
 
-template <class DeviceStream, class Techniques = mldsa::gpu::ShippedTechniques>
+template <class DeviceStream>
 class StreamBackend : public Backend {
  public:
-  StreamBackend(DeviceInfo info, std::vector<std::unique_ptr<DeviceStream>> streams, std::pmr::memory_resource& memory,
-                Techniques techniques = {})
-      : info_(std::move(info)), idle_(std::move(streams)), memory_(memory), techniques_(techniques) {}
+  StreamBackend(DeviceInfo info, std::vector<std::unique_ptr<DeviceStream>> streams, std::pmr::memory_resource& memory)
+      : info_(std::move(info)), idle_(std::move(streams)), memory_(memory) {}
 
   DeviceInfo info() const override { return info_; }
   std::pmr::memory_resource& host_memory() override { return memory_; }
 
   void generate(const KeyBatch& batch) override {
-    run(batch.algorithm, batch.size(), [&](auto plan) { plan.generate(batch); });
+    const Algorithm& algorithm = batch.algorithm;
+    run(batch.size(), algorithm.signs() ? signer(algorithm).generate : kem(algorithm).generate, batch);
   }
 
   void sign(const Batch& batch, ByteView randomness, ByteSpan signatures) override {
@@ -37,23 +37,37 @@ class StreamBackend : public Backend {
   }
 
   void verify(const Batch& batch, ByteView signatures, ByteSpan verdicts) override {
-    run(batch.algorithm, batch.items.size(), [&](auto plan) { plan.verify(batch, signatures, verdicts); });
+    run(batch.items.size(), signer(batch.algorithm).verify, batch, signatures, verdicts);
   }
 
   void sign_and_verify(const Batch& batch, ByteView randomness, ByteSpan signatures, ByteSpan verdicts) override {
-    run(batch.algorithm, batch.items.size(), [&](auto plan) { plan.sign(batch, randomness, signatures, verdicts); });
+    run(batch.items.size(), signer(batch.algorithm).sign, batch, randomness, signatures, verdicts);
+  }
+
+  void encapsulate(const KemBatch& batch, ByteView randomness, ByteSpan ciphertexts, ByteSpan secrets) override {
+    run(batch.items.size(), kem(batch.algorithm).encapsulate, batch, randomness, ciphertexts, secrets);
+  }
+
+  void decapsulate(const KemBatch& batch, ByteView ciphertexts, ByteSpan secrets) override {
+    run(batch.items.size(), kem(batch.algorithm).decapsulate, batch, ciphertexts, secrets);
   }
 
  private:
-  template <class Action>
-  void run(const Algorithm& algorithm, size_t count, Action action) {
+  static SignatureOperations<DeviceStream> signer(const Algorithm& algorithm) {
+    return mldsa::gpu::operations<DeviceStream>(algorithm.set);
+  }
+
+  static KemOperations<DeviceStream> kem(const Algorithm& algorithm) {
+    return mlkem::gpu::operations<DeviceStream>(algorithm.set);
+  }
+
+  template <class Operation, class... Arguments>
+  void run(size_t count, Operation operation, const Arguments&... arguments) {
     if (count == 0) return;
     std::unique_ptr<DeviceStream> stream = take();
     try {
       stream->make_current();
-      mldsa::with_parameters(algorithm.set, [&](auto parameters) {
-        action(mldsa::gpu::Plan<decltype(parameters), DeviceStream, Techniques>(*stream, techniques_));
-      });
+      operation(*stream, arguments...);
     } catch (...) {
       stream->abandon();
       give_back(std::move(stream));
@@ -82,7 +96,6 @@ class StreamBackend : public Backend {
   std::condition_variable returned_;
   std::vector<std::unique_ptr<DeviceStream>> idle_;
   std::pmr::memory_resource& memory_;
-  Techniques techniques_;
 };
 
 }  // namespace pqsign::gpu

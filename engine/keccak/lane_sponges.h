@@ -21,12 +21,12 @@ class LaneSponges {
     for (Word& word : state_) word = Word{};
   }
 
-  // Gives a cleared lane a whole SHAKE input: `SeedSize` bytes of seed, a multiple of 8, then `TailSize` bytes of tail.
-  template <int Rate, int SeedSize, int TailSize>
+  // Gives a cleared lane a whole input: `SeedSize` bytes of seed, a multiple of 8, then `TailSize` bytes of tail.
+  template <int Rate, int SeedSize, int TailSize, uint8_t Suffix = shake_suffix>
   void start(int lane, const uint8_t* seed, uint64_t tail) {
     PQ_UNROLL
     for (int w = 0; w < SeedSize / 8; ++w) std::memcpy(place(lane, w), seed + 8 * w, 8);
-    tail |= uint64_t{shake_suffix} << 8 * TailSize;
+    tail |= uint64_t{Suffix} << 8 * TailSize;
     std::memcpy(place(lane, SeedSize / 8), &tail, 8);
     place(lane, Rate / 8 - 1)[7] |= final_pad_bit;
   }
@@ -38,7 +38,7 @@ class LaneSponges {
     copy_out<Rate>(out, stride);
   }
 
-  // Absorbs padded SHAKE256 input from in + lane * stride.
+  // Absorbs padded SHAKE256 or SHA3-256 input from in + lane * stride.
   void absorb(const uint8_t* in, size_t stride, size_t blocks) {
     const uint8_t* data[lanes];
     for (int lane = 0; lane < lanes; ++lane) data[lane] = in + lane * stride;

@@ -13,7 +13,8 @@ namespace pqsign::keccak {
 constexpr int state_words = 25;
 constexpr int rounds = 24;
 constexpr int shake128_rate = 168;
-constexpr int shake256_rate = 136;
+constexpr int shake256_rate = 136;  // and that of SHA3-256
+constexpr int sha3_512_rate = 72;
 constexpr uint8_t shake_suffix = 0x1f;  // the domain bits and the first bit of pad10*1
 constexpr uint8_t sha3_suffix = 0x06;
 constexpr uint8_t final_pad_bit = 0x80;

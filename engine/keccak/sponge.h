@@ -39,7 +39,7 @@ class Sponge {
 
 inline Sponge shake128() { return {shake128_rate, shake_suffix}; }
 inline Sponge shake256() { return {shake256_rate, shake_suffix}; }
-inline Sponge sha3_256() { return {136, sha3_suffix}; }
-inline Sponge sha3_512() { return {72, sha3_suffix}; }
+inline Sponge sha3_256() { return {shake256_rate, sha3_suffix}; }
+inline Sponge sha3_512() { return {sha3_512_rate, sha3_suffix}; }
 
 }  // namespace pqsign::keccak

@@ -149,6 +149,51 @@ struct Avx2 {
   // The bits of `value` that `mask` selects, side by side. Its time may depend on the mask.
   PQ_INLINE static uint64_t extract_bits(uint64_t value, uint64_t mask) { return _pext_u64(value, mask); }
 
+  // Narrow arithmetic: sixteen coefficients of 16 bits.
+  using ShortVec = int16_t __attribute__((vector_size(32), may_alias));
+  using UnsignedShortVec = uint16_t __attribute__((vector_size(32), may_alias));
+
+  // Hidden from the optimiser, like opaque().
+  PQ_INLINE static ShortVec splat_short(int16_t value) { return opaque(ShortVec{} + value); }
+
+  // The halves of each 32-bit product, and the product over 2^15, rounded.
+  PQ_INLINE static ShortVec multiply_low(ShortVec a, ShortVec b) {
+    return ShortVec(_mm256_mullo_epi16(Word(a), Word(b)));
+  }
+  PQ_INLINE static ShortVec multiply_high(ShortVec a, ShortVec b) {
+    return ShortVec(_mm256_mulhi_epi16(Word(a), Word(b)));
+  }
+  PQ_INLINE static ShortVec multiply_rounded(ShortVec a, ShortVec b) {
+    return ShortVec(_mm256_mulhrs_epi16(Word(a), Word(b)));
+  }
+
+  // The sum of the two products within each 32-bit lane.
+  PQ_INLINE static Vec multiply_pairs(ShortVec a, ShortVec b) { return Vec(_mm256_madd_epi16(Word(a), Word(b))); }
+
+  // The even lanes of one, and the odd lanes of the other.
+  PQ_INLINE static ShortVec alternate(ShortVec even, ShortVec odd) {
+    return ShortVec(_mm256_blend_epi16(Word(even), Word(odd), 0xaa));
+  }
+
+  // Of the sixteen 12-bit values in 24 bytes, stores those below `bound` side by side, and returns their count. It may
+  // write sixteen values.
+  PQ_INLINE static int store_twelve_bits_below_vartime(int16_t* out, const uint8_t* packed, int16_t bound) {
+    static constexpr Compaction compaction;
+    const auto half = [](const void* at) { return static_cast<const __m128i*>(at); };
+    const Word spread = _mm256_shuffle_epi8(
+        _mm256_loadu2_m128i(half(packed + 8), half(packed)),
+        _mm256_setr_epi64x(0x0504040302010100, 0x0b0a0a0908070706, 0x0908080706050504, 0x0f0e0e0d0c0b0b0a));
+    const ShortVec values = alternate(ShortVec(spread), ShortVec(spread) >> 4) & 0xfff;
+    const uint32_t kept = _mm256_movemask_epi8(_mm256_packs_epi16(Word(values - bound), Word{}));
+    const Word order =
+        _mm256_loadu2_m128i(half(compaction.shuffles[kept >> 16]), half(compaction.shuffles[kept & 255]));
+    const Word tight = _mm256_shuffle_epi8(Word(values), order);
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(out), _mm256_castsi256_si128(tight));
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(out + __builtin_popcount(kept & 255)),
+                     _mm256_extracti128_si256(tight, 1));
+    return __builtin_popcount(kept);
+  }
+
  private:
   PQ_INLINE static Word low_halves(Word a, Word b) { return _mm256_permute2x128_si256(a, b, 0x20); }
   PQ_INLINE static Word high_halves(Word a, Word b) { return _mm256_permute2x128_si256(a, b, 0x31); }

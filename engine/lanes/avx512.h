@@ -121,6 +121,34 @@ struct Avx512 {
 
   PQ_INLINE static uint64_t extract_bits(uint64_t value, uint64_t mask) { return _pext_u64(value, mask); }
 
+  using ShortVec = int16_t __attribute__((vector_size(64), may_alias));
+  using UnsignedShortVec = uint16_t __attribute__((vector_size(64), may_alias));
+
+  PQ_INLINE static ShortVec splat_short(int16_t value) { return opaque(ShortVec{} + value); }
+
+  PQ_INLINE static ShortVec multiply_low(ShortVec a, ShortVec b) {
+    return ShortVec(_mm512_mullo_epi16(Word(a), Word(b)));
+  }
+  PQ_INLINE static ShortVec multiply_high(ShortVec a, ShortVec b) {
+    return ShortVec(_mm512_mulhi_epi16(Word(a), Word(b)));
+  }
+  PQ_INLINE static ShortVec multiply_rounded(ShortVec a, ShortVec b) {
+    return ShortVec(_mm512_mulhrs_epi16(Word(a), Word(b)));
+  }
+  PQ_INLINE static Vec multiply_pairs(ShortVec a, ShortVec b) { return Vec(_mm512_madd_epi16(Word(a), Word(b))); }
+
+  PQ_INLINE static ShortVec alternate(ShortVec even, ShortVec odd) {
+    return ShortVec(_mm512_mask_blend_epi16(0xaaaaaaaa, Word(even), Word(odd)));
+  }
+
+  PQ_INLINE static int store_twelve_bits_below_vartime(int16_t* out, const uint8_t* packed, int16_t bound) {
+    const auto values = Word(unpack<12>(packed));
+    const __mmask16 kept = _mm512_cmplt_epi32_mask(values, _mm512_set1_epi32(bound));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out),
+                        _mm512_cvtepi32_epi16(_mm512_mask_compress_epi32(values, kept, values)));
+    return __builtin_popcount(kept);
+  }
+
  private:
   static constexpr __mmask64 first_bytes(int count) { return (uint64_t{1} << count) - 1; }
 

@@ -37,4 +37,17 @@ struct Unpacking {
   }
 };
 
+// For each subset of eight 16-bit lanes, the byte shuffle that moves it to the front.
+struct Compaction {
+  alignas(16) uint16_t shuffles[256][8] = {};
+
+  constexpr Compaction() {
+    for (int subset = 0; subset < 256; ++subset) {
+      for (int lane = 0, count = 0; lane < 8; ++lane) {
+        if ((subset >> lane & 1) != 0) shuffles[subset][count++] = static_cast<uint16_t>(0x0100 + 0x0202 * lane);
+      }
+    }
+  }
+};
+
 }  // namespace pqsign::lanes

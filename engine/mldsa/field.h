@@ -6,7 +6,7 @@
 #include <cassert>
 #include <type_traits>
 
-#include "engine/compiler.h"
+#include "engine/integers.h"
 #include "engine/mldsa/parameters.h"
 
 namespace pqsign::mldsa {
@@ -26,33 +26,10 @@ PQ_INLINE constexpr bool within(T a, int32_t low, int32_t high) {
   }
 }
 
-// All ones if a < b, else zero. In: a - b does not overflow.
-template <class A, class B>
-PQ_INLINE constexpr auto less_mask(A a, B b) {
-#ifndef __CUDA_ARCH__
-  if constexpr (std::is_integral_v<decltype(a - b)>) {
-    // A compiler that knows a value to be a mask may turn its use into a branch, as clang does. Hiding the shift
-    // rather than the result still lets loops be vectorised.
-    int sign_bit = 31;
-    asm("" : "+r"(sign_bit));
-    return (a - b) >> sign_bit;
-  }
-#endif
-  return (a - b) >> 31;
-}
-
 // Negative exactly when |a| >= bound. OR these together to test a whole polynomial.
 template <class T>
 PQ_INLINE constexpr T norm_margin(T a, int32_t bound) {
   return (bound - 1 - a) | (bound - 1 + a);
-}
-
-PQ_INLINE int32_t multiply_high(int32_t a, int32_t b) {
-#ifdef __CUDA_ARCH__
-  return __mulhi(a, b);
-#else
-  return static_cast<int32_t>((int64_t{a} * b) >> 32);
-#endif
 }
 
 // In: |a| < 2^31 q.  Out: a / 2^32 mod q, |result| < q.

@@ -1,7 +1,12 @@
 #!/usr/bin/env bats
 load helpers
 
-commands() { pqsign --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'; }
+# The commands that do work, one a line: kem's own stand in its place.
+commands() {
+  listed() { pqsign "$@" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'; }
+  listed | grep -vx kem
+  listed kem | sed 's/^/kem /'
+}
 options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | sort -u; }
 
 @test "the README's and the manual's examples work" {
@@ -21,20 +26,21 @@ options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | so
 }
 
 @test "each command's options are those that its part of the manual lists" {
-  for command in $(commands); do
-    documented=$(awk -v name="$command" '/^#/ { inside = $0 ~ " (" name "|Every command)(,| |$)" } inside && /^- `-/ {
-      sub(/`:.*/, ""); print }' "$REPO/man/pqsign.1.md" | options_in)
-    same "$(pqsign "$command" --help | grep '^  -' | cut -c1-28 | options_in)" "$documented"
-  done
-  same "$(commands | wc -l)" 9
+  while read -ra command; do
+    pages=("$REPO/man/pqsign.1.md" "$REPO/man/pqsign-kem.1.md")
+    documented=$(awk -v name="${command[-1]}" '/^#/ { inside = $0 ~ " (" name "|Every command)(,| |$)" } inside && /^- `-/ {
+      sub(/`:.*/, ""); print }' "${pages[@]}" | options_in)
+    same "$(pqsign "${command[@]}" --help | grep '^  -' | cut -c1-28 | options_in)" "$documented"
+  done < <(commands)
+  same "$(commands | wc -l)" 11
 }
 
 @test "help fits 80 columns and has an example" {
-  for command in "" $(commands); do
-    exits 0 pqsign ${command:+"$command"} --help
+  while read -ra command; do
+    exits 0 pqsign "${command[@]}" --help
     printed "Example:"
     same "$(awk 'length > 80' <<<"$output")" ""
-  done
+  done < <(printf '\nkem\n' && commands)
   exits 0 pqsign --version
   printed "cpu:portable"
 }
@@ -46,12 +52,16 @@ options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | so
   same "$(offers verify --requ)" "--require-key --require"
   same "$(offers keygen --alg ml-dsa-8)" ml-dsa-87
   same "$(offers sign --key "")" ""
+  same "$(offers kem "")" "encaps decaps"
+  same "$(offers kem encaps --co)" --count
+  same "$(offers kem decaps --device cu)" cuda
 }
 
 @test "zsh and fish accept their completions" {
   command -v zsh && command -v fish || lacking "zsh and fish"
   pqsign completions zsh | zsh -n
   same "$(fish -c 'pqsign completions fish | source; complete -C "pqsign verify --thresh"' | cut -f1)" --threshold
+  same "$(fish -c 'pqsign completions fish | source; complete -C "pqsign kem dec"' | cut -f1)" decaps
 }
 
 @test "bench measures what it is asked for, and draws a sweep" {

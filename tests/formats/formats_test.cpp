@@ -45,6 +45,17 @@ TEST_F(Properties, KeysReadBack) {
   }
 }
 
+TEST_F(Properties, SecretBase64IsTheUsualOne) {
+  for (size_t size = 0; size < 200; ++size) {
+    const Bytes bytes = random_bytes(random, size);
+    TextBuffer usual;
+    TextBuffer secret;
+    append_base64(usual, bytes);
+    append_secret_base64(secret, bytes);
+    ASSERT_EQ(secret.view(), usual.view());
+  }
+}
+
 TEST_F(Properties, RecordsReadBack) {
   RecordParser parser(RecordParser::Use::Entry);
   for (int round = 0; round < 2000; ++round) {

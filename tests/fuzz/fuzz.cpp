@@ -50,6 +50,15 @@ void fuzz_record(const SecretBytes& input) {
   require(kept.size() == 0 || nlohmann::json::accept(kept.view()));
 }
 
+void fuzz_ciphertext(const SecretBytes& input) {
+  const Bytes padded = joined(input, Bytes(line_padding, ' '));
+  RecordParser parser(RecordParser::Use::Ciphertext);
+  const Record& record = parser.parse(as_text(padded).substr(0, input.size()));
+  TextBuffer out;
+  RecordWriter(out, Label{.id = record.id}).secret("secret", record.ciphertext.value_or(ByteView())).end();
+  require(nlohmann::json::accept(out.view()));
+}
+
 void fuzz_bundle(const SecretBytes& input) {
   const bool is_payload = as_text(input).find("subject") != npos;
   parse_statement(is_payload ? Envelope{std::string(in_toto_payload_type), input} : parse_envelope(input));
@@ -74,8 +83,13 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace pqsign;
   static const auto target =
       std::map<std::string, void (*)(const SecretBytes&)>{
-          {"keys", fuzz_keys},     {"manifest", fuzz_manifest},   {"record", fuzz_record},
-          {"bundle", fuzz_bundle}, {"signature", fuzz_signature}, {"lines", fuzz_lines},
+          {"keys", fuzz_keys},
+          {"manifest", fuzz_manifest},
+          {"record", fuzz_record},
+          {"bundle", fuzz_bundle},
+          {"signature", fuzz_signature},
+          {"lines", fuzz_lines},
+          {"ciphertext", fuzz_ciphertext},
       }
           .at(std::getenv("FUZZ_TARGET"));
   try {

@@ -7,13 +7,13 @@ work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
 mkdir "$work/seeds"
-cp "$fixtures"/{*.key,*.pub,*.sig,*.json,*.jsonl,SHA256SUMS} "$work/seeds"
+cp "$fixtures"/{*.key,*.pub,*.sig,*.json,*.jsonl,SHA256SUMS} "$fixtures"/../ml-kem/{512.*,sent.jsonl} "$work/seeds"
 sed 's/.*"payload":"\([^"]*\)".*/\1/' "$fixtures/bundle.json" | base64 -d >"$work/seeds/statement"
 printf '{"id":[1.5e3,{"a":null}],"message":"\\u00e9","context_base64":"eA==","path":"a","line":1,"x":true}' >"$work/seeds/record"
 printf '\\SHA256 (a\\nb) = %064d\r\n' 0 >"$work/seeds/tagged"
 
 declare -A pids
-for target in keys manifest record bundle signature lines; do
+for target in keys manifest record bundle signature lines ciphertext; do
   mkdir "$work/$target"
   FUZZ_TARGET=$target "$1" -max_total_time="$2" -max_len=20000 -timeout=60 "$work/$target" "$work/seeds" 2>"$work/$target.log" &
   pids[$target]=$!

@@ -1,4 +1,4 @@
-// A fixture that runs a test on every back end and every parameter set.
+// A fixture that runs a test on every back end and every parameter set of a scheme.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -13,12 +13,16 @@ namespace pqsign::test {
 // A back end that this machine lacks is skipped; a missing GPU fails where $PQSIGN_REQUIRE_GPU is set.
 class BackendTest : public testing::TestWithParam<std::tuple<std::string, std::string>> {
  public:
-  static auto everything() {
+  static auto everything(Scheme scheme = Scheme::MlDsa) {
+    std::vector<std::string> names;
+    for (const Algorithm& each : algorithms()) {
+      if (each.scheme == scheme) names.emplace_back(each.name);
+    }
     return testing::Combine(testing::Values("portable", "avx2", "avx512", "emulated", "cuda"),
-                            testing::Values("44", "65", "87"));
+                            testing::ValuesIn(names));
   }
   static std::string label(const testing::TestParamInfo<ParamType>& info) {
-    return std::get<0>(info.param) + "_" + std::get<1>(info.param);
+    return std::get<0>(info.param) + "_" + std::to_string(find_algorithm(std::get<1>(info.param))->set);
   }
 
  protected:
@@ -27,7 +31,7 @@ class BackendTest : public testing::TestWithParam<std::tuple<std::string, std::s
   // Null if this machine lacks it.
   static std::unique_ptr<Backend> open(unsigned streams);
 
-  static const Algorithm& algorithm() { return *find_algorithm("ml-dsa-" + std::get<1>(GetParam())); }
+  static const Algorithm& algorithm() { return *find_algorithm(std::get<1>(GetParam())); }
   static bool is(const std::string& name) { return std::get<0>(GetParam()) == name; }
   // Whether only small batches can be afforded.
   static bool slow() { return is("emulated") || std::getenv("PQSIGN_SANITIZED") != nullptr; }

@@ -37,6 +37,14 @@ class FaultyGpu final : public Backend {
     if (third && fault_is("wrong")) signatures[signatures.size() - 200] ^= 1;
   }
 
+  void encapsulate(const KemBatch& batch, ByteView randomness, ByteSpan ciphertexts, ByteSpan secrets) override {
+    cpu_->encapsulate(batch, fault_is("weak") ? Bytes(randomness.size()) : randomness, ciphertexts, secrets);
+  }
+
+  void decapsulate(const KemBatch& batch, ByteView ciphertexts, ByteSpan secrets) override {
+    cpu_->decapsulate(batch, ciphertexts, secrets);
+  }
+
  private:
   std::unique_ptr<Backend> cpu_ = cpu::open(cpu::fastest_path());
   NoMemory no_memory_;

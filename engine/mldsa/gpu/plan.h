@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "engine/error.h"
+#include "engine/gpu/operations.h"
 #include "engine/gpu/stream.h"
 #include "engine/mldsa/gpu/challenge_product.h"
 #include "engine/mldsa/gpu/keygen.h"
@@ -135,5 +136,15 @@ class Plan {
   DeviceStream& stream_;
   Techniques techniques_;
 };
+
+template <class DeviceStream>
+SignatureOperations<DeviceStream> operations(int set) {
+  return with_parameters(set, []<class P>(P) -> SignatureOperations<DeviceStream> {
+    using Own = Plan<P, DeviceStream>;
+    return {[](DeviceStream& stream, const KeyBatch& batch) { Own(stream).generate(batch); },
+            [](DeviceStream& stream, const Batch& batch, auto... arrays) { Own(stream).sign(batch, arrays...); },
+            [](DeviceStream& stream, const Batch& batch, auto... arrays) { Own(stream).verify(batch, arrays...); }};
+  });
+}
 
 }  // namespace pqsign::mldsa::gpu

@@ -1,30 +1,14 @@
-// A polynomial spread over a warp: lane i holds coefficients 8i to 8i + 7. All 32 lanes make each call together.
+// ML-DSA's polynomials, each spread over a warp. All 32 lanes make each call together.
 #pragma once
 
-#include <type_traits>
-
-#include "engine/gpu/simt.h"
+#include "engine/gpu/slice.h"
 #include "engine/mldsa/field.h"
 
 namespace pqsign::mldsa::gpu {
 
 using namespace pqsign::gpu;
-
-constexpr int slice_size = n / warp_size;
-using Slice = std::array<int32_t, slice_size>;
-
-struct alignas(16) Quad {
-  int32_t values[4];
-};
-
-PQ_DEVICE Slice join(const Quad& low, const Quad& high) {
-  return {low.values[0],  low.values[1],  low.values[2],  low.values[3],
-          high.values[0], high.values[1], high.values[2], high.values[3]};
-}
-
-PQ_DEVICE Quad quad_of(const Slice& slice, int first) {
-  return {{slice[first], slice[first + 1], slice[first + 2], slice[first + 3]}};
-}
+using pqsign::gpu::simple_bit_pack;  // the portable form has these names too
+using pqsign::gpu::simple_bit_unpack;
 
 // A polynomial in device memory, ordered so that a warp reads each half with one coalesced load.
 struct StoredPoly {
@@ -39,34 +23,6 @@ struct StoredPoly {
 
   PQ_DEVICE int32_t& coefficient(uint32_t i) { return halves[i / 4 % 2][i / slice_size].values[i % 4]; }
 };
-
-// Shared memory through which the lanes of one warp trade coefficients. Four spare words after every 32 keep each
-// pattern of access that the NTT uses free of bank conflicts.
-struct alignas(16) Exchange {
-  int32_t words[n + n / 8];
-
-  PQ_DEVICE int32_t& coefficient(uint32_t i) { return words[i + i / 32 * 4]; }
-  PQ_DEVICE uint8_t* bytes() { return reinterpret_cast<uint8_t*>(words); }
-
-  PQ_DEVICE void write(const Slice& slice) {
-    int32_t* own = &coefficient(slice_size * lane_index());
-    store(own, quad_of(slice, 0));
-    store(own + 4, quad_of(slice, 4));
-  }
-
-  PQ_DEVICE Slice read() {
-    const int32_t* own = &coefficient(slice_size * lane_index());
-    return join(load<Quad>(own), load<Quad>(own + 4));
-  }
-};
-
-template <class Function>
-PQ_DEVICE Slice make_slice(Function coefficient) {
-  Slice slice;
-  PQ_UNROLL
-  for (int j = 0; j < slice_size; ++j) slice[j] = coefficient(j);
-  return slice;
-}
 
 // Whether any coefficient of the whole polynomial has |w| >= bound.
 PQ_DEVICE bool reaches(const Slice& w, int32_t bound) {
@@ -83,40 +39,11 @@ PQ_DEVICE Slice widen(const int8_t* bytes) {
   return make_slice([&](int j) { return static_cast<int8_t>(words[j / 4] >> 8 * (j % 4)); });
 }
 
-// FIPS 204, Algorithm 18, from any address. Eight coefficients fill `Bits` bytes, so each lane reads its own.
-template <int Bits>
-PQ_DEVICE Slice simple_bit_unpack(const uint8_t* packed) {
-  constexpr int count = divide_up(Bits, 4);
-  const auto words = load_unaligned<count>(packed + Bits * lane_index());
-  return make_slice([&](int j) {
-    const int word = j * Bits / 32;
-    const uint32_t next = words[word + 1 < count ? word + 1 : word];
-    return static_cast<int32_t>(funnel_right(words[word], next, j * Bits % 32) & ((1U << Bits) - 1));
-  });
-}
-
-// Algorithm 19.
+// FIPS 204, Algorithm 19.
 template <int Bits>
 PQ_DEVICE Slice bit_unpack(const uint8_t* packed, int32_t b) {
   const Slice raw = simple_bit_unpack<Bits>(packed);
   return make_slice([&](int j) { return b - raw[j]; });
-}
-
-// Algorithm 16, to an address that is a multiple of 4.
-template <int Bits>
-PQ_DEVICE void simple_bit_pack(const Slice& w, uint8_t* packed) {
-  uint32_t words[divide_up(Bits, 4) + 1] = {};
-  PQ_UNROLL
-  for (int j = 0; j < slice_size; ++j) {
-    const uint64_t placed = uint64_t{static_cast<uint32_t>(w[j])} << j * Bits % 32;
-    words[j * Bits / 32] |= static_cast<uint32_t>(placed);
-    if (j * Bits % 32 + Bits > 32) words[j * Bits / 32 + 1] |= static_cast<uint32_t>(placed >> 32);
-  }
-  using Unit = std::conditional_t<Bits % 4 == 0, uint32_t, std::conditional_t<Bits % 2 == 0, uint16_t, uint8_t>>;
-  PQ_UNROLL
-  for (int at = 0; at < Bits; at += sizeof(Unit)) {
-    store(packed + Bits * lane_index() + at, static_cast<Unit>(words[at / 4] >> 8 * (at % 4)));
-  }
 }
 
 // Algorithm 17.
