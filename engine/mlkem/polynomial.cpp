@@ -23,8 +23,8 @@ NttPoly operator*(const NttPoly& f, const NttPoly& g) {
 // Each layer adds less than 5q/4 to a magnitude.
 NttPoly ntt(const Poly& f) {
   NttPoly f_hat{f};
-  for (int length = 128, i = 1; length >= 2; length /= 2) {
-    for (int start = 0; start < n; start += 2 * length, ++i) {
+  for (int length = 128, blocks = 1; length >= 2; length /= 2, blocks *= 2) {
+    for (int i = blocks, start = 0; i < 2 * blocks; ++i, start += 2 * length) {
       for (int j = start; j < start + length; ++j) {
         const int32_t t = reduce(zetas[i] * f_hat[j + length]);
         f_hat[j + length] = f_hat[j] - t;
@@ -39,8 +39,8 @@ NttPoly ntt(const Poly& f) {
 // Each layer at most doubles a magnitude, and 128 q^2 < 2^31.
 Poly inverse_ntt(const NttPoly& f_hat) {
   Poly f{f_hat};
-  for (int length = 2, i = 127; length <= 128; length *= 2) {
-    for (int start = 0; start < n; start += 2 * length, --i) {
+  for (int length = 2, blocks = 64; length <= 128; length *= 2, blocks /= 2) {
+    for (int i = 2 * blocks - 1, start = 0; i >= blocks; --i, start += 2 * length) {
       for (int j = start; j < start + length; ++j) {
         const int32_t t = f[j];
         f[j] = t + f[j + length];
