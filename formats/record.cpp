@@ -60,8 +60,8 @@ class RecordParser::Implementation {
     try {
       return parse_object(line);
     } catch (const Error& error) {
-      // The hints speak of messages.
-      throw use_ == Use::Ciphertext && !error.hint().empty() ? Error(error.what(), ciphertext_hint) : error;
+      if (use_ != Use::Ciphertext || error.hint().find("message") == npos) throw;
+      throw Error(error.what(), ciphertext_hint);  // in place of a hint on signing
     }
   }
 
