@@ -23,7 +23,7 @@ if(PQSIGN_CUDA)
   find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
 endif()
 if(PQSIGN_CUDA AND CMAKE_CUDA_COMPILER)
-  set(CMAKE_CUDA_ARCHITECTURES 80-real 86-real 89-real 90 CACHE STRING "GPUs to compile for")
+  set(CMAKE_CUDA_ARCHITECTURES 80-real 90 CACHE STRING "GPUs to compile for; code for 8.0 runs on every 8.x")
   enable_language(CUDA)
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_EXTENSIONS OFF)
@@ -37,6 +37,9 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
 # g++ 12 warns wrongly on "literal" + string (its bug 105329).
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+# Falcon: a fused multiply-add rounds differently, and two signers that round differently can give a key away.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
+  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;-Xcompiler=-ffp-contract=off>")
 include_directories(${PROJECT_SOURCE_DIR})
 if(PQSIGN_VALGRIND)
   add_compile_definitions(PQSIGN_VALGRIND)

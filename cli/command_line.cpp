@@ -254,7 +254,8 @@ class CommandLine {
   void define_keygen() {
     begin_command("keygen", "Make a key pair", "pqsign keygen -o release", [this] { return keygen(keygen_); });
     option("-o,--output", keygen_.name, "NAME", "Write NAME.key and NAME.pub")->required();
-    add_algorithm(option("--alg", keygen_.alg, "ALG", "ml-dsa-44|65|87 (65), ml-kem-512|768|1024, ed25519"));
+    add_algorithm(option("--alg", keygen_.alg, "ALG",
+                         "ml-dsa-65 (the default), -44, -87; falcon-512,\n-1024; ml-kem-512, -768, -1024; or ed25519"));
     number("--count", keygen_.count, size_t{1} << 30, "Put N keys into the two files");
     add_passphrase(keygen_.passphrase);
     add_devices(keygen_.devices);

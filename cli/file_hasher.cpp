@@ -18,8 +18,14 @@ const Digest* listed_digest(const InputFile& file) {
 void FileTask::reset(const InputFile& input) {
   file = &input;
   keys.clear();
+  hashes.clear();
   failure = input.failure();
   bytes = 0;
+}
+
+void FileTask::want(const KnownKey& key, ByteView signature) {
+  hashes.emplace_back(key.algorithm(), key.tr, signature);
+  keys.push_back(&key);
 }
 
 void FileHasher::hash(std::span<FileTask> tasks) {
@@ -50,7 +56,7 @@ bool FileHasher::start(int index) {
   return false;
 }
 
-// The first key's mu is computed in the lane, and any others' beside it.
+// The lane computes the first hash, and with it any that begin alike. The others are computed beside it.
 void FileHasher::open(Lane& lane, const mldsa::MessageHeader& header) {
   FileTask& task = *lane.task;
   const InputFile& file = *task.file;
@@ -63,14 +69,15 @@ void FileHasher::open(Lane& lane, const mldsa::MessageHeader& header) {
   lane.buffer.resize(piece_size);
   if (const Digest* listed = listed_digest(file)) lane.checksum.start(*listed->algorithm);
 
-  task.mu.resize(task.keys.size());
-  lane.other_keys.clear();
-  for (size_t key = mode_.prehash() == nullptr ? 1 : 0; key < task.keys.size(); ++key) {
-    lane.other_keys.push_back(keccak::shake256().absorb(task.keys[key]->tr).absorb(header.view()));
+  lane.beside.clear();
+  if (task.hashes.empty()) return;
+  for (const MessageHash& hash : task.hashes) {
+    const bool in_lane = mode_.prehash() == nullptr && as_text(hash.prefix()) == as_text(task.hashes[0].prefix());
+    lane.beside.push_back(in_lane ? std::nullopt : std::optional(hash.start(header.view())));
   }
   lane.prefix.clear();
-  if (!task.keys.empty()) append(lane.prefix, task.keys[0]->tr);
-  append(lane.prefix, header.view());
+  append(lane.prefix, task.hashes[0].prefix());
+  append(lane.prefix, header_for(task.keys[0]->algorithm(), header.view()));
   lane.prefix_due = true;
 }
 
@@ -114,14 +121,16 @@ ByteView FileHasher::read(int index) {
   Lane& lane = lanes_[index];
   if (std::exchange(lane.prefix_due, false)) return lane.prefix;
   const ByteView piece = read_piece(lane);
-  for (keccak::Sponge& sponge : lane.other_keys) sponge.absorb(piece);
+  for (std::optional<keccak::Sponge>& sponge : lane.beside) {
+    if (sponge) sponge->absorb(piece);
+  }
   return piece;
 }
 
 void FileHasher::finish(int index, ByteView state) {
   Lane& lane = lanes_[index];
-  std::copy_n(state.begin(), mldsa::hash_size, lane.task->mu[0].begin());
-  for (size_t i = 0; i < lane.other_keys.size(); ++i) lane.other_keys[i].squeeze(lane.task->mu[i + 1]);
+  for (size_t i = 0; i < lane.beside.size(); ++i)
+    lane.task->hashes[i].finish(lane.beside[i] ? lane.beside[i]->finish() : state);
 }
 
 void FileHasher::hash_without_lanes(Lane& lane) {
@@ -132,7 +141,8 @@ void FileHasher::hash_without_lanes(Lane& lane) {
     if (algorithm != nullptr) hasher_.update(piece);
   }
   if (algorithm != nullptr) task.digest = hasher_.finish();
-  for (size_t i = 0; i < task.keys.size(); ++i) lane.other_keys[i].absorb(task.digest.view()).squeeze(task.mu[i]);
+  for (size_t i = 0; i < task.keys.size(); ++i)
+    task.hashes[i].finish(lane.beside[i]->absorb(task.digest.view()).finish());
 }
 
 }  // namespace pqsign

@@ -1,4 +1,4 @@
-// Reads files, each once, for all that a job needs of them: mu for each key, a listed checksum, a digest.
+// Reads files, each once, for all that a job needs of them: a hash for each signature, a listed checksum, a digest.
 #pragma once
 
 #include "cli/file_list.h"
@@ -10,16 +10,17 @@ struct FileTask {
   // What is asked for.
   const InputFile* file = nullptr;
   std::vector<const KnownKey*> keys;
+  std::vector<MessageHash> hashes;                 // one for each of the keys, which have one algorithm
   const DigestAlgorithm* digest_wanted = nullptr;  // only where there are no keys
 
-  // What comes of it. A task that already has a failure is passed over.
+  // What comes of it, besides the finished hashes. A task that already has a failure is passed over.
   std::optional<Failure> failure;
-  std::vector<mldsa::Hash> mu;  // for each key
   Digest digest;
   uint64_t bytes = 0;
 
   void reset(const InputFile& input);
-  Message message(size_t key) const { return {MessageForm::Hashed, {}, mu[key]}; }
+  // Asks for the hash that checks `signature` under the key, or that makes one if that is empty.
+  void want(const KnownKey& key, ByteView signature);
 };
 
 // For one thread. Several files are open at once, one in each Keccak lane.
@@ -34,10 +35,10 @@ class FileHasher final : keccak::Messages {
     FileTask* task = nullptr;
     File file;
     Bytes buffer;
-    Bytes prefix;  // tr and the header, until it has been handed out
+    Bytes prefix;  // with the header, until it has been handed out
     bool prefix_due = false;
     Hasher checksum;
-    std::vector<keccak::Sponge> other_keys;
+    std::vector<std::optional<keccak::Sponge>> beside;  // for each hash that is not the lane's own
   };
 
   bool start(int index) override;

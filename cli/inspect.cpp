@@ -6,6 +6,7 @@
 #include "cli/process.h"
 #include "cli/sources.h"
 #include "engine/key.h"
+#include "engine/signature.h"
 #include "formats/bundle.h"
 #include "formats/keys.h"
 #include "formats/pem.h"
@@ -32,16 +33,16 @@ Json describe_key(const KeyObject& object, Passphrase* passphrase) {
   if (encrypted && passphrase == nullptr) return {{"type", "private key"}, {"encrypted", true}};
   const PrivateKeyParts parts =
       decode_private_key(encrypted ? decrypt_private_key(object.der, passphrase->get("")) : object.der);
-  const Key key = complete_key(*parts.algorithm, parts.seed, parts.expanded);
+  const Key key = complete_key(*parts.algorithm, parts.seed, parts.expanded, parts.public_key);
   Json description = describe_public("private key", {key.algorithm, key.public_key});
   description["form"] = parts.expanded.empty() ? "seed" : parts.seed.empty() ? "expanded" : "both";
   description["encrypted"] = encrypted;
   return description;
 }
 
-std::string_view algorithm_by_size(size_t signature_size) {
+std::string_view algorithm_by_form(ByteView signature) {
   for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.signs() && algorithm.signature_size == signature_size) return algorithm.name;
+    if (could_be_signature(algorithm, signature)) return algorithm.name;
   }
   return "unknown";
 }
@@ -55,8 +56,7 @@ Json describe_bundle(const Envelope& envelope) {
                       {"files", statement.subjects.size()},
                       {"subjects", Json::array()}};
   for (const Envelope::Signature& signature : envelope.signatures) {
-    description["signatures"].push_back(
-        {{"alg", algorithm_by_size(signature.bytes.size())}, {"key_id", signature.key_id}});
+    description["signatures"].push_back({{"alg", algorithm_by_form(signature.bytes)}, {"key_id", signature.key_id}});
   }
   for (const ListedFile& subject : statement.subjects) {
     const Digest& digest = *subject.details->digest;
@@ -74,7 +74,7 @@ std::optional<Json> describe_records(std::string_view text) {
     if (!record.signature) return std::nullopt;
     return Json{{"type", "signed records"},
                 {"lines", std::ranges::count(text, '\n') + 1},
-                {"alg", algorithm_by_size(record.signature->size())},
+                {"alg", algorithm_by_form(*record.signature)},
                 {"key_id", record.key_id.value_or("")}};
   } catch (const Error&) {
     return std::nullopt;

@@ -53,7 +53,7 @@ class KeyMaker {
     return [this, blocks = HostBlocks()](Chunk& chunk) mutable {
       SecretBytes seeds(chunk.count * algorithm_.seed_size);
       fill_random(seeds);
-      encode(chunk, seeds, public_keys(*chunk.device, seeds, blocks));
+      encode(chunk, seeds, generate(*chunk.device, seeds, blocks));
     };
   }
 
@@ -66,35 +66,52 @@ class KeyMaker {
   const std::string& first_id() const { return first_id_; }
 
  private:
-  Bytes public_keys(const Devices::Device& device, ByteView seeds, HostBlocks& blocks) const {
+  struct Generated {
+    Bytes public_keys;
+    SecretBytes private_keys;  // empty where the seed is stored
+  };
+
+  Generated generate(const Devices::Device& device, ByteView seeds, HostBlocks& blocks) const {
     const size_t count = seeds.size() / algorithm_.seed_size;
-    Bytes keys;
+    Generated keys;
     if (!algorithm_.runs_on_backends()) {
-      for (const Key& key : keys_from_seeds(algorithm_, seeds)) append(keys, key.public_key);
+      for (const Key& key : keys_from_seeds(algorithm_, seeds)) append(keys.public_keys, key.public_key);
       return keys;
     }
     devices_.run(device, std::array{&algorithm_}, count, [&](Backend& backend) {
-      const auto [placed, made] =
-          blocks.in(backend.host_memory()).divide(std::array{seeds.size(), count * algorithm_.public_key_size});
-      const WipedOnExit secret(placed);
+      const auto [placed, public_keys, private_keys] =
+          blocks.in(backend.host_memory())
+              .divide(std::array{seeds.size(), count * algorithm_.public_key_size,
+                                 algorithm_.stores_seed() ? 0 : count * algorithm_.private_key_size});
+      const WipedOnExit secret_seeds(placed);
+      const WipedOnExit secret_keys(private_keys);
       std::ranges::copy(seeds, placed.begin());
-      backend.generate({algorithm_, placed, made, {}});
-      keys.assign(made.begin(), made.end());
+      backend.generate({algorithm_, placed, public_keys, private_keys});
+      keys.public_keys.assign(public_keys.begin(), public_keys.end());
+      keys.private_keys.assign(private_keys.begin(), private_keys.end());
     });
     return keys;
   }
 
-  void encode(Chunk& chunk, ByteView seeds, ByteView keys) const {
+  void encode(Chunk& chunk, ByteView seeds, const Generated& keys) const {
     chunk.private_text.clear();
     chunk.public_text.clear();
+    SecretBytes stored;
     for (size_t i = 0; i < chunk.count; ++i) {
-      KeyObject object{KeyKind::Private, encode_private_key(algorithm_, element(seeds, i, algorithm_.seed_size))};
+      const ByteView public_key = element(ByteView(keys.public_keys), i, algorithm_.public_key_size);
+      stored.clear();
+      if (algorithm_.stores_seed()) {
+        append(stored, element(seeds, i, algorithm_.seed_size));
+      } else {
+        append(stored, element(ByteView(keys.private_keys), i, algorithm_.private_key_size));
+        append(stored, public_key);
+      }
+      KeyObject object{KeyKind::Private, encode_private_key(algorithm_, stored)};
       if (!passphrase_.empty()) object = {KeyKind::Encrypted, encrypt_private_key(object.der, passphrase_)};
       append_pem(chunk.private_text, object.kind, object.der);
-      append_pem(chunk.public_text, KeyKind::Public,
-                 encode_public_key({&algorithm_, element(keys, i, algorithm_.public_key_size)}));
+      append_pem(chunk.public_text, KeyKind::Public, encode_public_key({&algorithm_, public_key}));
+      if (i == 0) chunk.first_id = key_id({&algorithm_, public_key});
     }
-    chunk.first_id = key_id({&algorithm_, keys.first(algorithm_.public_key_size)});
   }
 
   const Algorithm& algorithm_;

@@ -6,6 +6,7 @@
 
 #include "cli/log.h"
 #include "cli/process.h"
+#include "engine/signature.h"
 #include "formats/keys.h"
 #include "formats/pem.h"
 #include "formats/signature_file.h"
@@ -69,7 +70,7 @@ Keyring Keyring::of_private_keys(const KeyOptions& options, KeyUse use) {
       if (parts.expanded.empty()) {
         append(seeds, parts.seed);
       } else {
-        ring.add(complete_key(*algorithm, parts.seed, parts.expanded), source);
+        ring.add(complete_key(*algorithm, parts.seed, parts.expanded, parts.public_key), source);
       }
     }
     add_seeds();
@@ -86,6 +87,7 @@ Keyring Keyring::of_public_keys(const std::vector<std::string>& sources, KeyUse 
     const auto add = [&](ByteView der) {
       const PublicKeyView view = decode_public_key(der);
       check_use(*view.algorithm, use);
+      if (use != KeyUse::Kem) check_public_key(*view.algorithm, view.key);  // kem goes on with the other keys
       ring.add({view.algorithm, Bytes(view.key.begin(), view.key.end())}, source);
     };
     const auto certificate = std::ranges::find(objects, KeyKind::Certificate, &KeyObject::kind);
@@ -143,16 +145,17 @@ std::optional<Failure> Keyring::candidates(const Claim& claim, std::vector<const
     return misfit(claim, key->algorithm());
   }
   for (const KnownKey& key : keys_) {
-    if (key.algorithm().signature_size == claim.signature.size()) keys.push_back(&key);
+    if (could_be_signature(key.algorithm(), claim.signature)) keys.push_back(&key);
   }
   return misfit(claim, (keys.empty() ? keys_.front() : *keys.front()).algorithm());
 }
 
 std::optional<Failure> misfit(const Claim& claim, const Algorithm& algorithm) {
-  if (claim.signature.size() != algorithm.signature_size) {
-    return Failure{Status::Invalid,
-                   fmt::format("the signature is {}, but the key is {}, whose signatures have {} bytes",
-                               describe_signature(claim.signature), algorithm.name, algorithm.signature_size)};
+  if (!could_be_signature(algorithm, claim.signature)) {
+    const std::string form = algorithm.scheme == Scheme::Falcon ? "another header, length or ending"
+                                                                : fmt::format("{} bytes", algorithm.signature_size);
+    return Failure{Status::Invalid, fmt::format("the signature is {}, but the key is {}, whose signatures have {}",
+                                                describe_signature(claim.signature), algorithm.name, form)};
   }
   if (!claim.alg || find_algorithm(*claim.alg) == &algorithm) return std::nullopt;
   return Failure{Status::Invalid, fmt::format("the alg is '{}', but the key is {}", shown(*claim.alg), algorithm.name)};

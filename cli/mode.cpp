@@ -14,7 +14,7 @@ Mode::Mode(const JobOptions& options, const Keyring& keys)
   }
   for (const KnownKey& key : keys.keys()) {
     if (key.algorithm().post_quantum()) {
-      check_strength(key.algorithm());
+      check(key.algorithm());
     } else if (!options.bundle) {
       throw Error("an Ed25519 key is accepted with --bundle only", "'pqsign keygen' makes a post-quantum key");
     } else if (options.context || options.prehash) {
@@ -23,7 +23,17 @@ Mode::Mode(const JobOptions& options, const Keyring& keys)
   }
 }
 
-void Mode::check_strength(const Algorithm& algorithm) const {
+void Mode::check(const Algorithm& algorithm) const {
+  const auto refuse = [&](bool given, std::string_view option, std::string_view reason) {
+    if (!given || algorithm.has_modes()) return;
+    throw Error(fmt::format("{} cannot be had with a {} key: {}", option, algorithm.name, reason),
+                "leave it out, or use an ML-DSA key");
+  };
+  refuse(options_.context.has_value(), "--context", "Falcon has no context");
+  refuse(options_.context_from_records, "--context-from-records", "Falcon has no context");
+  refuse(prehash_ != nullptr, "--prehash", "Falcon has no pre-hash mode, and signs a file of any size without one");
+  refuse(options_.external_mu, "--external-mu", "Falcon has no mu, and hashes each message with a salt of its own");
+  refuse(options_.deterministic, "--deterministic", "signing a message twice with one salt can give the key away");
   if (prehash_ == nullptr || prehash_->strength() >= algorithm.strength) return;
   throw Error(fmt::format("--prehash {} is weaker than an {} key", prehash_->name, algorithm.name),
               "use --prehash sha512");
@@ -41,14 +51,14 @@ mldsa::MessageHeader Mode::header(std::optional<ByteView> own_context) const {
   return {own_context.value_or(as_bytes(agreed)), prehash_};
 }
 
-mldsa::Hash Mode::mu(const KnownKey& key, ByteView first, ByteView second) const {
-  keccak::Sponge sponge = keccak::shake256().absorb(key.tr).absorb(header(std::nullopt).view());
-  if (prehash_ == nullptr) return sponge.absorb(first).absorb(second).squeeze<mldsa::hash_size>();
+void Mode::hash(MessageHash& hash, ByteView first, ByteView second) const {
+  keccak::Sponge sponge = hash.start(header(std::nullopt).view());
+  if (prehash_ == nullptr) return hash.finish(sponge.absorb(first).absorb(second).finish());
   Hasher hasher;
   hasher.start(*prehash_);
   hasher.update(first);
   hasher.update(second);
-  return sponge.absorb(hasher.finish().view()).squeeze<mldsa::hash_size>();
+  hash.finish(sponge.absorb(hasher.finish().view()).finish());
 }
 
 RecordReader::RecordReader(const JobOptions& options, const Mode& mode)

@@ -12,8 +12,8 @@ class Mode {
   // Throws if the options cannot be had with these keys.
   Mode(const JobOptions& options, const Keyring& keys);
 
-  // Throws if the digest of --prehash would weaken a key of this algorithm.
-  void check_strength(const Algorithm& algorithm) const;
+  // The same for a post-quantum key of this algorithm.
+  void check(const Algorithm& algorithm) const;
 
   const DigestAlgorithm* prehash() const { return prehash_; }
   SignOptions sign_options() const { return {options_.deterministic, !options_.no_self_check}; }
@@ -21,8 +21,8 @@ class Mode {
   // For an item that may bring its own context. Throws if it may not.
   mldsa::MessageHeader header(std::optional<ByteView> own_context) const;
 
-  // Mu of `first` followed by `second`, for one of the few signatures on a bundle or a checksum list.
-  mldsa::Hash mu(const KnownKey& key, ByteView first, ByteView second) const;
+  // Finishes a hash with `first` followed by `second`, for one of the few signatures on a bundle or a checksum list.
+  void hash(MessageHash& hash, ByteView first, ByteView second) const;
 
   bool external_mu() const { return options_.external_mu; }
 

@@ -22,7 +22,7 @@ add_custom_target(completions ALL DEPENDS ${completions})
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_CONTACT "The pqsign project")
-set(CPACK_PACKAGE_DESCRIPTION "pqsign signs and verifies files and record streams with ML-DSA, on SIMD cores or a GPU.")
+set(CPACK_PACKAGE_DESCRIPTION "pqsign signs and verifies files and record streams with ML-DSA or Falcon, on SIMD cores or a GPU.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION utils)

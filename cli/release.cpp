@@ -7,6 +7,7 @@
 #include "cli/drivers.h"
 #include "cli/file_hasher.h"
 #include "engine/ed25519.h"
+#include "engine/signature.h"
 #include "formats/names.h"
 #include "formats/text.h"
 
@@ -65,19 +66,21 @@ bool signed_by(Job& job, const Mode& mode, const KnownKey& key, ByteView header,
                std::span<const ByteView> signatures) {
   std::vector<ByteView> fitting;
   std::ranges::copy_if(signatures, std::back_inserter(fitting),
-                       [&](ByteView signature) { return signature.size() == key.algorithm().signature_size; });
+                       [&](ByteView signature) { return could_be_signature(key.algorithm(), signature); });
   if (fitting.empty()) return false;
-  if (!key.algorithm().post_quantum()) {
+  if (!key.algorithm().runs_on_backends()) {
     const Bytes message = joined(header, body);
     return std::ranges::any_of(fitting,
                                [&](ByteView signature) { return ed25519::verify(key.key, message, signature); });
   }
-  const mldsa::Hash mu = mode.mu(key, header, body);
+  std::optional<MessageHash> hash;
   Batcher batcher(job.devices().absorber());
   std::vector<Batcher::Ticket> tickets;
   tickets.reserve(fitting.size());
-  for (const ByteView signature : fitting)
-    tickets.push_back(batcher.add(key.key, {MessageForm::Hashed, {}, mu}, signature));
+  for (const ByteView signature : fitting) {
+    if (!hash || key.algorithm().salted()) mode.hash(hash.emplace(key.algorithm(), key.tr, signature), header, body);
+    tickets.push_back(batcher.add(key.key, hash->message(), signature));
+  }
   job.verify(batcher, job.devices().choose());
   return std::ranges::any_of(tickets, [&](Batcher::Ticket ticket) { return batcher.valid(ticket); });
 }

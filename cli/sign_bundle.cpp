@@ -132,15 +132,22 @@ Envelope checked_envelope(Job& job, const FileList& list, const Keyring& keys, c
   return envelope;
 }
 
+Bytes sign_on_a_device(Job& job, const KnownKey& key, const Mode& mode, ByteView header, ByteView payload) {
+  MessageHash hash(key.algorithm(), key.tr, {});
+  mode.hash(hash, header, payload);
+  Batcher batcher(job.devices().absorber());
+  const auto ticket = batcher.add(key.key, hash.message());
+  try {
+    job.sign(batcher, job.devices().choose(), mode.sign_options());
+  } catch (const SaltsSpent&) {
+    return sign_on_a_device(job, key, mode, header, payload);  // the device that failed is not chosen again
+  }
+  return {batcher.signature(ticket).begin(), batcher.signature(ticket).end()};
+}
+
 Bytes sign_envelope(Job& job, const Envelope& envelope, const KnownKey& key, const Mode& mode) {
   const std::string header = envelope.signed_header();
-  if (key.algorithm().post_quantum()) {
-    Batcher batcher(job.devices().absorber());
-    const auto ticket =
-        batcher.add(key.key, {MessageForm::Hashed, {}, mode.mu(key, as_bytes(header), envelope.payload)});
-    job.sign(batcher, job.devices().choose(), mode.sign_options());
-    return {batcher.signature(ticket).begin(), batcher.signature(ticket).end()};
-  }
+  if (key.algorithm().runs_on_backends()) return sign_on_a_device(job, key, mode, as_bytes(header), envelope.payload);
   const Bytes message = joined(as_bytes(header), envelope.payload);
   Bytes signature = ed25519::sign(key.key, message);
   if (mode.sign_options().self_check && !ed25519::verify(key.key, message, signature)) {

@@ -2,6 +2,7 @@
 #include "cli/file_hasher.h"
 #include "cli/jobs.h"
 #include "cli/signature_store.h"
+#include "engine/signature.h"
 #include "formats/text.h"
 
 namespace pqsign {
@@ -20,39 +21,58 @@ class FileSigner {
         batcher_(job.devices().absorber()) {}
 
   void operator()(std::span<const InputFile> files, const Devices::Device& device, Results& results) {
-    tasks_.resize(files.size());
-    tickets_.assign(files.size(), std::nullopt);
-    kept_.assign(files.size(), false);
-    {
-      const Job::Timer timer(job_, Stage::Read);
-      for (size_t i = 0; i < files.size(); ++i) prepare(tasks_[i], files[i]);
+    try {
+      sign(files, device, false);
+    } catch (const SaltsSpent&) {
+      sign(files, device, true);  // the device has failed, so this goes to the CPU
     }
-    hasher_.hash(tasks_);
-
-    Job::Timer timer(job_, Stage::Compute);
-    if (job_.options().resume) keep_those_that_verify(device);
-    batcher_.clear();
-    for (size_t i = 0; i < files.size(); ++i) {
-      if (!tasks_[i].failure && !kept_[i]) tickets_[i] = batcher_.add(tasks_[i].keys[0]->key, tasks_[i].message(0));
-    }
-    job_.sign(batcher_, device, mode_.sign_options());
-
-    timer.next(Stage::Write);
+    const Job::Timer timer(job_, Stage::Write);
     for (size_t i = 0; i < files.size(); ++i) write(i, results);
   }
 
  private:
-  void prepare(FileTask& task, const InputFile& file) const {
+  void sign(std::span<const InputFile> files, const Devices::Device& device, bool again) {
+    tasks_.resize(files.size());
+    older_.resize(job_.options().resume ? files.size() : 0);
+    tickets_.assign(files.size(), std::nullopt);
+    kept_.assign(files.size(), false);
+    {
+      const Job::Timer timer(job_, Stage::Read);
+      for (size_t i = 0; i < files.size(); ++i) prepare(i, files[i], again);
+    }
+    hasher_.hash(tasks_);
+
+    const Job::Timer timer(job_, Stage::Compute);
+    if (job_.options().resume) keep_those_that_verify(device);
+    batcher_.clear();
+    for (size_t i = 0; i < files.size(); ++i) {
+      const FileTask& task = tasks_[i];
+      if (!task.failure && !kept_[i]) tickets_[i] = batcher_.add(task.keys[0]->key, task.hashes[0].message());
+    }
+    job_.sign(batcher_, device, mode_.sign_options());
+  }
+
+  // The task's first hash is for signing. With --resume, a second is for the older signature, if that could be good.
+  void prepare(size_t i, const InputFile& file, bool again) {
+    FileTask& task = tasks_[i];
     task.reset(file);
     if (task.failure) return;
     try {
+      if (again && file.is_pipe) {
+        throw Error("the GPU failed, and a pipe cannot be read again for a signature with a fresh salt",
+                    "sign it again, with --device cpu");
+      }
       const bool chooses = file.details && file.details->key_id;
-      task.keys.push_back(
-          &keys_.signer(chooses ? std::optional<std::string_view>(*file.details->key_id) : std::nullopt));
+      const KnownKey& key =
+          keys_.signer(chooses ? std::optional<std::string_view>(*file.details->key_id) : std::nullopt);
       if (store_ != nullptr) store_->check_writable(file);
       if (store_ == nullptr && !is_utf8(file.path)) {
         throw Error("its name is not UTF-8, so JSON cannot hold it", "rename it, or sign it to a .sig file");
       }
+      task.want(key, {});
+      if (!job_.options().resume) return;
+      older_[i] = store_->read(file).value_or(Bytes());
+      if (could_be_signature(key.algorithm(), older_[i])) task.want(key, older_[i]);
     } catch (const Error& error) {
       task.failure = Failure::of(error);
     }
@@ -61,15 +81,9 @@ class FileSigner {
   void keep_those_that_verify(const Devices::Device& device) {
     batcher_.clear();
     for (size_t i = 0; i < tasks_.size(); ++i) {
-      if (tasks_[i].failure) continue;
-      const Key& key = tasks_[i].keys[0]->key;
-      try {
-        const std::optional<Bytes> older = store_->read(*tasks_[i].file);
-        if (!older || older->size() != key.algorithm->signature_size) continue;
-        tickets_[i] = batcher_.add(key, tasks_[i].message(0), *older);
-      } catch (const Error& error) {
-        tasks_[i].failure = Failure::of(error);
-      }
+      const FileTask& task = tasks_[i];
+      if (!task.failure && task.hashes.size() == 2)
+        tickets_[i] = batcher_.add(task.keys[1]->key, task.hashes[1].message(), older_[i]);
     }
     job_.verify(batcher_, device);
     for (size_t i = 0; i < tasks_.size(); ++i) kept_[i] = tickets_[i] && batcher_.valid(*tickets_[i]);
@@ -104,6 +118,7 @@ class FileSigner {
   FileHasher hasher_;
   Batcher batcher_;
   std::vector<FileTask> tasks_;
+  std::vector<Bytes> older_;
   std::vector<std::optional<Batcher::Ticket>> tickets_;
   std::vector<bool> kept_;
 };

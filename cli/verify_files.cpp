@@ -32,7 +32,7 @@ class FileVerifier {
       verdicts_.add_item(task.file->label());
       if (task.failure) verdicts_.fail(*task.failure);
       for (size_t key = 0; !task.failure && key < task.keys.size(); ++key) {
-        verdicts_.add_try(task.keys[key]->key, task.keys[key]->id, task.message(key), signatures_[i]);
+        verdicts_.add_try(task.keys[key]->key, task.keys[key]->id, task.hashes[key].message(), signatures_[i]);
       }
       if (verdicts_.tries() >= device.batch_size || i + 1 == files.size()) verdicts_.settle(device, results);
     }
@@ -49,7 +49,7 @@ class FileVerifier {
     }
   }
 
-  std::optional<Failure> choose_keys(FileTask& task, const Record* entry, Bytes& signature) const {
+  std::optional<Failure> choose_keys(FileTask& task, const Record* entry, Bytes& signature) {
     Claim claim;
     if (finder_) {
       if (entry == nullptr || !entry->signature)
@@ -64,7 +64,9 @@ class FileVerifier {
     }
     claim.signature = signature;
     if (task.file->details && task.file->details->key_id) claim.key_id = *task.file->details->key_id;
-    return keys_.candidates(claim, task.keys);
+    if (auto failure = keys_.candidates(claim, candidates_)) return failure;
+    for (const KnownKey* key : candidates_) task.want(*key, signature);
+    return std::nullopt;
   }
 
   Job& job_;
@@ -73,6 +75,7 @@ class FileVerifier {
   std::optional<SignatureList::Finder> finder_;
   FileHasher hasher_;
   Verdicts verdicts_;
+  std::vector<const KnownKey*> candidates_;
   std::vector<FileTask> tasks_;
   std::vector<Bytes> signatures_;
 };

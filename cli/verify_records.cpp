@@ -69,7 +69,7 @@ class RecordVerifier {
     if (!view.algorithm->post_quantum()) throw Error("an Ed25519 key is accepted with --bundle only");
     if (!view.algorithm->signs())
       throw Error(fmt::format("the record's key is {}, which does not sign", view.algorithm->name));
-    mode_.check_strength(*view.algorithm);
+    mode_.check(*view.algorithm);
     if (auto failure = misfit(claim, *view.algorithm)) return failure;
     std::string_view id;
     if (claim.key_id || job_.options().json) id = own_key_ids_.emplace_back(key_id(view));

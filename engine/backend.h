@@ -14,7 +14,7 @@ struct DeviceInfo {
 };
 
 // Every call blocks until its batch is done, and may be made from many threads at once. Signatures lie back to back,
-// algorithm.signature_size apart. A failure of the device is a DeviceError.
+// each filled with zeros to algorithm.signature_size. A failure of the device is a DeviceError.
 class Backend {
  public:
   Backend() = default;

@@ -8,7 +8,7 @@ namespace pqsign {
 
 enum class MessageForm : uint32_t {
   Whole,   // the bytes that the scheme hashes; for ML-DSA, the formatted message M'
-  Hashed,  // the result of that hash; for ML-DSA, the 64 bytes of mu
+  Hashed,  // the result of that hash; for ML-DSA, the 64 bytes of mu; for Falcon, see falcon/message.h
 };
 
 struct Item {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "engine/error.h"
-#include "engine/mldsa/message.h"
 #include "engine/random.h"
+#include "engine/signature.h"
 
 namespace pqsign {
 namespace {
@@ -21,6 +21,7 @@ void sign_batch(Backend& backend, const Batch& batch, SignOptions options, ByteS
                 ByteSpan verdicts) {
   const WipedOnExit drawn(randomness);
   if (options.deterministic) {
+    if (!batch.algorithm.has_modes()) throw Error(std::string(batch.algorithm.name) + " has no deterministic mode");
     wipe(randomness);
   } else {
     fill_random(randomness);
@@ -45,7 +46,9 @@ void Batcher::clear() {
     group.given_signatures.clear();
     group.long_messages.clear();
     group.long_text.clear();
+    group.given_salts = false;
   }
+  salts_spent_ = false;
 }
 
 size_t Batcher::size() const {
@@ -79,42 +82,58 @@ Batcher::Ticket Batcher::add(const Key& key, const Message& message, ByteView si
   Group& group = groups_[place];
 
   const Ticket ticket{static_cast<uint32_t>(place), static_cast<uint32_t>(group.items.size())};
-  const size_t size = message.header.size() + message.body.size();
+  const Algorithm& algorithm = *key.algorithm;
+  const ByteView header = header_for(algorithm, message.header);
+  const size_t size = header.size() + message.body.size();
   const bool travels = message.form == MessageForm::Hashed ||
                        (size <= longest_whole_message && group.messages.size() < most_message_bytes);
   group.items.push_back({.key = index_of(group, key),
                          .offset = static_cast<uint32_t>(group.messages.size()),
-                         .size = static_cast<uint32_t>(travels ? size : mldsa::hash_size),
+                         .size = static_cast<uint32_t>(travels ? size : MessageHash::size(algorithm)),
                          .form = travels ? message.form : MessageForm::Hashed});
   if (!travels) {
     group.long_messages.push_back({ticket.index, group.long_text.size(), size});
-    group.messages.resize(group.messages.size() + mldsa::hash_size);
+    group.messages.resize(group.messages.size() + MessageHash::size(algorithm));
   }
   Bytes& text = travels ? group.messages : group.long_text;
-  append(text, message.header);
+  append(text, header);
   append(text, message.body);
-  append(group.given_signatures, signature);
+  group.given_salts |= algorithm.salted() && message.form == MessageForm::Hashed;
+  if (!signature.empty()) {
+    append(group.given_signatures, signature);
+    group.given_signatures.resize(group.items.size() * algorithm.signature_size);
+  }
   return ticket;
 }
 
+// Each call draws new salts, where it is for signing.
 void Batcher::hash_long_messages(Group& group) const {
   if (group.long_messages.empty()) return;
-  const size_t key_size = group.algorithm->public_key_size;
+  const Algorithm& algorithm = *group.algorithm;
+  const size_t key_size = algorithm.public_key_size;
   std::vector<mldsa::Hash> tr(group.public_keys.size() / key_size);
   keccak::hash_in_lanes(
-      absorber_, tr.size(), [&](size_t key) { return std::array{element(ByteView(group.public_keys), key, key_size)}; },
+      absorber_, algorithm.salted() ? 0 : tr.size(),
+      [&](size_t key) { return std::array{element(ByteView(group.public_keys), key, key_size)}; },
       [&](size_t key, ByteView state) { std::copy_n(state.begin(), mldsa::hash_size, tr[key].begin()); });
+
+  std::vector<MessageHash> hashes;
+  hashes.reserve(group.long_messages.size());
+  const ByteView given = group.given_signatures;
+  for (const LongMessage& message : group.long_messages) {
+    hashes.emplace_back(algorithm, tr[group.items[message.item].key],
+                        given.empty() ? given : element(given, message.item, algorithm.signature_size));
+  }
   keccak::hash_in_lanes(
-      absorber_, group.long_messages.size(),
+      absorber_, hashes.size(),
       [&](size_t i) {
         const LongMessage& message = group.long_messages[i];
-        return std::array{ByteView(tr[group.items[message.item].key]),
-                          ByteView(group.long_text).subspan(message.offset, message.size)};
+        return std::array{hashes[i].prefix(), ByteView(group.long_text).subspan(message.offset, message.size)};
       },
       [&](size_t i, ByteView state) {
-        std::copy_n(state.begin(), mldsa::hash_size, &group.messages[group.items[group.long_messages[i].item].offset]);
+        hashes[i].finish(state);
+        std::ranges::copy(hashes[i].message().body, &group.messages[group.items[group.long_messages[i].item].offset]);
       });
-  group.long_messages.clear();
 }
 
 // Lays each group out in the back end's own memory, and calls `action(group, batch, randomness)`.
@@ -142,6 +161,7 @@ void Batcher::run(Backend& backend, Action action) {
 }
 
 void Batcher::sign(Backend& backend, SignOptions options) {
+  if (std::exchange(salts_spent_, std::ranges::any_of(groups_, &Group::given_salts))) throw SaltsSpent();
   run(backend, [&](Group& group, const Batch& batch, ByteSpan randomness) {
     sign_batch(backend, batch, options, randomness, group.signatures, group.verdicts);
   });
@@ -158,7 +178,7 @@ void Batcher::verify(Backend& backend) {
 
 ByteView Batcher::signature(Ticket ticket) const {
   const Group& group = groups_[ticket.group];
-  return element(group.signatures, ticket.index, group.algorithm->signature_size);
+  return without_filling(*group.algorithm, element(group.signatures, ticket.index, group.algorithm->signature_size));
 }
 
 }  // namespace pqsign

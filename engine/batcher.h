@@ -7,6 +7,7 @@
 #include "engine/host_block.h"
 #include "engine/keccak/lane_hasher.h"
 #include "engine/key.h"
+#include "engine/message.h"
 
 namespace pqsign {
 
@@ -20,12 +21,9 @@ struct SignOptions {
 void sign_batch(Backend& backend, const Batch& batch, SignOptions options, ByteSpan randomness, ByteSpan signatures,
                 ByteSpan verdicts);
 
-// A message as a batch carries it: `header` followed by `body`.
-struct Message {
-  MessageForm form;
-  ByteView header;
-  ByteView body;
-};
+// Batcher::sign() was called again with messages that came hashed with their salts. Two signatures with one salt could
+// give the key away, so the caller must hash its messages afresh.
+struct SaltsSpent {};
 
 // For one thread. Its buffers are reused, so that nothing is allocated for each item.
 class Batcher {
@@ -42,10 +40,10 @@ class Batcher {
   size_t size() const;
   std::vector<const Algorithm*> algorithms() const;
 
-  // Everything is copied. `signature` is empty for signing, and of the algorithm's size for verifying.
+  // Everything is copied. `signature` is empty for signing, and passes could_be_signature() for verifying.
   Ticket add(const Key& key, const Message& message, ByteView signature = {});
 
-  // After a DeviceError, either may be called again with another back end.
+  // After a DeviceError, either may be called again with another back end; but see SaltsSpent.
   void sign(Backend& backend, SignOptions options);
   void verify(Backend& backend);
 
@@ -70,6 +68,7 @@ class Batcher {
     std::array<uint32_t, 1024> recent_keys{};  // by the first bytes of a public key, the index it last had
     std::vector<LongMessage> long_messages;
     Bytes long_text;
+    bool given_salts = false;
     HostBlocks blocks;
     ByteSpan signatures;
     ByteSpan verdicts;
@@ -82,6 +81,7 @@ class Batcher {
 
   const keccak::Absorber& absorber_;
   std::deque<Group> groups_;
+  bool salts_spent_ = false;
 };
 
 }  // namespace pqsign

@@ -9,6 +9,8 @@
 #define PQ_INLINE __attribute__((always_inline)) inline
 #endif
 
+#define PQ_INLINE_LAMBDA __attribute__((always_inline))
+
 // Loops over arrays that must stay in registers are unrolled; loops around large bodies are kept rolled.
 #if defined(__CUDA_ARCH__)
 #define PQ_UNROLL _Pragma("unroll")

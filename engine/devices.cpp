@@ -114,7 +114,7 @@ void Devices::run(const Device& device, std::span<const Algorithm* const> algori
   run_on(slot_of(device), algorithms, items, work);
 }
 
-// A batch that throws stays counted as busy, which is harmless: its device is not used again.
+// A batch that throws stays counted as busy, which is harmless: the job then ends, or has only the CPU left.
 void Devices::run_on(Slot& slot, std::span<const Algorithm* const> algorithms, size_t items,
                      const std::function<void(Backend&)>& work) {
   {

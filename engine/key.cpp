@@ -3,6 +3,7 @@
 #include "engine/cpu/cpu.h"
 #include "engine/ed25519.h"
 #include "engine/error.h"
+#include "engine/falcon/checks.h"
 #include "engine/mldsa/portable.h"
 #include "engine/mlkem/key_checks.h"
 
@@ -26,15 +27,18 @@ std::vector<Key> keys_from_seeds(const Algorithm& algorithm, ByteView seeds) {
   return keys;
 }
 
-Key complete_key(const Algorithm& algorithm, ByteView seed, ByteView private_key) {
+Key complete_key(const Algorithm& algorithm, ByteView seed, ByteView private_key, ByteView public_key) {
   const char* hint = "the key is damaged; restore it from a backup";
   if (seed.empty()) {
     const StackWiper wiper;
     Key key{&algorithm, Bytes(algorithm.public_key_size), SecretBytes(private_key.begin(), private_key.end())};
-    const auto derive =
-        algorithm.scheme == Scheme::MlKem ? mlkem::derive_public_key : mldsa::portable::derive_public_key;
-    if (derive(algorithm, private_key, key.public_key)) return key;
-    throw Error("the parts of the private key do not fit together", hint);
+    const auto derive = algorithm.scheme == Scheme::MlKem    ? mlkem::derive_public_key
+                        : algorithm.scheme == Scheme::Falcon ? falcon::derive_public_key
+                                                             : mldsa::portable::derive_public_key;
+    if (!derive(algorithm, private_key, key.public_key))
+      throw Error("the parts of the private key do not fit together", hint);
+    if (public_key.empty() || equal_secrets(public_key, key.public_key)) return key;
+    throw Error("the private key does not match the public key that is stored with it", hint);
   }
   Key key = std::move(keys_from_seeds(algorithm, seed).front());
   if (private_key.empty() || equal_secrets(private_key, key.private_key)) return key;
@@ -42,8 +46,13 @@ Key complete_key(const Algorithm& algorithm, ByteView seed, ByteView private_key
 }
 
 void check_public_key(const Algorithm& algorithm, ByteView public_key) {
-  if (algorithm.scheme != Scheme::MlKem || mlkem::is_valid_public_key(algorithm, public_key)) return;
-  throw Error("the public key has a coefficient that is not below 3329", "the key is damaged; copy it again");
+  const char* hint = "the key is damaged; copy it again";
+  if (algorithm.scheme == Scheme::MlKem && !mlkem::is_valid_public_key(algorithm, public_key)) {
+    throw Error("the public key has a coefficient that is not below 3329", hint);
+  }
+  if (algorithm.scheme == Scheme::Falcon && !falcon::is_public_key(algorithm, public_key)) {
+    throw Error("the public key has a wrong header, or a coefficient that is not below 12289", hint);
+  }
 }
 
 }  // namespace pqsign

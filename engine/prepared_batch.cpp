@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/batcher.h"
-#include "engine/mldsa/message.h"
 #include "engine/mlkem/batcher.h"
 #include "engine/random.h"
 
@@ -24,27 +23,30 @@ class PreparedSeeds final : public PreparedBatch {
   PreparedSeeds(Backend& backend, const Benchmark& benchmark)
       : algorithm_(benchmark.algorithm), block_(backend.host_memory()) {
     const size_t count = benchmark.batch_size;
-    const auto arrays = block_.divide(std::array{count * algorithm_.seed_size, count * algorithm_.public_key_size});
-    std::tie(seeds_, public_keys_) = std::tie(arrays[0], arrays[1]);
+    const auto arrays = block_.divide(std::array{count * algorithm_.seed_size, count * algorithm_.public_key_size,
+                                                 algorithm_.stores_seed() ? 0 : count * algorithm_.private_key_size});
+    std::tie(seeds_, public_keys_, private_keys_) = std::tie(arrays[0], arrays[1], arrays[2]);
   }
 
   void run(Backend& backend) override {
     const WipedOnExit secret(seeds_);
     fill_random(seeds_);
-    backend.generate({algorithm_, seeds_, public_keys_, {}});
+    backend.generate({algorithm_, seeds_, public_keys_, private_keys_});
     last_seed_.assign(seeds_.end() - static_cast<ptrdiff_t>(algorithm_.seed_size), seeds_.end());
   }
 
   bool agrees_with(Backend& oracle) const override {
     Bytes expected(algorithm_.public_key_size);
-    oracle.generate({algorithm_, last_seed_, expected, {}});
-    return std::ranges::equal(expected, public_keys_.last(expected.size()));
+    Bytes expected_private(private_keys_.empty() ? 0 : algorithm_.private_key_size);
+    oracle.generate({algorithm_, last_seed_, expected, expected_private});
+    return std::ranges::equal(expected, public_keys_.last(expected.size())) &&
+           std::ranges::equal(expected_private, private_keys_.last(expected_private.size()));
   }
 
  private:
   const Algorithm& algorithm_;
   HostBlock block_;
-  ByteSpan seeds_, public_keys_;
+  ByteSpan seeds_, public_keys_, private_keys_;
   SecretBytes last_seed_;
 };
 
@@ -55,8 +57,9 @@ class PreparedSignatures final : public PreparedBatch {
     const Algorithm& algorithm = benchmark.algorithm;
     const size_t count = benchmark.batch_size;
     const size_t key_count = benchmark.many_keys ? count : 1;
-    const mldsa::MessageHeader header({}, nullptr);
-    const auto stride = static_cast<uint32_t>(header.view().size() + message_size);
+    const mldsa::MessageHeader plain({}, nullptr);
+    const ByteView header = header_for(algorithm, plain.view());
+    const auto stride = static_cast<uint32_t>(header.size() + message_size);
     const auto arrays =
         block_.divide(std::array{count * sizeof(Item), count * stride, key_count * algorithm.public_key_size,
                                  key_count * algorithm.private_key_size, count * algorithm.randomness_size,
@@ -68,7 +71,7 @@ class PreparedSignatures final : public PreparedBatch {
     fill_random(messages_);
     for (uint32_t i = 0; i < count; ++i) {
       items_[i] = {benchmark.many_keys ? i : 0, i * stride, stride, MessageForm::Whole};
-      std::ranges::copy(header.view(), &messages_[items_[i].offset]);
+      std::ranges::copy(header, &messages_[items_[i].offset]);
     }
     repeat(keys.public_keys, public_keys_);
     repeat(keys.private_keys, private_keys_);

@@ -8,6 +8,7 @@
 #include <array>
 
 #include "engine/error.h"
+#include "engine/falcon/parameters.h"
 #include "engine/owned.h"
 #include "formats/text.h"
 
@@ -19,6 +20,7 @@ using Encrypted = Owned<X509_SIG, X509_SIG_free>;
 using Spki = Owned<X509_PUBKEY, X509_PUBKEY_free>;
 
 constexpr uint8_t seed_tag = 0x80;
+constexpr uint8_t integer_tag = 0x02;
 constexpr uint8_t octet_string_tag = 0x04;
 constexpr uint8_t sequence_tag = 0x30;
 
@@ -59,6 +61,8 @@ const Algorithm& algorithm_of(const ASN1_OBJECT* oid) {
   std::string name(dotted);
   if (dotted.starts_with("1.3.6.1.4.1.2.267.")) {
     name = "round 3 Dilithium, which is not ML-DSA";
+  } else if (dotted.starts_with("1.3.9999.3.")) {
+    name = "a Falcon of an older encoding, or a hybrid with Falcon";
   } else if (OBJ_obj2txt(text.data(), text.size(), oid, 0) > 0) {
     name = text.data();
   }
@@ -82,20 +86,70 @@ ByteView spki_prefix(const Algorithm& wanted) {
   return prefixes[&wanted - algorithms().data()];
 }
 
+Bytes element_header(uint8_t tag, size_t size) {
+  return size < 128 ? Bytes{tag, static_cast<uint8_t>(size)}
+                    : Bytes{tag, 0x82, static_cast<uint8_t>(size >> 8), static_cast<uint8_t>(size)};
+}
+
 // Takes the header of an element with this tag and size from the front of `der`, if it is there.
 bool take_header(ByteView& der, uint8_t tag, size_t size) {
-  const Bytes header = size < 128 ? Bytes{tag, static_cast<uint8_t>(size)}
-                                  : Bytes{tag, 0x82, static_cast<uint8_t>(size >> 8), static_cast<uint8_t>(size)};
+  const Bytes header = element_header(tag, size);
   if (der.size() < header.size() + size || !as_text(der).starts_with(as_text(header))) return false;
   der = der.subspan(header.size());
   return true;
 }
 
+// Appends the element's content.
 bool take_element(ByteView& der, uint8_t tag, size_t size, SecretBytes& content) {
   if (!take_header(der, tag, size)) return false;
-  content.assign(der.begin(), der.begin() + static_cast<ptrdiff_t>(size));
+  append(content, der.first(size));
   der = der.subspan(size);
   return true;
+}
+
+// RFC 9881 and RFC 9935: the seed, the expanded key, or a sequence of both.
+bool take_seed_or_expanded(ByteView& der, PrivateKeyParts& parts) {
+  const Algorithm& algorithm = *parts.algorithm;
+  const auto seed = [&](uint8_t tag) { return take_element(der, tag, algorithm.seed_size, parts.seed); };
+  const auto expanded = [&] { return take_element(der, octet_string_tag, algorithm.private_key_size, parts.expanded); };
+  const size_t both_size = 2 + algorithm.seed_size + 4 + algorithm.private_key_size;
+  return take_header(der, sequence_tag, both_size) ? seed(octet_string_tag) && expanded()
+                                                   : seed(seed_tag) || expanded();
+}
+
+// oqs-provider's layout is one string: the private key, then as a rule the public one.
+bool take_oqs_falcon(ByteView& der, PrivateKeyParts& parts) {
+  const size_t size = parts.algorithm->private_key_size;
+  if (!take_element(der, octet_string_tag, size + parts.algorithm->public_key_size, parts.expanded)) {
+    return take_element(der, octet_string_tag, size, parts.expanded);
+  }
+  append(parts.public_key, ByteView(parts.expanded).subspan(size));
+  parts.expanded.resize(size);
+  return true;
+}
+
+// Bouncy Castle's is SEQUENCE {0, f, g, F, SEQUENCE {h} OPTIONAL}, without the two header bytes.
+bool take_bouncy_castle_falcon(ByteView& der, PrivateKeyParts& parts) {
+  return falcon::with_parameters(parts.algorithm->set, [&]<class P>(P) {
+    SecretBytes version;
+    if (der.size() < 4 || !take_header(der, sequence_tag, der.size() - 4) ||
+        !take_element(der, integer_tag, 1, version) || version[0] != 0)
+      return false;
+    parts.expanded = {P::private_key_header};
+    for (const int bits : {P::fg_bits, P::fg_bits, falcon::big_f_bits}) {
+      if (!take_element(der, octet_string_tag, P::n * bits / 8, parts.expanded)) return false;
+    }
+    if (!take_header(der, sequence_tag, 4 + P::public_key_size - 1)) return true;
+    parts.public_key = {P::public_key_header};
+    return take_element(der, octet_string_tag, P::public_key_size - 1, parts.public_key);
+  });
+}
+
+bool take_private_key(ByteView& der, PrivateKeyParts& parts) {
+  const Algorithm& algorithm = *parts.algorithm;
+  if (algorithm.scheme == Scheme::Ed25519) return take_element(der, octet_string_tag, algorithm.seed_size, parts.seed);
+  if (algorithm.scheme == Scheme::Falcon) return take_oqs_falcon(der, parts) || take_bouncy_castle_falcon(der, parts);
+  return take_seed_or_expanded(der, parts);
 }
 
 template <class T, void (*Free)(T*)>
@@ -134,7 +188,16 @@ PublicKeyView decode_public_key(ByteView der) {
   const Spki spki(parse_whole(d2i_X509_PUBKEY, X509_PUBKEY_free, der, "public key"));
   ASN1_OBJECT* oid = nullptr;
   X509_PUBKEY_get0_param(&oid, nullptr, nullptr, nullptr, spki.get());
-  damaged(fmt::format("{} public key", algorithm_of(oid).name));
+  const Algorithm& algorithm = algorithm_of(oid);
+  // Under its other OID, a key's prefix differs in nothing else.
+  const ByteView prefix = spki_prefix(algorithm);
+  const size_t last_of_oid = prefix.size() - 6;
+  const auto around_oid = [&](ByteView bytes) {
+    return joined(bytes.first(last_of_oid), bytes.subspan(last_of_oid + 1, 5));
+  };
+  if (der.size() == prefix.size() + algorithm.public_key_size && around_oid(der) == around_oid(prefix))
+    return {&algorithm, der.subspan(prefix.size())};
+  damaged(fmt::format("{} public key", algorithm.name));
 }
 
 Bytes encode_public_key(PublicKeyView key) {
@@ -167,23 +230,16 @@ PrivateKeyParts decode_private_key(ByteView der) {
 
   PrivateKeyParts parts{&algorithm};
   ByteView rest(data, size);
-  const auto seed = [&](uint8_t tag) { return take_element(rest, tag, algorithm.seed_size, parts.seed); };
-  const auto expanded = [&] {
-    return take_element(rest, octet_string_tag, algorithm.private_key_size, parts.expanded);
-  };
-  const size_t both_size = 2 + algorithm.seed_size + 4 + algorithm.private_key_size;
-  const bool read = algorithm.scheme == Scheme::Ed25519          ? seed(octet_string_tag)
-                    : take_header(rest, sequence_tag, both_size) ? seed(octet_string_tag) && expanded()
-                                                                 : seed(seed_tag) || expanded();
-  if (!read || !rest.empty() || identifier->parameter != nullptr)
+  if (!take_private_key(rest, parts) || !rest.empty() || identifier->parameter != nullptr)
     damaged(fmt::format("{} private key", algorithm.name));
   return parts;
 }
 
-SecretBytes encode_private_key(const Algorithm& algorithm, ByteView seed) {
-  SecretBytes inner = {algorithm.scheme == Scheme::Ed25519 ? octet_string_tag : seed_tag,
-                       static_cast<uint8_t>(seed.size())};
-  append(inner, seed);
+SecretBytes encode_private_key(const Algorithm& algorithm, ByteView stored) {
+  const bool tagged_seed = algorithm.stores_seed() && algorithm.scheme != Scheme::Ed25519;
+  SecretBytes inner;
+  append(inner, element_header(tagged_seed ? seed_tag : octet_string_tag, stored.size()));
+  append(inner, stored);
   const Pkcs8 pkcs8(PKCS8_PRIV_KEY_INFO_new());
   auto* owned = static_cast<uint8_t*>(OPENSSL_memdup(inner.data(), inner.size()));
   require(pkcs8 && owned != nullptr &&

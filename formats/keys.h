@@ -21,6 +21,7 @@ struct PrivateKeyParts {
   const Algorithm* algorithm;
   SecretBytes seed;
   SecretBytes expanded;
+  SecretBytes public_key;  // where the file has it beside `expanded`
 };
 
 // The result points into `der`.
@@ -34,7 +35,9 @@ std::string key_id(PublicKeyView key);
 Bytes public_key_of_certificate(ByteView der);
 
 PrivateKeyParts decode_private_key(ByteView der);
-SecretBytes encode_private_key(const Algorithm& algorithm, ByteView seed);
+
+// `stored` is the seed or, where the algorithm stores none, the private key followed by the public key.
+SecretBytes encode_private_key(const Algorithm& algorithm, ByteView stored);
 
 // PBES2 with PBKDF2-HMAC-SHA256 and AES-256-CBC.
 SecretBytes encrypt_private_key(ByteView der, ByteView passphrase);

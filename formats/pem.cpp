@@ -11,6 +11,7 @@
 #include "engine/algorithm.h"
 #include "engine/error.h"
 #include "engine/owned.h"
+#include "formats/signature_file.h"
 #include "formats/text.h"
 
 namespace pqsign {
@@ -92,10 +93,9 @@ std::string what_it_is(std::string_view text) {
   if (has(begin_mark)) return "it holds a PEM block that is neither a key nor a certificate";
   if (text.starts_with("untrusted comment:")) return "it is a minisign or signify file";
   if (has("AGE-SECRET-KEY-")) return "it is an age key";
+  if (algorithm_of_signature(as_bytes(text)) != nullptr) return "it looks like " + describe_signature(as_bytes(text));
   for (const Algorithm& algorithm : algorithms()) {
     if (!algorithm.runs_on_backends()) continue;
-    if (algorithm.signs() && text.size() == algorithm.signature_size)
-      return fmt::format("it looks like an {} signature", algorithm.name);
     if (text.size() == algorithm.public_key_size || text.size() == algorithm.private_key_size) {
       return fmt::format("it has the length of a bare {} key, without the container that names it", algorithm.name);
     }

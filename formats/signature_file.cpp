@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/error.h"
+#include "engine/signature.h"
 #include "formats/text.h"
 
 namespace pqsign {
@@ -27,8 +28,7 @@ std::string encode_signature_file(ByteView signature, bool base64) {
 
 const Algorithm* algorithm_of_signature(ByteView signature) {
   for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.post_quantum() && algorithm.signs() && algorithm.signature_size == signature.size())
-      return &algorithm;
+    if (algorithm.post_quantum() && is_signature(algorithm, signature)) return &algorithm;
   }
   return nullptr;
 }
@@ -59,6 +59,9 @@ std::optional<std::string_view> foreign_signature(ByteView signature) {
   if (text.starts_with("untrusted comment:")) return "a minisign or signify file";
   if (signature.size() == 3293 || signature.size() == 4595)
     return "as long as one of round 3 Dilithium, which is not ML-DSA";
+  if ((signature.size() == 809 && signature[0] == 0x59) || (signature.size() == 1577 && signature[0] == 0x5a)) {
+    return "a Falcon signature in the uncompressed (CT) form, which pqsign does not read";
+  }
   return std::nullopt;
 }
 
@@ -67,7 +70,7 @@ std::string describe_signature(ByteView signature) {
   const std::string_view text = trimmed(as_text(signature));
   if (text.starts_with("-----BEGIN ")) return "a PEM file, such as a key";
   if (const Algorithm* algorithm = algorithm_of_signature(signature)) {
-    return fmt::format("an {} signature", algorithm->name);
+    return fmt::format("{} {} signature", algorithm->name.starts_with('f') ? "a" : "an", algorithm->name);
   }
   if (text.starts_with('{') && text.ends_with('}')) return "JSON, such as a bundle (--bundle) or a list (--signatures)";
   if (signature.size() >= largest_signature_file) return "far too long";

@@ -21,7 +21,7 @@ __attribute__((noinline)) void planted_leak(ByteView secret) {
   if (quotient > 7) std::puts("planted");
 }
 
-bool exercise_mldsa(Backend& backend, const Algorithm& algorithm, bool planted) {
+bool exercise_signer(Backend& backend, const Algorithm& algorithm, bool planted) {
   constexpr size_t keys = 2;
   constexpr size_t count = 9;
   Bytes seeds(keys * algorithm.seed_size, 1);
@@ -31,11 +31,15 @@ bool exercise_mldsa(Backend& backend, const Algorithm& algorithm, bool planted) 
   Bytes private_keys(keys * algorithm.private_key_size);
   backend.generate({algorithm, seeds, public_keys, private_keys});
 
-  // Marked afresh, in case key generation made public more than it should: all but rho and tr.
+  // Marked afresh, in case key generation made public more than it should: all but Falcon's header, or rho and tr.
   for (size_t key = 0; key < keys; ++key) {
     const ByteView encoded = element(ByteView(private_keys), key, algorithm.private_key_size);
-    make_secret(encoded.subspan(mldsa::MlDsa44::key_offset, mldsa::seed_size));
-    make_secret(encoded.subspan(mldsa::MlDsa44::s_offset));
+    if (algorithm.scheme == Scheme::Falcon) {
+      make_secret(encoded.subspan(1));
+    } else {
+      make_secret(encoded.subspan(mldsa::MlDsa44::key_offset, mldsa::seed_size));
+      make_secret(encoded.subspan(mldsa::MlDsa44::s_offset));
+    }
   }
   if (planted) planted_leak(ByteView(private_keys).last(1));
   complete_key(algorithm, {}, ByteView(private_keys).first(algorithm.private_key_size));
@@ -48,6 +52,14 @@ bool exercise_mldsa(Backend& backend, const Algorithm& algorithm, bool planted) 
   Bytes signatures(count * algorithm.signature_size);
   Bytes verdicts(count);
   backend.sign_and_verify({algorithm, items, message, public_keys, private_keys}, randomness, signatures, verdicts);
+  if (verdicts != Bytes(count, 1)) return false;
+
+  // With one key, Falcon expands its tree.
+  for (Item& item : items) item.key = 0;
+  make_secret(randomness);
+  backend.sign_and_verify(
+      {algorithm, items, message, public_keys, ByteView(private_keys).first(algorithm.private_key_size)}, randomness,
+      signatures, verdicts);
   return verdicts == Bytes(count, 1);
 }
 
@@ -84,7 +96,7 @@ bool exercise_mlkem(Backend& backend, const Algorithm& algorithm) {
 
 bool exercise(Backend& backend, const Algorithm& algorithm, bool planted) {
   return algorithm.scheme == Scheme::MlKem ? exercise_mlkem(backend, algorithm)
-                                           : exercise_mldsa(backend, algorithm, planted);
+                                           : exercise_signer(backend, algorithm, planted);
 }
 
 }  // namespace

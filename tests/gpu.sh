@@ -11,7 +11,7 @@ cd "$work"
 
 step() { printf '\n== %s\n' "$1"; }
 
-step "The vectors, and the portable form's bytes on 100,000 signatures of each set"
+step "The vectors, and the portable form's bytes on 100,000 signatures of each ML-DSA set and 12,500 of each Falcon set"
 PQSIGN_TEST_CASES=100000 engine_tests --gtest_brief=1 --gtest_filter='*/cuda_*:*/avx512_*:Keccak.*:CudaStream.*'
 pqsign selftest
 
@@ -19,7 +19,7 @@ step compute-sanitizer
 if compute-sanitizer --error-exitcode 1 pqsign devices >probe 2>&1; then
   for tool in memcheck racecheck synccheck; do
     compute-sanitizer --tool $tool --error-exitcode 1 engine_tests --gtest_brief=1 \
-      --gtest_filter='*Vectors.Key*/cuda_*:*Vectors.Signing/cuda_*:*Vectors.Verif*/cuda_*:*Edges*/cuda_*:*KemVectors.*capsulation/cuda_*' | tail -n 2
+      --gtest_filter='*Vectors.Key*/cuda_*:*Vectors.Signing/cuda_*:*Vectors.Verif*/cuda_*:*Edges*/cuda_*:*KemVectors.*capsulation/cuda_*:*FalconVerifying*/cuda_*' | tail -n 2
   done
 else
   echo "SKIPPED: compute-sanitizer does not run here: $(head -n 2 probe)"
@@ -53,6 +53,22 @@ cat many44.pub many87.pub >many.pub
 pqsign inspect many.pub | sed -n 's/key_id: \(.*\)/{"key_id":"\1","message":"x"}/p' | shuf >records
 pqsign sign -k many44.key -k many87.key --device cuda --jsonl records -o signed
 for device in cuda cpu; do pqsign verify -p many.pub --device $device --jsonl signed; done
+
+step "Falcon: files, records, and many keys of both sets"
+for set in 512 1024; do pqsign keygen --device cuda --alg falcon-$set --count 5000 -o falcon$set; done
+cat falcon*.pub >many.pub
+pqsign pubkey -k falcon1024.key -k falcon512.key | cmp - many.pub
+pqsign inspect many.pub | sed -n 's/key_id: \(.*\)/{"key_id":"\1","message":"x"}/p' | shuf >records
+pqsign sign -k falcon512.key -k falcon1024.key --device cuda --jsonl records -o signed
+for device in cuda cpu; do pqsign verify -p many.pub --device $device --jsonl signed; done
+pqsign keygen --alg falcon-512 -o one
+seq 1000000 >log
+pqsign sign -k one.key --device cuda --batch manifest
+pqsign sign -k one.key --device cuda --lines log -o signed
+for device in cuda cpu; do
+  pqsign verify -p one.pub --device $device --batch manifest
+  pqsign verify -p one.pub --device $device --lines log --signatures signed
+done
 
 step "ML-KEM, with many keys of mixed sets"
 for set in 512 768 1024; do pqsign keygen --device cuda --alg ml-kem-$set --count 3000 -o kem$set; done

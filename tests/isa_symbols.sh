@@ -10,3 +10,9 @@ for isa in avx2 avx512; do
     exit 1
   fi
 done
+
+# Falcon needs each product rounded by itself.
+if objdump -d "$1" | grep -E 'vfn?m(add|sub)'; then
+  echo "the instructions above fuse a multiplication with an addition" >&2
+  exit 1
+fi

@@ -4,6 +4,6 @@
 
 namespace pqsign::cpu {
 
-constexpr Kernels avx2_kernels = lane_kernels<lanes::Avx2>(mlkem::avx2_kernels);
+constexpr Kernels avx2_kernels = lane_kernels<lanes::Avx2>(falcon::avx2_kernels, mlkem::avx2_kernels);
 
 }  // namespace pqsign::cpu

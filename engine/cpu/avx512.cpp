@@ -4,6 +4,6 @@
 
 namespace pqsign::cpu {
 
-constexpr Kernels avx512_kernels = lane_kernels<lanes::Avx512>(mlkem::avx512_kernels);
+constexpr Kernels avx512_kernels = lane_kernels<lanes::Avx512>(falcon::avx512_kernels, mlkem::avx512_kernels);
 
 }  // namespace pqsign::cpu

@@ -64,7 +64,9 @@ class CpuBackend final : public Backend {
   }
 
  private:
-  const SignatureKernels& signer(const Algorithm& /*algorithm*/) const { return path_.kernels.mldsa; }
+  const SignatureKernels& signer(const Algorithm& algorithm) const {
+    return algorithm.scheme == Scheme::Falcon ? path_.kernels.falcon : path_.kernels.mldsa;
+  }
 
   const Path& path_;
 };

@@ -24,6 +24,7 @@ struct KemKernels {
 struct Kernels {
   keccak::Absorber absorber;
   SignatureKernels mldsa;
+  const SignatureKernels& falcon;
   const KemKernels& mlkem;
 };
 
@@ -34,6 +35,9 @@ extern const Kernels avx512_kernels;  // on x86-64 only
 }  // namespace pqsign::cpu
 
 // A scheme that has source files of its own for the instruction sets compiles apart from the others.
+namespace pqsign::falcon {
+extern const cpu::SignatureKernels portable_kernels, avx2_kernels, avx512_kernels;
+}
 namespace pqsign::mlkem {
 extern const cpu::KemKernels portable_kernels, avx2_kernels, avx512_kernels;
 }

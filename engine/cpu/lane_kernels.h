@@ -31,9 +31,10 @@ struct MlDsaLanes {
 };
 
 template <class L>
-constexpr Kernels lane_kernels(const KemKernels& mlkem) {
+constexpr Kernels lane_kernels(const SignatureKernels& falcon, const KemKernels& mlkem) {
   return {.absorber = keccak::LaneSponges<L>::absorber(),
           .mldsa = {MlDsaLanes<L>::generate, MlDsaLanes<L>::sign, MlDsaLanes<L>::verify},
+          .falcon = falcon,
           .mlkem = mlkem};
 }
 

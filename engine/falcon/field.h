@@ -1,6 +1,6 @@
 // Arithmetic modulo q in 16 bits, and its NTT. Nothing here branches on or divides a coefficient.
 //
-// A type L supplies Shorts, which is int16_t or a vector of them, and multiply_high and multiply_low on those.
+// A type L supplies ShortVec, which is int16_t or a vector of them, and multiply_high and multiply_low on those.
 #pragma once
 
 #include "engine/falcon/parameters.h"
@@ -9,11 +9,11 @@
 namespace pqsign::falcon {
 
 struct OneShort {
-  using Shorts = int16_t;
+  using ShortVec = int16_t;
 
-  PQ_INLINE static Shorts splat_short(int16_t value) { return value; }
-  PQ_INLINE static Shorts multiply_high(Shorts a, Shorts b) { return static_cast<Shorts>(a * b >> 16); }
-  PQ_INLINE static Shorts multiply_low(Shorts a, Shorts b) { return static_cast<Shorts>(a * b); }
+  PQ_INLINE static ShortVec splat_short(int16_t value) { return value; }
+  PQ_INLINE static ShortVec multiply_high(ShortVec a, ShortVec b) { return static_cast<ShortVec>(a * b >> 16); }
+  PQ_INLINE static ShortVec multiply_low(ShortVec a, ShortVec b) { return static_cast<ShortVec>(a * b); }
 };
 
 constexpr int16_t q_inverse = -12287;  // modulo 2^16
@@ -51,21 +51,21 @@ PQ_INLINE Factor ntt_root(int k) {
 
 template <class L>
 struct Field {
-  using Shorts = typename L::Shorts;
+  using ShortVec = typename L::ShortVec;
 
   // Out: a mod q, with |result| <= q/2 + 1, and |result| < q/2 if |a| < 1.9 q.
-  PQ_INLINE static Shorts reduce(Shorts a) {
-    const auto quotient = Shorts((L::multiply_high(a, L::splat_short(21844)) + 2048) >> 12);  // 2^28 / q
-    return Shorts(a - L::multiply_low(quotient, L::splat_short(q)));
+  PQ_INLINE static ShortVec reduce(ShortVec a) {
+    const auto quotient = ShortVec((L::multiply_high(a, L::splat_short(21844)) + 2048) >> 12);  // 2^28 / q
+    return ShortVec(a - L::multiply_low(quotient, L::splat_short(q)));
   }
 
   // Out: a c mod q, |result| <= 0.75 q.
-  PQ_INLINE static Shorts multiply(Shorts a, Factor c) {
+  PQ_INLINE static ShortVec multiply(ShortVec a, Factor c) {
     return montgomery(a, L::splat_short(c.value), L::splat_short(c.twisted));
   }
 
   // In: |a|, |b| <= 1.25 q.  Out: a b / 2^16 mod q, |result| <= 0.8 q.
-  PQ_INLINE static Shorts multiply(Shorts a, Shorts b) {
+  PQ_INLINE static ShortVec multiply(ShortVec a, ShortVec b) {
     return montgomery(a, b, L::multiply_low(b, L::splat_short(q_inverse)));
   }
 
@@ -86,16 +86,16 @@ struct Field {
   }
 
  private:
-  PQ_INLINE static Shorts montgomery(Shorts a, Shorts b, Shorts b_twisted) {
-    return Shorts(L::multiply_high(a, b) - L::multiply_high(L::multiply_low(a, b_twisted), L::splat_short(q)));
+  PQ_INLINE static ShortVec montgomery(ShortVec a, ShortVec b, ShortVec b_twisted) {
+    return ShortVec(L::multiply_high(a, b) - L::multiply_high(L::multiply_low(a, b_twisted), L::splat_short(q)));
   }
 
   template <bool Inverse>
-  PQ_INLINE static void butterfly(Shorts& a, Shorts& b, Factor root) {
-    const Shorts x = Inverse ? a : reduce(a);
-    const Shorts y = Inverse ? b : multiply(b, root);
-    a = Inverse ? reduce(Shorts(x + y)) : Shorts(x + y);
-    b = Inverse ? multiply(Shorts(x - y), root) : Shorts(x - y);
+  PQ_INLINE static void butterfly(ShortVec& a, ShortVec& b, Factor root) {
+    const ShortVec x = Inverse ? a : reduce(a);
+    const ShortVec y = Inverse ? b : multiply(b, root);
+    a = Inverse ? reduce(ShortVec(x + y)) : ShortVec(x + y);
+    b = Inverse ? multiply(ShortVec(x - y), root) : ShortVec(x - y);
   }
 
   // Layers First to First + Count - 1, on 2^Count values at a time in registers.
@@ -107,7 +107,7 @@ struct Field {
     for (int i = 0; i < 1 << (LogN - Count); ++i) {
       const int block = i >> log_gap;
       const int start = (block << (LogN - First)) + (i & ((1 << log_gap) - 1));
-      Shorts v[size];
+      ShortVec v[size];
       PQ_UNROLL
       for (int k = 0; k < size; ++k) v[k] = a[start + (k << log_gap)];
       PQ_UNROLL
@@ -129,8 +129,8 @@ struct Field {
 
 // 2^32 / a mod q, or 0 if a is 0, which is the inverse in Montgomery's form. In: |a| <= 1.25 q.
 template <class L>
-PQ_INLINE typename L::Shorts montgomery_inverse(typename L::Shorts a) {
-  typename L::Shorts power = a;
+PQ_INLINE typename L::ShortVec montgomery_inverse(typename L::ShortVec a) {
+  typename L::ShortVec power = a;
   for (int bit = 12; bit >= 0; --bit) {
     power = Field<L>::multiply(power, power);
     if (((q - 2) >> bit & 1) != 0) power = Field<L>::multiply(power, a);

@@ -11,6 +11,8 @@ constexpr int big_f_bits = 8;
 
 constexpr int seed_size = 48;  // of key generation
 constexpr int salt_size = 40;
+constexpr int salt_offset = 1;  // in a signature
+constexpr int s2_offset = salt_offset + salt_size;
 constexpr int sampler_key_size = 32;
 constexpr int randomness_size = salt_size + sampler_key_size;  // what one signature consumes, in that order
 
@@ -41,8 +43,6 @@ struct Parameters {
 
   // Section 3.11.3: header, salt, compressed s2.
   static constexpr uint8_t signature_header = 0x30 + log_n;
-  static constexpr int salt_offset = 1;
-  static constexpr int s2_offset = salt_offset + salt_size;
   static constexpr int shortest_signature = s2_offset + n * 9 / 8;
   static constexpr int padded_signature_size = PaddedSize;
   static constexpr int signature_size = SignatureSize;  // the longest; any s2 within the norm bound fits

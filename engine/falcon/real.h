@@ -9,6 +9,10 @@
 
 #include "engine/compiler.h"
 
+#ifdef __FAST_MATH__
+#error "-ffast-math would break Falcon's rounding"
+#endif
+
 namespace pqsign::falcon {
 
 template <class R>

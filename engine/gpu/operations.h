@@ -28,6 +28,11 @@ template <class DeviceStream>
 pqsign::gpu::SignatureOperations<DeviceStream> operations(int set);
 }
 
+namespace pqsign::falcon::gpu {
+template <class DeviceStream>
+pqsign::gpu::SignatureOperations<DeviceStream> operations(int set);
+}
+
 namespace pqsign::mlkem::gpu {
 template <class DeviceStream>
 pqsign::gpu::KemOperations<DeviceStream> operations(int set);

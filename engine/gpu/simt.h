@@ -25,10 +25,10 @@ constexpr int warp_size = 32;
 constexpr int block_warps = 4;
 constexpr int block_threads = block_warps * warp_size;
 
-// Whether a block of the kernel loops over many rounds of work.
+// A kernel whose blocks hold a multiprocessor for milliseconds declares `long_running`.
 template <class Kernel>
-constexpr bool runs_long = requires(Kernel kernel) {
-  kernel.schedule;
+constexpr bool runs_long = requires {
+  Kernel::long_running;
 };
 
 // Unaligned data is read in whole words, so every device buffer is followed by this many readable bytes.
@@ -54,6 +54,11 @@ PQ_DEVICE uint32_t shuffle(uint32_t value, int from_lane) { return __shfl_sync(w
 PQ_DEVICE uint32_t atomic_add(uint32_t* counter, uint32_t amount) { return atomicAdd(counter, amount); }
 PQ_DEVICE int count_ones(uint64_t bits) { return __popcll(bits); }
 PQ_DEVICE uint32_t funnel_right(uint32_t low, uint32_t high, int shift) { return __funnelshift_r(low, high, shift); }
+
+PQ_DEVICE uint64_t swap_bytes(uint64_t word) {
+  return uint64_t{__byte_perm(static_cast<uint32_t>(word), 0, 0x0123)} << 32 |
+         __byte_perm(static_cast<uint32_t>(word >> 32), 0, 0x0123);
+}
 
 // The same value, hidden from the optimiser, so that what depends on it is not hoisted out of a loop into registers.
 PQ_DEVICE int opaque(int value) {
@@ -96,6 +101,7 @@ void require_alignment(const void* address, size_t alignment);
 
 inline int opaque(int value) { return value; }
 inline void wide_multiply_add(int64_t& sum, int32_t a, int32_t b) { sum += int64_t{a} * b; }
+inline uint64_t swap_bytes(uint64_t word) { return __builtin_bswap64(word); }
 inline int count_ones(uint64_t bits) { return __builtin_popcountll(bits); }
 
 inline uint32_t funnel_right(uint32_t low, uint32_t high, int shift) {

@@ -54,6 +54,7 @@ class StreamBackend : public Backend {
 
  private:
   static SignatureOperations<DeviceStream> signer(const Algorithm& algorithm) {
+    if (algorithm.scheme == Scheme::Falcon) return falcon::gpu::operations<DeviceStream>(algorithm.set);
     return mldsa::gpu::operations<DeviceStream>(algorithm.set);
   }
 

@@ -23,13 +23,18 @@ Sponge& Sponge::absorb(ByteView bytes) {
   return *this;
 }
 
+ByteView Sponge::finish() {
+  assert(!squeezing_);
+  state_bytes()[position_] ^= suffix_;
+  state_bytes()[rate_ - 1] ^= final_pad_bit;
+  permute(state_);
+  position_ = 0;
+  squeezing_ = true;
+  return {state_bytes(), sizeof state_};
+}
+
 void Sponge::squeeze(ByteSpan out) {
-  if (!squeezing_) {
-    state_bytes()[position_] ^= suffix_;
-    state_bytes()[rate_ - 1] ^= final_pad_bit;
-    position_ = rate_;
-    squeezing_ = true;
-  }
+  if (!squeezing_) finish();
   while (!out.empty()) {
     if (position_ == rate_) {
       permute(state_);

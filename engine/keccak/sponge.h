@@ -20,6 +20,9 @@ class Sponge {
   Sponge& absorb(ByteView bytes);
   void squeeze(ByteSpan out);
 
+  // In place of squeezing: the whole state, which begins with the first block of output.
+  ByteView finish();
+
   template <size_t N>
   std::array<uint8_t, N> squeeze() {
     std::array<uint8_t, N> out;

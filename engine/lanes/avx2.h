@@ -194,6 +194,22 @@ struct Avx2 {
     return __builtin_popcount(kept);
   }
 
+  // Floating point: four doubles. Bit i of signs() says that lane i has its sign bit set.
+  using Reals = double __attribute__((vector_size(32)));
+
+  PQ_INLINE static uint32_t signs(Reals a) { return _mm256_movemask_pd(__m256d(a)); }
+
+  // Turns each 32-bit lane to the left.
+  template <int N>
+  PQ_INLINE static UnsignedVec rotate_words(UnsignedVec a) {
+    if constexpr (N % 8 == 0) {
+      constexpr uint32_t first = 0x03020100U << N | 0x03020100U >> (32 - N);
+      return UnsignedVec(_mm256_shuffle_epi8(Word(a), Word(first + 0x04040404 * UnsignedVec{0, 1, 2, 3, 0, 1, 2, 3})));
+    } else {
+      return a << N | a >> (32 - N);
+    }
+  }
+
  private:
   PQ_INLINE static Word low_halves(Word a, Word b) { return _mm256_permute2x128_si256(a, b, 0x20); }
   PQ_INLINE static Word high_halves(Word a, Word b) { return _mm256_permute2x128_si256(a, b, 0x31); }

@@ -149,6 +149,15 @@ struct Avx512 {
     return __builtin_popcount(kept);
   }
 
+  using Reals = double __attribute__((vector_size(64)));
+
+  PQ_INLINE static uint32_t signs(Reals a) { return _mm512_cmplt_epi64_mask(Word(a), _mm512_setzero_si512()); }
+
+  template <int N>
+  PQ_INLINE static UnsignedVec rotate_words(UnsignedVec a) {
+    return UnsignedVec(_mm512_rol_epi32(Word(a), N));
+  }
+
  private:
   static constexpr __mmask64 first_bytes(int count) { return (uint64_t{1} << count) - 1; }
 

@@ -84,7 +84,7 @@ class Comparison {
   // Every key gets the same rho, which is public, and whose sampling takes the time it takes.
   void choose_key(size_t which, ByteSpan key, size_t rho_offset) {
     std::ranges::copy(element(ByteView(private_keys_), which * (random_() % key_count), key.size()), key.begin());
-    std::fill_n(&key[rho_offset], mldsa::seed_size, 0);
+    if (algorithm_.scheme != Scheme::Falcon) std::fill_n(&key[rho_offset], mldsa::seed_size, 0);
   }
 
   // `prepare(which)` sets up an input of class 0 or 1, and `work()` is timed.

@@ -144,6 +144,11 @@ each_call_fails() {
   each_call_fails random nothing_new pqsign sign -k k.key a b --bundle out
   rm out
   each_call_fails random nothing_new pqsign sign -k k.key a b --threads 1
+  rm ./*.sig
+  each_call_fails random nothing_new pqsign keygen --alg falcon-512 -o ../falcon
+  each_call_fails random nothing_new pqsign sign -k ../falcon.key a --bundle out
+  rm out
+  each_call_fails random nothing_new pqsign sign -k ../falcon.key a
 }
 
 @test "no seed, key or passphrase is left in memory, after success or failure" {
@@ -163,6 +168,13 @@ each_call_fails() {
     FIND_AT_EXIT=$secret exits 2 faulty pqsign sign -k k.key --jsonl in -o /dev/full
   done
   FIND_AT_EXIT=$(printf "horse battery" | hex) exits 0 faulty pqsign sign -k locked.key --passphrase file:pass a
+
+  pqsign keygen --alg falcon-512 -o falcon
+  for offset in 30 500 1000; do # f, g and F
+    secret=$(grep -v ^- falcon.key | base64 -d | tail -c +$offset | head -c 16 | hex)
+    FIND_AT_EXIT=$secret exits 0 faulty pqsign sign -k falcon.key --jsonl in -o out
+    FIND_AT_EXIT=$secret exits 2 faulty pqsign sign -k falcon.key --jsonl in -o /dev/full
+  done
 }
 
 @test "a process that holds a key cannot dump core" {

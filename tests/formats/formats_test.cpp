@@ -35,12 +35,14 @@ TEST_F(Properties, KeysReadBack) {
     const Bytes seed = random_bytes(random, algorithm.seed_size);
     const Key key = complete_key(algorithm, seed, {});
     SecretBytes text;
-    append_pem(text, KeyKind::Private, encode_private_key(algorithm, seed));
+    append_pem(text, KeyKind::Private,
+               encode_private_key(algorithm, algorithm.stores_seed() ? seed : joined(key.private_key, key.public_key)));
     append_pem(text, KeyKind::Public, encode_public_key({&algorithm, key.public_key}));
     const std::vector<KeyObject> objects = read_key_objects(text);
     ASSERT_EQ(objects.size(), 2U);
-    EXPECT_EQ(decode_private_key(objects[0].der).algorithm, &algorithm);
-    EXPECT_EQ(as_text(decode_private_key(objects[0].der).seed), as_text(seed));
+    const PrivateKeyParts parts = decode_private_key(objects[0].der);
+    EXPECT_EQ(parts.algorithm, &algorithm);
+    EXPECT_EQ(complete_key(algorithm, parts.seed, parts.expanded, parts.public_key).private_key, key.private_key);
     EXPECT_EQ(as_text(decode_public_key(objects[1].der).key), as_text(key.public_key));
   }
 }
@@ -135,21 +137,22 @@ TEST_F(Properties, NoChangeToAMessageKeyContextOrSignatureVerifies) {
   const auto backend = cpu::open(cpu::fastest_path());
   Batcher batcher(cpu::fastest_path().kernels.absorber);
   for (size_t round = 0; round < 300; ++round) {
-    const Algorithm& algorithm = algorithms()[round % 3];
-    Key key = complete_key(algorithm, random_bytes(random, 32), {});
+    const Algorithm& algorithm = algorithms()[round % 5];
+    Key key = complete_key(algorithm, random_bytes(random, algorithm.seed_size), {});
     Bytes message = random_bytes(random, 1 + random() % 4000);
-    Bytes context = random_bytes(random, 1 + random() % 255);
+    Bytes context = random_bytes(random, algorithm.has_modes() ? 1 + random() % 255 : 0);
     const auto add = [&](ByteView signature) {
       return batcher.add(key, {MessageForm::Whole, mldsa::MessageHeader(context, nullptr).view(), message}, signature);
     };
     batcher.clear();
     const Batcher::Ticket made = add({});
-    batcher.sign(*backend, {.deterministic = true});
+    batcher.sign(*backend, {.deterministic = algorithm.has_modes()});
     Bytes signature = joined(batcher.signature(made), {});
 
     batcher.clear();
     std::vector<Batcher::Ticket> changed;
     for (Bytes* part : {&message, &key.public_key, &context, &signature}) {
+      if (part->empty()) continue;
       uint8_t& byte = (*part)[random() % part->size()];
       const uint8_t kept = std::exchange(byte, byte ^ 1 << random() % 8);
       changed.push_back(add(signature));

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "engine/cpu/cpu.h"
+#include "engine/message.h"
 
 namespace pqsign::test {
 
@@ -32,14 +33,17 @@ Backend& oracle() {
 Workload Workload::seeded(const Algorithm& algorithm, size_t item_count, size_t key_count, bool hedged) {
   std::mt19937 random(algorithm.set + key_count);
   Workload work{algorithm, Bytes(key_count * algorithm.public_key_size), Bytes(key_count * algorithm.private_key_size)};
-  oracle().generate({algorithm, random_bytes(random, key_count * 32), work.public_keys, work.private_keys});
+  oracle().generate(
+      {algorithm, random_bytes(random, key_count * algorithm.seed_size), work.public_keys, work.private_keys});
   for (size_t i = 0; i < item_count; ++i) {
     const bool hashed = i % 7 == 3;
-    const size_t size = hashed ? 64 : i % 50 == 9 ? random() % 3000 : (i + 68) % 300;  // the first cross a block's end
+    const size_t size = hashed        ? MessageHash::size(algorithm)
+                        : i % 50 == 9 ? random() % 3000
+                                      : (i + 68) % 300;  // the first cross a block's end
     const auto key = static_cast<uint32_t>(random() % key_count);
     const Bytes message = random_bytes(random, size);
     work.add(key, hashed ? MessageForm::Hashed : MessageForm::Whole, message,
-             hedged ? random_bytes(random, 32) : Bytes(32));
+             hedged ? random_bytes(random, algorithm.randomness_size) : Bytes(algorithm.randomness_size));
   }
   return work;
 }
@@ -58,7 +62,8 @@ Bytes Workload::sign(Backend& backend, size_t step) const {
   const size_t size = algorithm.signature_size;
   Bytes signatures(items.size() * size, 0xee);
   in_parallel(items.size(), step, [&](size_t first, size_t count) {
-    backend.sign(batch(first, count), ByteView(randomness).subspan(first * 32, count * 32),
+    backend.sign(batch(first, count),
+                 ByteView(randomness).subspan(first * algorithm.randomness_size, count * algorithm.randomness_size),
                  ByteSpan(signatures).subspan(first * size, count * size));
   });
   return signatures;

@@ -33,6 +33,7 @@ struct Block {
 template <class P>
 struct GenerateKeys {
   static constexpr int blocks_per_sm = P::n == 512 ? 4 : 3;
+  static constexpr bool long_running = true;
 
   struct Shared {
     NearMemory<P> near;

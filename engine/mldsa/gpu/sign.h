@@ -105,6 +105,7 @@ struct SignItems {
     BytePoly c[AttemptPool::capacity];
   };
   static constexpr int blocks_per_sm = 4;
+  static constexpr bool long_running = true;
 
   uint32_t block_count;
   Schedule schedule;

@@ -33,13 +33,14 @@ class Agreement : public BackendTest {
 
   static size_t large_count() {
     const char* given = std::getenv("PQSIGN_TEST_CASES");
-    return slow() ? 80 : given != nullptr ? std::stoul(given) : 2000;
+    const size_t asked = given != nullptr ? std::stoul(given) : 2000;
+    return slow() ? 80 : algorithm().scheme == Scheme::Falcon ? asked / 8 : asked;  // its oracle is the slower
   }
 };
 
-TEST_P(Agreement, ManyDeterministicSignatures) {
+TEST_P(Agreement, ManySeededSignatures) {
   const size_t count = is("portable") ? 80 : large_count();
-  expect_same_bytes(backend(), reference(count, 1, false), 16384);
+  expect_same_bytes(backend(), reference(count, 1, !algorithm().has_modes()), 16384);
 }
 
 TEST_P(Agreement, BatchesOfAwkwardSizesOnOneStreamAndSeveral) {
@@ -55,15 +56,27 @@ TEST_P(Agreement, BatchesOfAwkwardSizesOnOneStreamAndSeveral) {
 }
 
 TEST_P(Agreement, ManyKeysInOneBatch) {
-  const size_t count = slow() ? 12 : 500;
+  const size_t count = slow() ? 12 : algorithm().scheme == Scheme::Falcon ? 150 : 500;
   expect_same_bytes(backend(), reference(count, 3, true), 4096);
   expect_same_bytes(backend(), reference(count, count, true), 4096);
+}
+
+TEST_P(Agreement, KeysFromTheSameSeeds) {
+  const size_t count = slow() ? 1 : is("cuda") ? 300 : 19;
+  std::mt19937 random(8);
+  const Bytes seeds = random_bytes(random, count * algorithm().seed_size);
+  const auto keys_of = [&](Backend& maker) {
+    std::pair keys{Bytes(count * algorithm().public_key_size), Bytes(count * algorithm().private_key_size)};
+    maker.generate({algorithm(), seeds, keys.first, keys.second});
+    return keys;
+  };
+  EXPECT_TRUE(keys_of(backend()) == keys_of(oracle()));
 }
 
 TEST_P(Agreement, SelfCheckPassesGoodSignaturesOnly) {
   const Signed& expected = reference(12, 3, true);
   Workload work = expected.work;
-  work.public_keys[algorithm().public_key_size + 100] ^= 1;  // t1 of key 1
+  work.public_keys[algorithm().public_key_size + 100] ^= 1;  // t1 or h of key 1
   Bytes signatures(expected.signatures.size());
   Bytes verdicts(work.items.size());
   backend().sign_and_verify(work.batch(), work.randomness, signatures, verdicts);
@@ -86,6 +99,7 @@ TEST_P(Agreement, DamagedSignaturesFailAndTheirNeighboursPass) {
 }
 
 INSTANTIATE_TEST_SUITE_P(MlDsa, Agreement, BackendTest::everything(), BackendTest::label);
+INSTANTIATE_TEST_SUITE_P(Falcon, Agreement, BackendTest::everything(Scheme::Falcon), BackendTest::label);
 
 }  // namespace
 }  // namespace pqsign::test

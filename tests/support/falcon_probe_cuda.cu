@@ -1,0 +1,8 @@
+#include "engine/gpu/cuda.h"
+#include "engine/gpu/cuda_stream.cuh"
+#include "tests/support/falcon_probe.h"
+
+void pqsign::test::probe_cuda(const Probe& probe) {
+  cuda::CudaStream stream(cuda::survey().usable.at(0).index);
+  probe_threads(stream, probe);
+}
