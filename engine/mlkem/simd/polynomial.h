@@ -71,7 +71,6 @@ class Arithmetic {
   // The sum of K products, over R.  In: 0 <= a < 2^12, |b| < 7q.  Out: |sum| < 5q.
   template <int K>
   static void dot(Poly& sum, const Entry* a, const Multiplier* b) {
-    constexpr auto q_inverse = static_cast<int16_t>(62209);
     for (int i = 0; i < vectors; ++i) {
       typename L::Vec even{};
       typename L::Vec odd{};
@@ -136,6 +135,8 @@ class Arithmetic {
   using UnsignedVec = typename L::UnsignedShortVec;
 
   static constexpr int32_t r = 65536 % q;
+  static constexpr int16_t q_inverse = -3327;  // modulo R
+  static_assert((q * q_inverse & 0xffff) == 1);
   static constexpr int held = 8;  // vectors that stay in registers through several layers
 
   // A constant for each lane, times R; and that times the inverse of q modulo R.
@@ -149,7 +150,7 @@ class Arithmetic {
     constexpr explicit Factor(OfLane of_lane) {
       for (int lane = 0; lane < width; ++lane) {
         value[lane] = static_cast<int16_t>(nearest_to_zero(int64_t{of_lane(lane)} * r));
-        twisted[lane] = static_cast<int16_t>(value[lane] * 62209);
+        twisted[lane] = static_cast<int16_t>(value[lane] * q_inverse);
       }
     }
   };
