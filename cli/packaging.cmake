@@ -5,7 +5,8 @@ install(DIRECTORY examples TYPE DOC USE_SOURCE_PERMISSIONS)
 
 # simdjson has no static library in Debian, and another soname in each release, so its shared one travels with us.
 install(IMPORTED_RUNTIME_ARTIFACTS simdjson::simdjson LIBRARY DESTINATION lib/pqsign)
-set_target_properties(pqsign PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/pqsign")
+# Without the second property, CMake pads the built program's path with empty entries, which mean the working directory.
+set_target_properties(pqsign PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/pqsign" BUILD_WITH_INSTALL_RPATH ON)
 
 foreach(place bash:bash-completion/completions/pqsign zsh:zsh/vendor-completions/_pqsign
     fish:fish/vendor_completions.d/pqsign.fish)

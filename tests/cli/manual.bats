@@ -73,6 +73,12 @@ options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | so
   printed "cpu:portable  ml-dsa-87   ok"
 }
 
+@test "no library is loaded from the working directory" {
+  for library in $(ldd "$PQSIGN" | awk '$2 == "=>" { print $1 }'); do echo "not a library" >"$library"; done
+  [ -f libc.so.6 ]
+  pqsign sign -k k.key a
+}
+
 @test "the same program runs on a CPU without AVX" {
   [[ $(uname -m) == x86_64 && -z ${PQSIGN_SANITIZED:-} ]] || skip "for the release build on x86-64"
   command -v qemu-x86_64 || lacking qemu-user
