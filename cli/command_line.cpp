@@ -48,7 +48,7 @@ Shard parse_shard(std::string_view text) {
 
 class CommandLine {
  public:
-  CommandLine() {
+  explicit CommandLine(std::string_view first_argument) {
     app_.formatter(std::make_shared<Help>());
     app_.set_help_flag("-h,--help", "Show this help");
     app_.set_version_flag("--version", version(), "Show the version and the back ends built in");
@@ -58,12 +58,7 @@ class CommandLine {
         "  pqsign verify -p release.pub app.tgz\n\n'pqsign COMMAND --help' lists a command's options. See also "
         "pqsign(1).");
     add_verbosity(app_);
-    define_keygen();
-    define_sign();
-    define_verify();
-    define_kem();
-    define_bench();
-    define_small_commands();
+    define_commands(first_argument);
     for (const auto& [command, action] : actions_) {
       // A script may pass its tuning options to every command. Where they change nothing, help leaves them out.
       if (command->get_option_no_throw("--threads") != nullptr) continue;
@@ -90,6 +85,18 @@ class CommandLine {
   }
 
  private:
+  // Defining them all takes a tenth of a small job's time, so the two that scripts run in loops are defined alone.
+  void define_commands(std::string_view first_argument) {
+    if (first_argument == "sign") return define_sign();
+    if (first_argument == "verify") return define_verify();
+    define_keygen();
+    define_sign();
+    define_verify();
+    define_kem();
+    define_bench();
+    define_small_commands();
+  }
+
   // The innermost command that was named.
   CLI::App* chosen() {
     CLI::App* command = &app_;
@@ -411,7 +418,7 @@ ExitStatus run_command_line(int argc, const char* const* argv) {
     if (argument.find("-----BEGIN") == std::string_view::npos) continue;
     throw Error("a key's own text was given on the command line", "put it in a variable, and give env:NAME");
   }
-  return CommandLine().run(argc, argv);
+  return CommandLine(argc > 1 ? argv[1] : "").run(argc, argv);
 }
 
 }  // namespace pqsign

@@ -37,11 +37,12 @@ bool signs_known_answers(Backend& backend, const Algorithm& algorithm, ByteView 
   Bytes signatures(copies * algorithm.signature_size);
   backend.sign(batch, randomness, signatures);
 
-  bool passed = true;
+  const Bytes first(signatures.begin(), signatures.begin() + static_cast<ptrdiff_t>(algorithm.signature_size));
+  bool passed = std::bit_cast<uint64_t>(keccak::shake256().absorb(first).squeeze<8>()) == known_answer(algorithm);
   Bytes expected(copies);
   for (size_t i = 0; i < copies; ++i) {
     const ByteSpan signature = element(ByteSpan(signatures), i, algorithm.signature_size);
-    passed &= std::bit_cast<uint64_t>(keccak::shake256().absorb(signature).squeeze<8>()) == known_answer(algorithm);
+    passed &= as_text(signature) == as_text(first);
     expected[i] = i % 2;
     if (expected[i] == 0) signature[100 * i] ^= 1;
   }
