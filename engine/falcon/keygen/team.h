@@ -11,19 +11,13 @@
 #pragma once
 
 #include "engine/gpu/simt.h"
+#include "engine/integers.h"
 
 namespace pqsign::falcon::keygen {
 
 namespace gpu = pqsign::gpu;  // not falcon::gpu, which signs and verifies
 
-// All ones if value < 0, else zero. The shift is hidden, or clang would turn the mask's uses into branches.
-PQ_INLINE int32_t negative_mask(int32_t value) {
-  int sign_bit = 31;
-#ifndef __CUDA_ARCH__
-  asm("" : "+r"(sign_bit));
-#endif
-  return value >> sign_bit;
-}
+PQ_INLINE int32_t negative_mask(int32_t value) { return less_mask(value, 0); }
 
 // 1 if |value| > limit, else 0. In: |value| + limit < 2^31.
 PQ_INLINE int32_t exceeds(int32_t value, int32_t limit) { return -negative_mask((limit - value) | (limit + value)); }
