@@ -29,7 +29,7 @@ struct Algorithm {
   bool has_modes() const { return scheme == Scheme::MlDsa; }     // a context, pre-hashing, external mu and determinism
   bool salted() const { return scheme == Scheme::Falcon; }       // a message is hashed after its signature's salt
   bool stores_seed() const { return scheme != Scheme::Falcon; }  // else a key file holds the full private key
-  bool runs_on_backends() const { return scheme != Scheme::Ed25519; }         // else it is libcrypto's work
+  bool runs_on_backends() const { return scheme != Scheme::Ed25519; }  // else it is libcrypto's work
   bool post_quantum() const { return scheme != Scheme::Ed25519; }
 };
 
