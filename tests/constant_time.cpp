@@ -21,15 +21,21 @@ __attribute__((noinline)) void planted_leak(ByteView secret) {
   if (quotient > 7) std::puts("planted");
 }
 
-bool exercise_signer(Backend& backend, const Algorithm& algorithm, bool planted) {
-  constexpr size_t keys = 2;
-  constexpr size_t count = 9;
+constexpr size_t keys = 2;
+
+std::pair<Bytes, Bytes> from_secret_seeds(Backend& backend, const Algorithm& algorithm) {
   Bytes seeds(keys * algorithm.seed_size, 1);
   seeds[0] = 2;
   make_secret(seeds);
   Bytes public_keys(keys * algorithm.public_key_size);
   Bytes private_keys(keys * algorithm.private_key_size);
   backend.generate({algorithm, seeds, public_keys, private_keys});
+  return {std::move(public_keys), std::move(private_keys)};
+}
+
+bool exercise_signer(Backend& backend, const Algorithm& algorithm, bool planted) {
+  constexpr size_t count = 9;
+  const auto [public_keys, private_keys] = from_secret_seeds(backend, algorithm);
 
   // Marked afresh, in case key generation made public more than it should: all but Falcon's header, or rho and tr.
   for (size_t key = 0; key < keys; ++key) {
@@ -64,14 +70,8 @@ bool exercise_signer(Backend& backend, const Algorithm& algorithm, bool planted)
 }
 
 bool exercise_mlkem(Backend& backend, const Algorithm& algorithm) {
-  constexpr size_t keys = 2;
   const std::vector<uint32_t> items = {0, 1, 0, 1, 0, 1, 0, 1, 0};
-  Bytes seeds(keys * algorithm.seed_size, 1);
-  seeds[0] = 2;
-  make_secret(seeds);
-  Bytes public_keys(keys * algorithm.public_key_size);
-  Bytes private_keys(keys * algorithm.private_key_size);
-  backend.generate({algorithm, seeds, public_keys, private_keys});
+  const auto [public_keys, private_keys] = from_secret_seeds(backend, algorithm);
 
   // Marked afresh, as above: s and z.
   for (size_t key = 0; key < keys; ++key) {
