@@ -62,6 +62,19 @@ PQ_INLINE R square_root(R x) {
   return root + (0.5 * y) * (x - root * root);
 }
 
+// A product that stays rounded. Where it can, g++ 12 fuses the two halves of a complex product into one instruction,
+// whatever -ffp-contract says.
+template <class A, class B>
+PQ_INLINE auto unfused(A a, B b) {
+  auto rounded = a * b;
+#if defined(__FP_FAST_FMA) && defined(__x86_64__) && !defined(__CUDA_ARCH__)
+  if constexpr (std::is_same_v<decltype(rounded), double>) asm("" : "+v"(rounded));
+#elif defined(__aarch64__) && !defined(__CUDA_ARCH__)
+  asm("" : "+w"(rounded));
+#endif
+  return rounded;
+}
+
 // Its operators also take a Complex<double> or a double on the right, which then serves every lane.
 template <class R>
 struct alignas(sizeof(R) == 8 ? 16 : sizeof(R)) Complex {
@@ -75,12 +88,12 @@ struct alignas(sizeof(R) == 8 ? 16 : sizeof(R)) Complex {
 
   template <class S>
   PQ_INLINE Complex operator*(const Complex<S>& b) const {
-    return {re * b.re - im * b.im, re * b.im + im * b.re};
+    return {unfused(re, b.re) - unfused(im, b.im), unfused(re, b.im) + unfused(im, b.re)};
   }
 
   template <class S>
   PQ_INLINE Complex times_conjugate(const Complex<S>& b) const {
-    return {re * b.re + im * b.im, im * b.re - re * b.im};
+    return {unfused(re, b.re) + unfused(im, b.im), unfused(im, b.re) - unfused(re, b.im)};
   }
 
   template <class S>
