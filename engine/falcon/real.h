@@ -16,6 +16,9 @@
 namespace pqsign::falcon {
 
 template <class R>
+constexpr int lanes_of = sizeof(R) / 8;
+
+template <class R>
 struct BitsOf {
   typedef uint64_t Type __attribute__((vector_size(sizeof(R))));  // NOLINT(modernize-use-using): g++ needs a typedef
 };
@@ -77,7 +80,7 @@ PQ_INLINE auto unfused(A a, B b) {
 
 // Its operators also take a Complex<double> or a double on the right, which then serves every lane.
 template <class R>
-struct alignas(sizeof(R) == 8 ? 16 : sizeof(R)) Complex {
+struct alignas(lanes_of<R> == 1 ? 16 : sizeof(R)) Complex {
   R re;
   R im;
 

@@ -17,7 +17,7 @@ PQ_INLINE double& lane_of(R& vector, int lane) {
 template <class L, class Source = ChaCha<L>>
 class LaneSampler {
   using Reals = typename L::Reals;
-  static constexpr int lanes = sizeof(Reals) / sizeof(double);
+  static constexpr int lanes = lanes_of<Reals>;
 
  public:
   // Empties the lane's queue, and returns its source for starting.
@@ -54,7 +54,7 @@ class LaneSampler {
   PQ_INLINE void sample_lanes(Reals& z, Reals& r, Leaf<W>& leaf) {
     for (int lane = 0; lane < lanes; ++lane) {
       if ((busy_ >> lane & 1) == 0) continue;
-      const int own = sizeof(W) == sizeof(double) ? 0 : lane;
+      const int own = lanes_of<W> == 1 ? 0 : lane;
       lane_of(z, lane) =
           sample_one(queues_[lane], lane_of(r, lane), {lane_of(leaf.weight, own), lane_of(leaf.ccs, own)});
     }

@@ -13,7 +13,7 @@ template <class L, class P>
 class Signer {
   using Reals = typename L::Reals;
   using Fft = Fourier<P, Alone>;
-  static constexpr size_t lanes = sizeof(Reals) / sizeof(double);
+  static constexpr size_t lanes = lanes_of<Reals>;
 
  public:
   // See cpu::SignatureKernels.

@@ -13,7 +13,7 @@ namespace pqsign::falcon {
 template <class L, class P>
 class Verifier {
   using ShortVec = typename L::ShortVec;
-  static constexpr size_t lanes = sizeof(ShortVec) / sizeof(int16_t);
+  static constexpr size_t lanes = sizeof(ShortVec) / 2;
 
   // An Array would lose the attribute that lets a vector's lanes be reached as plain numbers.
   struct Poly {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "engine/key.h"
 #include "formats/bundle.h"
 #include "formats/keys.h"
 #include "formats/names.h"
@@ -21,7 +22,10 @@ void require(bool holds) {
 
 void fuzz_keys(const SecretBytes& input) {
   for (const KeyObject& object : read_key_objects(input)) {
-    if (object.kind == KeyKind::Private) decode_private_key(object.der);
+    if (object.kind == KeyKind::Private) {
+      const PrivateKeyParts parts = decode_private_key(object.der);
+      if (parts.seed.empty()) complete_key(*parts.algorithm, {}, parts.expanded, parts.public_key);
+    }
     if (object.kind == KeyKind::Certificate) decode_public_key(public_key_of_certificate(object.der));
     if (object.kind != KeyKind::Public) continue;
     const PublicKeyView key = decode_public_key(object.der);
@@ -30,6 +34,7 @@ void fuzz_keys(const SecretBytes& input) {
     const int changed =
         std::inner_product(again.begin(), again.end(), object.der.begin(), 0, std::plus(), std::not_equal_to());
     require(changed <= (key.algorithm->other_oid.empty() ? 0 : 1));
+    check_public_key(*key.algorithm, key.key);
   }
 }
 

@@ -9,6 +9,7 @@ trap 'rm -r "$work"' EXIT
 mkdir "$work/seeds"
 cp "$fixtures"/{*.key,*.pub,*.sig,*.json,*.jsonl,SHA256SUMS} "$fixtures"/../ml-kem/{512.*,sent.jsonl} "$work/seeds"
 for file in 512.key 512.pub 512.sig; do cp "$fixtures/../falcon/$file" "$work/seeds/falcon-$file"; done
+grep -v ^- "$fixtures/../falcon/512.key" | base64 -d >"$work/seeds/falcon.der"
 sed 's/.*"payload":"\([^"]*\)".*/\1/' "$fixtures/bundle.json" | base64 -d >"$work/seeds/statement"
 printf '{"id":[1.5e3,{"a":null}],"message":"\\u00e9","context_base64":"eA==","path":"a","line":1,"x":true}' >"$work/seeds/record"
 printf '\\SHA256 (a\\nb) = %064d\r\n' 0 >"$work/seeds/tagged"

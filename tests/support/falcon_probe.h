@@ -42,7 +42,7 @@ template <class L>
 void probe_lanes(const Probe& probe) {
   using falcon::lane_of;
   using Reals = typename L::Reals;
-  constexpr uint32_t lanes = sizeof(Reals) / sizeof(double);
+  constexpr uint32_t lanes = falcon::lanes_of<Reals>;
   for (uint32_t first = 0; first < probe.track_count; first += lanes) {
     falcon::LaneSampler<L, Script<L>> sampler{};
     Reals centres{};
