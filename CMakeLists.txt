@@ -8,6 +8,7 @@ option(PQSIGN_BENCHMARKS "With the tests, build the benchmarks of techniques and
 option(PQSIGN_FUZZERS "With the tests, build the libFuzzer targets (clang only)" OFF)
 option(PQSIGN_VALGRIND "With the tests, build the constant-time check" OFF)
 option(PQSIGN_WERROR "Treat warnings as errors" OFF)
+set(PQSIGN_SCHEMES_FROM "" CACHE FILEPATH "Take the schemes' CPU code from the libengine.a of another build")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -8,7 +8,7 @@
 namespace pqsign {
 namespace {
 
-constexpr std::array<DigestAlgorithm, 11> table = {{
+constexpr std::array<DigestAlgorithm, 11> digests = {{
     {"sha224", "SHA2-224", 28, 4},
     {"sha256", "SHA2-256", 32, 1},
     {"sha384", "SHA2-384", 48, 2},
@@ -29,8 +29,8 @@ void require(int status, const DigestAlgorithm& algorithm) {
 }  // namespace
 
 const DigestAlgorithm* find_digest(std::string_view name) {
-  const auto* found = std::ranges::find(table, name, &DigestAlgorithm::name);
-  return found == table.end() ? nullptr : found;
+  const auto* found = std::ranges::find(digests, name, &DigestAlgorithm::name);
+  return found == digests.end() ? nullptr : found;
 }
 
 Hasher::Hasher() : context_(EVP_MD_CTX_new()) {

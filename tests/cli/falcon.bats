@@ -174,7 +174,7 @@ salts() { jq -r '.signature[:52]' "$1"; }
 @test "after a GPU's failure, files are read again for fresh salts" {
   falcon_key 1024
   mkdir tree
-  (cd tree && seq 4000 | xargs touch)
+  (cd tree && seq "$([ -n "${PQSIGN_SANITIZED:-}" ] && echo 1300 || echo 4000)" | xargs touch)
   # Batches of one make the job slow enough for auto to start the GPU.
   GPU_FAULT=wrong exits 0 pqsign_faulty_gpu sign -k f.key --threads 1 --batch-size 1 --tree tree --signatures sigs
   said "going on without the GPU"

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <span>
+#include <utility>
 
 namespace pqsign {
 namespace {
@@ -19,8 +20,30 @@ using gpu::warp_size;
 
 enum class Waiting { No, ForWarp, ForBlock, Ended };
 
+// A place to go on from. swapcontext() asks the kernel for the signal mask, which takes most of the emulator's time, so
+// the compiler's own jumps serve where they can.
+struct Context {
+  ucontext_t full;
+  std::array<void*, 5> registers;
+  bool started;
+};
+
+#if defined(__x86_64__) && !defined(PQSIGN_SANITIZED)
+__attribute__((noinline)) void resume(Context& to) {
+  if (std::exchange(to.started, true)) __builtin_longjmp(to.registers.data(), 1);
+  setcontext(&to.full);
+}
+
+__attribute__((noinline)) void switch_context(Context& from, Context& to) {
+  from.started = true;
+  if (__builtin_setjmp(from.registers.data()) == 0) resume(to);
+}
+#else
+void switch_context(Context& from, Context& to) { swapcontext(&from.full, &to.full); }
+#endif
+
 struct Fiber {
-  ucontext_t context;
+  Context context;
   Waiting waiting;
   unsigned collectives;
   std::array<uint8_t, size_t{128} * 1024> stack;
@@ -30,7 +53,7 @@ struct Fiber {
 using Offer = std::array<uint32_t, 6>;
 
 struct Block {
-  ucontext_t scheduler;
+  Context scheduler;
   std::array<Fiber, block_threads> fibers;
   std::array<Offer, block_threads> offers[2];  // a lane may be one collective ahead of another
   const std::function<void()>* body;
@@ -47,7 +70,7 @@ Block& block() {
 void wait(Waiting what) {
   Fiber& fiber = block().fibers[block().current];
   fiber.waiting = what;
-  swapcontext(&fiber.context, &block().scheduler);
+  switch_context(fiber.context, block().scheduler);
 }
 
 std::span<const Offer> trade(const Offer& offer) {
@@ -65,7 +88,7 @@ Waiting run_warp(int warp) {
     state.backwards = !state.backwards;
     for (int step = 0; step < warp_size; ++step) {
       state.current = warp * warp_size + (state.backwards ? warp_size - 1 - step : step);
-      swapcontext(&state.scheduler, &state.fibers[state.current].context);
+      switch_context(state.scheduler, state.fibers[state.current].context);
     }
     const auto lanes = std::span(state.fibers).subspan(size_t{warp_size} * warp, warp_size);
     if (std::ranges::count(lanes, lanes[0].waiting, &Fiber::waiting) != warp_size)
@@ -75,14 +98,15 @@ Waiting run_warp(int warp) {
 }
 
 void prepare(Fiber& fiber) {
-  getcontext(&fiber.context);
-  fiber.context.uc_stack = {.ss_sp = fiber.stack.data(), .ss_size = fiber.stack.size()};
+  getcontext(&fiber.context.full);
+  fiber.context.started = false;
+  fiber.context.full.uc_stack = {.ss_sp = fiber.stack.data(), .ss_size = fiber.stack.size()};
   fiber.collectives = 0;
   const auto start = [] {
     (*block().body)();
     wait(Waiting::Ended);
   };
-  makecontext(&fiber.context, start, 0);
+  makecontext(&fiber.context.full, start, 0);
 }
 
 }  // namespace
