@@ -19,12 +19,19 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   list(APPEND scalar mldsa/simd/seeds.cpp)
 endif()
 
+set_source_files_properties(falcon/portable.cpp falcon/avx2.cpp falcon/avx512.cpp
+  PROPERTIES COMPILE_DEFINITIONS $<$<CONFIG:Sanitized>:PQSIGN_ROLLED>)
+
 # Small files spend their time in the standard headers, so each group of them is compiled as one.
 add_library(engine STATIC ${batches} secret.cpp)
 set_target_properties(engine PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${batches} PROPERTIES UNITY_GROUP batches)
 set_source_files_properties(${scalar} PROPERTIES UNITY_GROUP scalar)
 
+if(PQSIGN_VALGRIND)
+  target_compile_definitions(engine PRIVATE $<$<COMPILE_LANGUAGE:CXX>:PQSIGN_VALGRIND>)
+  target_compile_options(engine PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-gdwarf-4;-g1>")
+endif()
 if(PQSIGN_SCHEMES_FROM)
   target_link_libraries(engine PUBLIC ${PQSIGN_SCHEMES_FROM})
 else()

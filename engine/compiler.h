@@ -15,7 +15,7 @@
 #if defined(__CUDA_ARCH__)
 #define PQ_UNROLL _Pragma("unroll")
 #define PQ_NO_UNROLL _Pragma("unroll 1")
-#elif defined(__CUDACC__) || defined(PQSIGN_SANITIZED)  // instrumented, unrolled loops take minutes to compile
+#elif defined(__CUDACC__) || defined(PQSIGN_ROLLED)  // for checks whose time goes to compiling
 #define PQ_UNROLL
 #define PQ_NO_UNROLL
 #else

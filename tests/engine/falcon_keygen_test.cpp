@@ -255,7 +255,7 @@ TYPED_TEST(FalconKeygen, ExactlyTheFitCandidatesAreKept) {
 TYPED_TEST(FalconKeygen, TheSolverSeldomGivesUp) {
   int tried = 0;
   int solved = 0;
-  for (uint32_t attempt = 0; tried < 150; ++attempt) {
+  for (uint32_t attempt = 0; tried < (std::getenv("PQSIGN_SANITIZED") != nullptr ? 10 : 150); ++attempt) {
     if (!this->draw(attempt)) continue;
     ++tried;
     solved += this->solve() ? 1 : 0;

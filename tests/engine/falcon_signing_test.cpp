@@ -17,6 +17,8 @@
 #include "tests/support/vectors.h"
 #include "tests/support/workload.h"
 
+extern template pqsign::gpu::SignatureOperations<pqsign::test::EmulatedStream> pqsign::falcon::gpu::operations(int set);
+
 namespace pqsign::test {
 namespace {
 
