@@ -1,4 +1,5 @@
 // SamplerZ alone. A skewed sampler still makes signatures that verify, and they give the key away.
+#include <algorithm>
 #include <cmath>
 
 #include "engine/falcon/portable.h"

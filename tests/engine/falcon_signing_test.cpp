@@ -1,4 +1,5 @@
 // Every back end signs as the specification's own algorithms do, and what it signs says nothing of the key.
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <set>

@@ -1,4 +1,5 @@
 // The vectors, and signatures and keys that are made to sit on each edge of validity.
+#include <algorithm>
 #include <cmath>
 
 #include "engine/error.h"

@@ -1,4 +1,5 @@
 // ML-KEM's public known answers, and the portable form's bytes, on every back end.
+#include <algorithm>
 #include <numeric>
 
 #include "engine/error.h"
