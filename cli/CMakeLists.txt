@@ -9,8 +9,6 @@ target_link_libraries(commands PUBLIC formats PRIVATE CLI11::CLI11 nlohmann_json
 target_include_directories(commands SYSTEM PRIVATE ${SPDLOG_HEADERS})
 target_compile_definitions(commands PRIVATE PQSIGN_VERSION="${PROJECT_VERSION}" SPDLOG_FMT_EXTERNAL)
 
-target_compile_options(commands PRIVATE $<$<CONFIG:Sanitized>:-O0>)  # it compiles in a third of the time
-
 # Each of these files would otherwise compile fmt again.
 set_target_properties(commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 15)
 set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

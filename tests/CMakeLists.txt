@@ -75,6 +75,9 @@ foreach(suite ${suites})
   set_tests_properties(cli-${name} PROPERTIES ENVIRONMENT PQSIGN=$<TARGET_FILE:pqsign>)
 endforeach()
 
+# The longest go first, so that none is left to run alone.
+set_tests_properties(engine cli-faults cli-files cli-falcon PROPERTIES COST 100)
+
 if(avx2_flags AND CMAKE_BUILD_TYPE STREQUAL Release)
   add_test(NAME isa-symbols COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/isa_symbols.sh $<TARGET_FILE:engine>)
 endif()
