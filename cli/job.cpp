@@ -158,7 +158,8 @@ void Job::passed(Results& results, const Label& label, std::string_view key_id) 
 }
 
 void Job::failed(Results& results, const Label& label, const Failure& failure) const {
-  const Status status = signing() && !options_.add ? Status::Error : failure.status;
+  const bool lacks_file_to_sign = signing() && !options_.add && failure.status == Status::Missing;
+  const Status status = lacks_file_to_sign ? Status::Error : failure.status;
   ++results.counts[static_cast<size_t>(status)];
   if (records_) RecordWriter(results.signatures, label).text("error", failure.reason).end();
   if (options_.json) {

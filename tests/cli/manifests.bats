@@ -57,9 +57,14 @@ listed() { pqsign sign -q -k k.key --signatures - --batch "$@" | jq -sc 'map(.pa
 @test "a file that fails its digest is not signed" {
   sha256sum a b >list
   echo changed >a
-  exits 2 pqsign sign -k k.key --batch list
+  exits 1 pqsign sign -k k.key --batch list
   said "a: the file has changed"
   same "$(echo ./*.sig)" ./b.sig
+  rm b
+  exits 1 pqsign sign -k k.key --batch list --json
+  same "$(jq -r .status <<<"$output" | xargs)" "invalid error"
+  exits 1 pqsign sign -k k.key --batch list --bundle out.json
+  [ ! -e out.json ]
 }
 
 @test "MD5 and SHA-1 lists are refused by name" {
