@@ -50,7 +50,7 @@ class Encapsulator {
     job_.devices().run(device, batcher_.algorithms(), batcher_.size(),
                        [&](Backend& backend) { batcher_.encapsulate(backend); });
     timer.next(Stage::Write);
-    for (const KemBatcher::Ticket ticket : tickets_) {
+    for (const Ticket ticket : tickets_) {
       const KnownKey& key = key_of(part.first++);
       job_.passed(results, {}, key.id);
       results.bytes += key.algorithm().ciphertext_size;
@@ -68,7 +68,7 @@ class Encapsulator {
   Job& job_;
   std::span<const KnownKey* const> keys_;
   KemBatcher batcher_;
-  std::vector<KemBatcher::Ticket> tickets_;
+  std::vector<Ticket> tickets_;
 };
 
 class Decapsulator {
@@ -99,7 +99,7 @@ class Decapsulator {
   struct Item {
     Label label;
     std::optional<Failure> failure;
-    KemBatcher::Ticket ticket{};
+    Ticket ticket{};
   };
 
   void add(const Record& record, Item& item, Results& results) {

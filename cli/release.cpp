@@ -75,14 +75,14 @@ bool signed_by(Job& job, const Mode& mode, const KnownKey& key, ByteView header,
   }
   std::optional<MessageHash> hash;
   Batcher batcher(job.devices().absorber());
-  std::vector<Batcher::Ticket> tickets;
+  std::vector<Ticket> tickets;
   tickets.reserve(fitting.size());
   for (const ByteView signature : fitting) {
     if (!hash || key.algorithm().salted()) mode.hash(hash.emplace(key.algorithm(), key.tr, signature), header, body);
     tickets.push_back(batcher.add(key.key, hash->message(), signature));
   }
   job.verify(batcher, job.devices().choose());
-  return std::ranges::any_of(tickets, [&](Batcher::Ticket ticket) { return batcher.valid(ticket); });
+  return std::ranges::any_of(tickets, [&](Ticket ticket) { return batcher.valid(ticket); });
 }
 
 void check_release(Job& job, const Mode& mode, const std::string& source, std::vector<ListedFile> listed,

@@ -119,7 +119,7 @@ class FileSigner {
   Batcher batcher_;
   std::vector<FileTask> tasks_;
   std::vector<Bytes> older_;
-  std::vector<std::optional<Batcher::Ticket>> tickets_;
+  std::vector<std::optional<Ticket>> tickets_;
   std::vector<bool> kept_;
 };
 

@@ -42,7 +42,7 @@ class RecordSigner {
     std::string_view text;
     std::optional<Failure> failure;
     const KnownKey* key = nullptr;
-    Batcher::Ticket ticket{};
+    Ticket ticket{};
     bool has_alg = false;
     bool has_key_id = false;
   };

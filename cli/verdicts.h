@@ -51,7 +51,7 @@ class Verdicts {
 
   struct Try {
     std::string_view key_id;
-    Batcher::Ticket ticket;
+    Ticket ticket;
   };
 
   Job& job_;

@@ -51,18 +51,6 @@ void Batcher::clear() {
   salts_spent_ = false;
 }
 
-size_t Batcher::size() const {
-  size_t total = 0;
-  for (const Group& group : groups_) total += group.items.size();
-  return total;
-}
-
-std::vector<const Algorithm*> Batcher::algorithms() const {
-  std::vector<const Algorithm*> used;
-  for (const Group& group : groups_) used.push_back(group.algorithm);
-  return used;
-}
-
 // A key that is not found is added again, which costs only time.
 uint32_t Batcher::index_of(Group& group, const Key& key) {
   const size_t size = key.public_key.size();
@@ -76,13 +64,10 @@ uint32_t Batcher::index_of(Group& group, const Key& key) {
   return recent;
 }
 
-Batcher::Ticket Batcher::add(const Key& key, const Message& message, ByteView signature) {
-  const auto place = std::ranges::find(groups_, key.algorithm, &Group::algorithm) - groups_.begin();
-  if (place == std::ssize(groups_)) groups_.emplace_back().algorithm = key.algorithm;
-  Group& group = groups_[place];
-
-  const Ticket ticket{static_cast<uint32_t>(place), static_cast<uint32_t>(group.items.size())};
+Ticket Batcher::add(const Key& key, const Message& message, ByteView signature) {
   const Algorithm& algorithm = *key.algorithm;
+  const Ticket ticket = groups_.next(algorithm);
+  Group& group = groups_.of(ticket);
   const ByteView header = header_for(algorithm, message.header);
   const size_t size = header.size() + message.body.size();
   const bool travels = message.form == MessageForm::Hashed ||
@@ -177,7 +162,7 @@ void Batcher::verify(Backend& backend) {
 }
 
 ByteView Batcher::signature(Ticket ticket) const {
-  const Group& group = groups_[ticket.group];
+  const Group& group = groups_.of(ticket);
   return without_filling(*group.algorithm, element(group.signatures, ticket.index, group.algorithm->signature_size));
 }
 

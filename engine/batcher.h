@@ -1,9 +1,8 @@
 // Gathers items, whatever their keys and algorithms, into the flat batches that a back end takes.
 #pragma once
 
-#include <deque>
-
 #include "engine/backend.h"
+#include "engine/groups.h"
 #include "engine/host_block.h"
 #include "engine/keccak/lane_hasher.h"
 #include "engine/key.h"
@@ -28,17 +27,12 @@ struct SaltsSpent {};
 // For one thread. Its buffers are reused, so that nothing is allocated for each item.
 class Batcher {
  public:
-  struct Ticket {
-    uint32_t group;
-    uint32_t index;
-  };
-
   // `absorber` hashes the messages that are too long to travel whole.
   explicit Batcher(const keccak::Absorber& absorber) : absorber_(absorber) {}
 
   void clear();
-  size_t size() const;
-  std::vector<const Algorithm*> algorithms() const;
+  size_t size() const { return groups_.items(); }
+  std::vector<const Algorithm*> algorithms() const { return groups_.algorithms(); }
 
   // Everything is copied. `signature` is empty for signing, and passes could_be_signature() for verifying.
   Ticket add(const Key& key, const Message& message, ByteView signature = {});
@@ -48,7 +42,7 @@ class Batcher {
   void verify(Backend& backend);
 
   ByteView signature(Ticket ticket) const;
-  bool valid(Ticket ticket) const { return groups_[ticket.group].verdicts[ticket.index] == 1; }
+  bool valid(Ticket ticket) const { return groups_.of(ticket).verdicts[ticket.index] == 1; }
 
  private:
   struct LongMessage {
@@ -80,7 +74,7 @@ class Batcher {
   void run(Backend& backend, Action action);
 
   const keccak::Absorber& absorber_;
-  std::deque<Group> groups_;
+  Groups<Group> groups_;
   bool salts_spent_ = false;
 };
 

@@ -23,25 +23,12 @@ void KemBatcher::clear() {
   }
 }
 
-KemBatcher::Ticket KemBatcher::add(const Key& key, ByteView ciphertext) {
-  const auto place = std::ranges::find(groups_, key.algorithm, &Group::algorithm) - groups_.begin();
-  if (place == std::ssize(groups_)) groups_.emplace_back().algorithm = key.algorithm;
-  Group& group = groups_[place];
+Ticket KemBatcher::add(const Key& key, ByteView ciphertext) {
+  const Ticket ticket = groups_.next(*key.algorithm);
+  Group& group = groups_.of(ticket);
   group.items.push_back(group.key_indices.try_emplace(&key, group.key_indices.size()).first->second);
   append(group.given_ciphertexts, ciphertext);
-  return {static_cast<uint32_t>(place), static_cast<uint32_t>(group.items.size() - 1)};
-}
-
-size_t KemBatcher::size() const {
-  size_t total = 0;
-  for (const Group& group : groups_) total += group.items.size();
-  return total;
-}
-
-std::vector<const Algorithm*> KemBatcher::algorithms() const {
-  std::vector<const Algorithm*> used;
-  for (const Group& group : groups_) used.push_back(group.algorithm);
-  return used;
+  return ticket;
 }
 
 void KemBatcher::encapsulate(Backend& backend) { run(backend, true); }
@@ -79,12 +66,12 @@ void KemBatcher::run(Backend& backend, bool encapsulating) {
 }
 
 ByteView KemBatcher::ciphertext(Ticket ticket) const {
-  const Group& group = groups_[ticket.group];
+  const Group& group = groups_.of(ticket);
   return element(group.ciphertexts, ticket.index, group.algorithm->ciphertext_size);
 }
 
 ByteView KemBatcher::secret(Ticket ticket) const {
-  const Group& group = groups_[ticket.group];
+  const Group& group = groups_.of(ticket);
   return element(group.secrets, ticket.index, group.algorithm->secret_size);
 }
 

@@ -1,11 +1,11 @@
 // Gathers encapsulations or decapsulations, with keys of any parameter sets, into batches.
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <unordered_map>
 
 #include "engine/backend.h"
+#include "engine/groups.h"
 #include "engine/host_block.h"
 #include "engine/key.h"
 
@@ -18,18 +18,13 @@ void encapsulate_batch(Backend& backend, const KemBatch& batch, ByteSpan randomn
 // One thread's. After clear(), add the items, run them one way, and read the results.
 class KemBatcher {
  public:
-  struct Ticket {
-    uint32_t group;
-    uint32_t index;
-  };
-
   void clear();
 
   // The key must have been checked, and must stay where it is until clear(). A ciphertext has the key's size.
   Ticket add(const Key& key, ByteView ciphertext = {});
 
-  size_t size() const;
-  std::vector<const Algorithm*> algorithms() const;
+  size_t size() const { return groups_.items(); }
+  std::vector<const Algorithm*> algorithms() const { return groups_.algorithms(); }
 
   void encapsulate(Backend& backend);
   void decapsulate(Backend& backend);
@@ -51,7 +46,7 @@ class KemBatcher {
 
   void run(Backend& backend, bool encapsulating);
 
-  std::deque<Group> groups_;
+  Groups<Group> groups_;
 };
 
 }  // namespace pqsign

@@ -145,12 +145,12 @@ TEST_F(Properties, NoChangeToAMessageKeyContextOrSignatureVerifies) {
       return batcher.add(key, {MessageForm::Whole, mldsa::MessageHeader(context, nullptr).view(), message}, signature);
     };
     batcher.clear();
-    const Batcher::Ticket made = add({});
+    const Ticket made = add({});
     batcher.sign(*backend, {.deterministic = algorithm.has_modes()});
     Bytes signature = joined(batcher.signature(made), {});
 
     batcher.clear();
-    std::vector<Batcher::Ticket> changed;
+    std::vector<Ticket> changed;
     for (Bytes* part : {&message, &key.public_key, &context, &signature}) {
       if (part->empty()) continue;
       uint8_t& byte = (*part)[random() % part->size()];
@@ -158,10 +158,10 @@ TEST_F(Properties, NoChangeToAMessageKeyContextOrSignatureVerifies) {
       changed.push_back(add(signature));
       byte = kept;
     }
-    const Batcher::Ticket unchanged = add(signature);
+    const Ticket unchanged = add(signature);
     batcher.verify(*backend);
     ASSERT_TRUE(batcher.valid(unchanged)) << round;
-    for (const Batcher::Ticket ticket : changed) ASSERT_FALSE(batcher.valid(ticket)) << round << " " << ticket.index;
+    for (const Ticket ticket : changed) ASSERT_FALSE(batcher.valid(ticket)) << round << " " << ticket.index;
   }
 }
 
