@@ -39,7 +39,10 @@ class CpuBackend final : public Backend {
 
   void generate(const KeyBatch& batch) override {
     const StackWiper wiper;
-    (batch.algorithm.signs() ? signer(batch.algorithm).generate : path_.kernels.mlkem.generate)(batch);
+    if (!batch.algorithm.signs()) return path_.kernels.mlkem.generate(batch);
+    if (!signer(batch.algorithm).generate(batch)) {
+      throw DeviceError("key generation found no acceptable key on " + std::string(path_.name));
+    }
   }
 
   void sign(const Batch& batch, ByteView randomness, ByteSpan signatures) override {

@@ -8,8 +8,8 @@ namespace pqsign::cpu {
 
 // The calls of Backend for one scheme. `order` lists the items so that those with one key are adjacent.
 struct SignatureKernels {
-  void (*generate)(const KeyBatch& batch);
-  // False if some item could not be signed.
+  // These two are false if they gave up on some seed or item.
+  bool (*generate)(const KeyBatch& batch);
   bool (*sign)(const Batch& batch, std::span<const uint32_t> order, ByteView randomness, ByteSpan signatures);
   void (*verify)(const Batch& batch, std::span<const uint32_t> order, ByteView signatures, ByteSpan verdicts);
 };

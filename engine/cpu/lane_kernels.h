@@ -13,8 +13,9 @@ namespace pqsign::cpu {
 
 template <class L>
 struct MlDsaLanes {
-  static void generate(const KeyBatch& batch) {
+  static bool generate(const KeyBatch& batch) {
     mldsa::with_parameters(batch.algorithm.set, [&]<class P>(P) { mldsa::simd::KeyGenerator<L, P>::generate(batch); });
+    return true;
   }
 
   static bool sign(const Batch& batch, std::span<const uint32_t> order, ByteView randomness, ByteSpan signatures) {

@@ -85,17 +85,17 @@ struct Field {
     pass<true, LogN, 0, 3>(a);
   }
 
- private:
-  PQ_INLINE static ShortVec montgomery(ShortVec a, ShortVec b, ShortVec b_twisted) {
-    return ShortVec(L::multiply_high(a, b) - L::multiply_high(L::multiply_low(a, b_twisted), L::splat_short(q)));
-  }
-
   template <bool Inverse>
   PQ_INLINE static void butterfly(ShortVec& a, ShortVec& b, Factor root) {
     const ShortVec x = Inverse ? a : reduce(a);
     const ShortVec y = Inverse ? b : multiply(b, root);
     a = Inverse ? reduce(ShortVec(x + y)) : ShortVec(x + y);
     b = Inverse ? multiply(ShortVec(x - y), root) : ShortVec(x - y);
+  }
+
+ private:
+  PQ_INLINE static ShortVec montgomery(ShortVec a, ShortVec b, ShortVec b_twisted) {
+    return ShortVec(L::multiply_high(a, b) - L::multiply_high(L::multiply_low(a, b_twisted), L::splat_short(q)));
   }
 
   // Layers First to First + Count - 1, on 2^Count values at a time in registers.

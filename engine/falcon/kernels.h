@@ -11,9 +11,9 @@ namespace pqsign::falcon {
 // `Own` is the table that these belong to, for its Keccak, whose lane type is `KeccakLanes`.
 template <class L, class KeccakLanes, const cpu::Kernels& Own>
 struct Kernels {
-  static void generate(const KeyBatch& batch) {
-    with_parameters(batch.algorithm.set, [&]<class P>(P) {
-      keygen::generate<KeccakLanes, P>(batch.seeds, batch.public_keys, batch.private_keys);
+  static bool generate(const KeyBatch& batch) {
+    return with_parameters(batch.algorithm.set, [&]<class P>(P) {
+      return keygen::generate<KeccakLanes, P>(batch.seeds, batch.public_keys, batch.private_keys);
     });
   }
 

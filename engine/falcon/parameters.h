@@ -22,6 +22,10 @@ constexpr double basis_bound = 16822.4121;
 // Signing gives up after this many attempts. One fails with a probability below 2^-18.
 constexpr int max_attempts = 16;
 
+// Key generation gives up after this many candidates. About one in 10 is kept for Falcon-512, and one in 16 for
+// Falcon-1024, so a sound device gets this far with a probability near 2^-190.
+constexpr uint32_t max_candidates = 2048;
+
 template <int LogN, int FgBits, int SignatureSize, int PaddedSize, int32_t NormBound>
 struct Parameters {
   static constexpr int log_n = LogN;

@@ -27,7 +27,7 @@ void for_each_item(const Batch& batch, std::span<const uint32_t> order, ByteView
 
 }  // namespace
 
-void generate(const KeyBatch& batch) {
+bool generate(const KeyBatch& batch) {
   with_parameters(batch.algorithm.set, [&]<class P>(P) {
     std::array<uint8_t, P::private_key_size> unwanted;
     for (size_t i = 0; i < batch.size(); ++i) {
@@ -36,6 +36,7 @@ void generate(const KeyBatch& batch) {
                            element(batch.public_keys, i, P::public_key_size));
     }
   });
+  return true;
 }
 
 bool sign(const Batch& batch, std::span<const uint32_t> order, ByteView randomness, ByteSpan signatures) {

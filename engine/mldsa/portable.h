@@ -6,7 +6,7 @@
 namespace pqsign::mldsa::portable {
 
 // See cpu::SignatureKernels.
-void generate(const KeyBatch& batch);
+bool generate(const KeyBatch& batch);
 bool sign(const Batch& batch, std::span<const uint32_t> order, ByteView randomness, ByteSpan signatures);
 void verify(const Batch& batch, std::span<const uint32_t> order, ByteView signatures, ByteSpan verdicts);
 

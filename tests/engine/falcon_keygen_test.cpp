@@ -1,12 +1,14 @@
 // Falcon's key generation, against plain arithmetic that shares nothing with it.
 #include <gtest/gtest.h>
 
+#include <cfenv>
 #include <cmath>
 #include <complex>
 #include <map>
 #include <numbers>
 #include <numeric>
 
+#include "engine/cpu/cpu.h"
 #include "engine/falcon/keygen/device.h"
 #include "engine/falcon/keygen/host.h"
 #include "engine/keccak/sponge.h"
@@ -115,7 +117,7 @@ struct KeyPairs {
 
   static KeyPairs from_host(size_t count) {
     KeyPairs pairs(count);
-    generate<keccak::OneLane, P>(pairs.seeds, pairs.public_keys, pairs.private_keys);
+    EXPECT_TRUE((generate<keccak::OneLane, P>(pairs.seeds, pairs.public_keys, pairs.private_keys)));
     return pairs;
   }
 
@@ -177,7 +179,7 @@ TYPED_TEST(FalconKeygen, AKeyDependsOnItsOwnSeedAlone) {
   using P = TypeParam;
   const auto pairs = KeyPairs<P>::from_host(3);
   Bytes alone(P::public_key_size);
-  generate<keccak::OneLane, P>(ByteView(pairs.seeds).last(seed_size), alone, {});
+  ASSERT_TRUE((generate<keccak::OneLane, P>(ByteView(pairs.seeds).last(seed_size), alone, {})));
   EXPECT_TRUE(std::ranges::equal(alone, ByteView(pairs.public_keys).last(P::public_key_size)));
   EXPECT_FALSE(std::ranges::equal(alone, ByteView(pairs.public_keys).first(P::public_key_size)));
 }
@@ -278,6 +280,17 @@ TYPED_TEST(FalconKeygen, TheSolverChecksItsResult) {
   EXPECT_FALSE(this->solve());
 }
 
+// Rounding upwards spoils every solution, as a faulty core might.
+TEST(FaultyFalconKeygen, EndsInAnErrorAndNotInALoop) {
+  KeyPairs<Falcon512> pairs(1);
+  const auto backend = cpu::open(cpu::fastest_path());
+  const KeyBatch batch{*find_algorithm("falcon-512"), pairs.seeds, pairs.public_keys, pairs.private_keys};
+  std::fesetround(FE_UPWARD);
+  EXPECT_THROW(backend->generate(batch), DeviceError);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(pairs.private_keys, Bytes(Falcon512::private_key_size));
+}
+
 template <class P>
 class EmulatedFalconKeygen : public testing::Test {};
 TYPED_TEST_SUITE(EmulatedFalconKeygen, FalconDegrees, );
@@ -290,8 +303,14 @@ TYPED_TEST(EmulatedFalconKeygen, AgreesWithTheHostAndLeavesNoSecret) {
   device::generate<P>(stream, pairs.seeds, pairs.public_keys, pairs.private_keys);
   EXPECT_EQ(test::first_difference(pairs.public_keys, expected.public_keys, P::public_key_size), -1);
   EXPECT_EQ(test::first_difference(pairs.private_keys, expected.private_keys, P::private_key_size), -1);
-  const Bytes queue = {4, 0, 0, 0};  // two keys were taken, and two blocks found none left
+  const Bytes queue = {4, 0, 0, 0, 0, 0, 0, 0};  // two keys were taken, two blocks found none left, and none gave up
   EXPECT_TRUE(stream.left_behind() == joined(queue, expected.public_keys));
+}
+
+TEST(EmulatedFalconCandidates, RunningOutIsAnError) {
+  KeyPairs<Falcon512> pairs(3);
+  test::EmulatedStream stream;
+  EXPECT_THROW(device::generate<Falcon512>(stream, pairs.seeds, pairs.public_keys, pairs.private_keys, 1), DeviceError);
 }
 
 TEST(EmulatedFalconPublicKeys, NeedNoRoomForPrivateOnes) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "engine/error.h"
 #include "engine/falcon/keygen/generator.h"
 #include "engine/gpu/stream.h"
 
@@ -43,7 +44,9 @@ struct GenerateKeys {
   struct Schedule {
     uint32_t blocks;
     uint32_t keys;
+    uint32_t candidates;  // the most for one key
     uint32_t* next_key;
+    uint32_t* given_up;
   };
 
   Schedule schedule;
@@ -60,22 +63,25 @@ struct GenerateKeys {
       Block::each(1, [&](int /*only*/) { shared.key = gpu::atomic_add(schedule.next_key, 1); });
       const size_t key = shared.key;
       if (key >= schedule.keys) return;
-      generator.generate(seeds + key * seed_size, public_keys + key * P::public_key_size,
-                         private_keys == nullptr ? nullptr : private_keys + key * P::private_key_size);
+      const bool made =
+          generator.generate(seeds + key * seed_size, schedule.candidates, public_keys + key * P::public_key_size,
+                             private_keys == nullptr ? nullptr : private_keys + key * P::private_key_size);
+      if (!made && Block::leads()) gpu::atomic_add(schedule.given_up, 1);
     }
   }
 };
 
 // One key pair for each of at least one seed. `private_keys` may be empty.
 template <class P, class DeviceStream>
-void generate(DeviceStream& stream, ByteView seeds, ByteSpan public_keys, ByteSpan private_keys) {
+void generate(DeviceStream& stream, ByteView seeds, ByteSpan public_keys, ByteSpan private_keys,
+              uint32_t candidates = max_candidates) {
   using gpu::Secrecy;
   const auto keys = static_cast<uint32_t>(seeds.size() / seed_size);
   const uint32_t blocks = std::min(keys, stream.multiprocessors() * GenerateKeys<P>::blocks_per_sm);
-  auto* next_key = stream.template allocate<uint32_t>(1);
-  stream.zero(next_key, sizeof *next_key);
+  auto* counters = stream.template allocate<uint32_t>(2);
+  stream.zero(counters, 2 * sizeof *counters);
   const GenerateKeys<P> kernel{
-      .schedule = {blocks, keys, next_key},
+      .schedule = {blocks, keys, candidates, &counters[0], &counters[1]},
       .seeds = stream.upload(seeds, Secrecy::Secret),
       .memories = stream.template allocate<FarMemory<P>>(blocks, Secrecy::Secret),
       .public_keys = stream.template allocate<uint8_t>(public_keys.size()),
@@ -84,7 +90,8 @@ void generate(DeviceStream& stream, ByteView seeds, ByteSpan public_keys, ByteSp
   stream.launch(kernel);
   stream.download(public_keys, kernel.public_keys);
   if (kernel.private_keys != nullptr) stream.download(private_keys, kernel.private_keys);
-  stream.finish(nullptr);
+  if (stream.finish(kernel.schedule.given_up) != 0)
+    throw DeviceError("key generation found no acceptable key on the GPU");
 }
 
 }  // namespace pqsign::falcon::keygen::device

@@ -11,12 +11,14 @@ class Generator {
  public:
   PQ_DEVICE Generator(NearMemory<P>& near, FarMemory<P>& far) : near_(near), far_(far) {}
 
-  // `private_key` may be null. About one candidate in 10 is kept for Falcon-512, and one in 16 for Falcon-1024.
-  PQ_DEVICE void generate(const uint8_t* seed, uint8_t* public_key, uint8_t* private_key) {
-    uint32_t attempt = 0;
-    while (!draw(seed, attempt) || !Solver<Team, P>(near_, far_).solve()) ++attempt;
+  // `private_key` may be null. False if none of so many candidates gives a key.
+  PQ_DEVICE bool generate(const uint8_t* seed, uint32_t candidates, uint8_t* public_key, uint8_t* private_key) {
+    for (uint32_t attempt = 0; !draw(seed, attempt) || !Solver<Team, P>(near_, far_).solve();) {
+      if (++attempt == candidates) return false;
+    }
     write_public_key(public_key);
     if (private_key != nullptr) write_private_key(private_key);
+    return true;
   }
 
   // Draws a candidate, and says whether it is fit for the solver. Each verdict may be public: the candidate that is

@@ -60,9 +60,9 @@ struct Core {
   PQ_INLINE static bool declassified(bool verdict) { return pqsign::declassified(verdict); }
 };
 
-// One key pair for each seed. `private_keys` may be empty.
+// One key pair for each seed. `private_keys` may be empty. False if some seed gave no key.
 template <class Isa, class P>
-void generate(ByteView seeds, ByteSpan public_keys, ByteSpan private_keys) {
+bool generate(ByteView seeds, ByteSpan public_keys, ByteSpan private_keys) {
   // Types of this instruction set's own, so that the code that holds them is linked apart.
   struct Near : NearMemory<P> {};
   struct Far : FarMemory<P> {};
@@ -70,10 +70,14 @@ void generate(ByteView seeds, ByteSpan public_keys, ByteSpan private_keys) {
   const auto far = std::make_unique<Secret<Far>>();
   Generator<Core<Isa>, P> generator(near->value, far->value);
   for (size_t key = 0; key < seeds.size() / seed_size; ++key) {
-    generator.generate(&seeds[key * seed_size], &public_keys[key * P::public_key_size],
-                       private_keys.empty() ? nullptr : &private_keys[key * P::private_key_size]);
+    uint8_t* private_key = private_keys.empty() ? nullptr : &private_keys[key * P::private_key_size];
+    if (!generator.generate(&seeds[key * seed_size], max_candidates, &public_keys[key * P::public_key_size],
+                            private_key)) {
+      return false;
+    }
   }
   declassify(public_keys.data(), public_keys.size());  // they are meant to be published
+  return true;
 }
 
 }  // namespace pqsign::falcon::keygen

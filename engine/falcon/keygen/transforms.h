@@ -1,4 +1,6 @@
-// The FFT and the NTT of one polynomial, shared out over a team.
+// The FFT and the NTT of one polynomial, shared out over a team. Those of fft.h and field.h fill a vector or a warp
+// with different polynomials. Key generation has only one at a time, so these go a layer at a time, over neighbouring
+// values.
 #pragma once
 
 #include "engine/falcon/field.h"
@@ -89,31 +91,22 @@ struct Fft {
 // In place, with the ranges of Field::ntt and Field::inverse_ntt.
 template <class Team, class P>
 struct Ntt {
-  using Mod = Field<OneShort>;
-
   PQ_DEVICE static void forward(int16_t* values) {
-    for (int blocks = 1, half = P::n / 2; half > 0; blocks *= 2, half /= 2) {
-      Team::each(blocks, half, [=](int block, int j) {
-        int16_t* pair = values + 2 * half * block + j;
-        const int16_t x = Mod::reduce(pair[0]);
-        const int16_t y = Mod::multiply(pair[half], ntt_root<false>(blocks + block));
-        pair[0] = static_cast<int16_t>(x + y);
-        pair[half] = static_cast<int16_t>(x - y);
-      });
-    }
+    for (int blocks = 1, half = P::n / 2; half > 0; blocks *= 2, half /= 2) layer<false>(values, blocks, half);
   }
 
   // n times the inverse.
   PQ_DEVICE static void inverse(int16_t* values) {
-    for (int blocks = P::n / 2, half = 1; blocks > 0; blocks /= 2, half *= 2) {
-      Team::each(blocks, half, [=](int block, int j) {
-        int16_t* pair = values + 2 * half * block + j;
-        const int16_t x = pair[0];
-        const int16_t y = pair[half];
-        pair[0] = Mod::reduce(static_cast<int16_t>(x + y));
-        pair[half] = Mod::multiply(static_cast<int16_t>(x - y), ntt_root<true>(blocks + block));
-      });
-    }
+    for (int blocks = P::n / 2, half = 1; blocks > 0; blocks /= 2, half *= 2) layer<true>(values, blocks, half);
+  }
+
+ private:
+  template <bool Inverse>
+  PQ_DEVICE static void layer(int16_t* values, int blocks, int half) {
+    Team::each(blocks, half, [=](int block, int j) {
+      int16_t* pair = values + 2 * half * block + j;
+      Field<OneShort>::butterfly<Inverse>(pair[0], pair[half], ntt_root<Inverse>(blocks + block));
+    });
   }
 };
 
