@@ -15,13 +15,14 @@ namespace ondemand = simdjson::ondemand;
 
 static_assert(line_padding >= simdjson::SIMDJSON_PADDING);
 
-const char* const shape_hint = R"(each line is one JSON object, such as {"message":"text"}; --lines signs any lines)";
-const char* const ciphertext_hint = R"(each line is one JSON object, such as {"ciphertext":"BASE64"})";
+const char* shape_hint(RecordParser::Use use) {
+  if (use == RecordParser::Use::Entry) return R"(each line is one JSON object, such as {"path":"NAME"})";
+  if (use == RecordParser::Use::Ciphertext) return R"(each line is one JSON object, such as {"ciphertext":"BASE64"})";
+  return R"(each line is one JSON object, such as {"message":"text"}; --lines signs any lines)";
+}
 
 void check(simdjson::error_code code) {
-  if (code == simdjson::UTF8_ERROR) throw Error("the line is not UTF-8", "put other bytes in message_base64");
-  if (code == simdjson::MEMALLOC) throw std::bad_alloc();
-  if (code != simdjson::SUCCESS) throw Error("the line is not valid JSON", shape_hint);
+  if (code != simdjson::SUCCESS) throw simdjson::simdjson_error(code);
 }
 
 template <class T>
@@ -59,9 +60,12 @@ class RecordParser::Implementation {
   const Record& parse(std::string_view line) {
     try {
       return parse_object(line);
-    } catch (const Error& error) {
-      if (use_ != Use::Ciphertext || error.hint().find("message") == npos) throw;
-      throw Error(error.what(), ciphertext_hint);  // in place of a hint on signing
+    } catch (const simdjson::simdjson_error& error) {
+      if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
+      if (error.error() != simdjson::UTF8_ERROR) throw Error("the line is not valid JSON", shape_hint(use_));
+      const bool has_message = use_ == Use::Message || use_ == Use::MessageAndKey;
+      throw Error("the line is not UTF-8",
+                  has_message ? "put other bytes in message_base64" : "save the file as UTF-8");
     }
   }
 
@@ -73,7 +77,7 @@ class RecordParser::Implementation {
     names_.clear();
     problem_.clear();
     if (trimmed(line).starts_with('[')) throw Error("the line is a JSON array, not an object", "try jq -c '.[]'");
-    if (!trimmed(line).starts_with('{')) throw Error("the line is not a JSON object", shape_hint);
+    if (!trimmed(line).starts_with('{')) throw Error("the line is not a JSON object", shape_hint(use_));
     ondemand::document document = checked(parser_.iterate(line.data(), line.size(), line.size() + line_padding));
     for (auto field : checked(document.get_object())) {
       names_.push_back(checked(field.unescaped_key()));

@@ -211,3 +211,12 @@ faulty() { LD_PRELOAD=$(dirname "$PQSIGN")/libfaults.so "$@"; }
   exits 0 pqsign selftest --device cpu:portable
   printed "ml-kem-1024 ok"
 }
+
+@test "a malformed line gets a hint about ciphertexts, and none about signing" {
+  pqsign keygen --alg ml-kem-512 -o hinted
+  printf '%s\n' text '{"ciphertext":' $'{"id":"\xff"}' >in
+  exits 2 pqsign kem decaps -k hinted.key --jsonl in
+  said '{"ciphertext":"BASE64"}'
+  said "save the file as UTF-8"
+  never_shown message
+}
