@@ -108,6 +108,21 @@ void drive_files(Job& job, std::span<const InputFile> files, bool in_lanes, Make
   drive(job, source, make_worker);
 }
 
+// Makes an item of each line, which `fill(item, text)` parses with `parser`. An Error is that item's failure alone.
+template <class Item, class Parser, class Fill>
+void read_items(const Lines& chunk, const Parser& parser, std::vector<Item>& items, Fill fill) {
+  items.clear();
+  for (const Lines::Line& line : chunk) {
+    Item& item = items.emplace_back(Item{{.line = line.number}});
+    try {
+      fill(item, chunk[line]);
+    } catch (const Error& error) {
+      item.failure = Failure::of(error);
+    }
+    if (!line.too_long) item.label.id = parser.id();
+  }
+}
+
 // The stream of --jsonl or --lines.
 inline LineReader open_stream(const JobOptions& options, LineReader::Reading reading) {
   return {File::open_input(*options.stream()),

@@ -78,16 +78,7 @@ class Decapsulator {
   void operator()(const Lines& chunk, const Devices::Device& device, Results& results) {
     Job::Timer timer(job_, Stage::Read);
     batcher_.clear();
-    items_.clear();
-    for (const Lines::Line& line : chunk) {
-      Item& item = items_.emplace_back(Item{{.line = line.number}});
-      try {
-        add(parser_.parse(chunk[line]), item, results);
-      } catch (const Error& error) {
-        item.failure = Failure::of(error);
-      }
-      if (!line.too_long) item.label.id = parser_.id();
-    }
+    read_items(chunk, parser_, items_, [&](Item& item, std::string_view text) { add(item, text, results); });
     timer.next(Stage::Compute);
     job_.devices().run(device, batcher_.algorithms(), batcher_.size(),
                        [&](Backend& backend) { batcher_.decapsulate(backend); });
@@ -102,13 +93,11 @@ class Decapsulator {
     Ticket ticket{};
   };
 
-  void add(const Record& record, Item& item, Results& results) {
+  void add(Item& item, std::string_view text, Results& results) {
+    const Record& record = parser_.parse(text);
     if (!record.ciphertext) throw Error("the record has no 'ciphertext'", "'pqsign kem encaps' prints such records");
-    const KnownKey& key = keys_.signer(record.key_id);
+    const KnownKey& key = keys_.signer(record);
     const Algorithm& algorithm = key.algorithm();
-    if (record.alg && find_algorithm(*record.alg) != &algorithm) {
-      throw Error(fmt::format("the alg is '{}', but the key is {}", record.alg->substr(0, 64), algorithm.name));
-    }
     if (record.ciphertext->size() != algorithm.ciphertext_size) {
       throw Error(fmt::format("the ciphertext has {}, but the key is {}, whose ciphertexts have {}",
                               counted(record.ciphertext->size(), "byte"), algorithm.name, algorithm.ciphertext_size));

@@ -20,6 +20,11 @@ bool is_private(const KeyObject& object) {
 
 std::string shown(std::string_view key_id) { return std::string(key_id.substr(0, 64)); }
 
+std::optional<Failure> other_alg(std::optional<std::string_view> alg, const Algorithm& algorithm) {
+  if (!alg || find_algorithm(*alg) == &algorithm) return std::nullopt;
+  return Failure{Status::Invalid, fmt::format("the alg is '{}', but the key is {}", shown(*alg), algorithm.name)};
+}
+
 void check_use(const Algorithm& algorithm, KeyUse use) {
   if (use == KeyUse::Signatures && !algorithm.signs()) {
     throw Error(fmt::format("it holds an {} key, which encapsulates secrets and does not sign", algorithm.name),
@@ -107,7 +112,8 @@ void Keyring::add(Key key, const std::string& source) {
   std::string id = key_id({key.algorithm, key.public_key});
   if (find(id) != nullptr) return;
   log::detail(fmt::format("{}: {} key {}", source, key.algorithm->name, id));
-  const mldsa::Hash tr = mldsa::public_key_hash(key.public_key);
+  const mldsa::Hash tr =
+      key.algorithm->scheme == Scheme::MlDsa ? mldsa::public_key_hash(key.public_key) : mldsa::Hash{};
   const KnownKey& added = keys_.emplace_back(KnownKey{std::move(key), std::move(id), tr});
   by_id_.emplace(added.id, &added);
 }
@@ -135,6 +141,12 @@ const KnownKey& Keyring::signer(std::optional<std::string_view> key_id) const {
   return *key;
 }
 
+const KnownKey& Keyring::signer(const Record& record) const {
+  const KnownKey& key = signer(record.key_id);
+  if (const auto failure = other_alg(record.alg, key.algorithm())) throw Error(failure->reason);
+  return key;
+}
+
 std::optional<Failure> Keyring::candidates(const Claim& claim, std::vector<const KnownKey*>& keys) const {
   keys.clear();
   if (claim.key_id) {
@@ -157,8 +169,7 @@ std::optional<Failure> misfit(const Claim& claim, const Algorithm& algorithm) {
     return Failure{Status::Invalid, fmt::format("the signature is {}, but the key is {}, whose signatures have {}",
                                                 describe_signature(claim.signature), algorithm.name, form)};
   }
-  if (!claim.alg || find_algorithm(*claim.alg) == &algorithm) return std::nullopt;
-  return Failure{Status::Invalid, fmt::format("the alg is '{}', but the key is {}", shown(*claim.alg), algorithm.name)};
+  return other_alg(claim.alg, algorithm);
 }
 
 }  // namespace pqsign

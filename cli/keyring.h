@@ -8,13 +8,14 @@
 #include "cli/sources.h"
 #include "engine/key.h"
 #include "engine/mldsa/message.h"
+#include "formats/record.h"
 
 namespace pqsign {
 
 struct KnownKey {
   Key key;
   std::string id;
-  mldsa::Hash tr;
+  mldsa::Hash tr;  // of an ML-DSA key only
 
   const Algorithm& algorithm() const { return *key.algorithm; }
 };
@@ -46,6 +47,9 @@ class Keyring {
 
   // The key that signs or decapsulates an item. Throws Error if the item does not say which of several.
   const KnownKey& signer(std::optional<std::string_view> key_id) const;
+
+  // The same for a record, whose alg, if it has one, must be that key's.
+  const KnownKey& signer(const Record& record) const;
 
   // Sets `keys` to those that could have made the signature, or says why there is none.
   std::optional<Failure> candidates(const Claim& claim, std::vector<const KnownKey*>& keys) const;

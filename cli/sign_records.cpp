@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "cli/drivers.h"
 #include "cli/jobs.h"
 
@@ -19,17 +17,7 @@ class RecordSigner {
   void operator()(const Lines& chunk, const Devices::Device& device, Results& results) {
     Job::Timer timer(job_, Stage::Read);
     batcher_.clear();
-    items_.clear();
-    for (const Lines::Line& line : chunk) {
-      Item& item = items_.emplace_back(Item{{.line = line.number}});
-      try {
-        item.text = chunk[line];
-        add(item, results);
-      } catch (const Error& error) {
-        item.failure = Failure::of(error);
-      }
-      if (!line.too_long) item.label.id = reader_.id();
-    }
+    read_items(chunk, reader_, items_, [&](Item& item, std::string_view text) { add(item, text, results); });
     timer.next(Stage::Compute);
     job_.sign(batcher_, device, mode_.sign_options());
     timer.next(Stage::Write);
@@ -47,15 +35,12 @@ class RecordSigner {
     bool has_key_id = false;
   };
 
-  void add(Item& item, Results& results) {
-    const Record& record = reader_.parse(item.text);
+  void add(Item& item, std::string_view text, Results& results) {
+    item.text = text;
+    const Record& record = reader_.parse(text);
     if (record.signature)
       throw Error("the record already has a 'signature'", "--lines signs whole records as they are");
-    item.key = &keys_.signer(record.key_id);
-    if (record.alg && find_algorithm(*record.alg) != &item.key->algorithm()) {
-      throw Error(
-          fmt::format("the alg is '{}', but the key is {}", record.alg->substr(0, 64), item.key->algorithm().name));
-    }
+    item.key = &keys_.signer(record);
     item.has_alg = record.alg.has_value();
     item.has_key_id = record.key_id.has_value();
     item.ticket = batcher_.add(item.key->key, reader_.message(record));
