@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <unordered_map>
+#include <map>
 
 #include "cli/log.h"
 #include "engine/pipeline.h"
@@ -84,7 +84,7 @@ bool same_details(const InputFile& a, const InputFile& b) {
 
 // Two entries for one file would make two signatures with one name.
 void drop_repeats(FileList& list) {
-  std::unordered_map<std::string, size_t> first_with_name(list.files.size());
+  std::map<std::string, size_t> first_with_name;  // not a hash table, which chosen names could fill in one place
   size_t kept = 0;
   for (InputFile& file : list.files) {
     const auto [first, is_new] = first_with_name.emplace(list.root.stored_name(file.path), kept);

@@ -51,14 +51,26 @@ mldsa::MessageHeader Mode::header(std::optional<ByteView> own_context) const {
   return {own_context.value_or(as_bytes(agreed)), prehash_};
 }
 
-void Mode::hash(MessageHash& hash, ByteView first, ByteView second) const {
-  keccak::Sponge sponge = hash.start(header(std::nullopt).view());
-  if (prehash_ == nullptr) return hash.finish(sponge.absorb(first).absorb(second).finish());
-  Hasher hasher;
-  hasher.start(*prehash_);
-  hasher.update(first);
-  hasher.update(second);
-  hash.finish(sponge.absorb(hasher.finish().view()).finish());
+void Mode::hash(const keccak::Absorber& absorber, std::span<MessageHash* const> hashes, ByteView first,
+                ByteView second) const {
+  if (hashes.empty()) return;
+  Digest digest;
+  if (prehash_ != nullptr) {
+    Hasher hasher;
+    hasher.start(*prehash_);
+    hasher.update(first);
+    hasher.update(second);
+    digest = hasher.finish();
+    first = digest.view();
+    second = {};
+  }
+  const mldsa::MessageHeader agreed = header(std::nullopt);
+  keccak::hash_in_lanes(
+      absorber, hashes.size(),
+      [&](size_t i) {
+        return std::array{hashes[i]->prefix(), header_for(hashes[i]->algorithm(), agreed.view()), first, second};
+      },
+      [&](size_t i, ByteView state) { hashes[i]->finish(state); });
 }
 
 RecordReader::RecordReader(const JobOptions& options, const Mode& mode)

@@ -21,8 +21,9 @@ class Mode {
   // For an item that may bring its own context. Throws if it may not.
   mldsa::MessageHeader header(std::optional<ByteView> own_context) const;
 
-  // Finishes a hash with `first` followed by `second`, for one of the few signatures on a bundle or a checksum list.
-  void hash(MessageHash& hash, ByteView first, ByteView second) const;
+  // Finishes each hash with `first` followed by `second`, for the signatures on a bundle or a checksum list.
+  void hash(const keccak::Absorber& absorber, std::span<MessageHash* const> hashes, ByteView first,
+            ByteView second) const;
 
   bool external_mu() const { return options_.external_mu; }
 

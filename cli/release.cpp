@@ -6,8 +6,6 @@
 
 #include "cli/drivers.h"
 #include "cli/file_hasher.h"
-#include "engine/ed25519.h"
-#include "engine/signature.h"
 #include "formats/names.h"
 #include "formats/text.h"
 
@@ -61,29 +59,6 @@ std::vector<std::string_view> safe_names(std::vector<ListedFile>& listed, const 
 bool is_missing(const InputFile& file) { return file.failure().value_or(Failure{}).status == Status::Missing; }
 
 }  // namespace
-
-bool signed_by(Job& job, const Mode& mode, const KnownKey& key, ByteView header, ByteView body,
-               std::span<const ByteView> signatures) {
-  std::vector<ByteView> fitting;
-  std::ranges::copy_if(signatures, std::back_inserter(fitting),
-                       [&](ByteView signature) { return could_be_signature(key.algorithm(), signature); });
-  if (fitting.empty()) return false;
-  if (!key.algorithm().runs_on_backends()) {
-    const Bytes message = joined(header, body);
-    return std::ranges::any_of(fitting,
-                               [&](ByteView signature) { return ed25519::verify(key.key, message, signature); });
-  }
-  std::optional<MessageHash> hash;
-  Batcher batcher(job.devices().absorber());
-  std::vector<Ticket> tickets;
-  tickets.reserve(fitting.size());
-  for (const ByteView signature : fitting) {
-    if (!hash || key.algorithm().salted()) mode.hash(hash.emplace(key.algorithm(), key.tr, signature), header, body);
-    tickets.push_back(batcher.add(key.key, hash->message(), signature));
-  }
-  job.verify(batcher, job.devices().choose());
-  return std::ranges::any_of(tickets, [&](Ticket ticket) { return batcher.valid(ticket); });
-}
 
 void check_release(Job& job, const Mode& mode, const std::string& source, std::vector<ListedFile> listed,
                    const FileList& given, bool only_given, std::string_view key_id) {

@@ -1,4 +1,4 @@
-// What bundles and signed checksum lists share: one signed text, and the files that it names.
+// What bundles and signed checksum lists share: the files that a signed text names.
 #pragma once
 
 #include <map>
@@ -7,10 +7,6 @@
 #include "cli/mode.h"
 
 namespace pqsign {
-
-// Whether any of the signatures is the key's, over `header` followed by `body`.
-bool signed_by(Job& job, const Mode& mode, const KnownKey& key, ByteView header, ByteView body,
-               std::span<const ByteView> signatures);
 
 // Checks files against the digests that the signed text `source` lists, and reports each as `key_id`'s. It checks all
 // of them, or with `only_given` just those in `given`. A given file that is not listed is extra. Throws Error, before

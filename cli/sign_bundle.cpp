@@ -134,7 +134,7 @@ Envelope checked_envelope(Job& job, const FileList& list, const Keyring& keys, c
 
 Bytes sign_on_a_device(Job& job, const KnownKey& key, const Mode& mode, ByteView header, ByteView payload) {
   MessageHash hash(key.algorithm(), key.tr, {});
-  mode.hash(hash, header, payload);
+  mode.hash(job.devices().absorber(), std::array{&hash}, header, payload);
   Batcher batcher(job.devices().absorber());
   const auto ticket = batcher.add(key.key, hash.message());
   try {

@@ -15,7 +15,10 @@ namespace {
 
 constexpr uint64_t path_bit = uint64_t{1} << 63;
 
-uint64_t key_of(const std::string& name) { return std::hash<std::string>()(name) | path_bit; }
+// Not std::hash: any number of names can be made to share one of those, and each would be read for all the others.
+uint64_t key_of(const std::string& name) {
+  return std::bit_cast<uint64_t>(keccak::shake256().absorb(as_bytes(name)).squeeze<8>()) | path_bit;
+}
 
 File scratch_file() {
   std::string path = std::filesystem::temp_directory_path() / "pqsign-XXXXXX";

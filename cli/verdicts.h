@@ -16,9 +16,9 @@ class Verdicts {
   // These concern the item added last. `key_id` must last until settle().
   void fail(Failure failure) { items_.back().failure = std::move(failure); }
   void add_try(const Key& key, std::string_view key_id, const Message& message, ByteView signature) {
-    tries_.push_back({key_id, batcher_.add(key, message, signature)});
-    items_.back().tries_end = tries_.size();
+    note({key_id, batcher_.add(key, message, signature)});
   }
+  void try_again(const Key& key, std::string_view key_id) { note({key_id, batcher_.add_again(key)}); }
 
   size_t tries() const { return tries_.size(); }
 
@@ -53,6 +53,11 @@ class Verdicts {
     std::string_view key_id;
     Ticket ticket;
   };
+
+  void note(const Try& added) {
+    tries_.push_back(added);
+    items_.back().tries_end = tries_.size();
+  }
 
   Job& job_;
   Batcher batcher_;

@@ -21,24 +21,38 @@ class FileVerifier {
   void operator()(std::span<const InputFile> files, const Devices::Device& device, Results& results) {
     tasks_.resize(files.size());
     signatures_.resize(files.size());
-    {
-      const Job::Timer timer(job_, Stage::Read);
-      for (size_t i = 0; i < files.size(); ++i) prepare(tasks_[i], files[i], signatures_[i]);
-    }
-    hasher_.hash(tasks_);
-    for (size_t i = 0; i < files.size(); ++i) {
-      const FileTask& task = tasks_[i];
-      results.bytes += task.bytes;
-      verdicts_.add_item(task.file->label());
-      if (task.failure) verdicts_.fail(*task.failure);
-      for (size_t key = 0; !task.failure && key < task.keys.size(); ++key) {
-        verdicts_.add_try(task.keys[key]->key, task.keys[key]->id, task.hashes[key].message(), signatures_[i]);
+    while (!files.empty()) {
+      const size_t count = prepare_batch(files, device.batch_size);
+      hasher_.hash(std::span(tasks_).first(count));
+      for (size_t i = 0; i < count; ++i) {
+        add(tasks_[i], signatures_[i], results);
+        if (verdicts_.tries() >= device.batch_size || i + 1 == count) verdicts_.settle(device, results);
       }
-      if (verdicts_.tries() >= device.batch_size || i + 1 == files.size()) verdicts_.settle(device, results);
+      files = files.subspan(count);
     }
   }
 
  private:
+  // A file has a hash for each key that could have signed it. This takes just enough to fill a batch and the lanes.
+  size_t prepare_batch(std::span<const InputFile> files, size_t batch_size) {
+    const Job::Timer timer(job_, Stage::Read);
+    size_t count = 0;
+    for (size_t tries = 0; count < files.size() && (tries < batch_size || count < keccak::max_lanes); ++count) {
+      prepare(tasks_[count], files[count], signatures_[count]);
+      tries += tasks_[count].keys.size();
+    }
+    return count;
+  }
+
+  void add(const FileTask& task, ByteView signature, Results& results) {
+    results.bytes += task.bytes;
+    verdicts_.add_item(task.file->label());
+    if (task.failure) return verdicts_.fail(*task.failure);
+    for (size_t key = 0; key < task.keys.size(); ++key) {
+      verdicts_.add_try(task.keys[key]->key, task.keys[key]->id, task.hashes[key].message(), signature);
+    }
+  }
+
   void prepare(FileTask& task, const InputFile& file, Bytes& signature) {
     task.reset(file);
     try {

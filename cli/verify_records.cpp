@@ -59,7 +59,8 @@ class RecordVerifier {
     const Claim claim{*entry->signature, entry->key_id, entry->alg};
     if (job_.options().keys_from_records) return try_own_key(record, claim, message);
     if (auto failure = keys_.candidates(claim, candidates_)) return failure;
-    for (const KnownKey* key : candidates_) verdicts_.add_try(key->key, key->id, message, claim.signature);
+    verdicts_.add_try(candidates_[0]->key, candidates_[0]->id, message, claim.signature);
+    for (const KnownKey* key : std::span(candidates_).subspan(1)) verdicts_.try_again(key->key, key->id);
     return std::nullopt;
   }
 

@@ -5,6 +5,7 @@
 #include "cli/jobs.h"
 #include "cli/release.h"
 #include "cli/signature_store.h"
+#include "cli/signers.h"
 #include "formats/bundle.h"
 #include "formats/text.h"
 
@@ -53,13 +54,10 @@ void verify_bundle(Job& job, const FileList& list, const Keyring& keys, const Mo
   if (!text) return;
   Envelope envelope = concerning(source, [&] { return parse_envelope(std::move(*text)); });
 
-  std::vector<ByteView> signatures;
-  for (const Envelope::Signature& signature : envelope.signatures) signatures.emplace_back(signature.bytes);
-  std::vector<const KnownKey*> signers;
-  for (const KnownKey& key : keys.keys()) {
-    if (signed_by(job, mode, key, as_bytes(envelope.signed_header()), envelope.payload, signatures))
-      signers.push_back(&key);
-  }
+  std::vector<Claim> claims;
+  for (const Envelope::Signature& signature : envelope.signatures)
+    claims.push_back({signature.bytes, signature.key_id});
+  const auto signers = find_signers(job, mode, keys, as_bytes(envelope.signed_header()), envelope.payload, claims);
   for (const std::string& reason : shortfalls(signers, keys, required, options.threshold)) {
     job.fail_now({source},
                  {Status::Invalid, reason, "'pqsign inspect' shows which keys a bundle claims to be signed by"});
@@ -91,16 +89,15 @@ void verify_sums(Job& job, const FileList& list, const Keyring& keys, const Mode
     return job.fail_now({source}, {Status::Missing, "the signature is missing: there is no " + signature_path});
   }
 
+  const Claim claim{*signature};
   std::vector<const KnownKey*> candidates;
-  if (const auto failure = keys.candidates({*signature}, candidates)) return job.fail_now({source}, *failure);
-  const auto signer = std::ranges::find_if(candidates, [&](const KnownKey* key) {
-    return signed_by(job, mode, *key, {}, *text, std::array{ByteView(*signature)});
-  });
-  if (signer == candidates.end()) return job.fail_now({source}, signature_mismatch);
+  if (const auto failure = keys.candidates(claim, candidates)) return job.fail_now({source}, *failure);
+  const auto signers = find_signers(job, mode, keys, {}, *text, {&claim, 1});
+  if (signers.empty()) return job.fail_now({source}, signature_mismatch);
 
   std::vector<ListedFile> listed =
       concerning(source, [&] { return parse_manifest(std::move(*text), ManifestFormat::Sums); });
-  check_release(job, mode, source, std::move(listed), list, names_files(options), (*signer)->id);
+  check_release(job, mode, source, std::move(listed), list, names_files(options), signers.front()->id);
 }
 
 }  // namespace pqsign

@@ -91,6 +91,25 @@ Ticket Batcher::add(const Key& key, const Message& message, ByteView signature) 
   return ticket;
 }
 
+Ticket Batcher::add_again(const Key& key) {
+  const Algorithm& algorithm = *key.algorithm;
+  const Ticket ticket = groups_.next(algorithm);
+  Group& group = groups_.of(ticket);
+  assert(ticket.index > 0 && group.given_signatures.size() == ticket.index * algorithm.signature_size);
+  Item& item = group.items.emplace_back(group.items.back());
+  item.key = index_of(group, key);
+  const bool is_long = !group.long_messages.empty() && group.long_messages.back().item + 1 == ticket.index;
+  if (is_long && !algorithm.salted()) {  // an unsalted hash begins with the key's tr, so each key needs its own
+    group.long_messages.emplace_back(group.long_messages.back()).item = ticket.index;
+    item.offset = static_cast<uint32_t>(group.messages.size());
+    group.messages.resize(group.messages.size() + item.size);
+  }
+  group.given_signatures.resize(group.items.size() * algorithm.signature_size);
+  const ByteSpan signatures = ByteSpan(group.given_signatures).last(2 * algorithm.signature_size);
+  std::ranges::copy(signatures.first(algorithm.signature_size), &signatures[algorithm.signature_size]);
+  return ticket;
+}
+
 // Each call draws new salts, where it is for signing.
 void Batcher::hash_long_messages(Group& group) const {
   if (group.long_messages.empty()) return;

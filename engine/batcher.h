@@ -37,6 +37,9 @@ class Batcher {
   // Everything is copied. `signature` is empty for signing, and passes could_be_signature() for verifying.
   Ticket add(const Key& key, const Message& message, ByteView signature = {});
 
+  // The verification that was added last, under another key of its algorithm. The message is not copied again.
+  Ticket add_again(const Key& key);
+
   // After a DeviceError, either may be called again with another back end; but see SaltsSpent.
   void sign(Backend& backend, SignOptions options);
   void verify(Backend& backend);

@@ -27,6 +27,8 @@ class MessageHash {
 
   static size_t size(const Algorithm& algorithm) { return algorithm.salted() ? falcon::hashed_size : mldsa::hash_size; }
 
+  const Algorithm& algorithm() const { return *algorithm_; }
+
   // These two serve until finish().
   ByteView prefix() const {
     return ByteView(bytes_).first(algorithm_->salted() ? falcon::salt_size : mldsa::hash_size);

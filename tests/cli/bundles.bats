@@ -106,6 +106,23 @@ forge() {
   pqsign verify -p . --tree dist --bundle out.json --threshold 2 --require-key second.pub
 }
 
+@test "a keyid that is wrong or absent changes no verdict" {
+  for alg in ml-dsa-44 ml-dsa-65 falcon-512 falcon-1024 ed25519; do
+    pqsign keygen --alg $alg -o $alg --count 2
+    pqsign keygen --alg $alg -o idle-$alg
+  done
+  pqsign sign a --bundle out.json -k k.key -k ml-dsa-44.key -k ml-dsa-65.key -k falcon-512.key -k falcon-1024.key -k ed25519.key
+  # shellcheck disable=SC2016 # these are jq's variables
+  for change in . 'del(.signatures[].keyid)' '.signatures |= [. as $all | keys[] | $all[.] + {keyid: $all[. - 1].keyid}]'; do
+    jq "$change" out.json >changed.json
+    exits 0 pqsign verify -p . --bundle changed.json
+    said "11 trusted keys signed"
+    jq '.payload |= (@base64d + " " | @base64)' changed.json >forged.json
+    exits 1 pqsign verify -p . --bundle forged.json
+    printed "no trusted key"
+  done
+}
+
 @test "--add checks the files first, and another key's bundle is replaced only with --force" {
   bundle_tree
   pqsign keygen -o second

@@ -51,6 +51,51 @@ repeated() { head -c "$1" /dev/zero | tr '\0' "$2"; }
   done
 }
 
+@test "a long record or many files, tried under many keys, are not held once for each" {
+  mkdir tree
+  (cd tree && seq 256 | xargs touch)
+  printf '{"message":"%s"}\n' short "$(repeated 3000 x)" "$(repeated 2M x)" >in
+  for alg in ml-dsa-44 falcon-512; do
+    pqsign keygen --alg $alg -o $alg
+    pqsign keygen --alg $alg -o others-$alg --count 40
+    pqsign sign -k $alg.key --jsonl in | jq -c 'del(.key_id)' >signed
+    exits 0 capped 50 pqsign verify -p others-$alg.pub -p $alg.pub --jsonl signed --json
+    same "$(jq -r .key_id <<<"$output" | uniq -c | xargs)" "3 $(key_id $alg.pub)"
+    sed 's/"message":"/&!/' signed >changed
+    exits 1 pqsign verify -p $alg.pub -p others-$alg.pub --jsonl changed
+    said "verified 0 of 3"
+  done
+  [ -z "${PQSIGN_SANITIZED:-}" ] || return 0 # the rest shows something only under the cap
+  pqsign keygen --alg falcon-512 -o hundreds --count 400
+  pqsign sign -k falcon-512.key --tree tree
+  exits 0 capped 25 pqsign verify -p hundreds.pub -p falcon-512.pub --tree tree
+}
+
+@test "a large bundle is not hashed for each pair of trusted key and signature" {
+  [ -z "${PQSIGN_SANITIZED:-}" ] || skip "only the cap on time would show it"
+  pqsign keygen --alg falcon-512 -o falcon
+  pqsign keygen --alg falcon-512 -o trusted --count 300
+  pqsign keygen --alg falcon-512 -o strangers --count 100
+  large=()
+  for i in {1..10}; do large+=(--meta "$i=$(repeated 100000 x)"); done
+  pqsign sign -k strangers.key -k falcon.key a --bundle out.json "${large[@]}"
+  jq 'del(.signatures[].keyid)' out.json >unnamed.json
+  exits 0 capped 100 pqsign verify -p trusted.pub -p falcon.pub --bundle unnamed.json
+  said "1 trusted key signed"
+}
+
+# Swapping these two parts leaves a name's std::hash as it was, in libstdc++.
+@test "names that were chosen to collide take no more than their share of time" {
+  [ -z "${PQSIGN_SANITIZED:-}" ] || skip "only the cap on time would show it"
+  echo >names
+  for _ in {1..17}; do
+    sed $'s/.*/&ab1Tikp3ab1Tikp3\\n&abt:\xce\x85\xc8\xa4abt:\xce\x85\xc8\xa4/' -i names
+  done
+  sed 's/.*/{"path":"&"}/' names >list
+  capped 400 pqsign verify -p k.pub --batch names --signatures list >out 2>log || same $? 2
+  grep -q "verified 0 of 131072 files" log
+}
+
 @test "a key whose passphrase would take hours to try is refused" {
   cat >slow.cnf <<EOF
 asn1 = SEQUENCE:key

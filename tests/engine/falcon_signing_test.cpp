@@ -229,8 +229,7 @@ TEST(FalconBatcher, NeverSignsTwiceWithOneSalt) {
   std::set<std::string> salts;
   for (int run = 0; run < 2; ++run) {
     batcher.sign(oracle(), {});
-    for (const Ticket ticket : tickets)
-      salts.emplace(as_text(batcher.signature(ticket).subspan(1, falcon::salt_size)));
+    for (const Ticket ticket : tickets) salts.emplace(as_text(batcher.signature(ticket).subspan(1, falcon::salt_size)));
   }
   EXPECT_EQ(salts.size(), 4);
   EXPECT_THROW(batcher.sign(oracle(), {.deterministic = true}), Error);
