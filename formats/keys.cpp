@@ -21,7 +21,9 @@ using Spki = Owned<X509_PUBKEY, X509_PUBKEY_free>;
 
 constexpr uint8_t seed_tag = 0x80;
 constexpr uint8_t integer_tag = 0x02;
+constexpr uint8_t bit_string_tag = 0x03;
 constexpr uint8_t octet_string_tag = 0x04;
+constexpr uint8_t oid_tag = 0x06;
 constexpr uint8_t sequence_tag = 0x30;
 
 void require(bool succeeded) {
@@ -69,26 +71,32 @@ const Algorithm& algorithm_of(const ASN1_OBJECT* oid) {
   throw Error("the key's algorithm is " + name, "'pqsign keygen --help' lists the algorithms that pqsign has");
 }
 
-// DER has one encoding for each key, so a SubjectPublicKeyInfo is a fixed prefix followed by the key.
-ByteView spki_prefix(const Algorithm& wanted) {
-  static const std::vector<Bytes> prefixes = [] {
-    std::vector<Bytes> all;
-    for (const Algorithm& algorithm : algorithms()) {
-      const Spki spki(X509_PUBKEY_new());
-      auto* zeros = static_cast<uint8_t*>(OPENSSL_zalloc(algorithm.public_key_size));
-      require(spki && X509_PUBKEY_set0_param(spki.get(), object_of(algorithm), V_ASN1_UNDEF, nullptr, zeros,
-                                             static_cast<int>(algorithm.public_key_size)) == 1);
-      all.push_back(to_der<Bytes>(i2d_X509_PUBKEY, spki.get()));
-      all.back().resize(all.back().size() - algorithm.public_key_size);
-    }
-    return all;
-  }();
-  return prefixes[&wanted - algorithms().data()];
-}
-
+// No element here has a size from 128 to 255, which DER would write otherwise.
 Bytes element_header(uint8_t tag, size_t size) {
   return size < 128 ? Bytes{tag, static_cast<uint8_t>(size)}
                     : Bytes{tag, 0x82, static_cast<uint8_t>(size >> 8), static_cast<uint8_t>(size)};
+}
+
+// DER has one encoding for each key, so a SubjectPublicKeyInfo is a fixed prefix followed by the key.
+Bytes make_spki_prefix(const Algorithm& algorithm) {
+  Bytes oid(algorithm.oid.size());  // its digits are longer than its encoding
+  oid.resize(a2d_ASN1_OBJECT(oid.data(), static_cast<int>(oid.size()), algorithm.oid.data(),
+                             static_cast<int>(algorithm.oid.size())));
+  require(!oid.empty());
+  const Bytes name = joined(element_header(oid_tag, oid.size()), oid);
+  Bytes fields = joined(element_header(sequence_tag, name.size()), name);
+  append(fields, element_header(bit_string_tag, 1 + algorithm.public_key_size));
+  fields.push_back(0);  // unused bits
+  return joined(element_header(sequence_tag, fields.size() + algorithm.public_key_size), fields);
+}
+
+ByteView spki_prefix(const Algorithm& wanted) {
+  static const std::vector<Bytes> prefixes = [] {
+    std::vector<Bytes> all(algorithms().size());
+    std::ranges::transform(algorithms(), all.begin(), make_spki_prefix);
+    return all;
+  }();
+  return prefixes[&wanted - algorithms().data()];
 }
 
 // Takes the header of an element with this tag and size from the front of `der`, if it is there.
@@ -207,12 +215,18 @@ Bytes encode_public_key(PublicKeyView key) {
   return der;
 }
 
+// SHA256() and EVP would start libcrypto's providers, which verifying one file otherwise never waits for.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 std::string key_id(PublicKeyView key) {
   const Bytes der = encode_public_key(key);
   std::array<uint8_t, SHA256_DIGEST_LENGTH> digest{};
-  require(SHA256(der.data(), der.size(), digest.data()) != nullptr);
+  SHA256_CTX context;
+  require(SHA256_Init(&context) == 1 && SHA256_Update(&context, der.data(), der.size()) == 1 &&
+          SHA256_Final(digest.data(), &context) == 1);
   return to_hex(digest);
 }
+#pragma GCC diagnostic pop
 
 Bytes public_key_of_certificate(ByteView der) {
   const Owned<X509, X509_free> certificate(parse_whole(d2i_X509, X509_free, der, "certificate"));
