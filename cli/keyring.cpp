@@ -69,10 +69,10 @@ Keyring Keyring::of_private_keys(const KeyOptions& options, KeyUse use) {
       if (object.kind == KeyKind::Encrypted) object.der = decrypt_private_key(object.der, passphrase.get(source));
       const PrivateKeyParts parts = decode_private_key(object.der);
       check_use(*parts.algorithm, use);
-      if (parts.algorithm != algorithm || !parts.expanded.empty() || seeds.size() >= 256 * parts.seed.size())
-        add_seeds();
+      const bool seed_alone = parts.expanded.empty() && parts.public_key.empty();
+      if (parts.algorithm != algorithm || !seed_alone || seeds.size() >= 256 * parts.seed.size()) add_seeds();
       algorithm = parts.algorithm;
-      if (parts.expanded.empty()) {
+      if (seed_alone) {
         append(seeds, parts.seed);
       } else {
         ring.add(complete_key(*algorithm, parts.seed, parts.expanded, parts.public_key), source);

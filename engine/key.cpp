@@ -8,6 +8,21 @@
 #include "engine/mlkem/key_checks.h"
 
 namespace pqsign {
+namespace {
+
+const char* const restore_hint = "the key is damaged; restore it from a backup";
+
+Key from_private_key(const Algorithm& algorithm, ByteView private_key) {
+  const StackWiper wiper;
+  Key key{&algorithm, Bytes(algorithm.public_key_size), SecretBytes(private_key.begin(), private_key.end())};
+  const auto derive = algorithm.scheme == Scheme::MlKem    ? mlkem::derive_public_key
+                      : algorithm.scheme == Scheme::Falcon ? falcon::derive_public_key
+                                                           : mldsa::portable::derive_public_key;
+  if (derive(algorithm, private_key, key.public_key)) return key;
+  throw Error("the parts of the private key do not fit together", restore_hint);
+}
+
+}  // namespace
 
 std::vector<Key> keys_from_seeds(const Algorithm& algorithm, ByteView seeds) {
   const size_t count = seeds.size() / algorithm.seed_size;
@@ -28,21 +43,15 @@ std::vector<Key> keys_from_seeds(const Algorithm& algorithm, ByteView seeds) {
 }
 
 Key complete_key(const Algorithm& algorithm, ByteView seed, ByteView private_key, ByteView public_key) {
-  const char* hint = "the key is damaged; restore it from a backup";
-  if (seed.empty()) {
-    const StackWiper wiper;
-    Key key{&algorithm, Bytes(algorithm.public_key_size), SecretBytes(private_key.begin(), private_key.end())};
-    const auto derive = algorithm.scheme == Scheme::MlKem    ? mlkem::derive_public_key
-                        : algorithm.scheme == Scheme::Falcon ? falcon::derive_public_key
-                                                             : mldsa::portable::derive_public_key;
-    if (!derive(algorithm, private_key, key.public_key))
-      throw Error("the parts of the private key do not fit together", hint);
-    if (public_key.empty() || equal_secrets(public_key, key.public_key)) return key;
-    throw Error("the private key does not match the public key that is stored with it", hint);
+  Key key =
+      seed.empty() ? from_private_key(algorithm, private_key) : std::move(keys_from_seeds(algorithm, seed).front());
+  if (!private_key.empty() && !equal_secrets(private_key, key.private_key)) {
+    throw Error("the private key does not follow from its own seed", restore_hint);
   }
-  Key key = std::move(keys_from_seeds(algorithm, seed).front());
-  if (private_key.empty() || equal_secrets(private_key, key.private_key)) return key;
-  throw Error("the private key does not follow from its own seed", hint);
+  if (!public_key.empty() && !equal_secrets(public_key, key.public_key)) {
+    throw Error("the private key does not match the public key that is stored with it", restore_hint);
+  }
+  return key;
 }
 
 void check_public_key(const Algorithm& algorithm, ByteView public_key) {

@@ -15,9 +15,8 @@ struct Key {
 // One for each seed, which is much quicker for many than one at a time.
 std::vector<Key> keys_from_seeds(const Algorithm& algorithm, ByteView seeds);
 
-// From a seed, a fully encoded private key or both, each of the algorithm's size or empty. Whatever can be derived is
-// derived again and compared; a key that disagrees with itself is an Error. A public key may come with a private key
-// that has no seed.
+// From a seed, a fully encoded private key or both, and perhaps the public key, each of the algorithm's size or empty.
+// Whatever can be derived is derived again and compared; a key that disagrees with itself is an Error.
 Key complete_key(const Algorithm& algorithm, ByteView seed, ByteView private_key, ByteView public_key = {});
 
 // Throws Error if a public key of the algorithm's size is one that its standard forbids.

@@ -10,12 +10,14 @@
 #include "engine/error.h"
 #include "engine/falcon/parameters.h"
 #include "engine/owned.h"
+#include "formats/pkcs8.h"
 #include "formats/text.h"
 
 namespace pqsign {
 namespace {
 
 using Pkcs8 = Owned<PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free>;
+using Container = Owned<OneAsymmetricKey, OneAsymmetricKey::release>;
 using Encrypted = Owned<X509_SIG, X509_SIG_free>;
 using Spki = Owned<X509_PUBKEY, X509_PUBKEY_free>;
 
@@ -43,14 +45,18 @@ T* parse_whole(T* (*parse)(T**, const uint8_t**, long), void (*release)(T*), Byt
   damaged(what);
 }
 
-template <class Container, class T>
-Container to_der(int (*encode)(const T*, uint8_t**), const T* object) {
+template <class Der, class T>
+Der to_der(int (*encode)(const T*, uint8_t**), const T* object) {
   const int size = encode(object, nullptr);
   require(size > 0);
-  Container der(size);
+  Der der(size);
   uint8_t* at = der.data();
   require(encode(object, &at) == size);
   return der;
+}
+
+ByteView content_of(const ASN1_STRING* string) {
+  return {ASN1_STRING_get0_data(string), static_cast<size_t>(ASN1_STRING_length(string))};
 }
 
 ASN1_OBJECT* object_of(const Algorithm& algorithm) { return OBJ_txt2obj(std::string(algorithm.oid).c_str(), 1); }
@@ -160,6 +166,14 @@ bool take_private_key(ByteView& der, PrivateKeyParts& parts) {
   return take_seed_or_expanded(der, parts);
 }
 
+// Falcon's layouts may have brought one already.
+bool take_attached_public_key(const OneAsymmetricKey& container, PrivateKeyParts& parts) {
+  if (container.public_key == nullptr) return true;
+  const ByteView attached = content_of(container.public_key);
+  if (parts.public_key.empty()) append(parts.public_key, attached);
+  return attached.size() == parts.algorithm->public_key_size && std::ranges::equal(attached, parts.public_key);
+}
+
 template <class T, void (*Free)(T*)>
 Owned<T, Free> parameters_of(const X509_ALGOR* algorithm, const ASN1_ITEM* type) {
   Owned<T, Free> parameters(static_cast<T*>(ASN1_TYPE_unpack_sequence(type, algorithm->parameter)));
@@ -234,18 +248,13 @@ Bytes public_key_of_certificate(ByteView der) {
 }
 
 PrivateKeyParts decode_private_key(ByteView der) {
-  const Pkcs8 pkcs8(parse_whole(d2i_PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free, der, "private key"));
-  const ASN1_OBJECT* oid = nullptr;
-  const uint8_t* data = nullptr;
-  int size = 0;
-  const X509_ALGOR* identifier = nullptr;
-  PKCS8_pkey_get0(&oid, &data, &size, &identifier, pkcs8.get());
-  const Algorithm& algorithm = algorithm_of(oid);
-
-  PrivateKeyParts parts{&algorithm};
-  ByteView rest(data, size);
-  if (!take_private_key(rest, parts) || !rest.empty() || identifier->parameter != nullptr)
-    damaged(fmt::format("{} private key", algorithm.name));
+  const Container container(parse_whole(OneAsymmetricKey::parse, OneAsymmetricKey::release, der, "private key"));
+  PrivateKeyParts parts{&algorithm_of(container->algorithm->algorithm)};
+  ByteView rest = content_of(container->private_key);
+  if (!take_private_key(rest, parts) || !rest.empty() || container->algorithm->parameter != nullptr ||
+      !take_attached_public_key(*container, parts)) {
+    damaged(fmt::format("{} private key", parts.algorithm->name));
+  }
   return parts;
 }
 
@@ -275,14 +284,18 @@ SecretBytes encrypt_private_key(ByteView der, ByteView passphrase) {
 SecretBytes decrypt_private_key(ByteView der, ByteView passphrase) {
   const Encrypted encrypted(parse_whole(d2i_X509_SIG, X509_SIG_free, der, "encrypted key"));
   const X509_ALGOR* scheme = nullptr;
-  X509_SIG_get0(encrypted.get(), &scheme, nullptr);
+  const ASN1_OCTET_STRING* ciphertext = nullptr;
+  X509_SIG_get0(encrypted.get(), &scheme, &ciphertext);
   if (work_factor(scheme) > most_passphrase_rounds) {
     throw Error(fmt::format("its encryption asks for more than the limit of {} rounds", most_passphrase_rounds),
                 "encrypt it again with 'openssl pkcs8 -topk8 -iter 600000'");
   }
-  const Pkcs8 pkcs8(PKCS8_decrypt(encrypted.get(), as_text(passphrase).data(), static_cast<int>(passphrase.size())));
-  if (!pkcs8) throw Error("wrong passphrase, or the key is damaged", "check what --passphrase points to");
-  return to_der<SecretBytes>(i2d_PKCS8_PRIV_KEY_INFO, pkcs8.get());
+  constexpr int wipe_plaintext = 1;
+  const Container container(static_cast<OneAsymmetricKey*>(
+      PKCS12_item_decrypt_d2i(scheme, OneAsymmetricKey::type(), as_text(passphrase).data(),
+                              static_cast<int>(passphrase.size()), ciphertext, wipe_plaintext)));
+  if (!container) throw Error("wrong passphrase, or the key is damaged", "check what --passphrase points to");
+  return to_der<SecretBytes>(OneAsymmetricKey::encode, container.get());
 }
 
 }  // namespace pqsign

@@ -21,7 +21,7 @@ struct PrivateKeyParts {
   const Algorithm* algorithm;
   SecretBytes seed;
   SecretBytes expanded;
-  SecretBytes public_key;  // where the file has it beside `expanded`
+  SecretBytes public_key;  // where the file has it too
 };
 
 // The result points into `der`.

@@ -11,6 +11,7 @@
 #include "engine/algorithm.h"
 #include "engine/error.h"
 #include "engine/owned.h"
+#include "formats/pkcs8.h"
 #include "formats/signature_file.h"
 #include "formats/text.h"
 
@@ -73,7 +74,7 @@ std::optional<KeyObject> take(ByteView& der, KeyKind kind) {
 std::vector<KeyObject> read_der(ByteView der) {
   std::vector<KeyObject> objects;
   while (!is_blank(as_text(der))) {
-    auto object = take<PKCS8_PRIV_KEY_INFO, d2i_PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free>(der, KeyKind::Private);
+    auto object = take<OneAsymmetricKey, OneAsymmetricKey::parse, OneAsymmetricKey::release>(der, KeyKind::Private);
     if (!object) object = take<X509_PUBKEY, d2i_X509_PUBKEY, X509_PUBKEY_free>(der, KeyKind::Public);
     if (!object) object = take<X509_SIG, d2i_X509_SIG, X509_SIG_free>(der, KeyKind::Encrypted);
     if (!object) object = take<X509, d2i_X509, X509_free>(der, KeyKind::Certificate);

@@ -155,7 +155,6 @@ each_call_fails() {
 
 @test "no seed, key or passphrase is left in memory, after success or failure" {
   [ -z "${PQSIGN_SANITIZED:-}" ] || skip "sanitizers have their own memory"
-  hex() { od -An -v -tx1 | tr -d ' \n'; }
   echo "correct horse battery" >pass
   seed=$(grep -v ^- k.key | base64 -d | tail -c 32 | hex)
   expanded=$( (grep -v ^- k.key | base64 -d | tail -c 32 && printf '\6\5') | openssl dgst -shake256 -xoflen 128 -binary | hex)

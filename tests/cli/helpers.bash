@@ -60,6 +60,34 @@ key_id() { pqsign inspect --json "$1" | jq -r .key_id; }
 
 records() { seq "$1" | sed 's/.*/{"id":&,"message":"record &"}/'; }
 
+hex() { od -An -v -tx1 | tr -d ' \n'; }
+
+# Wraps a ciphertext as encrypted PKCS#8: so many rounds of PBKDF2-HMAC-SHA1 on "saltsalt", and AES-256-CBC from zero.
+as_encrypted_key() {
+  cat >encrypted.cnf <<EOF
+asn1 = SEQUENCE:key
+[key]
+scheme = SEQUENCE:scheme
+data = FORMAT:HEX,OCTETSTRING:$(hex)
+[scheme]
+id = OID:PBES2
+parameters = SEQUENCE:parameters
+[parameters]
+derivation = SEQUENCE:derivation
+cipher = SEQUENCE:cipher
+[derivation]
+id = OID:PBKDF2
+parameters = SEQUENCE:rounds
+[rounds]
+salt = OCTETSTRING:saltsalt
+rounds = INTEGER:$1
+[cipher]
+id = OID:aes-256-cbc
+iv = FORMAT:HEX,OCTETSTRING:$(printf %032d 0)
+EOF
+  openssl asn1parse -genconf encrypted.cnf -noout -out -
+}
+
 utf16() { printf '\xff\xfe' && sed 's/$/\r/' | iconv -f UTF-8 -t UTF-16LE; }
 
 flip_byte() {

@@ -5,7 +5,6 @@ load helpers
 pair() { pqsign keygen -q --alg "ml-kem-${2:-768}" -o "$1" "${@:3}"; }
 secrets() { jq -r .secret "$@"; }
 field() { jq -r ".$1" "$2" | base64 -d; }
-hex() { od -An -v -tx1 | tr -d ' \n'; }
 faulty() { LD_PRELOAD=$(dirname "$PQSIGN")/libfaults.so "$@"; }
 
 @test "each set's secrets come back, in order, whichever devices work" {

@@ -43,6 +43,48 @@ load helpers
   done
 }
 
+# Prints the DER of NAME.key in PKCS#8 version 2, with an attribute, and with the last SIZE bytes of PUBLIC attached.
+attach() {
+  local fields start
+  grep -v ^- "$1.key" | base64 -d >plain.der
+  fields=$(openssl asn1parse -inform der -in plain.der)
+  start=$(tail -n 1 <<<"$fields" | cut -d: -f1)
+  cat >attached.cnf <<EOF
+asn1 = SEQUENCE:key
+[key]
+version = INTEGER:1
+algorithm = SEQUENCE:algorithm
+private = FORMAT:HEX,OCTETSTRING:$(openssl asn1parse -inform der -in plain.der -strparse "$start" -noout -out - | hex)
+attributes = IMPLICIT:0,SETWRAP,SEQUENCE:name
+public = IMPLICIT:1,FORMAT:HEX,BITSTRING:$(grep -v ^- "$2" | base64 -d | tail -c "$3" | hex)
+[algorithm]
+id = OID:$(grep OBJECT <<<"$fields" | sed 's/.*://')
+[name]
+id = OID:friendlyName
+value = SETWRAP,BMPSTRING:release
+EOF
+  openssl asn1parse -genconf attached.cnf -noout -out -
+}
+
+@test "a private key may have its public key attached, which must be its own" {
+  for pair in ed25519:32 ml-dsa-44:1312 ml-kem-512:800 falcon-512:897; do
+    alg=${pair%:*} size=${pair#*:}
+    pqsign keygen --alg "$alg" -o "$alg"
+    pqsign keygen --alg "$alg" -o "other-$alg"
+    attach "$alg" "$alg.pub" "$size" >own.der
+    same "$(pqsign pubkey -k own.der)" "$(cat "$alg.pub")"
+    openssl enc -aes-256-cbc -iter 9 -md sha1 -S "$(printf saltsalt | hex)" -iv "$(printf %032d 0)" -pass pass:x <own.der |
+      as_encrypted_key 9 >locked.der
+    same "$(PASS=x pqsign pubkey -k locked.der --passphrase env:PASS)" "$(cat "$alg.pub")"
+    attach "$alg" "other-$alg.pub" "$size" >other.der
+    attach "$alg" "$alg.pub" $((size - 1)) >short.der
+    for bad in other.der short.der; do
+      exits 2 pqsign pubkey -k $bad
+      said damaged
+    done
+  done
+}
+
 @test "only the first certificate of a chain is trusted" {
   needs_vectors
   cat "$PQSIGN_VECTORS"/keys/ML-DSA-{44,65}.crt >chain.pem

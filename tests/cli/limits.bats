@@ -97,28 +97,7 @@ repeated() { head -c "$1" /dev/zero | tr '\0' "$2"; }
 }
 
 @test "a key whose passphrase would take hours to try is refused" {
-  cat >slow.cnf <<EOF
-asn1 = SEQUENCE:key
-[key]
-scheme = SEQUENCE:scheme
-data = FORMAT:HEX,OCTETSTRING:$(repeated 128 0)
-[scheme]
-id = OID:PBES2
-parameters = SEQUENCE:parameters
-[parameters]
-derivation = SEQUENCE:derivation
-cipher = SEQUENCE:cipher
-[derivation]
-id = OID:PBKDF2
-parameters = SEQUENCE:rounds
-[rounds]
-salt = OCTETSTRING:saltsalt
-rounds = INTEGER:2000000000
-[cipher]
-id = OID:aes-256-cbc
-iv = FORMAT:HEX,OCTETSTRING:$(repeated 32 0)
-EOF
-  openssl asn1parse -genconf slow.cnf -noout -out slow.der
+  head -c 64 /dev/zero | as_encrypted_key 2000000000 >slow.der
   PASS=x exits 2 capped 50 pqsign sign -k slow.der --passphrase env:PASS a
   said "more than the limit of 10000000 rounds"
 }

@@ -24,7 +24,8 @@ void fuzz_keys(const SecretBytes& input) {
   for (const KeyObject& object : read_key_objects(input)) {
     if (object.kind == KeyKind::Private) {
       const PrivateKeyParts parts = decode_private_key(object.der);
-      if (parts.seed.empty()) complete_key(*parts.algorithm, {}, parts.expanded, parts.public_key);
+      if (parts.expanded.empty() && parts.public_key.empty()) continue;  // any seed is a key
+      complete_key(*parts.algorithm, parts.seed, parts.expanded, parts.public_key);
     }
     if (object.kind == KeyKind::Certificate) decode_public_key(public_key_of_certificate(object.der));
     if (object.kind != KeyKind::Public) continue;

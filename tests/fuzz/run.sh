@@ -10,6 +10,7 @@ mkdir "$work/seeds"
 cp "$fixtures"/{*.key,*.pub,*.sig,*.json,*.jsonl,SHA256SUMS} "$fixtures"/../ml-kem/{512.*,sent.jsonl} "$work/seeds"
 for file in 512.key 512.pub 512.sig; do cp "$fixtures/../falcon/$file" "$work/seeds/falcon-$file"; done
 grep -v ^- "$fixtures/../falcon/512.key" | base64 -d >"$work/seeds/falcon.der"
+printf '\x30\x51\2\1\1\x30\5\6\3\x2b\x65\x70\4\x22\4\x20%032d\x81\x21\0%032d' 0 0 >"$work/seeds/attached.der"
 sed 's/.*"payload":"\([^"]*\)".*/\1/' "$fixtures/bundle.json" | base64 -d >"$work/seeds/statement"
 printf '{"id":[1.5e3,{"a":null}],"message":"\\u00e9","context_base64":"eA==","path":"a","line":1,"x":true}' >"$work/seeds/record"
 printf '\\SHA256 (a\\nb) = %064d\r\n' 0 >"$work/seeds/tagged"
