@@ -128,7 +128,7 @@ std::string lines_of(const Json& description) {
 ExitStatus inspect(const std::string& source, const OptionalText& passphrase_source, bool json) {
   forbid_core_dumps();
   Passphrase passphrase(passphrase_source);
-  SecretBytes text = read_source(source, largest_bundle);
+  SecretBytes text = read_source(source, largest_key_file, largest_bundle);
   std::string shown;
   for (Json& description : concerning(
            input_name(source), [&] { return describe(std::move(text), passphrase_source ? &passphrase : nullptr); })) {

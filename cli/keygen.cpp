@@ -32,6 +32,7 @@ class KeyMaker {
   KeyMaker(const Algorithm& algorithm, size_t count, ByteView passphrase, Devices& devices, const File& private_file,
            const File& public_file)
       : algorithm_(algorithm),
+        total_(count),
         left_(count),
         passphrase_(passphrase),
         devices_(devices),
@@ -58,6 +59,13 @@ class KeyMaker {
   }
 
   void write(const Chunk& chunk) {
+    const size_t most =
+        largest_key_file / (std::max(chunk.private_text.size(), chunk.public_text.size()) / chunk.count);
+    if (total_ > most) {
+      throw Error(fmt::format("a key file within the limit of {} MiB holds at most {} of these keys",
+                              largest_key_file >> 20, most),
+                  "make several pairs of files; a directory of them can be given as one key");
+    }
     private_file_.write(as_text(chunk.private_text));
     public_file_.write(as_text(chunk.public_text));
     if (first_id_.empty()) first_id_ = chunk.first_id;
@@ -115,6 +123,7 @@ class KeyMaker {
   }
 
   const Algorithm& algorithm_;
+  const size_t total_;
   size_t left_;
   ByteView passphrase_;
   Devices& devices_;

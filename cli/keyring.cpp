@@ -40,7 +40,7 @@ void check_use(const Algorithm& algorithm, KeyUse use) {
 template <class Action>
 void for_each_file(const std::vector<std::string>& sources, std::string_view extension, Action action) {
   for (const std::string& source : expand_sources(sources, extension)) {
-    SecretBytes text = read_source(source, largest_key_file);
+    SecretBytes text = read_source(source, largest_key_file, largest_key_stream);
     concerning(input_name(source), [&] { action(source, read_key_objects(std::move(text))); });
   }
 }

@@ -5,7 +5,6 @@
 
 #include <chrono>
 
-#include "formats/record.h"
 #include "formats/text.h"
 
 namespace pqsign {
@@ -100,7 +99,7 @@ bool LineReader::cut_by_lines(Lines& chunk, size_t limit, const std::stop_token&
   std::optional<Clock::time_point> deadline;
   for (size_t lines = 0; lines < limit && whole < full_chunk;) {
     scanned = std::min(chunk.text_.view().find('\n', scanned), chunk.text_.size());
-    in_long_line_ = scanned - whole > longest_line;
+    in_long_line_ = scanned - whole > longest_;
     if (in_long_line_) break;
     if (scanned < chunk.text_.size()) {
       whole = ++scanned;

@@ -7,6 +7,7 @@
 
 #include "cli/file.h"
 #include "cli/options.h"
+#include "formats/record.h"
 #include "formats/text_buffer.h"
 
 namespace pqsign {
@@ -61,6 +62,9 @@ class LineReader {
   // Wipes the input before its memory is freed.
   void hold_secrets() { secret_ = true; }
 
+  // Takes lines that signing has lengthened past the limit.
+  void allow_for_signatures() { longest_ += signature_allowance; }
+
   // About `limit` lines; fewer if they are long, or if the producer is slow. False at the end.
   bool read(Lines& chunk, size_t limit, const std::stop_token& stop);
 
@@ -88,6 +92,7 @@ class LineReader {
   Content content_;
   Reading reading_;
   Shard shard_;
+  size_t longest_ = longest_line;
   uint64_t file_size_ = 0;  // 0 unless it is a regular file, whose bytes are the input's
   SecretBytes ahead_;       // read, but not yet in a chunk, from ahead_start_ on
   size_t ahead_start_ = 0;

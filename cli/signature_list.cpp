@@ -86,6 +86,7 @@ SignatureList::SignatureList(Job& job, const Root& root) : job_(job), root_(root
   file_ = open_seekable(path);
   LineReader reader(File::duplicate(file_.descriptor(), file_.name()), LineReader::Content::Json,
                     LineReader::Reading::Parallel, {});
+  reader.allow_for_signatures();
   std::mutex mutex;
   drive(job, reader, [&] { return Indexer(*this, mutex); });
   std::ranges::sort(entries_, {}, [](const Entry& entry) { return std::pair(entry.key, entry.offset); });

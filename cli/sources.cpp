@@ -88,13 +88,14 @@ std::vector<std::string> expand_sources(const std::vector<std::string>& sources,
   return expanded;
 }
 
-SecretBytes read_source(const std::string& source, size_t limit) {
+SecretBytes read_source(const std::string& source, size_t file_limit, size_t stream_limit) {
   if (const auto name = after("env:", source)) return read_variable(*name);
-  if (const auto number = after("fd:", source)) return open_descriptor(*number).read_all(limit);
   if (looks_like_a_key(source)) {
     throw Error("a key's own text was given in place of its file", "put it in a variable, and give env:NAME");
   }
-  return File::open_input(source).read_all(limit);
+  const auto number = after("fd:", source);
+  const File file = number ? open_descriptor(*number) : File::open_input(source);
+  return file.read_all(S_ISREG(file.status().st_mode) ? file_limit : stream_limit);
 }
 
 void guard_sources(Guard& guard, const std::vector<std::string>& sources, std::string_view extension) {
@@ -121,8 +122,8 @@ ByteView Passphrase::get(const std::string& key_name) {
   if (value_) return *value_;
   if (!source_) return value_.emplace(prompt(key_name));
   const auto path = after("file:", *source_);
-  SecretBytes text =
-      path ? File::open_input(*path).read_all(longest_passphrase) : read_source(*source_, longest_passphrase);
+  SecretBytes text = path ? File::open_input(*path).read_all(longest_passphrase)
+                          : read_source(*source_, longest_passphrase, longest_passphrase);
   normalise_text(text);
   text.resize(std::min(text.size(), as_text(text).find_first_of("\r\n")));  // its first line, as OpenSSL takes it
   if (text.empty()) throw Error("the passphrase is empty");

@@ -108,6 +108,7 @@ void verify_records(Job& job, const Keyring& keys, const Mode& mode) {
     return job.fail_now({*options.stream()}, {Status::Missing, "the file is missing"});
   }
   LineReader reader = open_stream(options, LineReader::Reading::Parallel);
+  if (options.jsonl) reader.allow_for_signatures();
   const Root root(options);
   std::optional<SignatureList> list;
   if (options.signatures && !list.emplace(job, root).found()) return;

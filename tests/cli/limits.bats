@@ -16,6 +16,21 @@ repeated() { head -c "$1" /dev/zero | tr '\0' "$2"; }
   grep -q "line 3: the line is longer than the limit of 64 MiB" log
 }
 
+@test "a record of the longest size still verifies once its signature is in it" {
+  (printf '{"message":"","id":"' && repeated $((64 * 1024 * 1024 - 22)) x && echo '"}') >in
+  pqsign sign -k k.key --jsonl in | pqsign verify -p k.pub --jsonl -
+  pqsign sign -k k.key --jsonl in --signatures list
+  pqsign verify -p k.pub --jsonl in --signatures list
+}
+
+@test "keygen writes no key file that is too large to read" {
+  exits_harmlessly 2 capped 100 pqsign keygen -o many --count 4000000
+  said "holds at most $((8 * 1024 ** 3 / $(stat -c %s k.pub))) of these keys"
+  pqsign sign -k k.key a
+  truncate -s 257M k.pub # more than a pipe may bring
+  pqsign verify -p k.pub a
+}
+
 @test "a record may nest 256 deep" {
   for depth in 255 256 1000000; do echo "{\"message\":\"x\",\"id\":$(repeated $depth '[')$(repeated $depth ']')}"; done >in
   exits 2 capped 200 pqsign sign -k k.key --jsonl in -o out
@@ -31,7 +46,7 @@ repeated() { head -c "$1" /dev/zero | tr '\0' "$2"; }
 @test "a key file, manifest, bundle or signature past its limit is refused unread" {
   truncate -s 100G huge
   exits 2 capped 50 pqsign sign -k huge a
-  said "larger than the limit of 256 MiB"
+  said "larger than the limit of 8192 MiB"
   for option in --batch --bundle --sums; do
     exits 2 capped 50 pqsign verify -p k.pub $option huge
     said "larger than the limit of 1024 MiB"
@@ -89,7 +104,7 @@ repeated() { head -c "$1" /dev/zero | tr '\0' "$2"; }
   [ -z "${PQSIGN_SANITIZED:-}" ] || skip "only the cap on time would show it"
   echo >names
   for _ in {1..17}; do
-    sed $'s/.*/&ab1Tikp3ab1Tikp3\\n&abt:\xce\x85\xc8\xa4abt:\xce\x85\xc8\xa4/' -i names
+    LC_ALL=C sed $'s/.*/&ab1Tikp3ab1Tikp3\\n&abt:\xce\x85\xc8\xa4abt:\xce\x85\xc8\xa4/' -i names
   done
   sed 's/.*/{"path":"&"}/' names >list
   capped 400 pqsign verify -p k.pub --batch names --signatures list >out 2>log || same $? 2
