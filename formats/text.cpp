@@ -96,7 +96,7 @@ bool from_loose_base64(std::string_view text, SecretBytes& out) {
   SecretBytes standard;
   standard.reserve(text.size() + 3);
   for (const char c : text) {
-    if (white_space.find(c) == std::string_view::npos) standard.push_back(c == '-' ? '+' : c == '_' ? '/' : c);
+    if (c > ' ' || white_space.find(c) == npos) standard.push_back(c == '-' ? '+' : c == '_' ? '/' : c);
   }
   standard.resize(divide_up<size_t>(standard.size(), 4) * 4, '=');
   return decode_base64(as_text(standard), out);

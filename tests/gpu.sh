@@ -20,6 +20,7 @@ if compute-sanitizer --error-exitcode 1 pqsign devices >probe 2>&1; then
   for tool in memcheck racecheck synccheck; do
     compute-sanitizer --tool $tool --error-exitcode 1 engine_tests --gtest_brief=1 \
       --gtest_filter='*Vectors.Key*/cuda_*:*Vectors.Signing/cuda_*:*Vectors.Verif*/cuda_*:*Edges*/cuda_*:*KemVectors.*capsulation/cuda_*:*FalconVerifying*/cuda_*' | tail -n 2
+    compute-sanitizer --tool $tool --error-exitcode 1 pqsign keygen -q --device cuda --alg falcon-512 --count 3 -o $tool | tail -n 1
   done
 else
   echo "SKIPPED: compute-sanitizer does not run here: $(head -n 2 probe)"
@@ -69,6 +70,16 @@ for device in cuda cpu; do
   pqsign verify -p one.pub --device $device --batch manifest
   pqsign verify -p one.pub --device $device --lines log --signatures signed
 done
+
+step "Records without a key_id, and a bundle, under many keys"
+printf '{"message":"%s"}\n' short "$(seq -s ' ' 1000)" >records
+pqsign keygen --alg ml-dsa-44 -o other
+for name in other one; do pqsign sign -k $name.key --jsonl records; done | sed 's/"key_id":"[^"]*",//' >signed
+pqsign verify -p many44.pub -p falcon512.pub -p other.pub -p one.pub --device cuda --jsonl signed
+[[ $(pqsign verify -p many44.pub -p falcon512.pub --device cuda --jsonl signed | grep -c "does not match") == 4 ]]
+pqsign sign -k other.key -k one.key --device cuda records --bundle bundle
+sed -i 's/"keyid":"[^"]*",//g' bundle
+pqsign verify -p many44.pub -p falcon512.pub -p other.pub -p one.pub --device cuda --bundle bundle --threshold 2
 
 step "ML-KEM, with many keys of mixed sets"
 for set in 512 768 1024; do pqsign keygen --device cuda --alg ml-kem-$set --count 3000 -o kem$set; done

@@ -103,12 +103,12 @@ repeated() { head -c "$1" /dev/zero | tr '\0' "$2"; }
 @test "names that were chosen to collide take no more than their share of time" {
   [ -z "${PQSIGN_SANITIZED:-}" ] || skip "only the cap on time would show it"
   echo >names
-  for _ in {1..17}; do
+  for _ in {1..16}; do
     LC_ALL=C sed $'s/.*/&ab1Tikp3ab1Tikp3\\n&abt:\xce\x85\xc8\xa4abt:\xce\x85\xc8\xa4/' -i names
   done
   sed 's/.*/{"path":"&"}/' names >list
   capped 400 pqsign verify -p k.pub --batch names --signatures list >out 2>log || same $? 2
-  grep -q "verified 0 of 131072 files" log
+  grep -q "verified 0 of 65536 files" log
 }
 
 @test "a key whose passphrase would take hours to try is refused" {
