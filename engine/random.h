@@ -4,7 +4,7 @@
 
 namespace pqsign {
 
-// Fills `out` from libcrypto's generator for private values. Throws Error if the generator fails.
+// Fills `out` with bytes fit for keys. Throws Error if their source fails.
 void fill_random(ByteSpan out);
 
 }  // namespace pqsign

@@ -141,6 +141,8 @@ each_call_fails() {
   nothing_new() { same "$(echo *)" "a b k.key k.pub"; }
   each_call_fails random nothing_new pqsign keygen -o new --count 3 --batch-size 1
   rm new.*
+  each_call_fails random nothing_new pqsign keygen -o new --count 30 --batch-size 10 # large draws have another source
+  rm new.*
   each_call_fails write nothing_new pqsign keygen -o new
   rm new.*
   each_call_fails random nothing_new pqsign sign -k k.key a b --bundle out

@@ -59,6 +59,10 @@ __attribute__((destructor)) void find_at_exit() {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's own names are reserved ones
 extern "C" {
 
+ssize_t getrandom(void* out, size_t size, unsigned flags) {
+  return fails("random", ENOSYS) ? -1 : real(getrandom, "getrandom")(out, size, flags);
+}
+
 int RAND_priv_bytes_ex(void* context, uint8_t* out, size_t size, unsigned strength) {
   return fails("random", EIO) ? 0 : real(RAND_priv_bytes_ex, "RAND_priv_bytes_ex")(context, out, size, strength);
 }
