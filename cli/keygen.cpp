@@ -64,7 +64,7 @@ class KeyMaker {
     if (total_ > most) {
       throw Error(fmt::format("a key file within the limit of {} MiB holds at most {} of these keys",
                               largest_key_file >> 20, most),
-                  "make several pairs of files; a directory of them can be given as one key");
+                  "make several smaller pairs of files; -k and -p take a directory");
     }
     private_file_.write(as_text(chunk.private_text));
     public_file_.write(as_text(chunk.public_text));
