@@ -84,25 +84,35 @@ Bytes element_header(uint8_t tag, size_t size) {
 }
 
 // DER has one encoding for each key, so a SubjectPublicKeyInfo is a fixed prefix followed by the key.
-Bytes make_spki_prefix(const Algorithm& algorithm) {
-  Bytes oid(algorithm.oid.size());  // its digits are longer than its encoding
-  oid.resize(a2d_ASN1_OBJECT(oid.data(), static_cast<int>(oid.size()), algorithm.oid.data(),
-                             static_cast<int>(algorithm.oid.size())));
+Bytes make_spki_prefix(std::string_view dotted_oid, size_t key_size) {
+  Bytes oid(dotted_oid.size());  // its digits are longer than its encoding
+  oid.resize(a2d_ASN1_OBJECT(oid.data(), static_cast<int>(oid.size()), dotted_oid.data(),
+                             static_cast<int>(dotted_oid.size())));
   require(!oid.empty());
   const Bytes name = joined(element_header(oid_tag, oid.size()), oid);
   Bytes fields = joined(element_header(sequence_tag, name.size()), name);
-  append(fields, element_header(bit_string_tag, 1 + algorithm.public_key_size));
+  append(fields, element_header(bit_string_tag, 1 + key_size));
   fields.push_back(0);  // unused bits
-  return joined(element_header(sequence_tag, fields.size() + algorithm.public_key_size), fields);
+  return joined(element_header(sequence_tag, fields.size() + key_size), fields);
 }
 
-ByteView spki_prefix(const Algorithm& wanted) {
-  static const std::vector<Bytes> prefixes = [] {
-    std::vector<Bytes> all(algorithms().size());
-    std::ranges::transform(algorithms(), all.begin(), make_spki_prefix);
+struct SpkiForm {
+  const Algorithm* algorithm;
+  Bytes prefix;
+};
+
+// One for each OID that is read. An algorithm's first is the one that is written.
+const std::vector<SpkiForm>& spki_forms() {
+  static const std::vector<SpkiForm> forms = [] {
+    std::vector<SpkiForm> all;
+    for (const Algorithm& algorithm : algorithms()) {
+      for (const std::string_view oid : {algorithm.oid, algorithm.other_oid}) {
+        if (!oid.empty()) all.push_back({&algorithm, make_spki_prefix(oid, algorithm.public_key_size)});
+      }
+    }
     return all;
   }();
-  return prefixes[&wanted - algorithms().data()];
+  return forms;
 }
 
 // Takes the header of an element with this tag and size from the front of `der`, if it is there.
@@ -201,32 +211,19 @@ double work_factor(const X509_ALGOR* scheme) {
 }  // namespace
 
 PublicKeyView decode_public_key(ByteView der) {
-  for (const Algorithm& algorithm : algorithms()) {
-    const ByteView prefix = spki_prefix(algorithm);
-    if (der.size() == prefix.size() + algorithm.public_key_size && as_text(der).starts_with(as_text(prefix))) {
-      return {&algorithm, der.subspan(prefix.size())};
+  for (const auto& [algorithm, prefix] : spki_forms()) {
+    if (der.size() == prefix.size() + algorithm->public_key_size && as_text(der).starts_with(as_text(prefix))) {
+      return {algorithm, der.subspan(prefix.size())};
     }
   }
   const Spki spki(parse_whole(d2i_X509_PUBKEY, X509_PUBKEY_free, der, "public key"));
   ASN1_OBJECT* oid = nullptr;
   X509_PUBKEY_get0_param(&oid, nullptr, nullptr, nullptr, spki.get());
-  const Algorithm& algorithm = algorithm_of(oid);
-  // Under its other OID, a key's prefix differs in nothing else.
-  const ByteView prefix = spki_prefix(algorithm);
-  const size_t last_of_oid = prefix.size() - 6;
-  const auto around_oid = [&](ByteView bytes) {
-    return joined(bytes.first(last_of_oid), bytes.subspan(last_of_oid + 1, 5));
-  };
-  if (der.size() == prefix.size() + algorithm.public_key_size && around_oid(der) == around_oid(prefix))
-    return {&algorithm, der.subspan(prefix.size())};
-  damaged(fmt::format("{} public key", algorithm.name));
+  damaged(fmt::format("{} public key", algorithm_of(oid).name));
 }
 
 Bytes encode_public_key(PublicKeyView key) {
-  Bytes der;
-  append(der, spki_prefix(*key.algorithm));
-  append(der, key.key);
-  return der;
+  return joined(std::ranges::find(spki_forms(), key.algorithm, &SpkiForm::algorithm)->prefix, key.key);
 }
 
 // SHA256() and EVP would start libcrypto's providers, which verifying one file otherwise never waits for.
