@@ -5,10 +5,10 @@
 #include "cli/commands.h"
 #include "cli/log.h"
 #include "cli/output.h"
-#include "engine/benchmark.h"
-#include "engine/gpu/cuda.h"
-#include "engine/self_test.h"
-#include "formats/report.h"
+#include "engine/device/benchmark.h"
+#include "engine/device/gpu/cuda.h"
+#include "engine/device/self_test.h"
+#include "formats/reports/report.h"
 
 namespace pqsign {
 namespace {

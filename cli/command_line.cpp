@@ -8,8 +8,8 @@
 #include "cli/completions.h"
 #include "cli/file.h"
 #include "cli/log.h"
-#include "engine/cpu/cpu.h"
-#include "engine/gpu/cuda.h"
+#include "engine/device/cpu/cpu.h"
+#include "engine/device/gpu/cuda.h"
 
 namespace pqsign {
 namespace {

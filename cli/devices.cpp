@@ -4,10 +4,10 @@
 #include "cli/commands.h"
 #include "cli/file.h"
 #include "cli/log.h"
-#include "engine/cpu/cpu.h"
-#include "engine/gpu/cuda.h"
-#include "engine/self_test.h"
-#include "formats/record.h"
+#include "engine/device/cpu/cpu.h"
+#include "engine/device/gpu/cuda.h"
+#include "engine/device/self_test.h"
+#include "formats/lists/record.h"
 
 namespace pqsign {
 namespace {

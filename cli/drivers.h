@@ -5,7 +5,7 @@
 #include "cli/file_list.h"
 #include "cli/line_reader.h"
 #include "cli/process.h"
-#include "engine/pipeline.h"
+#include "engine/core/pipeline.h"
 
 namespace pqsign {
 

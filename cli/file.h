@@ -8,8 +8,8 @@
 #include <stop_token>
 #include <string>
 
-#include "engine/error.h"
-#include "engine/secret.h"
+#include "engine/core/error.h"
+#include "engine/core/secret.h"
 
 namespace pqsign {
 

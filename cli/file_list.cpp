@@ -7,9 +7,9 @@
 #include <map>
 
 #include "cli/log.h"
-#include "engine/pipeline.h"
-#include "formats/names.h"
-#include "formats/text.h"
+#include "engine/core/pipeline.h"
+#include "formats/lists/names.h"
+#include "formats/text/text.h"
 
 namespace pqsign {
 namespace {

@@ -5,14 +5,14 @@
 #include "cli/commands.h"
 #include "cli/process.h"
 #include "cli/sources.h"
-#include "engine/key.h"
-#include "engine/signature.h"
-#include "formats/bundle.h"
-#include "formats/keys.h"
-#include "formats/pem.h"
-#include "formats/record.h"
-#include "formats/signature_file.h"
-#include "formats/text.h"
+#include "engine/core/key.h"
+#include "engine/core/signature.h"
+#include "formats/envelopes/bundle.h"
+#include "formats/envelopes/signature_file.h"
+#include "formats/keys/keys.h"
+#include "formats/keys/pem.h"
+#include "formats/lists/record.h"
+#include "formats/text/text.h"
 
 namespace pqsign {
 namespace {

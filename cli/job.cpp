@@ -9,7 +9,7 @@
 #include "cli/log.h"
 #include "cli/process.h"
 #include "cli/sources.h"
-#include "formats/text.h"
+#include "formats/text/text.h"
 
 namespace pqsign {
 namespace {

@@ -9,9 +9,9 @@
 #include "cli/failure.h"
 #include "cli/guard.h"
 #include "cli/output.h"
-#include "engine/batcher.h"
-#include "formats/record.h"
-#include "formats/report.h"
+#include "engine/device/batcher.h"
+#include "formats/lists/record.h"
+#include "formats/reports/report.h"
 
 namespace pqsign {
 

@@ -4,8 +4,8 @@
 #include "cli/drivers.h"
 #include "cli/job.h"
 #include "cli/keyring.h"
-#include "engine/mlkem/batcher.h"
-#include "formats/text.h"
+#include "engine/device/kem_batcher.h"
+#include "formats/text/text.h"
 
 namespace pqsign {
 namespace {

@@ -7,13 +7,13 @@
 #include "cli/output.h"
 #include "cli/process.h"
 #include "cli/sources.h"
-#include "engine/host_block.h"
-#include "engine/key.h"
-#include "engine/pipeline.h"
-#include "engine/random.h"
-#include "formats/keys.h"
-#include "formats/pem.h"
-#include "formats/text.h"
+#include "engine/core/key.h"
+#include "engine/core/pipeline.h"
+#include "engine/core/random.h"
+#include "engine/device/host_block.h"
+#include "formats/keys/keys.h"
+#include "formats/keys/pem.h"
+#include "formats/text/text.h"
 
 namespace pqsign {
 namespace {

@@ -6,10 +6,10 @@
 
 #include "cli/log.h"
 #include "cli/process.h"
-#include "engine/signature.h"
-#include "formats/keys.h"
-#include "formats/pem.h"
-#include "formats/signature_file.h"
+#include "engine/core/signature.h"
+#include "formats/envelopes/signature_file.h"
+#include "formats/keys/keys.h"
+#include "formats/keys/pem.h"
 
 namespace pqsign {
 namespace {

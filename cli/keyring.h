@@ -6,9 +6,9 @@
 
 #include "cli/failure.h"
 #include "cli/sources.h"
-#include "engine/key.h"
-#include "engine/mldsa/message.h"
-#include "formats/record.h"
+#include "engine/core/key.h"
+#include "engine/schemes/mldsa/message.h"
+#include "formats/lists/record.h"
 
 namespace pqsign {
 

@@ -5,7 +5,7 @@
 
 #include <chrono>
 
-#include "formats/text.h"
+#include "formats/text/text.h"
 
 namespace pqsign {
 namespace {

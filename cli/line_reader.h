@@ -7,8 +7,8 @@
 
 #include "cli/file.h"
 #include "cli/options.h"
-#include "formats/record.h"
-#include "formats/text_buffer.h"
+#include "formats/lists/record.h"
+#include "formats/text/text_buffer.h"
 
 namespace pqsign {
 

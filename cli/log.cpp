@@ -7,8 +7,8 @@
 #include <mutex>
 #include <set>
 
-#include "engine/error.h"
-#include "formats/text.h"
+#include "engine/core/error.h"
+#include "formats/text/text.h"
 
 namespace pqsign::log {
 namespace {

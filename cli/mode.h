@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/keyring.h"
-#include "engine/batcher.h"
-#include "formats/record.h"
+#include "engine/device/batcher.h"
+#include "formats/lists/record.h"
 
 namespace pqsign {
 

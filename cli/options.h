@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/devices.h"
-#include "formats/manifest.h"
+#include "engine/device/devices.h"
+#include "formats/lists/manifest.h"
 
 namespace pqsign {
 

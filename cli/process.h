@@ -1,7 +1,7 @@
 // What concerns the whole process: its set-up, signals and core dumps.
 #pragma once
 
-#include "engine/error.h"
+#include "engine/core/error.h"
 
 namespace pqsign {
 

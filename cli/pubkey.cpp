@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/keyring.h"
-#include "formats/keys.h"
-#include "formats/pem.h"
+#include "formats/keys/keys.h"
+#include "formats/keys/pem.h"
 
 namespace pqsign {
 

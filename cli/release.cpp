@@ -6,8 +6,8 @@
 
 #include "cli/drivers.h"
 #include "cli/file_hasher.h"
-#include "formats/names.h"
-#include "formats/text.h"
+#include "formats/lists/names.h"
+#include "formats/text/text.h"
 
 namespace pqsign {
 namespace {

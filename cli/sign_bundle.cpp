@@ -8,10 +8,10 @@
 #include "cli/jobs.h"
 #include "cli/log.h"
 #include "cli/release.h"
-#include "engine/ed25519.h"
-#include "formats/bundle.h"
-#include "formats/names.h"
-#include "formats/text.h"
+#include "engine/schemes/ed25519/ed25519.h"
+#include "formats/envelopes/bundle.h"
+#include "formats/lists/names.h"
+#include "formats/text/text.h"
 
 namespace pqsign {
 namespace {

@@ -2,8 +2,8 @@
 #include "cli/file_hasher.h"
 #include "cli/jobs.h"
 #include "cli/signature_store.h"
-#include "engine/signature.h"
-#include "formats/text.h"
+#include "engine/core/signature.h"
+#include "formats/text/text.h"
 
 namespace pqsign {
 namespace {

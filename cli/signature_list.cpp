@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #include "cli/drivers.h"
-#include "formats/text.h"
+#include "formats/text/text.h"
 
 namespace pqsign {
 namespace {

@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "formats/names.h"
-#include "formats/signature_file.h"
+#include "formats/envelopes/signature_file.h"
+#include "formats/lists/names.h"
 
 namespace pqsign {
 namespace {

@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "engine/ed25519.h"
-#include "engine/signature.h"
+#include "engine/core/signature.h"
+#include "engine/schemes/ed25519/ed25519.h"
 
 namespace pqsign {
 namespace {

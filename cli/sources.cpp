@@ -10,7 +10,7 @@
 #include <charconv>
 #include <filesystem>
 
-#include "formats/text.h"
+#include "formats/text/text.h"
 
 namespace pqsign {
 namespace {

@@ -7,8 +7,8 @@
 #include <unordered_set>
 
 #include "cli/file_list.h"
-#include "engine/owned.h"
-#include "formats/names.h"
+#include "engine/core/owned.h"
+#include "formats/lists/names.h"
 
 namespace pqsign {
 namespace {

@@ -5,7 +5,7 @@
 #include "cli/drivers.h"
 #include "cli/signature_list.h"
 #include "cli/verdicts.h"
-#include "formats/keys.h"
+#include "formats/keys/keys.h"
 
 namespace pqsign {
 namespace {

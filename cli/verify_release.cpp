@@ -6,8 +6,8 @@
 #include "cli/release.h"
 #include "cli/signature_store.h"
 #include "cli/signers.h"
-#include "formats/bundle.h"
-#include "formats/text.h"
+#include "formats/envelopes/bundle.h"
+#include "formats/text/text.h"
 
 namespace pqsign {
 namespace {

@@ -1,5 +1,5 @@
 add_library(formats STATIC
-  bundle.cpp chart.cpp keys.cpp manifest.cpp names.cpp pem.cpp pkcs8.cpp record.cpp report.cpp signature_file.cpp
-  text.cpp)
+  envelopes/bundle.cpp reports/chart.cpp keys/keys.cpp lists/manifest.cpp lists/names.cpp keys/pem.cpp keys/pkcs8.cpp lists/record.cpp reports/report.cpp envelopes/signature_file.cpp
+  text/text.cpp)
 target_link_libraries(formats PUBLIC engine fmt::fmt-header-only PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)
 set_target_properties(formats PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -5,10 +5,10 @@
 #include <cstdio>
 #include <string_view>
 
-#include "engine/cpu/cpu.h"
-#include "engine/key.h"
-#include "engine/mldsa/parameters.h"
-#include "engine/mlkem/parameters.h"
+#include "engine/core/key.h"
+#include "engine/device/cpu/cpu.h"
+#include "engine/schemes/mldsa/parameters.h"
+#include "engine/schemes/mlkem/parameters.h"
 
 namespace pqsign {
 namespace {

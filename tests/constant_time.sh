@@ -12,7 +12,7 @@ valgrind -q --error-exitcode=9 --exit-on-first-error=yes "$1" planted >/dev/null
 dividers=$(objdump -dl --no-show-raw-insn "$1" |
   awk '/>:$/ { line = "" } /^\/.*:[0-9]+/ { line = $1 } $2 ~ /^(i?div|v?div[sp][sd]|v?sqrt)/ { print line }' | sort -u)
 grep -q constant_time.cpp <<<"$dividers" || { echo "a planted division went unnoticed" >&2 && exit 1; }
-if grep -E 'engine/(integers|falcon/|lanes/|mlkem/(simd/|field|polynomial|reference|key_checks)|keccak/(permutation|lane_sponges)|mldsa/(simd/)?(field|polynomial|reference|sampling|hints|sparse|keygen))' \
+if grep -E 'engine/(core|schemes)/(integers|falcon/|lanes/|mlkem/(simd/|field|polynomial|reference|key_checks)|keccak/(permutation|lane_sponges)|mldsa/(simd/)?(field|polynomial|reference|sampling|hints|sparse|keygen))' \
   <<<"$dividers"; then
   echo "the lines above divide" >&2
   exit 1

@@ -4,14 +4,14 @@
 #include <cstdio>
 #include <numeric>
 
-#include "engine/mldsa/simd/sign.h"
+#include "engine/schemes/mldsa/simd/sign.h"
 #include "tests/support/workload.h"
 
 #ifdef __AVX512F__
-#include "engine/lanes/avx512.h"
+#include "engine/core/lanes/avx512.h"
 using L = pqsign::lanes::Avx512;
 #else
-#include "engine/lanes/avx2.h"
+#include "engine/core/lanes/avx2.h"
 using L = pqsign::lanes::Avx2;
 #endif
 

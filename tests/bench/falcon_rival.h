@@ -2,7 +2,7 @@
 // given what a warp can add to the paper's: its lanes draw 32 blocks, and try 32 candidates, at once.
 #pragma once
 
-#include "engine/falcon/gpu/plan.h"
+#include "engine/schemes/falcon/gpu/plan.h"
 
 namespace pqsign::falcon::gpu {
 

@@ -3,10 +3,10 @@
 #include <chrono>
 #include <cstdio>
 
-#include "engine/gpu/cuda_stream.cuh"
-#include "engine/host_block.h"
-#include "engine/key.h"
-#include "engine/random.h"
+#include "engine/core/gpu/cuda_stream.cuh"
+#include "engine/core/key.h"
+#include "engine/core/random.h"
+#include "engine/device/host_block.h"
 #include "tests/bench/falcon_rival.h"
 
 namespace pqsign::falcon::gpu {

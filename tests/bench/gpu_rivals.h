@@ -1,7 +1,7 @@
 // The papers' techniques that lost to the ones in engine/mldsa/gpu. They have the same interfaces.
 #pragma once
 
-#include "engine/mldsa/gpu/plan.h"
+#include "engine/schemes/mldsa/gpu/plan.h"
 
 namespace pqsign::mldsa::gpu {
 

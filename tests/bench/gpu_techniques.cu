@@ -3,7 +3,7 @@
 #include <chrono>
 #include <cstdio>
 
-#include "engine/gpu/cuda_stream.cuh"
+#include "engine/core/gpu/cuda_stream.cuh"
 #include "tests/bench/gpu_rivals.h"
 #include "tests/support/workload.h"
 

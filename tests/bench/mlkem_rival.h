@@ -2,7 +2,7 @@
 // in registers; between groups of layers the lanes trade coefficients through shared memory.
 #pragma once
 
-#include "engine/mlkem/gpu/plan.h"
+#include "engine/schemes/mlkem/gpu/plan.h"
 
 namespace pqsign::mlkem::gpu {
 

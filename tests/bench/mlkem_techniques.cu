@@ -4,8 +4,8 @@
 #include <map>
 #include <numeric>
 
-#include "engine/gpu/cuda_stream.cuh"
-#include "engine/random.h"
+#include "engine/core/gpu/cuda_stream.cuh"
+#include "engine/core/random.h"
 #include "tests/bench/mlkem_rival.h"
 
 namespace pqsign::mlkem::gpu {

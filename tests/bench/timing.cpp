@@ -5,11 +5,11 @@
 #include <cstdio>
 #include <random>
 
-#include "engine/devices.h"
-#include "engine/host_block.h"
-#include "engine/mldsa/parameters.h"
-#include "engine/mlkem/parameters.h"
-#include "engine/random.h"
+#include "engine/core/random.h"
+#include "engine/device/devices.h"
+#include "engine/device/host_block.h"
+#include "engine/schemes/mldsa/parameters.h"
+#include "engine/schemes/mlkem/parameters.h"
 
 namespace pqsign {
 namespace {

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "engine/error.h"
-#include "engine/gpu/cuda.h"
-#include "engine/gpu/cuda_stream.cuh"
+#include "engine/core/error.h"
+#include "engine/core/gpu/cuda_stream.cuh"
+#include "engine/device/gpu/cuda.h"
 
 namespace pqsign::test {
 namespace {

@@ -8,10 +8,10 @@
 #include <numbers>
 #include <numeric>
 
-#include "engine/cpu/cpu.h"
-#include "engine/falcon/keygen/device.h"
-#include "engine/falcon/keygen/host.h"
-#include "engine/keccak/sponge.h"
+#include "engine/core/keccak/sponge.h"
+#include "engine/device/cpu/cpu.h"
+#include "engine/schemes/falcon/keygen/device.h"
+#include "engine/schemes/falcon/keygen/host.h"
 #include "tests/support/emulator.h"
 #include "tests/support/workload.h"
 

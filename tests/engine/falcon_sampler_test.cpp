@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/falcon/portable.h"
+#include "engine/schemes/falcon/portable.h"
 #include "tests/support/backends.h"
 #include "tests/support/emulator.h"
 #include "tests/support/falcon_probe.h"

@@ -4,13 +4,13 @@
 #include <numeric>
 #include <set>
 
-#include "engine/batcher.h"
-#include "engine/cpu/cpu.h"
-#include "engine/falcon/portable.h"
-#include "engine/falcon/preimage.h"
-#include "engine/key.h"
-#include "engine/message.h"
-#include "engine/signature.h"
+#include "engine/core/key.h"
+#include "engine/core/signature.h"
+#include "engine/device/batcher.h"
+#include "engine/device/cpu/cpu.h"
+#include "engine/device/message.h"
+#include "engine/schemes/falcon/portable.h"
+#include "engine/schemes/falcon/preimage.h"
 #include "tests/bench/falcon_rival.h"
 #include "tests/support/backends.h"
 #include "tests/support/emulator.h"

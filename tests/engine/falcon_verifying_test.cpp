@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/error.h"
-#include "engine/falcon/field.h"
-#include "engine/key.h"
-#include "engine/self_test.h"
-#include "engine/signature.h"
+#include "engine/core/error.h"
+#include "engine/core/key.h"
+#include "engine/core/signature.h"
+#include "engine/device/self_test.h"
+#include "engine/schemes/falcon/field.h"
 #include "tests/support/backends.h"
 #include "tests/support/falcon_textbook.h"
 #include "tests/support/vectors.h"

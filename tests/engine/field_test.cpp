@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "engine/mldsa/polynomial.h"
+#include "engine/schemes/mldsa/polynomial.h"
 
 namespace pqsign::mldsa {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/cpu/cpu.h"
+#include "engine/device/cpu/cpu.h"
 #include "tests/support/vectors.h"
 #include "tests/support/workload.h"
 

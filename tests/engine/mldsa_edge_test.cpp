@@ -1,7 +1,7 @@
 // Cases too rare to meet by chance, built on purpose.
 #include <set>
 
-#include "engine/mldsa/reference.h"
+#include "engine/schemes/mldsa/reference.h"
 #include "tests/support/backends.h"
 #include "tests/support/workload.h"
 

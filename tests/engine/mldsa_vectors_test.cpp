@@ -1,6 +1,6 @@
 // Public known answers, on every back end.
-#include "engine/mldsa/message.h"
-#include "engine/self_test.h"
+#include "engine/device/self_test.h"
+#include "engine/schemes/mldsa/message.h"
 #include "tests/support/backends.h"
 #include "tests/support/vectors.h"
 #include "tests/support/workload.h"

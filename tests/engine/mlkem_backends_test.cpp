@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/error.h"
-#include "engine/keccak/sponge.h"
-#include "engine/key.h"
-#include "engine/mlkem/polynomial.h"
-#include "engine/self_test.h"
+#include "engine/core/error.h"
+#include "engine/core/keccak/sponge.h"
+#include "engine/core/key.h"
+#include "engine/device/self_test.h"
+#include "engine/schemes/mlkem/polynomial.h"
 #include "tests/support/backends.h"
 #include "tests/support/vectors.h"
 #include "tests/support/workload.h"

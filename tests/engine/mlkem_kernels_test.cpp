@@ -1,7 +1,7 @@
 // ML-KEM's arithmetic, and what only the emulator can show of its kernels.
 #include <gtest/gtest.h>
 
-#include "engine/mlkem/reference.h"
+#include "engine/schemes/mlkem/reference.h"
 #include "tests/bench/mlkem_rival.h"
 #include "tests/support/emulator.h"
 #include "tests/support/workload.h"

@@ -1,4 +1,4 @@
-#include "engine/pipeline.h"
+#include "engine/core/pipeline.h"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <fstream>
 #include <numeric>
 
-#include "engine/cpu/cpu.h"
+#include "engine/device/cpu/cpu.h"
 
 namespace pqsign::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "engine/mldsa/gpu/plan.h"
-#include "engine/mldsa/reference.h"
+#include "engine/schemes/mldsa/gpu/plan.h"
+#include "engine/schemes/mldsa/reference.h"
 #include "tests/support/emulator.h"
 #include "tests/support/workload.h"
 

@@ -1,16 +1,16 @@
 // Seeded properties: what we write we read back, and no change to anything signed verifies.
 #include <gtest/gtest.h>
 
-#include "engine/batcher.h"
-#include "engine/cpu/cpu.h"
-#include "engine/mldsa/message.h"
-#include "formats/bundle.h"
-#include "formats/keys.h"
-#include "formats/names.h"
-#include "formats/pem.h"
-#include "formats/record.h"
-#include "formats/signature_file.h"
-#include "formats/text.h"
+#include "engine/device/batcher.h"
+#include "engine/device/cpu/cpu.h"
+#include "engine/schemes/mldsa/message.h"
+#include "formats/envelopes/bundle.h"
+#include "formats/envelopes/signature_file.h"
+#include "formats/keys/keys.h"
+#include "formats/keys/pem.h"
+#include "formats/lists/names.h"
+#include "formats/lists/record.h"
+#include "formats/text/text.h"
 #include "tests/support/split_lines.h"
 #include "tests/support/workload.h"
 

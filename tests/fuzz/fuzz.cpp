@@ -3,14 +3,14 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "engine/key.h"
-#include "formats/bundle.h"
-#include "formats/keys.h"
-#include "formats/names.h"
-#include "formats/pem.h"
-#include "formats/record.h"
-#include "formats/signature_file.h"
-#include "formats/text.h"
+#include "engine/core/key.h"
+#include "formats/envelopes/bundle.h"
+#include "formats/envelopes/signature_file.h"
+#include "formats/keys/keys.h"
+#include "formats/keys/pem.h"
+#include "formats/lists/names.h"
+#include "formats/lists/record.h"
+#include "formats/text/text.h"
 #include "tests/support/split_lines.h"
 
 namespace pqsign {

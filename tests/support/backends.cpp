@@ -1,8 +1,8 @@
 #include "tests/support/backends.h"
 
-#include "engine/cpu/cpu.h"
-#include "engine/gpu/cuda.h"
-#include "engine/gpu/stream_backend.h"
+#include "engine/device/cpu/cpu.h"
+#include "engine/device/gpu/cuda.h"
+#include "engine/device/gpu/stream_backend.h"
 #include "tests/support/emulator.h"
 
 namespace pqsign::test {

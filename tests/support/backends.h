@@ -6,7 +6,7 @@
 #include <memory>
 #include <tuple>
 
-#include "engine/backend.h"
+#include "engine/core/backend.h"
 
 namespace pqsign::test {
 

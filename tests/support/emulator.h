@@ -7,8 +7,8 @@
 #include <functional>
 #include <memory>
 
-#include "engine/gpu/simt.h"
-#include "engine/gpu/stream.h"
+#include "engine/core/gpu/simt.h"
+#include "engine/core/gpu/stream.h"
 
 namespace pqsign::test {
 

@@ -1,4 +1,4 @@
-#include "engine/falcon/gpu/plan.h"
+#include "engine/schemes/falcon/gpu/plan.h"
 #include "tests/support/emulator.h"
 
 namespace pqsign {

@@ -1,9 +1,9 @@
 // Each back end's SamplerZ alone, on scripted random words.
 #pragma once
 
-#include "engine/falcon/gpu/sampler.h"
-#include "engine/falcon/sampler.h"
-#include "engine/gpu/stream.h"
+#include "engine/core/gpu/stream.h"
+#include "engine/schemes/falcon/gpu/sampler.h"
+#include "engine/schemes/falcon/sampler.h"
 
 namespace pqsign::test {
 

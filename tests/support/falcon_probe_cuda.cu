@@ -1,5 +1,5 @@
-#include "engine/gpu/cuda.h"
-#include "engine/gpu/cuda_stream.cuh"
+#include "engine/core/gpu/cuda_stream.cuh"
+#include "engine/device/gpu/cuda.h"
 #include "tests/support/falcon_probe.h"
 
 void pqsign::test::probe_cuda(const Probe& probe) {

@@ -7,9 +7,9 @@
 #include <memory>
 #include <numbers>
 
-#include "engine/falcon/parameters.h"
-#include "engine/keccak/sponge.h"
-#include "engine/owned.h"
+#include "engine/core/keccak/sponge.h"
+#include "engine/core/owned.h"
+#include "engine/schemes/falcon/parameters.h"
 
 namespace pqsign::test::textbook {
 namespace {

@@ -5,8 +5,8 @@
 #include <complex>
 #include <functional>
 
-#include "engine/algorithm.h"
-#include "engine/bytes.h"
+#include "engine/core/algorithm.h"
+#include "engine/core/bytes.h"
 
 namespace pqsign::test::textbook {
 

@@ -3,9 +3,9 @@
 //   wrong   its third batch is wrong     weak    it ignores the randomness
 #include <atomic>
 
-#include "engine/cpu/cpu.h"
-#include "engine/error.h"
-#include "engine/gpu/cuda.h"
+#include "engine/core/error.h"
+#include "engine/device/cpu/cpu.h"
+#include "engine/device/gpu/cuda.h"
 
 namespace pqsign::cuda {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/mldsa/gpu/plan.h"
+#include "engine/schemes/mldsa/gpu/plan.h"
 #include "tests/support/emulator.h"
 
 namespace pqsign {

@@ -1,4 +1,4 @@
-#include "engine/mlkem/gpu/plan.h"
+#include "engine/schemes/mlkem/gpu/plan.h"
 #include "tests/support/emulator.h"
 
 namespace pqsign {

@@ -6,8 +6,8 @@
 #include <map>
 #include <string>
 
-#include "engine/algorithm.h"
-#include "engine/bytes.h"
+#include "engine/core/algorithm.h"
+#include "engine/core/bytes.h"
 
 namespace pqsign::test {
 

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <future>
 
-#include "engine/cpu/cpu.h"
-#include "engine/message.h"
+#include "engine/device/cpu/cpu.h"
+#include "engine/device/message.h"
 
 namespace pqsign::test {
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <random>
 
-#include "engine/backend.h"
+#include "engine/core/backend.h"
 
 namespace pqsign::test {
 

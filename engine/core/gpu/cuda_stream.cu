@@ -1,0 +1,113 @@
+#include <limits>
+#include <string>
+
+#include "engine/core/error.h"
+#include "engine/core/gpu/cuda_stream.cuh"
+#include "engine/core/huge_pages.h"
+
+namespace pqsign::cuda {
+
+void check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  throw DeviceError(std::string("CUDA could not ") + action + ": " + cudaGetErrorString(status),
+                    status == cudaErrorMemoryAllocation ? "lower --batch-size or --streams, or use --device cpu"
+                                                        : "use --device cpu, and check the GPU with nvidia-smi");
+}
+
+std::pmr::memory_resource& pinned_memory() {
+  static class : public std::pmr::memory_resource {
+    void* do_allocate(size_t size, size_t /*alignment*/) override {
+      size = divide_up(size, huge_page_size) * huge_page_size;
+      Owned<char, std::free> memory = allocate_huge_pages(size);
+      std::memset(memory.get(), 0, size);  // faults it in on this thread, not under the driver's lock
+      check(cudaHostRegister(memory.get(), size, cudaHostRegisterPortable), "pin host memory");
+      return memory.release();
+    }
+    void do_deallocate(void* memory, size_t /*size*/, size_t /*alignment*/) override {
+      if (cudaHostUnregister(memory) == cudaSuccess) std::free(memory);  // else the GPU may still reach it
+    }
+    bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+  } resource;
+  return resource;
+}
+
+CudaStream::CudaStream(int device) : device_(device) {
+  make_current();
+  int processors = 0;
+  check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device), "describe the GPU");
+  multiprocessors_ = processors;
+  check(cudaDeviceGetStreamPriorityRange(&lowest_priority_, &highest_priority_), "describe the GPU");
+
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, device};
+  cudaMemPool_t pool = nullptr;
+  check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
+  pool_.reset(pool);
+  uint64_t keep_all = std::numeric_limits<uint64_t>::max();
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all), "set up a memory pool");
+
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  stream_.reset(stream);
+
+  // A waiting thread sleeps, and leaves its core to parsing and encoding.
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming), "create an event");
+  finished_.reset(event);
+
+  uint32_t* watched = nullptr;
+  check(cudaMallocHost(&watched, sizeof *watched), "pin host memory");
+  watched_.reset(watched);
+}
+
+void CudaStream::make_current() const { check(cudaSetDevice(device_), "select the GPU"); }
+
+void* CudaStream::allocate_bytes(size_t size, gpu::Secrecy secrecy) {
+  buffers_.reserve(buffers_.size() + 1);
+  void* memory = nullptr;
+  check(cudaMallocFromPoolAsync(&memory, size + gpu::buffer_slack, pool_.get(), stream_.get()), "allocate GPU memory");
+  buffers_.push_back({memory, size, secrecy});
+  return memory;
+}
+
+void CudaStream::copy_in(void* device, const void* host, size_t size) {
+  if (size > 0) check(cudaMemcpyAsync(device, host, size, cudaMemcpyHostToDevice, stream_.get()), "copy to the GPU");
+}
+
+void CudaStream::zero(void* device, size_t size) {
+  check(cudaMemsetAsync(device, 0, size, stream_.get()), "clear GPU memory");
+}
+
+void CudaStream::download(ByteSpan host, const uint8_t* device) {
+  check(cudaMemcpyAsync(host.data(), device, host.size(), cudaMemcpyDeviceToHost, stream_.get()), "copy from the GPU");
+}
+
+uint32_t CudaStream::finish(const uint32_t* watched) {
+  *watched_ = 0;
+  if (watched != nullptr) {
+    download({reinterpret_cast<uint8_t*>(watched_.get()), sizeof *watched}, reinterpret_cast<const uint8_t*>(watched));
+  }
+  check(release_and_wait(), "finish a batch");
+  return *watched_;
+}
+
+void CudaStream::abandon() noexcept {
+  release_and_wait();  // the caller already has an error to report
+}
+
+// Goes on after a failure, so that as much as possible is wiped, and returns the first one.
+cudaError_t CudaStream::release_and_wait() noexcept {
+  cudaError_t first = cudaSuccess;
+  const auto note = [&](cudaError_t status) { first = first == cudaSuccess ? status : first; };
+  for (const Buffer& buffer : buffers_) {
+    if (buffer.secrecy == gpu::Secrecy::Secret) note(cudaMemsetAsync(buffer.memory, 0, buffer.size, stream_.get()));
+    note(cudaFreeAsync(buffer.memory, stream_.get()));
+  }
+  buffers_.clear();
+  note(cudaEventRecord(finished_.get(), stream_.get()));
+  note(cudaEventSynchronize(finished_.get()));
+  return first;
+}
+
+}  // namespace pqsign::cuda

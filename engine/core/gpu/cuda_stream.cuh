@@ -1,0 +1,96 @@
+// The owners of CUDA's resources, and the launcher of kernels.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <memory>
+#include <memory_resource>
+#include <type_traits>
+#include <vector>
+
+#include "engine/core/gpu/simt.h"
+#include "engine/core/gpu/stream.h"
+#include "engine/core/owned.h"
+
+namespace pqsign::cuda {
+
+// Throws DeviceError unless `status` is success.
+void check(cudaError_t status, const char* action);
+
+// Page-locked host memory that every GPU can reach.
+std::pmr::memory_resource& pinned_memory();
+
+template <class Kernel>
+__global__ __launch_bounds__(gpu::block_threads, Kernel::blocks_per_sm) void run_kernel(const Kernel kernel) {
+  using Shared = typename Kernel::Shared;
+  constexpr unsigned words = divide_up(sizeof(Shared), sizeof(uint4));
+  __shared__ uint4 memory[words];
+  kernel(*reinterpret_cast<Shared*>(memory));
+  if constexpr (!std::is_empty_v<Shared>) {
+    __syncthreads();
+    auto* wiped = reinterpret_cast<volatile uint64_t*>(memory);
+    for (unsigned i = threadIdx.x; i < 2 * words; i += blockDim.x) wiped[i] = 0;
+  }
+}
+
+// Kernels that want different splits between shared memory and cache cannot share a multiprocessor, so all ask alike.
+constexpr int shared_memory_percent = 43;
+
+class CudaStream : public gpu::Stream {
+ public:
+  explicit CudaStream(int device);
+
+  // CUDA's current device belongs to the thread, and any thread may take up a stream.
+  void make_current() const;
+
+  // Short kernels overtake those of other streams that hold a multiprocessor for milliseconds.
+  template <class Kernel>
+  void launch(const Kernel& kernel) {
+    check(
+        cudaFuncSetAttribute(run_kernel<Kernel>, cudaFuncAttributePreferredSharedMemoryCarveout, shared_memory_percent),
+        "set up a kernel");
+    cudaLaunchAttribute priority{};
+    priority.id = cudaLaunchAttributePriority;
+    priority.val.priority = gpu::runs_long<Kernel> ? lowest_priority_ : highest_priority_;
+    const cudaLaunchConfig_t configuration{.gridDim = kernel.blocks(),
+                                           .blockDim = gpu::block_threads,
+                                           .dynamicSmemBytes = 0,
+                                           .stream = stream_.get(),
+                                           .attrs = &priority,
+                                           .numAttrs = 1};
+    check(cudaLaunchKernelEx(&configuration, run_kernel<Kernel>, kernel), "launch a kernel");
+  }
+
+  uint32_t multiprocessors() const override { return multiprocessors_; }
+  void zero(void* device, size_t size) override;
+  void download(ByteSpan host, const uint8_t* device) override;
+  uint32_t finish(const uint32_t* watched) override;
+  void abandon() noexcept override;
+
+ protected:
+  cudaStream_t handle() const { return stream_.get(); }
+
+ private:
+  struct Buffer {
+    void* memory;
+    size_t size;
+    gpu::Secrecy secrecy;
+  };
+
+  void* allocate_bytes(size_t size, gpu::Secrecy secrecy) override;
+  void copy_in(void* device, const void* host, size_t size) override;
+  cudaError_t release_and_wait() noexcept;
+
+  int device_;
+  uint32_t multiprocessors_;
+  int lowest_priority_ = 0;
+  int highest_priority_ = 0;
+  // A pool for each stream: memory shared between streams would make one wait for another.
+  Owned<CUmemPoolHandle_st, cudaMemPoolDestroy> pool_;
+  Owned<CUstream_st, cudaStreamDestroy> stream_;
+  Owned<CUevent_st, cudaEventDestroy> finished_;
+  Owned<uint32_t, cudaFreeHost> watched_;
+  std::vector<Buffer> buffers_;
+};
+
+}  // namespace pqsign::cuda

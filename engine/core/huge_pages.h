@@ -1,0 +1,23 @@
+#pragma once
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <new>
+
+#include "engine/core/owned.h"
+
+namespace pqsign {
+
+constexpr size_t huge_page_size = size_t{2} << 20;
+
+// Faulting in small pages, or pinning them, costs more than filling them; above all in a virtual machine.
+// `size` is a multiple of huge_page_size.
+inline Owned<char, std::free> allocate_huge_pages(size_t size) {
+  Owned<char, std::free> memory(static_cast<char*>(std::aligned_alloc(huge_page_size, size)));
+  if (!memory) throw std::bad_alloc();
+  madvise(memory.get(), size, MADV_HUGEPAGE);  // only advice
+  return memory;
+}
+
+}  // namespace pqsign

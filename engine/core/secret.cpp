@@ -1,0 +1,37 @@
+#include "engine/core/secret.h"
+
+#include <openssl/crypto.h>
+
+#include <array>
+
+namespace pqsign {
+namespace {
+
+// Other libraries bind their symbols lazily, which saves every vector register on the stack. A call need not preserve
+// any of them.
+void wipe_vector_registers() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f")) {
+    asm volatile(".irp i,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n vpxord %zmm\\i, %zmm\\i, %zmm\\i\n .endr");
+  }
+  if (__builtin_cpu_supports("avx")) {
+    asm volatile("vzeroall");
+  } else {
+    asm volatile(".irp i,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n pxor %xmm\\i, %xmm\\i\n .endr");
+  }
+#endif
+}
+
+}  // namespace
+
+__attribute__((noinline)) StackWiper::~StackWiper() {
+  std::array<uint8_t, size_t{256} * 1024> below;  // more than the deepest back end uses
+  wipe(below);
+  wipe_vector_registers();
+}
+
+bool equal_secrets(ByteView a, ByteView b) {
+  return a.size() == b.size() && declassified(CRYPTO_memcmp(a.data(), b.data(), a.size())) == 0;
+}
+
+}  // namespace pqsign

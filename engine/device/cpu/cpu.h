@@ -1,0 +1,32 @@
+// The back ends that run on this machine's cores.
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "engine/core/backend.h"
+#include "engine/core/kernels.h"
+
+namespace pqsign::cpu {
+
+struct Path {
+  std::string_view name;  // as --device spells it
+  const Kernels& kernels;
+  bool supported;  // by this CPU and its operating system
+};
+
+// Every path in this build, the fastest first.
+std::span<const Path> paths();
+const Path& fastest_path();
+
+std::unique_ptr<Backend> open(const Path& path);
+
+// The cores that this process may use: its affinity mask, cut down to its control group's quota.
+unsigned usable_cores();
+
+// The CPU quota in whole cores, rounded up, of a control group and its ancestors; 0 if there is none. `membership`
+// is the text of /proc/self/cgroup, and `mount` is where the hierarchies are mounted.
+unsigned quota_in_cores(const std::string& membership, const std::string& mount);
+
+}  // namespace pqsign::cpu

@@ -1,0 +1,184 @@
+#include "engine/device/devices.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "engine/core/error.h"
+#include "engine/device/cpu/cpu.h"
+#include "engine/device/gpu/cuda.h"
+#include "engine/device/self_test.h"
+
+namespace pqsign {
+namespace {
+
+constexpr unsigned default_streams = 8;
+constexpr size_t cpu_batch_size = 256;
+constexpr size_t gpu_batch_size = 8192;
+
+// Starting CUDA, pinning its buffers and stopping it take nearly this long.
+constexpr std::chrono::duration<double> work_that_repays_a_gpu{0.6};
+
+const char* const list_hint = "'pqsign devices' lists what this machine has";
+
+}  // namespace
+
+Devices::Devices(const DeviceOptions& options, Warn warn, OpenGpu open_gpu)
+    : automatic_(options.names == "auto"),
+      threads_(options.threads != 0 ? options.threads : cpu::usable_cores()),
+      streams_(options.streams != 0 ? options.streams : default_streams),
+      batch_size_(options.batch_size),
+      warn_(std::move(warn)),
+      open_gpu_(std::move(open_gpu)) {
+  const std::string names = (automatic_ ? "cpu" : options.names) + ",";
+  for (size_t start = 0, comma = 0; (comma = names.find(',', start)) != std::string::npos; start = comma + 1) {
+    open(names.substr(start, comma - start));
+  }
+  if (absorber_ == nullptr) absorber_ = &cpu::fastest_path().kernels.absorber;
+}
+
+void Devices::open(const std::string& name) {
+  const auto paths = cpu::paths();
+  const auto path = std::ranges::find(paths, name == "cpu" ? cpu::fastest_path().name : name, &cpu::Path::name);
+  if (path != paths.end()) {
+    if (!path->supported) throw Error("this CPU lacks the instructions of device " + name, list_hint);
+    if (absorber_ == nullptr) absorber_ = &path->kernels.absorber;
+    return add(cpu::open(*path), false);
+  }
+
+  std::optional<int> index;
+  if (name.starts_with("cuda:")) {
+    const char* end = name.data() + name.size();
+    const auto parsed = std::from_chars(name.data() + name.find(':') + 1, end, index.emplace());
+    if (parsed.ec != std::errc() || parsed.ptr != end) index.reset();
+  }
+  if (name != "cuda" && !index) {
+    throw Error("there is no device called '" + name + "'",
+                std::string("give auto alone, or a comma list; ") + list_hint);
+  }
+  add(open_gpu_(index, streams_), true);
+}
+
+std::unique_ptr<Backend> Devices::open_cuda(std::optional<int> index, unsigned streams) {
+  const cuda::Survey survey = cuda::survey();
+  for (const cuda::Gpu& gpu : survey.usable) {
+    if (index.value_or(gpu.index) == gpu.index) return cuda::open(gpu, streams);
+  }
+  throw Error("cannot use device " + (index ? "cuda:" + std::to_string(*index) : "cuda") + ": " +
+                  (survey.obstacle.empty() ? "there is no such GPU" : survey.obstacle),
+              std::string("use --device cpu; ") + list_hint);
+}
+
+void Devices::add(std::unique_ptr<Backend> backend, bool gpu) {
+  const std::lock_guard lock(mutex_);
+  Slot& slot = slots_.emplace_back();
+  slot.backend = std::move(backend);
+  slot.gpu = gpu;
+  slot.batch_size = batch_size_ != 0 ? batch_size_ : gpu ? gpu_batch_size : cpu_batch_size;
+  slot.capacity = gpu ? streams_ : threads_;
+}
+
+unsigned Devices::workers() const {
+  const std::lock_guard lock(mutex_);
+  unsigned count = threads_;
+  for (const Slot& slot : slots_) count += slot.gpu ? divide_up(slot.capacity, 2U) : 0;
+  return count;
+}
+
+const Devices::Device& Devices::choose() {
+  const std::lock_guard lock(mutex_);
+  Slot& best = *std::ranges::min_element(slots_, {}, [](const Slot& slot) {
+    const bool free_gpu = slot.gpu && slot.busy <= slot.capacity;
+    return std::tuple(slot.failed, !free_gpu, static_cast<double>(slot.busy) / slot.capacity, slot.turns);
+  });
+  ++best.turns;
+  return best;
+}
+
+Devices::Slot& Devices::slot_of(const Device& device) {
+  const std::lock_guard lock(mutex_);
+  Slot& slot = *std::ranges::find_if(slots_, [&](const Device& candidate) { return &candidate == &device; });
+  return slot.failed ? slots_.front() : slot;
+}
+
+void Devices::run(const Device& device, std::span<const Algorithm* const> algorithms, size_t items,
+                  const std::function<void(Backend&)>& work) {
+  if (items == 0) return;
+  Slot& slot = slot_of(device);
+  try {
+    return run_on(slot, algorithms, items, work);
+  } catch (const DeviceError& error) {
+    if (!automatic_ || !slot.gpu) throw;
+    const std::lock_guard lock(mutex_);
+    if (!std::exchange(slot.failed, true)) warn_(std::string(error.what()) + "; going on without the GPU");
+  }
+  run_on(slot_of(device), algorithms, items, work);
+}
+
+// A batch that throws stays counted as busy, which is harmless: the job then ends, or has only the CPU left.
+void Devices::run_on(Slot& slot, std::span<const Algorithm* const> algorithms, size_t items,
+                     const std::function<void(Backend&)>& work) {
+  {
+    const std::lock_guard lock(slot.test_mutex);
+    for (const Algorithm* algorithm : algorithms) {
+      if (std::ranges::find(slot.tested, algorithm) != slot.tested.end()) continue;
+      self_test(*slot.backend, *algorithm);
+      slot.tested.push_back(algorithm);
+    }
+  }
+  std::unique_lock lock(mutex_);
+  cores_freed_.wait(lock, [&] { return !sparing_cores_ || slot.gpu || slot.busy <= threads_ / 4; });
+  ++slot.busy;
+  lock.unlock();
+  const auto start = std::chrono::steady_clock::now();
+  work(*slot.backend);
+  lock.lock();
+  --slot.busy;
+  cores_freed_.notify_one();
+  slot.items += items;
+  computing_ += std::chrono::steady_clock::now() - start;
+}
+
+void Devices::progress(std::optional<double> items_left) {
+  const std::lock_guard lock(mutex_);
+  if (!automatic_ || starter_.joinable()) return;
+  const auto spent = computing_ / threads_;
+  if (items_left) {
+    const auto done = static_cast<double>(slots_.front().items);
+    if (done < 4 * cpu_batch_size || spent / done * *items_left < work_that_repays_a_gpu) return;
+    // Busy cores slow the start down, which costs a long job more than they would add to it.
+    sparing_cores_ = spent / done * *items_left > 4 * work_that_repays_a_gpu;
+  } else {
+    // A stream of unknown length that keeps the cores busy is taken to last as long again as it has.
+    if (spent < work_that_repays_a_gpu / 2 || spent < (std::chrono::steady_clock::now() - opened_) / 2) return;
+  }
+  starter_ = std::jthread([this] { start_gpu(); });
+}
+
+void Devices::start_gpu() {
+  try {
+    add(open_gpu_(std::nullopt, streams_), true);
+  } catch (const DeviceError& error) {
+    warn_(std::string(error.what()) + "; going on without the GPU");
+  } catch (const Error&) {
+    // Most machines have no GPU, and `auto` says nothing of that.
+  }
+  const std::lock_guard lock(mutex_);
+  sparing_cores_ = false;
+  cores_freed_.notify_all();
+}
+
+std::vector<Devices::Usage> Devices::usage() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Usage> usage;
+  for (const Slot& slot : slots_) usage.push_back({slot.backend->info(), slot.items});
+  return usage;
+}
+
+std::vector<const Devices::Device*> Devices::list() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<const Device*> devices;
+  for (const Slot& slot : slots_) devices.push_back(&slot);
+  return devices;
+}
+
+}  // namespace pqsign

@@ -1,9 +1,0 @@
-#include "engine/lanes/avx2.h"
-
-#include "engine/falcon/kernels.h"
-
-namespace pqsign::falcon {
-
-constexpr cpu::SignatureKernels avx2_kernels = Kernels<lanes::Avx2, lanes::Avx2, cpu::avx2_kernels>::table;
-
-}  // namespace pqsign::falcon

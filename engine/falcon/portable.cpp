@@ -1,9 +1,0 @@
-#include "engine/falcon/portable.h"
-
-#include "engine/falcon/kernels.h"
-
-namespace pqsign::falcon {
-
-constexpr cpu::SignatureKernels portable_kernels = Kernels<OneLane, keccak::OneLane, cpu::portable_kernels>::table;
-
-}  // namespace pqsign::falcon

@@ -1,8 +1,0 @@
-#include "engine/gpu/cuda_stream.cuh"
-#include "engine/mldsa/gpu/plan.h"
-
-namespace pqsign {
-
-template gpu::SignatureOperations<cuda::CudaStream> mldsa::gpu::operations(int set);
-
-}  // namespace pqsign

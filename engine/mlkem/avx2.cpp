@@ -1,9 +1,0 @@
-#include "engine/lanes/avx2.h"
-
-#include "engine/mlkem/simd/kem.h"
-
-namespace pqsign::mlkem {
-
-constexpr cpu::KemKernels avx2_kernels = simd::kernels<lanes::Avx2>();
-
-}  // namespace pqsign::mlkem

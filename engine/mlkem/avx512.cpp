@@ -1,9 +1,0 @@
-#include "engine/lanes/avx512.h"
-
-#include "engine/mlkem/simd/kem.h"
-
-namespace pqsign::mlkem {
-
-constexpr cpu::KemKernels avx512_kernels = simd::kernels<lanes::Avx512>();
-
-}  // namespace pqsign::mlkem

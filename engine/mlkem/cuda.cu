@@ -1,8 +1,0 @@
-#include "engine/gpu/cuda_stream.cuh"
-#include "engine/mlkem/gpu/plan.h"
-
-namespace pqsign {
-
-template gpu::KemOperations<cuda::CudaStream> mlkem::gpu::operations(int set);
-
-}  // namespace pqsign

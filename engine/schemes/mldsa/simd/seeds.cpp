@@ -1,0 +1,64 @@
+#include "engine/schemes/mldsa/simd/seeds.h"
+
+#include <algorithm>
+
+namespace pqsign::mldsa::simd {
+namespace {
+
+// K and tr lie at the same place in every set's private key.
+constexpr size_t key_offset = MlDsa44::key_offset;
+constexpr size_t tr_offset = MlDsa44::tr_offset;
+
+}  // namespace
+
+void hash_public_keys(const keccak::Absorber& absorber, ByteView public_keys, size_t key_size, uint8_t* out,
+                      size_t stride) {
+  keccak::hash_in_lanes(
+      absorber, public_keys.size() / key_size, [&](size_t i) { return std::array{element(public_keys, i, key_size)}; },
+      [&](size_t i, ByteView state) { std::copy_n(state.begin(), hash_size, out + i * stride); });
+}
+
+BatchSeeds::BatchSeeds(const keccak::Absorber& absorber, const Batch& batch) {
+  Bytes tr(batch.public_keys.size() / batch.algorithm.public_key_size * hash_size);
+  hash_public_keys(absorber, batch.public_keys, batch.algorithm.public_key_size, tr.data(), hash_size);
+  hash_messages(absorber, batch, tr, hash_size);
+}
+
+BatchSeeds::BatchSeeds(const keccak::Absorber& absorber, const Batch& batch, ByteView randomness)
+    : rho_2prime_(batch.items.size() * hash_size) {
+  hash_messages(absorber, batch, batch.private_keys.subspan(tr_offset), batch.algorithm.private_key_size);
+  keccak::hash_in_lanes(
+      absorber, batch.items.size(),
+      [&](size_t i) {
+        return std::array{batch.private_key(batch.items[i].key).subspan(key_offset, seed_size),
+                          element(randomness, i, rnd_size), ByteView(mu(i), hash_size)};
+      },
+      [&](size_t i, ByteView state) { std::copy_n(state.begin(), hash_size, &rho_2prime_[i * hash_size]); });
+}
+
+BatchSeeds::~BatchSeeds() = default;
+
+const uint8_t* BatchSeeds::mu(size_t item) const { return &mu_[item * hash_size]; }
+const uint8_t* BatchSeeds::rho_2prime(size_t item) const { return &rho_2prime_[item * hash_size]; }
+
+void BatchSeeds::hash_messages(const keccak::Absorber& absorber, const Batch& batch, ByteView tr, size_t tr_stride) {
+  mu_.resize(batch.items.size() * hash_size);
+  std::vector<uint32_t> whole;
+  whole.reserve(batch.items.size());
+  for (uint32_t i = 0; i < batch.items.size(); ++i) {
+    if (batch.items[i].form == MessageForm::Whole) {
+      whole.push_back(i);
+    } else {
+      std::copy_n(batch.message(batch.items[i]).begin(), hash_size, &mu_[size_t{i} * hash_size]);
+    }
+  }
+  keccak::hash_in_lanes(
+      absorber, whole.size(),
+      [&](size_t i) {
+        const Item& item = batch.items[whole[i]];
+        return std::array{tr.subspan(item.key * tr_stride, hash_size), batch.message(item)};
+      },
+      [&](size_t i, ByteView state) { std::copy_n(state.begin(), hash_size, &mu_[size_t{whole[i]} * hash_size]); });
+}
+
+}  // namespace pqsign::mldsa::simd

@@ -1,0 +1,163 @@
+#include "formats/envelopes/bundle.h"
+
+#include <fmt/chrono.h>
+#include <simdjson.h>
+
+#include <algorithm>
+
+#include "engine/core/error.h"
+#include "formats/text/text.h"
+
+namespace pqsign {
+namespace {
+
+namespace dom = simdjson::dom;
+
+constexpr std::string_view statement_type = "https://in-toto.io/Statement/v1";
+constexpr std::string_view predicate_type = "urn:pqsign:release:v1";
+
+template <class T>
+T as(dom::element element, std::string_view what) {
+  T value;
+  if (element.get(value) != simdjson::SUCCESS) throw Error(fmt::format("its '{}' is of the wrong type", what));
+  return value;
+}
+
+// Parsers differ on which of two equal names wins, so a repeated one is refused.
+std::optional<dom::element> find(dom::object object, std::string_view name) {
+  std::optional<dom::element> found;
+  for (const auto field : object) {
+    if (field.key != name) continue;
+    if (found) throw Error(fmt::format("its field '{}' is repeated", name));
+    found = field.value;
+  }
+  return found;
+}
+
+template <class T>
+T member(dom::object object, std::string_view name) {
+  const std::optional<dom::element> found = find(object, name);
+  if (!found) throw Error(fmt::format("it has no '{}'", name), "a bundle is what 'pqsign sign --bundle' writes");
+  return as<T>(*found, name);
+}
+
+dom::object parse_object(dom::parser& parser, ByteView text, std::string_view what) {
+  dom::object object;
+  const auto code = text.empty() ? simdjson::EMPTY : parser.parse(text.data(), text.size()).get(object);
+  if (code == simdjson::MEMALLOC) throw std::bad_alloc();
+  if (code != simdjson::SUCCESS) {
+    throw Error(fmt::format("{} is not one whole JSON object", what), "a bundle is what 'pqsign sign --bundle' writes");
+  }
+  return object;
+}
+
+SecretBytes base64_member(dom::object object, std::string_view name) {
+  SecretBytes bytes;
+  if (!from_loose_base64(member<std::string_view>(object, name), bytes)) {
+    throw Error(fmt::format("its '{}' is not base64", name));
+  }
+  return bytes;
+}
+
+void expect_type(std::string_view what, std::string_view found, std::string_view wanted) {
+  if (found == wanted) return;
+  throw Error(fmt::format("its {} is '{}', not '{}'", what, found.substr(0, 200), wanted),
+              "it may be validly signed, but it is not a pqsign release bundle");
+}
+
+ListedFile parse_subject(dom::object subject) {
+  ListedFile file{std::string(member<std::string_view>(subject, "name"))};
+  const auto digests = member<dom::object>(subject, "digest");
+  for (const std::string_view name : {"sha512", "sha384", "sha256"}) {
+    const std::optional<dom::element> hex = find(digests, name);
+    if (!hex) continue;
+    Digest& digest = file.detail().digest.emplace(Digest{find_digest(name)});
+    if (from_hex(as<std::string_view>(*hex, name), ByteSpan(digest.bytes).first(digest.algorithm->size))) return file;
+    break;
+  }
+  throw Error(fmt::format("the subject '{}' has no well-formed sha512, sha384 or sha256 digest", file.path));
+}
+
+}  // namespace
+
+std::string Envelope::signed_header() const {
+  return fmt::format("DSSEv1 {} {} {} ", payload_type.size(), payload_type, payload.size());
+}
+
+Envelope parse_envelope(SecretBytes text) {
+  normalise_text(text);
+  dom::parser parser;
+  const dom::object object = parse_object(parser, text, "it");
+  text = SecretBytes();
+  Envelope envelope{std::string(member<std::string_view>(object, "payloadType")), base64_member(object, "payload")};
+  for (const dom::element element : member<dom::array>(object, "signatures")) {
+    if (envelope.signatures.size() == most_bundle_signatures) {
+      throw Error(fmt::format("it has more than the limit of {} signatures", most_bundle_signatures));
+    }
+    const auto signature = as<dom::object>(element, "signatures");
+    const std::optional<dom::element> id = find(signature, "keyid");
+    const SecretBytes bytes = base64_member(signature, "sig");
+    envelope.signatures.push_back({std::string(id && !id->is_null() ? as<std::string_view>(*id, "keyid") : ""),
+                                   Bytes(bytes.begin(), bytes.end())});
+  }
+  return envelope;
+}
+
+TextBuffer write_envelope(const Envelope& envelope) {
+  TextBuffer text;
+  text += fmt::format(R"({{"payloadType":{},"payload":")", json_string(envelope.payload_type));
+  append_base64(text, envelope.payload);
+  text += R"(","signatures":[)";
+  const char* comma = "";
+  for (const Envelope::Signature& signature : envelope.signatures) {
+    text += fmt::format(R"({}{{"keyid":{},"sig":")", std::exchange(comma, ","), json_string(signature.key_id));
+    append_base64(text, signature.bytes);
+    text += "\"}";
+  }
+  text += "]}\n";
+  return text;
+}
+
+Statement parse_statement(const Envelope& envelope) {
+  expect_type("payload type", envelope.payload_type, in_toto_payload_type);
+  dom::parser parser;
+  const dom::object object = parse_object(parser, envelope.payload, "its payload");
+  expect_type("statement type", member<std::string_view>(object, "_type"), statement_type);
+  expect_type("predicate type", member<std::string_view>(object, "predicateType"), predicate_type);
+
+  Statement statement;
+  for (const dom::element subject : member<dom::array>(object, "subject")) {
+    statement.subjects.push_back(parse_subject(as<dom::object>(subject, "subject")));
+  }
+  const auto predicate = member<dom::object>(object, "predicate");
+  statement.created = member<std::string_view>(predicate, "created");
+  for (const auto field : member<dom::object>(predicate, "meta")) {
+    if (!statement.meta.emplace(field.key, as<std::string_view>(field.value, "meta")).second) {
+      throw Error(fmt::format("its meta key '{}' is repeated", field.key));
+    }
+  }
+  return statement;
+}
+
+SecretBytes write_statement(const Statement& statement) {
+  std::string text = fmt::format(R"({{"_type":"{}","subject":[)", statement_type);
+  const char* comma = "";
+  for (const ListedFile& subject : statement.subjects) {
+    const Digest& digest = *subject.details->digest;
+    text += fmt::format(R"({}{{"name":{},"digest":{{"{}":"{}"}}}})", std::exchange(comma, ","),
+                        json_string(subject.path), digest.algorithm->name, to_hex(digest.view()));
+  }
+  text += fmt::format(R"(],"predicateType":"{}","predicate":{{"meta":{{)", predicate_type);
+  comma = "";
+  for (const auto& [key, value] : statement.meta) {
+    text += fmt::format("{}{}:{}", std::exchange(comma, ","), json_string(key), json_string(value));
+  }
+  text += fmt::format(R"(}},"created":{}}}}})", json_string(statement.created));
+  return {text.begin(), text.end()};
+}
+
+std::string format_time(int64_t seconds_since_epoch) {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(static_cast<std::time_t>(seconds_since_epoch)));
+}
+
+}  // namespace pqsign

@@ -1,0 +1,48 @@
+// A DSSE envelope around an in-toto Statement v1.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "formats/lists/manifest.h"
+#include "formats/text/text_buffer.h"
+
+namespace pqsign {
+
+constexpr size_t largest_bundle = size_t{1} << 30;
+constexpr size_t most_bundle_signatures = 256;
+
+inline constexpr std::string_view in_toto_payload_type = "application/vnd.in-toto+json";
+
+struct Envelope {
+  struct Signature {
+    std::string key_id;  // a hint, which nothing authenticates
+    Bytes bytes;
+  };
+
+  std::string payload_type;
+  SecretBytes payload;
+  std::vector<Signature> signatures;
+
+  // DSSE's pre-authentication encoding is this, followed by the payload.
+  std::string signed_header() const;
+};
+
+struct Statement {
+  std::vector<ListedFile> subjects;  // each with a digest; as read, their names are unchecked
+  std::map<std::string, std::string> meta;
+  std::string created;
+};
+
+// Neither looks into the payload. Failures are Errors.
+Envelope parse_envelope(SecretBytes text);
+TextBuffer write_envelope(const Envelope& envelope);
+
+// Refuses another payload type, statement type or predicate type.
+Statement parse_statement(const Envelope& envelope);
+SecretBytes write_statement(const Statement& statement);
+
+// RFC 3339, in UTC.
+std::string format_time(int64_t seconds_since_epoch);
+
+}  // namespace pqsign

@@ -1,0 +1,298 @@
+#include "formats/keys/keys.h"
+
+#include <fmt/core.h>
+#include <openssl/pkcs12.h>
+#include <openssl/x509.h>
+
+#include <algorithm>
+#include <array>
+
+#include "engine/core/error.h"
+#include "engine/core/owned.h"
+#include "engine/schemes/falcon/parameters.h"
+#include "formats/keys/pkcs8.h"
+#include "formats/text/text.h"
+
+namespace pqsign {
+namespace {
+
+using Pkcs8 = Owned<PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free>;
+using Container = Owned<OneAsymmetricKey, OneAsymmetricKey::release>;
+using Encrypted = Owned<X509_SIG, X509_SIG_free>;
+using Spki = Owned<X509_PUBKEY, X509_PUBKEY_free>;
+
+constexpr uint8_t seed_tag = 0x80;
+constexpr uint8_t integer_tag = 0x02;
+constexpr uint8_t bit_string_tag = 0x03;
+constexpr uint8_t octet_string_tag = 0x04;
+constexpr uint8_t oid_tag = 0x06;
+constexpr uint8_t sequence_tag = 0x30;
+
+void require(bool succeeded) {
+  if (!succeeded) throw Error("libcrypto could not encode a key");
+}
+
+[[noreturn]] void damaged(std::string_view what) {
+  throw Error(fmt::format("the {} is damaged", what), "copy it again, or restore it from a backup");
+}
+
+template <class T>
+T* parse_whole(T* (*parse)(T**, const uint8_t**, long), void (*release)(T*), ByteView der, std::string_view what) {
+  const uint8_t* end = der.data();
+  T* parsed = parse(nullptr, &end, static_cast<long>(der.size()));
+  if (parsed != nullptr && end == der.data() + der.size()) return parsed;
+  release(parsed);
+  damaged(what);
+}
+
+template <class Der, class T>
+Der to_der(int (*encode)(const T*, uint8_t**), const T* object) {
+  const int size = encode(object, nullptr);
+  require(size > 0);
+  Der der(size);
+  uint8_t* at = der.data();
+  require(encode(object, &at) == size);
+  return der;
+}
+
+ByteView content_of(const ASN1_STRING* string) {
+  return {ASN1_STRING_get0_data(string), static_cast<size_t>(ASN1_STRING_length(string))};
+}
+
+ASN1_OBJECT* object_of(const Algorithm& algorithm) { return OBJ_txt2obj(std::string(algorithm.oid).c_str(), 1); }
+
+const Algorithm& algorithm_of(const ASN1_OBJECT* oid) {
+  std::array<char, 100> text{};
+  OBJ_obj2txt(text.data(), text.size(), oid, 1);
+  if (const Algorithm* algorithm = find_algorithm_by_oid(text.data())) return *algorithm;
+  const std::string_view dotted = text.data();
+  std::string name(dotted);
+  if (dotted.starts_with("1.3.6.1.4.1.2.267.")) {
+    name = "round 3 Dilithium, which is not ML-DSA";
+  } else if (dotted.starts_with("1.3.9999.3.")) {
+    name = "a Falcon of an older encoding, or a hybrid with Falcon";
+  } else if (OBJ_obj2txt(text.data(), text.size(), oid, 0) > 0) {
+    name = text.data();
+  }
+  throw Error("the key's algorithm is " + name, "'pqsign keygen --help' lists the algorithms that pqsign has");
+}
+
+// No element here has a size from 128 to 255, which DER would write otherwise.
+Bytes element_header(uint8_t tag, size_t size) {
+  return size < 128 ? Bytes{tag, static_cast<uint8_t>(size)}
+                    : Bytes{tag, 0x82, static_cast<uint8_t>(size >> 8), static_cast<uint8_t>(size)};
+}
+
+// DER has one encoding for each key, so a SubjectPublicKeyInfo is a fixed prefix followed by the key.
+Bytes make_spki_prefix(std::string_view dotted_oid, size_t key_size) {
+  Bytes oid(dotted_oid.size());  // its digits are longer than its encoding
+  oid.resize(a2d_ASN1_OBJECT(oid.data(), static_cast<int>(oid.size()), dotted_oid.data(),
+                             static_cast<int>(dotted_oid.size())));
+  require(!oid.empty());
+  const Bytes name = joined(element_header(oid_tag, oid.size()), oid);
+  Bytes fields = joined(element_header(sequence_tag, name.size()), name);
+  append(fields, element_header(bit_string_tag, 1 + key_size));
+  fields.push_back(0);  // unused bits
+  return joined(element_header(sequence_tag, fields.size() + key_size), fields);
+}
+
+struct SpkiForm {
+  const Algorithm* algorithm;
+  Bytes prefix;
+};
+
+// One for each OID that is read. An algorithm's first is the one that is written.
+const std::vector<SpkiForm>& spki_forms() {
+  static const std::vector<SpkiForm> forms = [] {
+    std::vector<SpkiForm> all;
+    for (const Algorithm& algorithm : algorithms()) {
+      for (const std::string_view oid : {algorithm.oid, algorithm.other_oid}) {
+        if (!oid.empty()) all.push_back({&algorithm, make_spki_prefix(oid, algorithm.public_key_size)});
+      }
+    }
+    return all;
+  }();
+  return forms;
+}
+
+// Takes the header of an element with this tag and size from the front of `der`, if it is there.
+bool take_header(ByteView& der, uint8_t tag, size_t size) {
+  const Bytes header = element_header(tag, size);
+  if (der.size() < header.size() + size || !as_text(der).starts_with(as_text(header))) return false;
+  der = der.subspan(header.size());
+  return true;
+}
+
+// Appends the element's content.
+bool take_element(ByteView& der, uint8_t tag, size_t size, SecretBytes& content) {
+  if (!take_header(der, tag, size)) return false;
+  append(content, der.first(size));
+  der = der.subspan(size);
+  return true;
+}
+
+// RFC 9881 and RFC 9935: the seed, the expanded key, or a sequence of both.
+bool take_seed_or_expanded(ByteView& der, PrivateKeyParts& parts) {
+  const Algorithm& algorithm = *parts.algorithm;
+  const auto seed = [&](uint8_t tag) { return take_element(der, tag, algorithm.seed_size, parts.seed); };
+  const auto expanded = [&] { return take_element(der, octet_string_tag, algorithm.private_key_size, parts.expanded); };
+  const size_t both_size = 2 + algorithm.seed_size + 4 + algorithm.private_key_size;
+  return take_header(der, sequence_tag, both_size) ? seed(octet_string_tag) && expanded()
+                                                   : seed(seed_tag) || expanded();
+}
+
+// oqs-provider's layout is one string: the private key, then as a rule the public one.
+bool take_oqs_falcon(ByteView& der, PrivateKeyParts& parts) {
+  const size_t size = parts.algorithm->private_key_size;
+  if (!take_element(der, octet_string_tag, size + parts.algorithm->public_key_size, parts.expanded)) {
+    return take_element(der, octet_string_tag, size, parts.expanded);
+  }
+  append(parts.public_key, ByteView(parts.expanded).subspan(size));
+  parts.expanded.resize(size);
+  return true;
+}
+
+// Bouncy Castle's is SEQUENCE {0, f, g, F, SEQUENCE {h} OPTIONAL}, without the two header bytes.
+bool take_bouncy_castle_falcon(ByteView& der, PrivateKeyParts& parts) {
+  return falcon::with_parameters(parts.algorithm->set, [&]<class P>(P) {
+    SecretBytes version;
+    if (der.size() < 4 || !take_header(der, sequence_tag, der.size() - 4) ||
+        !take_element(der, integer_tag, 1, version) || version[0] != 0)
+      return false;
+    parts.expanded = {P::private_key_header};
+    for (const int bits : {P::fg_bits, P::fg_bits, falcon::big_f_bits}) {
+      if (!take_element(der, octet_string_tag, P::n * bits / 8, parts.expanded)) return false;
+    }
+    if (!take_header(der, sequence_tag, 4 + P::public_key_size - 1)) return true;
+    parts.public_key = {P::public_key_header};
+    return take_element(der, octet_string_tag, P::public_key_size - 1, parts.public_key);
+  });
+}
+
+bool take_private_key(ByteView& der, PrivateKeyParts& parts) {
+  const Algorithm& algorithm = *parts.algorithm;
+  if (algorithm.scheme == Scheme::Ed25519) return take_element(der, octet_string_tag, algorithm.seed_size, parts.seed);
+  if (algorithm.scheme == Scheme::Falcon) return take_oqs_falcon(der, parts) || take_bouncy_castle_falcon(der, parts);
+  return take_seed_or_expanded(der, parts);
+}
+
+// Falcon's layouts may have brought one already.
+bool take_attached_public_key(const OneAsymmetricKey& container, PrivateKeyParts& parts) {
+  if (container.public_key == nullptr) return true;
+  const ByteView attached = content_of(container.public_key);
+  if (parts.public_key.empty()) append(parts.public_key, attached);
+  return attached.size() == parts.algorithm->public_key_size && std::ranges::equal(attached, parts.public_key);
+}
+
+template <class T, void (*Free)(T*)>
+Owned<T, Free> parameters_of(const X509_ALGOR* algorithm, const ASN1_ITEM* type) {
+  Owned<T, Free> parameters(static_cast<T*>(ASN1_TYPE_unpack_sequence(type, algorithm->parameter)));
+  if (!parameters) damaged("encrypted key");
+  return parameters;
+}
+
+// The cost of deriving the key, in rounds of a hash or about their worth.
+double work_factor(const X509_ALGOR* scheme) {
+  const auto number = [](const ASN1_INTEGER* integer) {
+    uint64_t value = 0;
+    return static_cast<double>(ASN1_INTEGER_get_uint64(&value, integer) == 1 ? value : UINT64_MAX);
+  };
+  if (OBJ_obj2nid(scheme->algorithm) != NID_pbes2) {
+    return number(parameters_of<PBEPARAM, PBEPARAM_free>(scheme, ASN1_ITEM_rptr(PBEPARAM))->iter);
+  }
+  const auto pbes2 = parameters_of<PBE2PARAM, PBE2PARAM_free>(scheme, ASN1_ITEM_rptr(PBE2PARAM));
+  if (OBJ_obj2nid(pbes2->keyfunc->algorithm) != NID_id_scrypt) {
+    return number(parameters_of<PBKDF2PARAM, PBKDF2PARAM_free>(pbes2->keyfunc, ASN1_ITEM_rptr(PBKDF2PARAM))->iter);
+  }
+  const auto scrypt = parameters_of<SCRYPT_PARAMS, SCRYPT_PARAMS_free>(pbes2->keyfunc, ASN1_ITEM_rptr(SCRYPT_PARAMS));
+  return number(scrypt->costParameter) * number(scrypt->blockSize) * number(scrypt->parallelizationParameter);
+}
+
+}  // namespace
+
+PublicKeyView decode_public_key(ByteView der) {
+  for (const auto& [algorithm, prefix] : spki_forms()) {
+    if (der.size() == prefix.size() + algorithm->public_key_size && as_text(der).starts_with(as_text(prefix))) {
+      return {algorithm, der.subspan(prefix.size())};
+    }
+  }
+  const Spki spki(parse_whole(d2i_X509_PUBKEY, X509_PUBKEY_free, der, "public key"));
+  ASN1_OBJECT* oid = nullptr;
+  X509_PUBKEY_get0_param(&oid, nullptr, nullptr, nullptr, spki.get());
+  damaged(fmt::format("{} public key", algorithm_of(oid).name));
+}
+
+Bytes encode_public_key(PublicKeyView key) {
+  return joined(std::ranges::find(spki_forms(), key.algorithm, &SpkiForm::algorithm)->prefix, key.key);
+}
+
+// SHA256() and EVP would start libcrypto's providers, which verifying one file otherwise never waits for.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+std::string key_id(PublicKeyView key) {
+  const Bytes der = encode_public_key(key);
+  std::array<uint8_t, SHA256_DIGEST_LENGTH> digest{};
+  SHA256_CTX context;
+  require(SHA256_Init(&context) == 1 && SHA256_Update(&context, der.data(), der.size()) == 1 &&
+          SHA256_Final(digest.data(), &context) == 1);
+  return to_hex(digest);
+}
+#pragma GCC diagnostic pop
+
+Bytes public_key_of_certificate(ByteView der) {
+  const Owned<X509, X509_free> certificate(parse_whole(d2i_X509, X509_free, der, "certificate"));
+  return to_der<Bytes>(i2d_X509_PUBKEY, X509_get_X509_PUBKEY(certificate.get()));
+}
+
+PrivateKeyParts decode_private_key(ByteView der) {
+  const Container container(parse_whole(OneAsymmetricKey::parse, OneAsymmetricKey::release, der, "private key"));
+  PrivateKeyParts parts{&algorithm_of(container->algorithm->algorithm)};
+  ByteView rest = content_of(container->private_key);
+  if (!take_private_key(rest, parts) || !rest.empty() || container->algorithm->parameter != nullptr ||
+      !take_attached_public_key(*container, parts)) {
+    damaged(fmt::format("{} private key", parts.algorithm->name));
+  }
+  return parts;
+}
+
+SecretBytes encode_private_key(const Algorithm& algorithm, ByteView stored) {
+  const bool tagged_seed = algorithm.stores_seed() && algorithm.scheme != Scheme::Ed25519;
+  SecretBytes inner;
+  append(inner, element_header(tagged_seed ? seed_tag : octet_string_tag, stored.size()));
+  append(inner, stored);
+  const Pkcs8 pkcs8(PKCS8_PRIV_KEY_INFO_new());
+  auto* owned = static_cast<uint8_t*>(OPENSSL_memdup(inner.data(), inner.size()));
+  require(pkcs8 && owned != nullptr &&
+          PKCS8_pkey_set0(pkcs8.get(), object_of(algorithm), 0, V_ASN1_UNDEF, nullptr, owned,
+                          static_cast<int>(inner.size())) == 1);
+  return to_der<SecretBytes>(i2d_PKCS8_PRIV_KEY_INFO, pkcs8.get());
+}
+
+SecretBytes encrypt_private_key(ByteView der, ByteView passphrase) {
+  const Pkcs8 pkcs8(parse_whole(d2i_PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free, der, "private key"));
+  constexpr int salt_size = 16;
+  const Encrypted encrypted(PKCS8_encrypt(NID_hmacWithSHA256, EVP_aes_256_cbc(), as_text(passphrase).data(),
+                                          static_cast<int>(passphrase.size()), nullptr, salt_size, passphrase_rounds,
+                                          pkcs8.get()));
+  if (!encrypted) throw Error("libcrypto could not encrypt the key");
+  return to_der<SecretBytes>(i2d_X509_SIG, encrypted.get());
+}
+
+SecretBytes decrypt_private_key(ByteView der, ByteView passphrase) {
+  const Encrypted encrypted(parse_whole(d2i_X509_SIG, X509_SIG_free, der, "encrypted key"));
+  const X509_ALGOR* scheme = nullptr;
+  const ASN1_OCTET_STRING* ciphertext = nullptr;
+  X509_SIG_get0(encrypted.get(), &scheme, &ciphertext);
+  if (work_factor(scheme) > most_passphrase_rounds) {
+    throw Error(fmt::format("its encryption asks for more than the limit of {} rounds", most_passphrase_rounds),
+                "encrypt it again with 'openssl pkcs8 -topk8 -iter 600000'");
+  }
+  constexpr int wipe_plaintext = 1;
+  const Container container(static_cast<OneAsymmetricKey*>(
+      PKCS12_item_decrypt_d2i(scheme, OneAsymmetricKey::type(), as_text(passphrase).data(),
+                              static_cast<int>(passphrase.size()), ciphertext, wipe_plaintext)));
+  if (!container) throw Error("wrong passphrase, or the key is damaged", "check what --passphrase points to");
+  return to_der<SecretBytes>(OneAsymmetricKey::encode, container.get());
+}
+
+}  // namespace pqsign

@@ -1,0 +1,38 @@
+// Lists of files: paths, NUL-separated paths, checksum lists and JSON Lines.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "engine/core/digest.h"
+#include "engine/core/secret.h"
+
+namespace pqsign {
+
+constexpr size_t largest_manifest = size_t{1} << 30;
+
+enum class ManifestFormat { Detect, Paths, Nul, Sums, Jsonl };
+
+// What few lists say about a file, kept apart so that a million plain paths stay small.
+struct ListedDetails {
+  std::optional<Digest> digest;
+  std::string id;  // as JSON
+  std::optional<std::string> key_id;
+  std::optional<Bytes> context;
+  std::string problem;  // why the entry cannot be used
+};
+
+struct ListedFile {
+  std::string path;   // empty if the line cannot be read
+  uint64_t line = 0;  // 0 if the file is not from a list
+  std::unique_ptr<ListedDetails> details;
+
+  ListedDetails& detail() { return details ? *details : *(details = std::make_unique<ListedDetails>()); }
+};
+
+// Every line that is not blank or a comment gives an entry, with a `problem` if it cannot be used. What is wrong with
+// the list as a whole is an Error.
+std::vector<ListedFile> parse_manifest(SecretBytes text, ManifestFormat format);
+
+}  // namespace pqsign

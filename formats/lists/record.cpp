@@ -1,0 +1,215 @@
+#include "formats/lists/record.h"
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <algorithm>
+
+#include "engine/core/error.h"
+#include "formats/text/text.h"
+
+namespace pqsign {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+
+static_assert(line_padding >= simdjson::SIMDJSON_PADDING);
+
+const char* shape_hint(RecordParser::Use use) {
+  if (use == RecordParser::Use::Entry) return R"(each line is one JSON object, such as {"path":"NAME"})";
+  if (use == RecordParser::Use::Ciphertext) return R"(each line is one JSON object, such as {"ciphertext":"BASE64"})";
+  return R"(each line is one JSON object, such as {"message":"text"}; --lines signs any lines)";
+}
+
+void check(simdjson::error_code code) {
+  if (code != simdjson::SUCCESS) throw simdjson::simdjson_error(code);
+}
+
+template <class T>
+T checked(simdjson::simdjson_result<T> result) {
+  check(result.error());
+  return std::move(result).value_unsafe();
+}
+
+// The parser checks only what is asked for, and a record is passed on whole.
+void validate(ondemand::value value, int depth) {
+  if (depth > deepest_nesting) throw Error(fmt::format("the line nests deeper than the limit of {}", deepest_nesting));
+  switch (checked(value.type())) {
+    case ondemand::json_type::object:
+      for (auto field : checked(value.get_object())) {
+        checked(field.unescaped_key());
+        validate(checked(field.value()), depth + 1);
+      }
+      break;
+    case ondemand::json_type::array:
+      for (auto member : checked(value.get_array())) validate(checked(member), depth + 1);
+      break;
+    case ondemand::json_type::string: checked(value.get_string()); break;
+    case ondemand::json_type::number: checked(value.get_double()); break;
+    case ondemand::json_type::boolean: checked(value.get_bool()); break;
+    case ondemand::json_type::null: check(checked(value.is_null()) ? simdjson::SUCCESS : simdjson::N_ATOM_ERROR); break;
+  }
+}
+
+}  // namespace
+
+class RecordParser::Implementation {
+ public:
+  explicit Implementation(Use use) : use_(use) {}
+
+  const Record& parse(std::string_view line) {
+    try {
+      return parse_object(line);
+    } catch (const simdjson::simdjson_error& error) {
+      if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
+      if (error.error() != simdjson::UTF8_ERROR) throw Error("the line is not valid JSON", shape_hint(use_));
+      const bool has_message = use_ == Use::Message || use_ == Use::MessageAndKey;
+      throw Error("the line is not UTF-8",
+                  has_message ? "put other bytes in message_base64" : "save the file as UTF-8");
+    }
+  }
+
+  std::string_view id() const { return record_.id; }
+
+ private:
+  const Record& parse_object(std::string_view line) {
+    record_ = {};
+    names_.clear();
+    problem_.clear();
+    if (trimmed(line).starts_with('[')) throw Error("the line is a JSON array, not an object", "try jq -c '.[]'");
+    if (!trimmed(line).starts_with('{')) throw Error("the line is not a JSON object", shape_hint(use_));
+    ondemand::document document = checked(parser_.iterate(line.data(), line.size(), line.size() + line_padding));
+    for (auto field : checked(document.get_object())) {
+      names_.push_back(checked(field.unescaped_key()));
+      ondemand::value value = checked(field.value());
+      const char* start = value.raw_json_token().data();
+      read(names_.back(), value);
+      if (names_.back() != "id" && names_.back() != "error") continue;
+      const std::string_view text = trimmed({start, checked(document.current_location())});
+      (names_.back() == "id" ? record_.id : record_.error) = text;
+    }
+    if (document.current_location().error() == simdjson::SUCCESS) {
+      throw Error("more follows the record on its line", "end each record with LF or CRLF, and nothing else");
+    }
+
+    std::ranges::sort(names_);
+    if (const auto repeated = std::ranges::adjacent_find(names_); repeated != names_.end()) {
+      if (*repeated == "id") record_.id = {};
+      problem_ = fmt::format("the field '{}' is repeated", repeated->substr(0, 100));
+    }
+    if (!problem_.empty()) throw Error(problem_);
+    return record_;
+  }
+
+  void read(std::string_view name, ondemand::value value) {
+    if (name == "key_id") return set(record_.key_id, name, text(name, value));
+    if (name == "alg") return set(record_.alg, name, text(name, value));
+    if (use_ == Use::Ciphertext) return read_for_kem(name, value);
+    const bool entry = use_ == Use::Entry;
+    if (name == "signature") return set(record_.signature, name, base64(name, value, signature_));
+    if (name == "context") return set(record_.context, name, as_bytes(text(name, value)));
+    if (name == "context_base64") return set(record_.context, "context", base64(name, value, context_));
+    if (!entry && name == "message") return set(record_.message, name, as_bytes(text(name, value)));
+    if (!entry && name == "message_base64") return set(record_.message, "message", base64(name, value, message_));
+    if (!entry && name == "mu_base64") return set(record_.mu, name, base64(name, value, mu_));
+    if (use_ == Use::MessageAndKey && name == "public_key_base64") {
+      return set(record_.public_key, name, base64(name, value, public_key_));
+    }
+    if (entry && name == "path") return set(record_.path, name, text(name, value));
+    if (uint64_t line = 0; entry && name == "line" && value.get(line) == simdjson::SUCCESS) {
+      return set(record_.line, name, line);
+    }
+    validate(value, 2);
+  }
+
+  void read_for_kem(std::string_view name, ondemand::value value) {
+    if (name == "ciphertext") return set(record_.ciphertext, name, base64(name, value, ciphertext_));
+    if (name != "secret" || checked(value.type()) != ondemand::json_type::string) return validate(value, 2);
+    checked(value.get_raw_json_string());  // passed over, so that no copy is left in the parser
+  }
+
+  // Parsing goes on after a problem with a field, so that the id can still be found.
+  void note(std::string problem) {
+    if (problem_.empty()) problem_ = std::move(problem);
+  }
+
+  template <class T>
+  void set(std::optional<T>& field, std::string_view name, T value) {
+    if (field) note(fmt::format("both {0} and {0}_base64 are given", name));
+    field = value;
+  }
+
+  std::string_view text(std::string_view name, ondemand::value value) {
+    if (checked(value.type()) == ondemand::json_type::string) return checked(value.get_string());
+    note(fmt::format("the field '{}' is not a string", name));
+    validate(value, 2);
+    return {};
+  }
+
+  ByteView base64(std::string_view name, ondemand::value value, Bytes& buffer) {
+    if (!from_base64(text(name, value), buffer))
+      note(fmt::format("the field '{}' is not standard, padded base64", name));
+    return buffer;
+  }
+
+  const Use use_;
+  ondemand::parser parser_;
+  Record record_;
+  std::vector<std::string_view> names_;
+  std::string problem_;
+  Bytes message_, mu_, context_, signature_, public_key_, ciphertext_;
+};
+
+RecordParser::RecordParser(Use use) : implementation_(std::make_unique<Implementation>(use)) {}
+RecordParser::RecordParser(RecordParser&&) noexcept = default;
+RecordParser::~RecordParser() = default;
+
+const Record& RecordParser::parse(std::string_view line) { return implementation_->parse(line); }
+std::string_view RecordParser::id() const { return implementation_->id(); }
+
+RecordWriter::RecordWriter(TextBuffer& out, const Label& label) : out_(out), empty_(true) {
+  out_ += "{";
+  if (!label.path.empty()) {
+    text("path", label.path);
+  } else if (label.line != 0) {
+    begin_field("line") += std::to_string(label.line);
+  }
+  if (!label.id.empty()) begin_field("id") += label.id;
+}
+
+RecordWriter::RecordWriter(TextBuffer& out, std::string_view object) : out_(out), empty_(false) {
+  object = trimmed(object);
+  out_ += object.substr(0, object.size() - 1);
+}
+
+TextBuffer& RecordWriter::begin_field(std::string_view name) {
+  out_ += std::exchange(empty_, false) ? "\"" : ",\"";
+  out_ += name;
+  return out_ += "\":";
+}
+
+RecordWriter& RecordWriter::text(std::string_view name, std::string_view text) {
+  begin_field(name) += json_string(text);
+  return *this;
+}
+
+RecordWriter& RecordWriter::word(std::string_view name, std::string_view word) {
+  begin_field(name) += "\"";
+  out_ += word;
+  out_ += "\"";
+  return *this;
+}
+
+RecordWriter& RecordWriter::base64(std::string_view name, ByteView bytes) {
+  append_base64(begin_field(name) += "\"", bytes);
+  out_ += "\"";
+  return *this;
+}
+
+RecordWriter& RecordWriter::secret(std::string_view name, ByteView bytes) {
+  append_secret_base64(begin_field(name) += "\"", bytes);
+  out_ += "\"";
+  return *this;
+}
+
+}  // namespace pqsign

@@ -1,0 +1,85 @@
+// One line of JSON Lines: a record, an entry of a signature list, or a line of a manifest.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "formats/text/text_buffer.h"
+
+namespace pqsign {
+
+constexpr size_t longest_line = size_t{64} << 20;
+constexpr size_t signature_allowance = size_t{64} << 10;  // more than signing adds to a record or a manifest's entry
+constexpr int deepest_nesting = 256;
+
+// The parser may read, and ignores, this many bytes after a line.
+constexpr size_t line_padding = 64;
+
+// The fields that pqsign knows, decoded. They last until the parser's next line.
+struct Record {
+  std::optional<ByteView> message;
+  std::optional<ByteView> mu;
+  std::optional<ByteView> context;
+  std::optional<ByteView> signature;
+  std::optional<ByteView> public_key;
+  std::optional<ByteView> ciphertext;
+  std::optional<std::string_view> path;
+  std::optional<std::string_view> key_id;
+  std::optional<std::string_view> alg;
+  std::optional<uint64_t> line;
+  std::string_view id;     // as JSON, within the line itself; empty if there is none
+  std::string_view error;  // the same
+};
+
+class RecordParser {
+ public:
+  // What a line is decides which fields have a meaning. The others are any JSON, and are left alone.
+  enum class Use { Message, MessageAndKey, Entry, Ciphertext };
+
+  explicit RecordParser(Use use);
+  RecordParser(RecordParser&&) noexcept;
+  ~RecordParser();
+
+  // Checks the whole line, which line_padding readable bytes must follow. Throws Error.
+  const Record& parse(std::string_view line);
+
+  // After an Error, the line's `id` if it could be read.
+  std::string_view id() const;
+
+ private:
+  class Implementation;
+  std::unique_ptr<Implementation> implementation_;
+};
+
+// How an output names an item: by `path` if there is one, else by `line`.
+struct Label {
+  std::string_view path;
+  uint64_t line = 0;
+  std::string_view id;  // as JSON
+};
+
+// Builds one line of output.
+class RecordWriter {
+ public:
+  // A new object that begins with the label's fields, if it has any.
+  RecordWriter(TextBuffer& out, const Label& label);
+  // An object that keeps every byte of `object`, which has been parsed and has a field.
+  RecordWriter(TextBuffer& out, std::string_view object);
+
+  // `text` is any text; `word` is one of ours, which needs no escapes.
+  RecordWriter& text(std::string_view name, std::string_view text);
+  RecordWriter& word(std::string_view name, std::string_view word);
+  RecordWriter& base64(std::string_view name, ByteView bytes);
+  RecordWriter& secret(std::string_view name, ByteView bytes);  // in base64
+  void end() { out_ += "}\n"; }
+
+ private:
+  TextBuffer& begin_field(std::string_view name);
+
+  TextBuffer& out_;
+  bool empty_;
+};
+
+}  // namespace pqsign

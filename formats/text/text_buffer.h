@@ -1,0 +1,68 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+
+#include "engine/core/bytes.h"
+#include "engine/core/compiler.h"
+#include "engine/core/huge_pages.h"
+
+namespace pqsign {
+
+// Text that passes by the gigabyte. Unlike a string, it does not clear the room that is about to be filled.
+class TextBuffer {
+ public:
+  size_t size() const { return size_; }
+  std::string_view view() const { return {memory_.get(), size_}; }
+
+  // Adds `count` bytes for the caller to fill.
+  ByteSpan extend(size_t count) {
+    if (size_ + count > capacity_) grow(size_ + count);
+    size_ += count;
+    return {reinterpret_cast<uint8_t*>(memory_.get()) + size_ - count, count};
+  }
+
+  TextBuffer& operator+=(std::string_view text) {
+    std::ranges::copy(as_bytes(text), extend(text.size()).begin());
+    return *this;
+  }
+
+  // From here on its memory is wiped before it is freed.
+  void hold_secrets() {
+    secret_ = true;
+    memory_.get_deleter().wiped = capacity_;
+  }
+
+  void truncate(size_t size) { size_ = std::min(size_, size); }
+
+ private:
+  struct Release {
+    size_t wiped;
+
+    void operator()(char* memory) const {
+      explicit_bzero(memory, wiped);
+      std::free(memory);
+    }
+  };
+
+  void grow(size_t needed) {
+    const bool large = needed >= 2 * huge_page_size;
+    const size_t unit = large ? huge_page_size : 1;
+    const size_t capacity = divide_up(std::max(needed, 2 * capacity_), unit) * unit;
+    auto larger =
+        large ? allocate_huge_pages(capacity) : Owned<char, std::free>(static_cast<char*>(std::malloc(capacity)));
+    if (!larger) throw std::bad_alloc();
+    std::ranges::copy(view(), larger.get());
+    memory_ = {larger.release(), Release{secret_ ? capacity : 0}};
+    capacity_ = capacity;
+  }
+
+  std::unique_ptr<char, Release> memory_{nullptr, Release{0}};
+  size_t size_ = 0;
+  size_t capacity_ = 0;
+  bool secret_ = false;
+};
+
+}  // namespace pqsign
