@@ -50,6 +50,18 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(OpenSSL 3.0 REQUIRED COMPONENTS Crypto)
 
+# Defines the target of a layer, from the current folder. A target sees the headers of its own folder and of the layers
+# that it links, and no others, so an include against the order does not build.
+function(pqsign_layer name)
+  add_library(${name} STATIC ${ARGN})
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  set(root ${PROJECT_BINARY_DIR}/layers/${name})
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${root}/${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
+  target_include_directories(${name} PUBLIC ${root})
+endfunction()
+
 add_subdirectory(engine)
 if(NOT PQSIGN_ENGINE_ONLY)
   find_package(CLI11 REQUIRED)

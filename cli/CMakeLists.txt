@@ -1,5 +1,5 @@
 add_library(commands STATIC
-  command_line.cpp completions.cpp
+  command_line.cpp completions.cpp hints.cpp
   bench.cpp devices.cpp inspect.cpp kem.cpp keygen.cpp pubkey.cpp sign.cpp verify.cpp
   job.cpp release.cpp sign_bundle.cpp sign_files.cpp sign_records.cpp signers.cpp verify_files.cpp
   verify_records.cpp verify_release.cpp

@@ -101,9 +101,10 @@ class Bench {
 
 ExitStatus bench(const BenchOptions& options) {
   if (const Algorithm* algorithm = options.alg ? find_algorithm(*options.alg) : nullptr) {
-    if (!algorithm->runs_on_backends()) throw Error("bench times post-quantum algorithms only");
+    if (!algorithm->runs_on_backends()) throw RequestError("bench times post-quantum algorithms only");
     if (!offers_named(*algorithm, options.op)) {
-      throw Error(fmt::format("{} has no operation '{}'", algorithm->name, *options.op), "leave out --op or --alg");
+      throw RequestError(fmt::format("{} has no operation '{}'", algorithm->name, *options.op),
+                         "leave out --op or --alg");
     }
   }
   Bench(options).run();

@@ -77,9 +77,9 @@ class CommandLine {
       print(text.str());
       return Success;
     } catch (const CLI::ParseError& error) {
-      throw Error(error.what(), help_hint());
+      throw RequestError(error.what(), help_hint());
     }
-    if (!actions_.contains(chosen())) throw Error("there is no command", help_hint());
+    if (!actions_.contains(chosen())) throw RequestError("there is no command", help_hint());
     log::set_verbosity(quiet_ ? log::Verbosity::Quiet : verbose_ ? log::Verbosity::Verbose : log::Verbosity::Normal);
     return actions_.at(chosen())();
   }
@@ -416,7 +416,7 @@ ExitStatus run_command_line(int argc, const char* const* argv) {
   for (const std::string_view argument : std::span(argv, argc)) {
     // The parser would repeat it in its complaint, and so put it into the log of a CI job.
     if (argument.find("-----BEGIN") == std::string_view::npos) continue;
-    throw Error("a key's own text was given on the command line", "put it in a variable, and give env:NAME");
+    throw RequestError("a key's own text was given on the command line", "put it in a variable, and give env:NAME");
   }
   return CommandLine(argc > 1 ? argv[1] : "").run(argc, argv);
 }

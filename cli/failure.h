@@ -15,7 +15,7 @@ inline constexpr std::array<std::string_view, 5> status_names = {"ok", "invalid"
 struct Failure {
   Status status;
   std::string reason;
-  std::string hint;
+  Hint hint;
 
   static Failure of(const Error& error) { return {Status::Error, error.what(), error.hint()}; }
 };

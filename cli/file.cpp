@@ -36,7 +36,7 @@ bool ready(int descriptor, short event, int milliseconds) {
 }  // namespace
 
 Error system_error(const std::string& action, int code) {
-  return Error(action + ": " + std::generic_category().message(code), hint_for(code));
+  return SystemError(action + ": " + std::generic_category().message(code), hint_for(code));
 }
 
 std::string input_name(const std::string& path) { return path == "-" ? "standard input" : path; }
@@ -102,16 +102,16 @@ void File::read_at(ByteSpan buffer, uint64_t offset) const {
   const ssize_t count =
       TEMP_FAILURE_RETRY(pread(descriptor_, buffer.data(), buffer.size(), static_cast<off_t>(offset)));
   if (count < 0) throw system_error("cannot read " + name_);
-  if (count != std::ssize(buffer)) throw Error(name_ + " changed while it was read");
+  if (count != std::ssize(buffer)) throw RequestError(name_ + " changed while it was read");
 }
 
 void File::read_rest(SecretBytes& text, size_t limit) const {
   const auto check = [&](size_t size) {
     if (size <= limit) return;
     const bool mebibytes = limit >> 20 != 0;
-    throw Error(fmt::format("{} is larger than the limit of {} {}iB", name_, limit >> (mebibytes ? 20 : 10),
-                            mebibytes ? 'M' : 'K'),
-                "check that it is the file you meant");
+    throw RequestError(fmt::format("{} is larger than the limit of {} {}iB", name_, limit >> (mebibytes ? 20 : 10),
+                                   mebibytes ? 'M' : 'K'),
+                       "check that it is the file you meant");
   };
   const auto expected = static_cast<size_t>(status().st_size);
   check(expected);

@@ -10,7 +10,7 @@ namespace {
 constexpr size_t piece_size = size_t{4096} * 17;
 
 const Digest* listed_digest(const InputFile& file) {
-  return file.details && file.details->digest ? &*file.details->digest : nullptr;
+  return file.details && !file.details->digests.empty() ? &file.details->digests.front() : nullptr;
 }
 
 }  // namespace
@@ -109,7 +109,7 @@ void FileHasher::close(Lane& lane) {
   const struct stat now = std::exchange(lane.file, {}).status();
   if (!file.is_pipe && (FileId(now) != file.id || static_cast<uint64_t>(now.st_size) != file.size ||
                         modification_time(now) != file.modified)) {
-    throw Error("the file changed while it was read", "run the command again once nothing writes to it");
+    throw RequestError("the file changed while it was read", "run the command again once nothing writes to it");
   }
   if (const Digest* listed = listed_digest(file); listed != nullptr && lane.checksum.finish() != *listed) {
     task.failure = {Status::Invalid,

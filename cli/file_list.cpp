@@ -78,7 +78,7 @@ class Examiner {
 
 bool same_details(const InputFile& a, const InputFile& b) {
   if (!a.details || !b.details) return !a.details && !b.details;
-  const auto fields = [](const ListedDetails& d) { return std::tie(d.digest, d.id, d.key_id, d.context, d.problem); };
+  const auto fields = [](const ListedDetails& d) { return std::tie(d.digests, d.id, d.key_id, d.context, d.problem); };
   return fields(*a.details) == fields(*b.details);
 }
 
@@ -146,7 +146,7 @@ std::optional<Failure> InputFile::failure() const {
                       : !is_utf8(path)      ? "this name is not UTF-8; save the list as UTF-8"
                       : !ascii ? "names are compared byte for byte, and macOS may spell an accent with other bytes"
                                : "";
-  return Failure{Status::Missing, "the file is missing", *doubt != '\0' ? doubt : cause.hint()};
+  return Failure{Status::Missing, "the file is missing", *doubt != '\0' ? Hint(doubt) : cause.hint()};
 }
 
 int64_t modification_time(const struct stat& status) {

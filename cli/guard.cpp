@@ -11,9 +11,9 @@ void Guard::check(const std::string& resolved, std::optional<FileId> id, const s
     if (output.resolved != resolved && (!id || output.id != id)) continue;
     output.clashed = true;
     if (first_clash_) continue;
-    first_clash_.emplace(fmt::format("will not write {} to {}: it is also {}", output.what,
-                                     output.path == "-" ? "standard output" : output.path, what),
-                         "give the output another name");
+    first_clash_ = RefusedError(fmt::format("will not write {} to {}: it is also {}", output.what,
+                                            output.path == "-" ? "standard output" : output.path, what),
+                                "give the output another name");
   }
 }
 
@@ -29,7 +29,8 @@ void Guard::add_output(const std::string& path, const std::string& what) {
 
 void Guard::add_input(const std::string& path, const std::string& what) {
   if (path == "-" && !reader_of_standard_input_.empty() && !first_clash_) {
-    first_clash_.emplace(fmt::format("standard input cannot be both {} and {}", reader_of_standard_input_, what));
+    first_clash_ =
+        RefusedError(fmt::format("standard input cannot be both {} and {}", reader_of_standard_input_, what));
   }
   if (path == "-") reader_of_standard_input_ = what;
   const std::string named = path == "-" ? "/dev/stdin" : path;

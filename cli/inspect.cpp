@@ -47,7 +47,7 @@ std::string_view algorithm_by_form(ByteView signature) {
   return "unknown";
 }
 
-Json describe_bundle(const Envelope& envelope) {
+Json describe_bundle(const DsseEnvelope& envelope) {
   const Statement statement = parse_statement(envelope);
   Json description = {{"type", "bundle"},
                       {"created", statement.created},
@@ -55,11 +55,11 @@ Json describe_bundle(const Envelope& envelope) {
                       {"signatures", Json::array()},
                       {"files", statement.subjects.size()},
                       {"subjects", Json::array()}};
-  for (const Envelope::Signature& signature : envelope.signatures) {
+  for (const DsseEnvelope::Signature& signature : envelope.signatures) {
     description["signatures"].push_back({{"alg", algorithm_by_form(signature.bytes)}, {"key_id", signature.key_id}});
   }
   for (const ListedFile& subject : statement.subjects) {
-    const Digest& digest = *subject.details->digest;
+    const Digest& digest = subject.details->digests.front();
     description["subjects"].push_back({{"name", subject.path}, {digest.algorithm->name, to_hex(digest.view())}});
   }
   return description;
@@ -95,13 +95,13 @@ std::vector<Json> describe(SecretBytes text, Passphrase* passphrase) {
     if (std::optional<Json> records = describe_records(bare)) return {std::move(*records)};
     return {describe_bundle(parse_envelope(std::move(text)))};
   }
-  if (const auto foreign = foreign_signature(signature)) throw Error(fmt::format("it is {}", *foreign));
+  if (const auto foreign = foreign_signature(signature)) throw RequestError(fmt::format("it is {}", *foreign));
   std::vector<Json> keys;
   for (const KeyObject& object : read_key_objects(std::move(text))) keys.push_back(describe_key(object, passphrase));
   return keys;
 }
 
-std::string in_words(const Json& value) {
+std::string shown_value(const Json& value) {
   if (value.is_string()) return printable(value.get<std::string>());
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   return value.dump();
@@ -111,12 +111,12 @@ std::string in_words(const Json& value) {
 std::string lines_of(const Json& description) {
   std::string text;
   for (const auto& field : description.items()) {
-    text += field.key() + ":" + (field.value().is_primitive() ? " " + in_words(field.value()) : "") + "\n";
+    text += field.key() + ":" + (field.value().is_primitive() ? " " + shown_value(field.value()) : "") + "\n";
     if (field.value().is_primitive()) continue;
     for (const auto& part : field.value().items()) {
       text += ' ';
-      if (field.value().is_object()) text += " " + printable(part.key()) + "=" + in_words(part.value());
-      for (const Json& word : field.value().is_array() ? part.value() : Json::array()) text += " " + in_words(word);
+      if (field.value().is_object()) text += " " + printable(part.key()) + "=" + shown_value(part.value());
+      for (const Json& word : field.value().is_array() ? part.value() : Json::array()) text += " " + shown_value(word);
       text += '\n';
     }
   }

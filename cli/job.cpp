@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <filesystem>
 
+#include "cli/hints.h"
 #include "cli/log.h"
 #include "cli/process.h"
 #include "cli/sources.h"
@@ -122,7 +123,7 @@ void Job::guard_named_files() {
 void Job::check_report_can_be_written() const {
   const std::string& path = *options_.report;
   if (const auto status = status_of(path); status && S_ISDIR(status->st_mode)) {
-    throw Error(fmt::format("cannot write the report to {}: it is a directory", path));
+    throw RequestError(fmt::format("cannot write the report to {}: it is a directory", path));
   }
   if (!Output::is_live(path) && access(std::filesystem::path(resolved_path(path)).parent_path().c_str(), W_OK) != 0) {
     throw system_error("cannot write the report to " + path);
@@ -172,7 +173,7 @@ void Job::failed(Results& results, const Label& label, const Failure& failure) c
     const OptionalText& list = options_.batch ? options_.batch : options_.stream();
     const std::string source = label.path.empty() && list ? input_name(*list) + ": " : "";
     results.complaints.push_back({status, source + describe(label, {status, failure.reason}), failure.hint});
-  } else if (!failure.hint.empty()) {
+  } else if (!in_words(failure.hint).empty()) {
     results.complaints.push_back({status, "", failure.hint});
   }
 }
@@ -187,7 +188,7 @@ void Job::deliver(Results& results, std::optional<double> fraction_done) {
   bytes_ += std::exchange(results.bytes, 0);
   if (fraction_done) fraction_done_ = *fraction_done;
   print(results.verdicts.view());
-  for (const Failure& complaint : results.complaints) log::error(complaint.reason, complaint.hint);
+  for (const Failure& complaint : results.complaints) log::error(complaint.reason, in_words(complaint.hint));
   results.signatures.truncate(0);
   results.verdicts.truncate(0);
   results.complaints.clear();

@@ -95,12 +95,14 @@ class Decapsulator {
 
   void add(Item& item, std::string_view text, Results& results) {
     const Record& record = parser_.parse(text);
-    if (!record.ciphertext) throw Error("the record has no 'ciphertext'", "'pqsign kem encaps' prints such records");
+    if (!record.ciphertext)
+      throw RequestError("the record has no 'ciphertext'", "'pqsign kem encaps' prints such records");
     const KnownKey& key = keys_.signer(record);
     const Algorithm& algorithm = key.algorithm();
     if (record.ciphertext->size() != algorithm.ciphertext_size) {
-      throw Error(fmt::format("the ciphertext has {}, but the key is {}, whose ciphertexts have {}",
-                              counted(record.ciphertext->size(), "byte"), algorithm.name, algorithm.ciphertext_size));
+      throw RequestError(fmt::format("the ciphertext has {}, but the key is {}, whose ciphertexts have {}",
+                                     counted(record.ciphertext->size(), "byte"), algorithm.name,
+                                     algorithm.ciphertext_size));
     }
     item.ticket = batcher_.add(key.key, *record.ciphertext);
     results.bytes += algorithm.ciphertext_size;
@@ -122,7 +124,7 @@ class Decapsulator {
 ExitStatus run_kem_job(Job::Kind kind, const JobOptions& options, const std::function<void(Job&)>& body) {
   forbid_core_dumps();
   if (options.output.value_or("-") == "-" && options.report == "-") {
-    throw Error("two outputs cannot share standard output", "send the secrets or the report to a file");
+    throw RequestError("two outputs cannot share standard output", "send the secrets or the report to a file");
   }
   return Job::run(kind, options, body);
 }

@@ -62,9 +62,9 @@ class KeyMaker {
     const size_t most =
         largest_key_file / (std::max(chunk.private_text.size(), chunk.public_text.size()) / chunk.count);
     if (total_ > most) {
-      throw Error(fmt::format("a key file within the limit of {} MiB holds at most {} of these keys",
-                              largest_key_file >> 20, most),
-                  "make several smaller pairs of files; -k and -p take a directory");
+      throw RequestError(fmt::format("a key file within the limit of {} MiB holds at most {} of these keys",
+                                     largest_key_file >> 20, most),
+                         "make several smaller pairs of files; -k and -p take a directory");
     }
     private_file_.write(as_text(chunk.private_text));
     public_file_.write(as_text(chunk.public_text));
@@ -137,12 +137,13 @@ class KeyMaker {
 ExitStatus keygen(const KeygenOptions& options) {
   forbid_core_dumps();
   const Algorithm& algorithm = *find_algorithm(options.alg);
-  if (options.name.ends_with('/') || options.name == "-") throw Error("-o takes a NAME, for NAME.key and NAME.pub");
+  if (options.name.ends_with('/') || options.name == "-")
+    throw RequestError("-o takes a NAME, for NAME.key and NAME.pub");
   const std::string private_path = options.name + ".key";
   const std::string public_path = options.name + ".pub";
   for (const std::string& path : {private_path, public_path}) {
     if (struct stat status{}; lstat(path.c_str(), &status) != 0) continue;
-    throw Error(path + " already exists, and keygen never overwrites a key", "choose another name with -o");
+    throw RequestError(path + " already exists, and keygen never overwrites a key", "choose another name with -o");
   }
   Passphrase passphrase(options.passphrase);
   const ByteView secret = options.passphrase ? passphrase.get(private_path) : ByteView();

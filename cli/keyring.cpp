@@ -27,12 +27,12 @@ std::optional<Failure> other_alg(std::optional<std::string_view> alg, const Algo
 
 void check_use(const Algorithm& algorithm, KeyUse use) {
   if (use == KeyUse::Signatures && !algorithm.signs()) {
-    throw Error(fmt::format("it holds an {} key, which encapsulates secrets and does not sign", algorithm.name),
-                "that key is for 'pqsign kem'; 'pqsign keygen' makes a signing key");
+    throw RequestError(fmt::format("it holds an {} key, which encapsulates secrets and does not sign", algorithm.name),
+                       "that key is for 'pqsign kem'; 'pqsign keygen' makes a signing key");
   }
   if (use == KeyUse::Kem && !algorithm.encapsulates()) {
-    throw Error(fmt::format("it holds a signing key ({}), not a KEM key", algorithm.name),
-                "'pqsign keygen --alg ml-kem-768' makes one");
+    throw RequestError(fmt::format("it holds a signing key ({}), not a KEM key", algorithm.name),
+                       "'pqsign keygen --alg ml-kem-768' makes one");
   }
 }
 
@@ -53,9 +53,10 @@ Keyring Keyring::of_private_keys(const KeyOptions& options, KeyUse use) {
   Passphrase passphrase(options.passphrase);
   for_each_file(options.sources, ".key", [&](const std::string& source, std::vector<KeyObject> objects) {
     if (std::ranges::none_of(objects, is_private)) {
-      throw Error(objects[0].kind == KeyKind::Public ? "it holds a public key, not a private one"
-                                                     : "it holds a certificate, with a public key but no private one",
-                  "give --key the private key, NAME.key, that 'pqsign keygen' wrote");
+      throw RequestError(objects[0].kind == KeyKind::Public
+                             ? "it holds a public key, not a private one"
+                             : "it holds a certificate, with a public key but no private one",
+                         "give --key the private key, NAME.key, that 'pqsign keygen' wrote");
     }
     const Algorithm* algorithm = nullptr;
     SecretBytes seeds;  // of a run of keys of that algorithm
@@ -87,7 +88,8 @@ Keyring Keyring::of_public_keys(const std::vector<std::string>& sources, KeyUse 
   Keyring ring;
   for_each_file(sources, ".pub", [&](const std::string& source, const std::vector<KeyObject>& objects) {
     if (std::ranges::all_of(objects, is_private)) {
-      throw Error("it holds a private key, not a public one", "give NAME.pub; 'pqsign pubkey -k NAME.key' prints it");
+      throw RequestError("it holds a private key, not a public one",
+                         "give NAME.pub; 'pqsign pubkey -k NAME.key' prints it");
     }
     const auto add = [&](ByteView der) {
       const PublicKeyView view = decode_public_key(der);
@@ -135,15 +137,16 @@ std::string Keyring::algorithm_names() const {
 const KnownKey& Keyring::signer(std::optional<std::string_view> key_id) const {
   if (!key_id && keys_.size() == 1) return keys_.front();
   const char* hint = "'pqsign inspect KEY' shows a key's id";
-  if (!key_id) throw Error("there are several keys, and no key_id to choose one", hint);
+  if (!key_id) throw RequestError("there are several keys, and no key_id to choose one", hint);
   const KnownKey* key = find(*key_id);
-  if (key == nullptr) throw Error(fmt::format("no key that was given has the key_id '{}'", shown(*key_id)), hint);
+  if (key == nullptr)
+    throw RequestError(fmt::format("no key that was given has the key_id '{}'", shown(*key_id)), hint);
   return *key;
 }
 
 const KnownKey& Keyring::signer(const Record& record) const {
   const KnownKey& key = signer(record.key_id);
-  if (const auto failure = other_alg(record.alg, key.algorithm())) throw Error(failure->reason);
+  if (const auto failure = other_alg(record.alg, key.algorithm())) throw RequestError(failure->reason);
   return key;
 }
 

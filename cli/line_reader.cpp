@@ -20,7 +20,8 @@ constexpr std::chrono::milliseconds patience{10};
 }  // namespace
 
 std::string_view Lines::operator[](const Line& line) const {
-  if (line.too_long) throw Error("the line is longer than the limit of 64 MiB", "sign so large a message as a file");
+  if (line.too_long)
+    throw RequestError("the line is longer than the limit of 64 MiB", "sign so large a message as a file");
   return text_.view().substr(line.start, line.size);
 }
 

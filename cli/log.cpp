@@ -7,7 +7,7 @@
 #include <mutex>
 #include <set>
 
-#include "engine/core/error.h"
+#include "cli/hints.h"
 #include "formats/text/text.h"
 
 namespace pqsign::log {
@@ -79,7 +79,7 @@ void error(const std::string& message, const std::string& hint) {
 }
 
 void error(const std::exception& exception) {
-  if (const auto* known = dynamic_cast<const Error*>(&exception)) return error(known->what(), known->hint());
+  if (const auto* known = dynamic_cast<const Error*>(&exception)) return error(known->what(), in_words(known->hint()));
   if (dynamic_cast<const std::bad_alloc*>(&exception) == nullptr) return error(exception.what());
   error("out of memory", "lower --threads or --batch-size, or split the job");
 }

@@ -7,18 +7,18 @@ namespace pqsign {
 Mode::Mode(const JobOptions& options, const Keyring& keys)
     : options_(options), prehash_(options.prehash ? find_digest(*options.prehash) : nullptr) {
   if (options.context && options.context->size() > mldsa::max_context_size) {
-    throw Error(fmt::format("--context has {} bytes, and the limit is 255", options.context->size()));
+    throw RequestError(fmt::format("--context has {} bytes, and the limit is 255", options.context->size()));
   }
   if (options.context_from_records && !options.jsonl && !options.batch) {
-    throw Error("--context-from-records needs records: give --jsonl or --batch");
+    throw RequestError("--context-from-records needs records: give --jsonl or --batch");
   }
   for (const KnownKey& key : keys.keys()) {
     if (key.algorithm().post_quantum()) {
       check(key.algorithm());
     } else if (!options.bundle) {
-      throw Error("an Ed25519 key is accepted with --bundle only", "'pqsign keygen' makes a post-quantum key");
+      throw RequestError("an Ed25519 key is accepted with --bundle only", "'pqsign keygen' makes a post-quantum key");
     } else if (options.context || options.prehash) {
-      throw Error("--context and --prehash cannot be had with an Ed25519 key");
+      throw RequestError("--context and --prehash cannot be had with an Ed25519 key");
     }
   }
 }
@@ -26,8 +26,8 @@ Mode::Mode(const JobOptions& options, const Keyring& keys)
 void Mode::check(const Algorithm& algorithm) const {
   const auto refuse = [&](bool given, std::string_view option, std::string_view reason) {
     if (!given || algorithm.has_modes()) return;
-    throw Error(fmt::format("{} cannot be had with a {} key: {}", option, algorithm.name, reason),
-                "leave it out, or use an ML-DSA key");
+    throw RequestError(fmt::format("{} cannot be had with a {} key: {}", option, algorithm.name, reason),
+                       "leave it out, or use an ML-DSA key");
   };
   refuse(options_.context.has_value(), "--context", "Falcon has no context");
   refuse(options_.context_from_records, "--context-from-records", "Falcon has no context");
@@ -35,18 +35,18 @@ void Mode::check(const Algorithm& algorithm) const {
   refuse(options_.external_mu, "--external-mu", "Falcon has no mu, and hashes each message with a salt of its own");
   refuse(options_.deterministic, "--deterministic", "signing a message twice with one salt can give the key away");
   if (prehash_ == nullptr || prehash_->strength() >= algorithm.strength) return;
-  throw Error(fmt::format("--prehash {} is weaker than an {} key", prehash_->name, algorithm.name),
-              "use --prehash sha512");
+  throw RequestError(fmt::format("--prehash {} is weaker than an {} key", prehash_->name, algorithm.name),
+                     "use --prehash sha512");
 }
 
 mldsa::MessageHeader Mode::header(std::optional<ByteView> own_context) const {
   const std::string_view agreed = options_.context ? std::string_view(*options_.context) : "";
   if (own_context && own_context->size() > mldsa::max_context_size) {
-    throw Error(fmt::format("the context has {} bytes, and the limit is 255", own_context->size()));
+    throw RequestError(fmt::format("the context has {} bytes, and the limit is 255", own_context->size()));
   }
   if (own_context && !options_.context_from_records && as_text(*own_context) != agreed) {
-    throw Error("the record's context differs from --context",
-                "give the same --context, or let each record choose with --context-from-records");
+    throw RequestError("the record's context differs from --context",
+                       "give the same --context, or let each record choose with --context-from-records");
   }
   return {own_context.value_or(as_bytes(agreed)), prehash_};
 }
@@ -86,14 +86,15 @@ const Record& RecordReader::parse(std::string_view line) {
 
 Message RecordReader::message(const Record& record) {
   if (record.mu) {
-    if (!mode_.external_mu()) throw Error("mu_base64 is accepted with --external-mu only");
-    if (record.message) throw Error("both a message and mu_base64 are given");
-    if (record.context) throw Error("a context cannot be added to mu_base64, which already covers one");
-    if (record.mu->size() != mldsa::hash_size) throw Error(fmt::format("mu has {} bytes, not 64", record.mu->size()));
+    if (!mode_.external_mu()) throw RequestError("mu_base64 is accepted with --external-mu only");
+    if (record.message) throw RequestError("both a message and mu_base64 are given");
+    if (record.context) throw RequestError("a context cannot be added to mu_base64, which already covers one");
+    if (record.mu->size() != mldsa::hash_size)
+      throw RequestError(fmt::format("mu has {} bytes, not 64", record.mu->size()));
     return {MessageForm::Hashed, {}, *record.mu};
   }
   if (!record.message) {
-    throw Error("the record has no 'message' or 'message_base64'", "--lines signs whole records of any shape");
+    throw RequestError("the record has no 'message' or 'message_base64'", "--lines signs whole records of any shape");
   }
   header_ = mode_.header(record.context);
   if (mode_.prehash() == nullptr) return {MessageForm::Whole, header_.view(), *record.message};

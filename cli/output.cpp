@@ -102,7 +102,7 @@ Output::Output(const std::string& path, Readers readers) {
     if (readers == Readers::Owner) keep_to_owner(live_);
   } else if (is_live(path)) {
     live_ = File(open(path.c_str(), O_WRONLY | O_CLOEXEC), path);
-    if (!live_) throw Error(system_error("cannot write " + path).what());
+    if (!live_) throw RequestError(system_error("cannot write " + path).what());
   } else {
     path_ = resolved_path(path);  // a link stays a link
     const auto older = status_of(path_);

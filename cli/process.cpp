@@ -32,7 +32,8 @@ void prepare_process() {
 
 void forbid_core_dumps() {
   const rlimit none{0, 0};
-  if (setrlimit(RLIMIT_CORE, &none) != 0 || prctl(PR_SET_DUMPABLE, 0) != 0) throw Error("cannot turn core dumps off");
+  if (setrlimit(RLIMIT_CORE, &none) != 0 || prctl(PR_SET_DUMPABLE, 0) != 0)
+    throw RequestError("cannot turn core dumps off");
 }
 
 void catch_interrupts() {

@@ -45,13 +45,13 @@ std::vector<std::string_view> safe_names(std::vector<ListedFile>& listed, const 
     if (!file.details->problem.empty()) continue;
     std::string name = tidy_name(file.path);
     if (!stays_below_root(name)) {
-      throw Error(fmt::format("{}: the name '{}' is absolute or leads outside the root", source, file.path));
+      throw RequestError(fmt::format("{}: the name '{}' is absolute or leads outside the root", source, file.path));
     }
     names.push_back(file.path = std::move(name));
   }
   std::ranges::sort(names);
   if (const auto repeated = std::ranges::adjacent_find(names); repeated != names.end()) {
-    throw Error(fmt::format("{}: the name '{}' is repeated", source, *repeated));
+    throw RequestError(fmt::format("{}: the name '{}' is repeated", source, *repeated));
   }
   return names;
 }
@@ -104,7 +104,7 @@ std::multimap<std::string, std::string> parse_pairs(const std::vector<std::strin
   for (const std::string& pair : pairs) {
     const size_t equals = pair.find('=');
     if (equals == 0 || equals == std::string::npos || !is_utf8(pair)) {
-      throw Error(fmt::format("{} takes KEY=VALUE in UTF-8, not '{}'", option, pair));
+      throw RequestError(fmt::format("{} takes KEY=VALUE in UTF-8, not '{}'", option, pair));
     }
     parsed.emplace(pair.substr(0, equals), pair.substr(equals + 1));
   }

@@ -38,7 +38,7 @@ class SubjectMaker {
         job_.failed(results, files[i].label(), *tasks_[i].failure);
         continue;
       }
-      subjects[i].detail().digest = tasks_[i].digest;
+      subjects[i].detail().digests = {tasks_[i].digest};
       results.bytes += tasks_[i].bytes;
       job_.passed(results, files[i].label(), key_id_);
     }
@@ -79,12 +79,12 @@ std::string creation_time() {
   int64_t seconds = -1;
   const char* end = given + std::strlen(given);
   if (std::from_chars(given, end, seconds).ptr != end || seconds < 0 || seconds >= year_10000) {
-    throw Error(fmt::format("SOURCE_DATE_EPOCH is '{}', not a count of seconds since 1970", given));
+    throw RequestError(fmt::format("SOURCE_DATE_EPOCH is '{}', not a count of seconds since 1970", given));
   }
   return format_time(seconds);
 }
 
-Envelope read_envelope(const std::string& path) {
+DsseEnvelope read_envelope(const std::string& path) {
   SecretBytes text = File::open_input(path).read_all(largest_bundle);
   return concerning(path, [&] { return parse_envelope(std::move(text)); });
 }
@@ -92,24 +92,25 @@ Envelope read_envelope(const std::string& path) {
 void check_replaceable(const std::string& path, const Keyring& keys) {
   const auto older = status_of(path);
   if (!older || older->st_size == 0 || Output::is_live(path)) return;
-  std::vector<Envelope::Signature> signatures;
+  std::vector<DsseEnvelope::Signature> signatures;
   try {
     signatures = read_envelope(path).signatures;
   } catch (const Error&) {
-    throw Error(fmt::format("will not replace {}, which is not a bundle", path), "--force replaces it");
+    throw RequestError(fmt::format("will not replace {}, which is not a bundle", path), "--force replaces it");
   }
-  for (const Envelope::Signature& signature : signatures) {
+  for (const DsseEnvelope::Signature& signature : signatures) {
     if (keys.find(signature.key_id) != nullptr) continue;
-    throw Error(fmt::format("will not replace {}: it holds a signature by another key, '{}'", path, signature.key_id),
-                "--add signs beside it, and --force replaces the bundle");
+    throw RequestError(
+        fmt::format("will not replace {}: it holds a signature by another key, '{}'", path, signature.key_id),
+        "--add signs beside it, and --force replaces the bundle");
   }
 }
 
-Envelope new_envelope(Job& job, FileList& list, const Keyring& keys, const Mode& mode) {
+DsseEnvelope new_envelope(Job& job, FileList& list, const Keyring& keys, const Mode& mode) {
   const JobOptions& options = job.options();
   Statement statement{std::vector<ListedFile>(list.files.size()), {}, creation_time()};
   for (const auto& [name, value] : parse_pairs(options.meta, "--meta")) {
-    if (!statement.meta.emplace(name, value).second) throw Error(fmt::format("--meta gives '{}' twice", name));
+    if (!statement.meta.emplace(name, value).second) throw RequestError(fmt::format("--meta gives '{}' twice", name));
   }
   if (!options.force) check_replaceable(*options.bundle, keys);
   if (!options.tree) list.examine(job, true);  // verification will not follow a link out of the root
@@ -123,9 +124,9 @@ Envelope new_envelope(Job& job, FileList& list, const Keyring& keys, const Mode&
   return {std::string(in_toto_payload_type), write_statement(statement)};
 }
 
-Envelope checked_envelope(Job& job, const FileList& list, const Keyring& keys, const Mode& mode) {
+DsseEnvelope checked_envelope(Job& job, const FileList& list, const Keyring& keys, const Mode& mode) {
   const std::string& path = *job.options().bundle;
-  Envelope envelope = read_envelope(path);
+  DsseEnvelope envelope = read_envelope(path);
   Statement statement = concerning(path, [&] { return parse_statement(envelope); });
   for (const auto& [name, value] : statement.meta) log::info(fmt::format("the bundle says {}={}", name, value));
   check_release(job, mode, path, std::move(statement.subjects), list, false, keys.keys().front().id);
@@ -145,13 +146,13 @@ Bytes sign_on_a_device(Job& job, const KnownKey& key, const Mode& mode, ByteView
   return {batcher.signature(ticket).begin(), batcher.signature(ticket).end()};
 }
 
-Bytes sign_envelope(Job& job, const Envelope& envelope, const KnownKey& key, const Mode& mode) {
+Bytes sign_envelope(Job& job, const DsseEnvelope& envelope, const KnownKey& key, const Mode& mode) {
   const std::string header = envelope.signed_header();
   if (key.algorithm().runs_on_backends()) return sign_on_a_device(job, key, mode, as_bytes(header), envelope.payload);
   const Bytes message = joined(as_bytes(header), envelope.payload);
   Bytes signature = ed25519::sign(key.key, message);
   if (mode.sign_options().self_check && !ed25519::verify(key.key, message, signature)) {
-    throw Error("libcrypto made an Ed25519 signature that does not verify");
+    throw RequestError("libcrypto made an Ed25519 signature that does not verify");
   }
   return signature;
 }
@@ -163,14 +164,14 @@ void sign_bundle(Job& job, FileList& list, const Keyring& keys, const Mode& mode
   if (list.files.empty() && !options.add) return;
   job.begin();
   Output output(*options.bundle);  // it holds a lock, so that of two runs with --add neither loses its signature
-  Envelope envelope = options.add ? checked_envelope(job, list, keys, mode) : new_envelope(job, list, keys, mode);
+  DsseEnvelope envelope = options.add ? checked_envelope(job, list, keys, mode) : new_envelope(job, list, keys, mode);
   if (job.failures() > 0 || job.count(Status::Ok) == 0) return job.add_to_summary("; the bundle was not written");
 
   Job::Timer timer(job, Stage::Compute);
   std::erase_if(envelope.signatures,
-                [&](const Envelope::Signature& older) { return keys.find(older.key_id) != nullptr; });
+                [&](const DsseEnvelope::Signature& older) { return keys.find(older.key_id) != nullptr; });
   if (envelope.signatures.size() + keys.keys().size() > most_bundle_signatures) {
-    throw Error(fmt::format("a bundle holds at most {} signatures", most_bundle_signatures));
+    throw RequestError(fmt::format("a bundle holds at most {} signatures", most_bundle_signatures));
   }
   for (const KnownKey& key : keys.keys())
     envelope.signatures.push_back({key.id, sign_envelope(job, envelope, key, mode)});
@@ -178,7 +179,7 @@ void sign_bundle(Job& job, FileList& list, const Keyring& keys, const Mode& mode
   timer.next(Stage::Write);
   const TextBuffer text = write_envelope(envelope);
   if (text.size() > largest_bundle)
-    throw Error("the bundle would be larger than the limit of 1024 MiB", "split the tree");
+    throw RequestError("the bundle would be larger than the limit of 1024 MiB", "split the tree");
   output.write(text.view());
   output.commit();
   job.add_to_summary(

@@ -59,15 +59,15 @@ class FileSigner {
     if (task.failure) return;
     try {
       if (again && file.is_pipe) {
-        throw Error("the GPU failed, and a pipe cannot be read again for a signature with a fresh salt",
-                    "sign it again, with --device cpu");
+        throw RequestError("the GPU failed, and a pipe cannot be read again for a signature with a fresh salt",
+                           "sign it again, with --device cpu");
       }
       const bool chooses = file.details && file.details->key_id;
       const KnownKey& key =
           keys_.signer(chooses ? std::optional<std::string_view>(*file.details->key_id) : std::nullopt);
       if (store_ != nullptr) store_->check_writable(file);
       if (store_ == nullptr && !is_utf8(file.path)) {
-        throw Error("its name is not UTF-8, so JSON cannot hold it", "rename it, or sign it to a .sig file");
+        throw RequestError("its name is not UTF-8, so JSON cannot hold it", "rename it, or sign it to a .sig file");
       }
       task.want(key, {});
       if (!job_.options().resume) return;

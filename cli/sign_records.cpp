@@ -39,7 +39,7 @@ class RecordSigner {
     item.text = text;
     const Record& record = reader_.parse(text);
     if (record.signature)
-      throw Error("the record already has a 'signature'", "--lines signs whole records as they are");
+      throw RequestError("the record already has a 'signature'", "--lines signs whole records as they are");
     item.key = &keys_.signer(record);
     item.has_alg = record.alg.has_value();
     item.has_key_id = record.key_id.has_value();

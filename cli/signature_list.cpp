@@ -57,7 +57,8 @@ class SignatureList::Indexer {
     for (const Lines::Line& line : chunk) {
       try {
         const Record& entry = parser_.parse(chunk[line]);
-        if (!entry.path && entry.line.value_or(0) - 1 >= path_bit - 1) throw Error("the entry has no 'path' or 'line'");
+        if (!entry.path && entry.line.value_or(0) - 1 >= path_bit - 1)
+          throw RequestError("the entry has no 'path' or 'line'");
         const uint64_t key = entry.path ? key_of(list_.root_.stored_name(*entry.path)) : *entry.line;
         found_.push_back({key, chunk.offset_in_input(line), line.size, false});
       } catch (const Error& error) {
@@ -117,7 +118,7 @@ const Record* SignatureList::Finder::find_by(uint64_t key, const std::string& na
     last_match = index;
     ++matches;
   }
-  if (matches > 1) throw Error(fmt::format("the signature list has {} entries for it", matches));
+  if (matches > 1) throw RequestError(fmt::format("the signature list has {} entries for it", matches));
   return matches == 0 ? nullptr : range.size() == 1 ? record : &load(last_match);
 }
 
@@ -137,7 +138,8 @@ void SignatureList::set_aside(const std::string& path) {
 }
 
 Error signing_failed(const Record& record) {
-  return Error(fmt::format("it was never signed: the signer reported the error {}", record.error.substr(0, 300)));
+  return RequestError(
+      fmt::format("it was never signed: the signer reported the error {}", record.error.substr(0, 300)));
 }
 
 void SignatureList::report_unmatched(uint64_t last_line_elsewhere) {

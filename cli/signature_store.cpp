@@ -79,7 +79,7 @@ std::string SignatureStore::path_of(const InputFile& file) const {
   if (!options_.signature_dir) return list_.root.locate(file.path) + ".sig";
   const std::string name = mirrored_name(file);
   if (!stays_below_root(name)) {
-    throw Error("a path with '..' has no mirror below --signature-dir", "give a --root that holds every file");
+    throw RequestError("a path with '..' has no mirror below --signature-dir", "give a --root that holds every file");
   }
   return std::filesystem::path(*options_.signature_dir) / name;
 }
@@ -94,25 +94,26 @@ void SignatureStore::check_writable(const InputFile& file) const {
     const std::string name = list_.root.stored_name(file.path);
     const auto twin = name.starts_with('/') ? status_of(list_.root.locate(name.substr(1))) : std::nullopt;
     if (twin && FileId(*twin) != file.id && std::ranges::binary_search(items_, FileId(*twin))) {
-      throw Error(fmt::format("{} is also the signature of {}", path, name.substr(1)));
+      throw RequestError(fmt::format("{} is also the signature of {}", path, name.substr(1)));
     }
   }
   if (path == "-" && !options_.base64 && isatty(STDOUT_FILENO) == 1) {
-    throw Error("will not write a raw signature to a terminal", "give -o FILE, or --base64");
+    throw RequestError("will not write a raw signature to a terminal", "give -o FILE, or --base64");
   }
   const auto older = status_of(path);
   if (!older || (single_ && Output::is_live(path))) return;
   if (const std::string* input = guard_.input(FileId(*older))) {
-    throw Error(fmt::format("will not replace {}: it is {}", path, *input), "write elsewhere, with --signature-dir");
+    throw RequestError(fmt::format("will not replace {}: it is {}", path, *input),
+                       "write elsewhere, with --signature-dir");
   }
   if (std::ranges::binary_search(items_, FileId(*older))) {
-    throw Error(fmt::format("will not replace {}: it is itself an item", path),
-                "leave the .sig files out of the list, as --tree does, or use --signature-dir");
+    throw RequestError(fmt::format("will not replace {}: it is itself an item", path),
+                       "leave the .sig files out of the list, as --tree does, or use --signature-dir");
   }
   if (options_.force || (S_ISREG(older->st_mode) && older->st_size == 0)) return;
   const std::optional<Bytes> content = read_signature_file(path, false);
   if (!content || algorithm_of_signature(*content) != nullptr) return;
-  throw Error(
+  throw RequestError(
       fmt::format("will not replace {}, which is not a pqsign signature: it is {}", path, describe_signature(*content)),
       "--force replaces it, and --signature-dir writes elsewhere");
 }
@@ -131,7 +132,7 @@ File SignatureStore::open_mirror_directory(const std::string& name) const {
       next = enter();
     }
     if (next < 0 && errno == ENOTDIR) {
-      throw Error(
+      throw RequestError(
           fmt::format("{}/{} is a link or a file, not a directory", *options_.signature_dir, name.substr(0, slash)));
     }
     if (next < 0) throw system_error(fmt::format("cannot write below {}", *options_.signature_dir));

@@ -25,16 +25,16 @@ SecretBytes read_variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());
   if (value != nullptr && *value != '\0') return {value, value + std::strlen(value)};
   const bool surely_a_name = name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string::npos;
-  throw Error(fmt::format("the environment variable {} is {}",
-                          surely_a_name ? name : "that follows env:", value == nullptr ? "not set" : "empty"),
-              "write env:NAME without a $, and export NAME; CI keeps secrets from the builds of forks");
+  throw RequestError(fmt::format("the environment variable {} is {}",
+                                 surely_a_name ? name : "that follows env:", value == nullptr ? "not set" : "empty"),
+                     "write env:NAME without a $, and export NAME; CI keeps secrets from the builds of forks");
 }
 
 File open_descriptor(const std::string& number) {
   int descriptor = -1;
   const char* end = number.data() + number.size();
   if (std::from_chars(number.data(), end, descriptor).ptr != end || descriptor < 0) {
-    throw Error("fd: must be followed by the number of a file descriptor");
+    throw RequestError("fd: must be followed by the number of a file descriptor");
   }
   return File::duplicate(descriptor, "fd:" + number);
 }
@@ -48,13 +48,13 @@ bool looks_like_a_key(const std::string& source) {
 
 SecretBytes prompt(const std::string& key_name) {
   if (isatty(STDERR_FILENO) != 1 || !File(open("/dev/tty", O_RDWR | O_CLOEXEC), "")) {
-    throw Error("the key is encrypted, and there is no terminal to ask for its passphrase",
-                "give --passphrase env:NAME, file:PATH or fd:N");
+    throw RequestError("the key is encrypted, and there is no terminal to ask for its passphrase",
+                       "give --passphrase env:NAME, file:PATH or fd:N");
   }
   Secret<std::array<char, 1024>> typed;
   const std::string question = fmt::format("Passphrase for {}: ", printable(key_name));
   if (EVP_read_pw_string(typed.value.data(), typed.value.size() - 1, question.c_str(), 0) != 0) {
-    throw Error("no passphrase was given");
+    throw RequestError("no passphrase was given");
   }
   return {typed.value.data(), typed.value.data() + std::strlen(typed.value.data())};
 }
@@ -82,7 +82,8 @@ std::vector<std::string> expand_sources(const std::vector<std::string>& sources,
       if (entry.path().extension() == extension && !hidden) expanded.push_back(entry.path());
     }
     if (failed) throw system_error("cannot read " + source, failed.value());
-    if (std::ssize(expanded) == first) throw Error(fmt::format("the directory {} has no *{} file", source, extension));
+    if (std::ssize(expanded) == first)
+      throw RequestError(fmt::format("the directory {} has no *{} file", source, extension));
     std::sort(expanded.begin() + first, expanded.end());
   }
   return expanded;
@@ -91,7 +92,7 @@ std::vector<std::string> expand_sources(const std::vector<std::string>& sources,
 SecretBytes read_source(const std::string& source, size_t file_limit, size_t stream_limit) {
   if (const auto name = after("env:", source)) return read_variable(*name);
   if (looks_like_a_key(source)) {
-    throw Error("a key's own text was given in place of its file", "put it in a variable, and give env:NAME");
+    throw RequestError("a key's own text was given in place of its file", "put it in a variable, and give env:NAME");
   }
   const auto number = after("fd:", source);
   const File file = number ? open_descriptor(*number) : File::open_input(source);
@@ -114,8 +115,8 @@ void guard_passphrase(Guard& guard, const OptionalText& source) {
 
 Passphrase::Passphrase(OptionalText source) : source_(std::move(source)) {
   if (!source_ || after("env:", *source_) || after("file:", *source_) || after("fd:", *source_)) return;
-  throw Error("--passphrase takes env:NAME, file:PATH or fd:N, never the passphrase itself",
-              "other users can read a command line");
+  throw RequestError("--passphrase takes env:NAME, file:PATH or fd:N, never the passphrase itself",
+                     "other users can read a command line");
 }
 
 ByteView Passphrase::get(const std::string& key_name) {
@@ -126,7 +127,7 @@ ByteView Passphrase::get(const std::string& key_name) {
                           : read_source(*source_, longest_passphrase, longest_passphrase);
   normalise_text(text);
   text.resize(std::min(text.size(), as_text(text).find_first_of("\r\n")));  // its first line, as OpenSSL takes it
-  if (text.empty()) throw Error("the passphrase is empty");
+  if (text.empty()) throw RequestError("the passphrase is empty");
   return value_.emplace(std::move(text));
 }
 

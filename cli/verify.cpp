@@ -8,23 +8,24 @@ namespace {
 // What the parser of the command line cannot express.
 void check_verifying_options(const JobOptions& o) {
   const bool release = o.bundle || o.sums;
-  if (o.keys.sources.empty() && !o.keys_from_records) throw Error("there is no public key", "give -p NAME.pub");
+  if (o.keys.sources.empty() && !o.keys_from_records) throw RequestError("there is no public key", "give -p NAME.pub");
   if (o.files.empty() && !o.batch && !o.tree && !o.stream() && !release) {
-    throw Error("there is no input", "give FILE..., --batch, --tree, --jsonl, --lines, --bundle or --sums");
+    throw RequestError("there is no input", "give FILE..., --batch, --tree, --jsonl, --lines, --bundle or --sums");
   }
-  if (o.tree && !o.files.empty() && !release) throw Error("--tree excludes FILE...");
+  if (o.tree && !o.files.empty() && !release) throw RequestError("--tree excludes FILE...");
   if ((o.ignore_missing || o.allow_extra) && !release) {
-    throw Error("--ignore-missing and --allow-extra need --bundle or --sums");
+    throw RequestError("--ignore-missing and --allow-extra need --bundle or --sums");
   }
   if (o.output && !o.sums && o.files.size() != 1) {
-    throw Error("-s gives the signature of one file", "--signatures FILE holds those of many");
+    throw RequestError("-s gives the signature of one file", "--signatures FILE holds those of many");
   }
   if (std::ranges::count(o.files, "-") > 0 && (o.files.size() > 1 || release || (!o.output && !o.signatures))) {
-    throw Error("standard input has no name, so it is verified alone", "give just '-', and -s SIGNATURE");
+    throw RequestError("standard input has no name, so it is verified alone", "give just '-', and -s SIGNATURE");
   }
-  if (o.sums == "-" && !o.output) throw Error("a checksum list on standard input needs -s SIGNATURE");
-  if (o.lines && !o.signatures) throw Error("--lines needs --signatures, the list that signing wrote");
-  if (o.json && o.report == "-") throw Error("two outputs cannot share standard output", "send the report to a file");
+  if (o.sums == "-" && !o.output) throw RequestError("a checksum list on standard input needs -s SIGNATURE");
+  if (o.lines && !o.signatures) throw RequestError("--lines needs --signatures, the list that signing wrote");
+  if (o.json && o.report == "-")
+    throw RequestError("two outputs cannot share standard output", "send the report to a file");
 }
 
 }  // namespace

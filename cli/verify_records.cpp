@@ -65,11 +65,11 @@ class RecordVerifier {
   }
 
   std::optional<Failure> try_own_key(const Record& record, const Claim& claim, const Message& message) {
-    if (!record.public_key) throw Error("the record has no 'public_key_base64'");
+    if (!record.public_key) throw RequestError("the record has no 'public_key_base64'");
     const PublicKeyView view = decode_public_key(*record.public_key);
-    if (!view.algorithm->post_quantum()) throw Error("an Ed25519 key is accepted with --bundle only");
+    if (!view.algorithm->post_quantum()) throw RequestError("an Ed25519 key is accepted with --bundle only");
     if (!view.algorithm->signs())
-      throw Error(fmt::format("the record's key is {}, which does not sign", view.algorithm->name));
+      throw RequestError(fmt::format("the record's key is {}, which does not sign", view.algorithm->name));
     mode_.check(*view.algorithm);
     if (auto failure = misfit(claim, *view.algorithm)) return failure;
     std::string_view id;

@@ -52,10 +52,10 @@ void verify_bundle(Job& job, const FileList& list, const Keyring& keys, const Mo
   const Keyring required = Keyring::of_public_keys(options.required_keys);
   std::optional<SecretBytes> text = read_signed_text(job, *options.bundle, largest_bundle);
   if (!text) return;
-  Envelope envelope = concerning(source, [&] { return parse_envelope(std::move(*text)); });
+  DsseEnvelope envelope = concerning(source, [&] { return parse_envelope(std::move(*text)); });
 
   std::vector<Claim> claims;
-  for (const Envelope::Signature& signature : envelope.signatures)
+  for (const DsseEnvelope::Signature& signature : envelope.signatures)
     claims.push_back({signature.bytes, signature.key_id});
   const auto signers = find_signers(job, mode, keys, as_bytes(envelope.signed_header()), envelope.payload, claims);
   for (const std::string& reason : shortfalls(signers, keys, required, options.threshold)) {

@@ -23,7 +23,7 @@ constexpr std::array<DigestAlgorithm, 11> digests = {{
 }};
 
 void require(int status, const DigestAlgorithm& algorithm) {
-  if (status != 1) throw Error(std::string("libcrypto cannot compute ") + algorithm.libcrypto_name);
+  if (status != 1) throw SystemError(std::string("libcrypto cannot compute ") + algorithm.libcrypto_name);
 }
 
 }  // namespace

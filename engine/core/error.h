@@ -1,28 +1,53 @@
+// Failures that a caller can act on.
 #pragma once
 
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <variant>
+
+#include "engine/core/remedy.h"
 
 namespace pqsign {
 
-// A failure that a user can act on: what went wrong and where, and optionally the next step.
+enum class ErrorCode {
+  Request,  // what was asked for cannot be done
+  Key,      // a key or its passphrase cannot be used
+  Input,    // an input is malformed, or past a limit
+  Refused,  // an output would replace a file that it must not
+  System,   // a call to the operating system or to libcrypto failed
+  Device,   // a back end failed or gave a wrong result; another may still do the work
+};
+
+// The next step: none, one in words, or a change to the request, which the caller words in its own terms.
+using Hint = std::variant<std::monostate, std::string, Remedy>;
+
+// The message says what went wrong and where.
 class Error : public std::runtime_error {
  public:
-  explicit Error(const std::string& message, std::string hint = {})
-      : std::runtime_error(message), hint_(std::move(hint)) {}
+  Error(ErrorCode code, const std::string& message, Hint hint)
+      : std::runtime_error(message), code_(code), hint_(std::move(hint)) {}
 
-  const std::string& hint() const { return hint_; }
+  ErrorCode code() const { return code_; }
+  const Hint& hint() const { return hint_; }
 
  private:
-  std::string hint_;
+  ErrorCode code_;
+  Hint hint_;
 };
 
-// A back end failed or gave a wrong result. Another back end may still do the work.
-class DeviceError : public Error {
+template <ErrorCode Code>
+class CodedError : public Error {
  public:
-  using Error::Error;
+  explicit CodedError(const std::string& message, Hint hint = {}) : Error(Code, message, std::move(hint)) {}
 };
+
+using RequestError = CodedError<ErrorCode::Request>;
+using KeyError = CodedError<ErrorCode::Key>;
+using InputError = CodedError<ErrorCode::Input>;
+using RefusedError = CodedError<ErrorCode::Refused>;
+using SystemError = CodedError<ErrorCode::System>;
+using DeviceError = CodedError<ErrorCode::Device>;
 
 // Runs `action`, and puts "`subject`: " before the message of any Error that it throws.
 template <class Action>
@@ -30,7 +55,7 @@ auto concerning(const std::string& subject, Action action) {
   try {
     return action();
   } catch (const Error& error) {
-    throw Error(subject + ": " + error.what(), error.hint());
+    throw Error(error.code(), subject + ": " + error.what(), error.hint());
   }
 }
 

@@ -18,7 +18,8 @@ void fill_random(ByteSpan out) {
                           : RAND_priv_bytes_ex(nullptr, out.data(), out.size(), strength_bits) == 1;
   if (filled) return;
   wipe(out);
-  throw Error("the random number generator failed", "check that getrandom(2) works here, and OpenSSL's configuration");
+  throw SystemError("the random number generator failed",
+                    "check that getrandom(2) works here, and OpenSSL's configuration");
 }
 
 }  // namespace pqsign

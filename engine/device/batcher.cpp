@@ -21,7 +21,8 @@ void sign_batch(Backend& backend, const Batch& batch, SignOptions options, ByteS
                 ByteSpan verdicts) {
   const WipedOnExit drawn(randomness);
   if (options.deterministic) {
-    if (!batch.algorithm.has_modes()) throw Error(std::string(batch.algorithm.name) + " has no deterministic mode");
+    if (!batch.algorithm.has_modes())
+      throw RequestError(std::string(batch.algorithm.name) + " has no deterministic mode");
     wipe(randomness);
   } else {
     fill_random(randomness);
@@ -32,8 +33,7 @@ void sign_batch(Backend& backend, const Batch& batch, SignOptions options, ByteS
   backend.sign_and_verify(batch, randomness, signatures, verdicts);
   if (!std::ranges::all_of(verdicts, [](uint8_t verdict) { return verdict == 1; })) {
     wipe(signatures);  // a faulty signature can give the key away
-    throw DeviceError(backend.info().name + " made a signature that does not verify",
-                      "the device is faulty; use another with --device");
+    throw DeviceError(backend.info().name + " made a signature that does not verify", Remedy::ChooseAnotherDevice);
   }
 }
 

@@ -18,8 +18,6 @@ constexpr size_t gpu_batch_size = 8192;
 // Starting CUDA, pinning its buffers and stopping it take nearly this long.
 constexpr std::chrono::duration<double> work_that_repays_a_gpu{0.6};
 
-const char* const list_hint = "'pqsign devices' lists what this machine has";
-
 }  // namespace
 
 Devices::Devices(const DeviceOptions& options, Warn warn, OpenGpu open_gpu)
@@ -40,7 +38,7 @@ void Devices::open(const std::string& name) {
   const auto paths = cpu::paths();
   const auto path = std::ranges::find(paths, name == "cpu" ? cpu::fastest_path().name : name, &cpu::Path::name);
   if (path != paths.end()) {
-    if (!path->supported) throw Error("this CPU lacks the instructions of device " + name, list_hint);
+    if (!path->supported) throw RequestError("this CPU lacks the instructions of device " + name, Remedy::UseCpu);
     if (absorber_ == nullptr) absorber_ = &path->kernels.absorber;
     return add(cpu::open(*path), false);
   }
@@ -52,8 +50,7 @@ void Devices::open(const std::string& name) {
     if (parsed.ec != std::errc() || parsed.ptr != end) index.reset();
   }
   if (name != "cuda" && !index) {
-    throw Error("there is no device called '" + name + "'",
-                std::string("give auto alone, or a comma list; ") + list_hint);
+    throw RequestError("there is no device called '" + name + "'", Remedy::NameDevices);
   }
   add(open_gpu_(index, streams_), true);
 }
@@ -63,9 +60,9 @@ std::unique_ptr<Backend> Devices::open_cuda(std::optional<int> index, unsigned s
   for (const cuda::Gpu& gpu : survey.usable) {
     if (index.value_or(gpu.index) == gpu.index) return cuda::open(gpu, streams);
   }
-  throw Error("cannot use device " + (index ? "cuda:" + std::to_string(*index) : "cuda") + ": " +
-                  (survey.obstacle.empty() ? "there is no such GPU" : survey.obstacle),
-              std::string("use --device cpu; ") + list_hint);
+  throw RequestError("cannot use device " + (index ? "cuda:" + std::to_string(*index) : "cuda") + ": " +
+                         (survey.obstacle.empty() ? "there is no such GPU" : survey.obstacle),
+                     Remedy::UseCpu);
 }
 
 void Devices::add(std::unique_ptr<Backend> backend, bool gpu) {

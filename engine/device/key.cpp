@@ -19,7 +19,7 @@ Key from_private_key(const Algorithm& algorithm, ByteView private_key) {
                       : algorithm.scheme == Scheme::Falcon ? falcon::derive_public_key
                                                            : mldsa::portable::derive_public_key;
   if (derive(algorithm, private_key, key.public_key)) return key;
-  throw Error("the parts of the private key do not fit together", restore_hint);
+  throw KeyError("the parts of the private key do not fit together", restore_hint);
 }
 
 }  // namespace
@@ -46,10 +46,10 @@ Key complete_key(const Algorithm& algorithm, ByteView seed, ByteView private_key
   Key key =
       seed.empty() ? from_private_key(algorithm, private_key) : std::move(keys_from_seeds(algorithm, seed).front());
   if (!private_key.empty() && !equal_secrets(private_key, key.private_key)) {
-    throw Error("the private key does not follow from its own seed", restore_hint);
+    throw KeyError("the private key does not follow from its own seed", restore_hint);
   }
   if (!public_key.empty() && !equal_secrets(public_key, key.public_key)) {
-    throw Error("the private key does not match the public key that is stored with it", restore_hint);
+    throw KeyError("the private key does not match the public key that is stored with it", restore_hint);
   }
   return key;
 }
@@ -57,10 +57,10 @@ Key complete_key(const Algorithm& algorithm, ByteView seed, ByteView private_key
 void check_public_key(const Algorithm& algorithm, ByteView public_key) {
   const char* hint = "the key is damaged; copy it again";
   if (algorithm.scheme == Scheme::MlKem && !mlkem::is_valid_public_key(algorithm, public_key)) {
-    throw Error("the public key has a coefficient that is not below 3329", hint);
+    throw KeyError("the public key has a coefficient that is not below 3329", hint);
   }
   if (algorithm.scheme == Scheme::Falcon && !falcon::is_public_key(algorithm, public_key)) {
-    throw Error("the public key has a wrong header, or a coefficient that is not below 12289", hint);
+    throw KeyError("the public key has a wrong header, or a coefficient that is not below 12289", hint);
   }
 }
 

@@ -67,7 +67,7 @@ void self_test(Backend& backend, const Algorithm& algorithm) {
   const auto passes = algorithm.scheme == Scheme::MlKem ? mlkem::gives_known_answers : signer_gives_known_answers;
   if (!passes(backend, algorithm)) {
     throw DeviceError(backend.info().name + " failed its known-answer test for " + std::string(algorithm.name),
-                      "the device or this build is faulty; use another with --device");
+                      Remedy::ChooseAnotherDevice);
   }
 }
 

@@ -19,7 +19,7 @@ constexpr std::string_view predicate_type = "urn:pqsign:release:v1";
 template <class T>
 T as(dom::element element, std::string_view what) {
   T value;
-  if (element.get(value) != simdjson::SUCCESS) throw Error(fmt::format("its '{}' is of the wrong type", what));
+  if (element.get(value) != simdjson::SUCCESS) throw InputError(fmt::format("its '{}' is of the wrong type", what));
   return value;
 }
 
@@ -28,7 +28,7 @@ std::optional<dom::element> find(dom::object object, std::string_view name) {
   std::optional<dom::element> found;
   for (const auto field : object) {
     if (field.key != name) continue;
-    if (found) throw Error(fmt::format("its field '{}' is repeated", name));
+    if (found) throw InputError(fmt::format("its field '{}' is repeated", name));
     found = field.value;
   }
   return found;
@@ -37,7 +37,7 @@ std::optional<dom::element> find(dom::object object, std::string_view name) {
 template <class T>
 T member(dom::object object, std::string_view name) {
   const std::optional<dom::element> found = find(object, name);
-  if (!found) throw Error(fmt::format("it has no '{}'", name), "a bundle is what 'pqsign sign --bundle' writes");
+  if (!found) throw InputError(fmt::format("it has no '{}'", name), Remedy::GiveBundle);
   return as<T>(*found, name);
 }
 
@@ -46,7 +46,7 @@ dom::object parse_object(dom::parser& parser, ByteView text, std::string_view wh
   const auto code = text.empty() ? simdjson::EMPTY : parser.parse(text.data(), text.size()).get(object);
   if (code == simdjson::MEMALLOC) throw std::bad_alloc();
   if (code != simdjson::SUCCESS) {
-    throw Error(fmt::format("{} is not one whole JSON object", what), "a bundle is what 'pqsign sign --bundle' writes");
+    throw InputError(fmt::format("{} is not one whole JSON object", what), Remedy::GiveBundle);
   }
   return object;
 }
@@ -54,15 +54,15 @@ dom::object parse_object(dom::parser& parser, ByteView text, std::string_view wh
 SecretBytes base64_member(dom::object object, std::string_view name) {
   SecretBytes bytes;
   if (!from_loose_base64(member<std::string_view>(object, name), bytes)) {
-    throw Error(fmt::format("its '{}' is not base64", name));
+    throw InputError(fmt::format("its '{}' is not base64", name));
   }
   return bytes;
 }
 
 void expect_type(std::string_view what, std::string_view found, std::string_view wanted) {
   if (found == wanted) return;
-  throw Error(fmt::format("its {} is '{}', not '{}'", what, found.substr(0, 200), wanted),
-              "it may be validly signed, but it is not a pqsign release bundle");
+  throw InputError(fmt::format("its {} is '{}', not '{}'", what, found.substr(0, 200), wanted),
+                   "it may be validly signed, but it is not a pqsign release bundle");
 }
 
 ListedFile parse_subject(dom::object subject) {
@@ -71,28 +71,28 @@ ListedFile parse_subject(dom::object subject) {
   for (const std::string_view name : {"sha512", "sha384", "sha256"}) {
     const std::optional<dom::element> hex = find(digests, name);
     if (!hex) continue;
-    Digest& digest = file.detail().digest.emplace(Digest{find_digest(name)});
+    Digest& digest = file.detail().digests.emplace_back(Digest{find_digest(name)});
     if (from_hex(as<std::string_view>(*hex, name), ByteSpan(digest.bytes).first(digest.algorithm->size))) return file;
     break;
   }
-  throw Error(fmt::format("the subject '{}' has no well-formed sha512, sha384 or sha256 digest", file.path));
+  throw InputError(fmt::format("the subject '{}' has no well-formed sha512, sha384 or sha256 digest", file.path));
 }
 
 }  // namespace
 
-std::string Envelope::signed_header() const {
+std::string DsseEnvelope::signed_header() const {
   return fmt::format("DSSEv1 {} {} {} ", payload_type.size(), payload_type, payload.size());
 }
 
-Envelope parse_envelope(SecretBytes text) {
+DsseEnvelope parse_envelope(SecretBytes text) {
   normalise_text(text);
   dom::parser parser;
   const dom::object object = parse_object(parser, text, "it");
   text = SecretBytes();
-  Envelope envelope{std::string(member<std::string_view>(object, "payloadType")), base64_member(object, "payload")};
+  DsseEnvelope envelope{std::string(member<std::string_view>(object, "payloadType")), base64_member(object, "payload")};
   for (const dom::element element : member<dom::array>(object, "signatures")) {
     if (envelope.signatures.size() == most_bundle_signatures) {
-      throw Error(fmt::format("it has more than the limit of {} signatures", most_bundle_signatures));
+      throw InputError(fmt::format("it has more than the limit of {} signatures", most_bundle_signatures));
     }
     const auto signature = as<dom::object>(element, "signatures");
     const std::optional<dom::element> id = find(signature, "keyid");
@@ -103,13 +103,13 @@ Envelope parse_envelope(SecretBytes text) {
   return envelope;
 }
 
-TextBuffer write_envelope(const Envelope& envelope) {
+TextBuffer write_envelope(const DsseEnvelope& envelope) {
   TextBuffer text;
   text += fmt::format(R"({{"payloadType":{},"payload":")", json_string(envelope.payload_type));
   append_base64(text, envelope.payload);
   text += R"(","signatures":[)";
   const char* comma = "";
-  for (const Envelope::Signature& signature : envelope.signatures) {
+  for (const DsseEnvelope::Signature& signature : envelope.signatures) {
     text += fmt::format(R"({}{{"keyid":{},"sig":")", std::exchange(comma, ","), json_string(signature.key_id));
     append_base64(text, signature.bytes);
     text += "\"}";
@@ -118,7 +118,7 @@ TextBuffer write_envelope(const Envelope& envelope) {
   return text;
 }
 
-Statement parse_statement(const Envelope& envelope) {
+Statement parse_statement(const DsseEnvelope& envelope) {
   expect_type("payload type", envelope.payload_type, in_toto_payload_type);
   dom::parser parser;
   const dom::object object = parse_object(parser, envelope.payload, "its payload");
@@ -133,7 +133,7 @@ Statement parse_statement(const Envelope& envelope) {
   statement.created = member<std::string_view>(predicate, "created");
   for (const auto field : member<dom::object>(predicate, "meta")) {
     if (!statement.meta.emplace(field.key, as<std::string_view>(field.value, "meta")).second) {
-      throw Error(fmt::format("its meta key '{}' is repeated", field.key));
+      throw InputError(fmt::format("its meta key '{}' is repeated", field.key));
     }
   }
   return statement;
@@ -143,7 +143,7 @@ SecretBytes write_statement(const Statement& statement) {
   std::string text = fmt::format(R"({{"_type":"{}","subject":[)", statement_type);
   const char* comma = "";
   for (const ListedFile& subject : statement.subjects) {
-    const Digest& digest = *subject.details->digest;
+    const Digest& digest = subject.details->digests.front();
     text += fmt::format(R"({}{{"name":{},"digest":{{"{}":"{}"}}}})", std::exchange(comma, ","),
                         json_string(subject.path), digest.algorithm->name, to_hex(digest.view()));
   }

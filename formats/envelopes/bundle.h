@@ -14,7 +14,7 @@ constexpr size_t most_bundle_signatures = 256;
 
 inline constexpr std::string_view in_toto_payload_type = "application/vnd.in-toto+json";
 
-struct Envelope {
+struct DsseEnvelope {
   struct Signature {
     std::string key_id;  // a hint, which nothing authenticates
     Bytes bytes;
@@ -35,11 +35,11 @@ struct Statement {
 };
 
 // Neither looks into the payload. Failures are Errors.
-Envelope parse_envelope(SecretBytes text);
-TextBuffer write_envelope(const Envelope& envelope);
+DsseEnvelope parse_envelope(SecretBytes text);
+TextBuffer write_envelope(const DsseEnvelope& envelope);
 
 // Refuses another payload type, statement type or predicate type.
-Statement parse_statement(const Envelope& envelope);
+Statement parse_statement(const DsseEnvelope& envelope);
 SecretBytes write_statement(const Statement& statement);
 
 // RFC 3339, in UTC.

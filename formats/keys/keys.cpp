@@ -29,11 +29,11 @@ constexpr uint8_t oid_tag = 0x06;
 constexpr uint8_t sequence_tag = 0x30;
 
 void require(bool succeeded) {
-  if (!succeeded) throw Error("libcrypto could not encode a key");
+  if (!succeeded) throw KeyError("libcrypto could not encode a key");
 }
 
 [[noreturn]] void damaged(std::string_view what) {
-  throw Error(fmt::format("the {} is damaged", what), "copy it again, or restore it from a backup");
+  throw KeyError(fmt::format("the {} is damaged", what), "copy it again, or restore it from a backup");
 }
 
 template <class T>
@@ -74,7 +74,7 @@ const Algorithm& algorithm_of(const ASN1_OBJECT* oid) {
   } else if (OBJ_obj2txt(text.data(), text.size(), oid, 0) > 0) {
     name = text.data();
   }
-  throw Error("the key's algorithm is " + name, "'pqsign keygen --help' lists the algorithms that pqsign has");
+  throw KeyError("the key's algorithm is " + name, Remedy::ListAlgorithms);
 }
 
 // No element here has a size from 128 to 255, which DER would write otherwise.
@@ -274,7 +274,7 @@ SecretBytes encrypt_private_key(ByteView der, ByteView passphrase) {
   const Encrypted encrypted(PKCS8_encrypt(NID_hmacWithSHA256, EVP_aes_256_cbc(), as_text(passphrase).data(),
                                           static_cast<int>(passphrase.size()), nullptr, salt_size, passphrase_rounds,
                                           pkcs8.get()));
-  if (!encrypted) throw Error("libcrypto could not encrypt the key");
+  if (!encrypted) throw KeyError("libcrypto could not encrypt the key");
   return to_der<SecretBytes>(i2d_X509_SIG, encrypted.get());
 }
 
@@ -284,14 +284,14 @@ SecretBytes decrypt_private_key(ByteView der, ByteView passphrase) {
   const ASN1_OCTET_STRING* ciphertext = nullptr;
   X509_SIG_get0(encrypted.get(), &scheme, &ciphertext);
   if (work_factor(scheme) > most_passphrase_rounds) {
-    throw Error(fmt::format("its encryption asks for more than the limit of {} rounds", most_passphrase_rounds),
-                "encrypt it again with 'openssl pkcs8 -topk8 -iter 600000'");
+    throw KeyError(fmt::format("its encryption asks for more than the limit of {} rounds", most_passphrase_rounds),
+                   "encrypt it again with 'openssl pkcs8 -topk8 -iter 600000'");
   }
   constexpr int wipe_plaintext = 1;
   const Container container(static_cast<OneAsymmetricKey*>(
       PKCS12_item_decrypt_d2i(scheme, OneAsymmetricKey::type(), as_text(passphrase).data(),
                               static_cast<int>(passphrase.size()), ciphertext, wipe_plaintext)));
-  if (!container) throw Error("wrong passphrase, or the key is damaged", "check what --passphrase points to");
+  if (!container) throw KeyError("wrong passphrase, or the key is damaged", Remedy::CheckPassphrase);
   return to_der<SecretBytes>(OneAsymmetricKey::encode, container.get());
 }
 

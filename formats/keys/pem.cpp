@@ -46,7 +46,7 @@ std::vector<KeyObject> read_pem(std::string_view text) {
     const std::string_view label = text.substr(0, text.find(dashes));
     const size_t end = text.find(end_mark, label.size() + dashes.size());
     if (end == npos || text.find(begin_mark) < end) {
-      throw Error("a PEM block has no END line", "the key was cut short; copy all of it again");
+      throw KeyError("a PEM block has no END line", "the key was cut short; copy all of it again");
     }
     const std::string_view body = text.substr(0, end).substr(label.size() + dashes.size());
     text.remove_prefix(end);
@@ -54,10 +54,10 @@ std::vector<KeyObject> read_pem(std::string_view text) {
     if (known == labels.end()) return {};
     KeyObject& object = objects.emplace_back(KeyObject{static_cast<KeyKind>(known - labels.begin())});
     if (!from_loose_base64(as_text(without_escapes(body)), object.der)) {
-      throw Error(fmt::format("the base64 of a {} block is damaged", label), "copy the key again");
+      throw KeyError(fmt::format("the base64 of a {} block is damaged", label), "copy the key again");
     }
   }
-  if (text.find(end_mark, 1) != npos) throw Error("a PEM block has no BEGIN line", "copy all of the key again");
+  if (text.find(end_mark, 1) != npos) throw KeyError("a PEM block has no BEGIN line", "copy all of the key again");
   return objects;
 }
 
@@ -116,7 +116,7 @@ std::vector<KeyObject> read_unwrapped(SecretBytes& file) {
 std::vector<KeyObject> read_key_objects(SecretBytes file) {
   std::vector<KeyObject> objects = read_unwrapped(file);
   if (SecretBytes inner; objects.empty() && from_loose_base64(as_text(file), inner)) objects = read_unwrapped(inner);
-  if (objects.empty()) throw Error(what_it_is(as_text(file)), make_one);
+  if (objects.empty()) throw KeyError(what_it_is(as_text(file)), make_one);
   return objects;
 }
 

@@ -70,7 +70,7 @@ std::string unescaped(std::string_view name) {
     } else if (const size_t which = ++i < name.size() ? std::string_view("\\nr").find(name[i]) : npos; which != npos) {
       plain += "\\\n\r"[which];
     } else {
-      throw Error("the name has an unknown escape");
+      throw InputError("the name has an unknown escape");
     }
   }
   return plain;
@@ -78,29 +78,30 @@ std::string unescaped(std::string_view name) {
 
 void read_sum(std::string_view line, ListedFile& file) {
   const std::optional<SumLine> sum = split_sum(line);
-  if (!sum) throw Error("this is not a checksum line; if the list is of paths, give --manifest-format paths");
+  if (!sum) throw InputError("this is not a checksum line; if the list is of paths, give --manifest-format paths");
   file.path = sum->escaped ? unescaped(sum->name) : std::string(sum->name);
   Digest digest{find_digest(digest_name(*sum))};
   if (digest.algorithm == nullptr || !from_hex(sum->hex, ByteSpan(digest.bytes).first(digest.algorithm->size))) {
-    throw Error(fmt::format("pqsign has no digest {} of {} hex digits",
-                            sum->tag.empty() ? "at all" : sum->tag.substr(0, 40), sum->hex.size()));
+    throw InputError(fmt::format("pqsign has no digest {} of {} hex digits",
+                                 sum->tag.empty() ? "at all" : sum->tag.substr(0, 40), sum->hex.size()));
   }
-  file.detail().digest = digest;
+  file.detail().digests = {digest};
+  file.detail().untagged = sum->tag.empty();
 }
 
 void refuse_broken_digests(std::string_view line, uint64_t number) {
   const std::optional<SumLine> sum = split_sum(line);
   const std::string name = sum ? digest_name(*sum) : "";
   if (name != "md5" && name != "sha1") return;
-  throw Error(fmt::format("line {} has {} checksum, and collisions can be made for those", number,
-                          name == "md5" ? "an MD5" : "a SHA-1"),
-              "make the list with sha512sum or sha256sum");
+  throw InputError(fmt::format("line {} has {} checksum, and collisions can be made for those", number,
+                               name == "md5" ? "an MD5" : "a SHA-1"),
+                   "make the list with sha512sum or sha256sum");
 }
 
 void read_json(RecordParser& parser, std::string_view line, ListedFile& file) {
   const Record& record = parser.parse(line);
   if (!record.id.empty()) file.detail().id = record.id;
-  if (!record.path) throw Error("the record has no 'path'");
+  if (!record.path) throw InputError("the record has no 'path'");
   file.path = *record.path;
   if (record.key_id) file.detail().key_id = *record.key_id;
   if (record.context) file.detail().context.emplace(record.context->begin(), record.context->end());
@@ -124,7 +125,7 @@ void for_each_line(std::string_view text, char separator, Action action) {
 ManifestFormat detect(std::string_view text, char separator) {
   if (const std::string_view bare = trimmed(text);
       bare.starts_with('[') && bare.ends_with(']') && trimmed(bare.substr(1)).find_first_of("{\"") == 0) {
-    throw Error("it is a JSON array, not JSON Lines", "jq -c '.[]' puts each element on a line of its own");
+    throw InputError("it is a JSON array, not JSON Lines", "jq -c '.[]' puts each element on a line of its own");
   }
   ManifestFormat format = ManifestFormat::Paths;
   for_each_line(text, separator, [&](std::string_view line, uint64_t /*number*/) {
@@ -141,7 +142,7 @@ char separator_of(std::string_view text, ManifestFormat format) {
   if (text.find('\0') == npos) return text.find('\n') == npos && text.find('\r') != npos ? '\r' : '\n';
   if (text.size() >= 4 && ((text[0] == 0 && text[2] == 0) || (text[1] == 0 && text[3] == 0)) &&
       (text.find({"\n\0", 2}) != npos || text.find({"\0\n", 2}) != npos)) {
-    throw Error("it looks like UTF-16 without a byte-order mark", "save it as UTF-8, or give --manifest-format nul");
+    throw InputError("it looks like UTF-16 without a byte-order mark", Remedy::ReadManifestAsNul);
   }
   return format == ManifestFormat::Detect || format == ManifestFormat::Sums ? '\0' : '\n';
 }
@@ -162,7 +163,7 @@ std::vector<ListedFile> parse_manifest(SecretBytes text, ManifestFormat format) 
     if (format == ManifestFormat::Sums) refuse_broken_digests(line, number);
     ListedFile& file = files.emplace_back(ListedFile{.line = number});
     try {
-      if (line.size() > longest_line) throw Error("the line is longer than the limit of 64 MiB");
+      if (line.size() > longest_line) throw InputError("the line is longer than the limit of 64 MiB");
       if (format == ManifestFormat::Sums) {
         read_sum(line, file);
       } else if (format == ManifestFormat::Jsonl) {
@@ -170,9 +171,9 @@ std::vector<ListedFile> parse_manifest(SecretBytes text, ManifestFormat format) 
       } else {
         file.path = line;
       }
-      if (file.path.empty()) throw Error("the path is empty");
-      if (file.path.size() >= PATH_MAX) throw Error("the path is longer than the system allows");
-      if (file.path.find('\0') != npos) throw Error("the path holds a NUL byte");
+      if (file.path.empty()) throw InputError("the path is empty");
+      if (file.path.size() >= PATH_MAX) throw InputError("the path is longer than the system allows");
+      if (file.path.find('\0') != npos) throw InputError("the path holds a NUL byte");
     } catch (const Error& error) {
       file.path.clear();
       file.detail().problem = error.what();

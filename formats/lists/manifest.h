@@ -16,8 +16,9 @@ enum class ManifestFormat { Detect, Paths, Nul, Sums, Jsonl };
 
 // What few lists say about a file, kept apart so that a million plain paths stay small.
 struct ListedDetails {
-  std::optional<Digest> digest;
-  std::string id;  // as JSON
+  std::vector<Digest> digests;  // the file must match each
+  bool untagged = false;        // the list did not name its digest, so the length chose it
+  std::string id;               // as JSON
   std::optional<std::string> key_id;
   std::optional<Bytes> context;
   std::string problem;  // why the entry cannot be used

@@ -15,10 +15,10 @@ namespace ondemand = simdjson::ondemand;
 
 static_assert(line_padding >= simdjson::SIMDJSON_PADDING);
 
-const char* shape_hint(RecordParser::Use use) {
+Hint shape_hint(RecordParser::Use use) {
   if (use == RecordParser::Use::Entry) return R"(each line is one JSON object, such as {"path":"NAME"})";
   if (use == RecordParser::Use::Ciphertext) return R"(each line is one JSON object, such as {"ciphertext":"BASE64"})";
-  return R"(each line is one JSON object, such as {"message":"text"}; --lines signs any lines)";
+  return Remedy::SignWholeLines;
 }
 
 void check(simdjson::error_code code) {
@@ -33,7 +33,8 @@ T checked(simdjson::simdjson_result<T> result) {
 
 // The parser checks only what is asked for, and a record is passed on whole.
 void validate(ondemand::value value, int depth) {
-  if (depth > deepest_nesting) throw Error(fmt::format("the line nests deeper than the limit of {}", deepest_nesting));
+  if (depth > deepest_nesting)
+    throw InputError(fmt::format("the line nests deeper than the limit of {}", deepest_nesting));
   switch (checked(value.type())) {
     case ondemand::json_type::object:
       for (auto field : checked(value.get_object())) {
@@ -62,10 +63,10 @@ class RecordParser::Implementation {
       return parse_object(line);
     } catch (const simdjson::simdjson_error& error) {
       if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
-      if (error.error() != simdjson::UTF8_ERROR) throw Error("the line is not valid JSON", shape_hint(use_));
+      if (error.error() != simdjson::UTF8_ERROR) throw InputError("the line is not valid JSON", shape_hint(use_));
       const bool has_message = use_ == Use::Message || use_ == Use::MessageAndKey;
-      throw Error("the line is not UTF-8",
-                  has_message ? "put other bytes in message_base64" : "save the file as UTF-8");
+      throw InputError("the line is not UTF-8",
+                       has_message ? "put other bytes in message_base64" : "save the file as UTF-8");
     }
   }
 
@@ -76,8 +77,8 @@ class RecordParser::Implementation {
     record_ = {};
     names_.clear();
     problem_.clear();
-    if (trimmed(line).starts_with('[')) throw Error("the line is a JSON array, not an object", "try jq -c '.[]'");
-    if (!trimmed(line).starts_with('{')) throw Error("the line is not a JSON object", shape_hint(use_));
+    if (trimmed(line).starts_with('[')) throw InputError("the line is a JSON array, not an object", "try jq -c '.[]'");
+    if (!trimmed(line).starts_with('{')) throw InputError("the line is not a JSON object", shape_hint(use_));
     ondemand::document document = checked(parser_.iterate(line.data(), line.size(), line.size() + line_padding));
     for (auto field : checked(document.get_object())) {
       names_.push_back(checked(field.unescaped_key()));
@@ -89,7 +90,7 @@ class RecordParser::Implementation {
       (names_.back() == "id" ? record_.id : record_.error) = text;
     }
     if (document.current_location().error() == simdjson::SUCCESS) {
-      throw Error("more follows the record on its line", "end each record with LF or CRLF, and nothing else");
+      throw InputError("more follows the record on its line", "end each record with LF or CRLF, and nothing else");
     }
 
     std::ranges::sort(names_);
@@ -97,7 +98,7 @@ class RecordParser::Implementation {
       if (*repeated == "id") record_.id = {};
       problem_ = fmt::format("the field '{}' is repeated", repeated->substr(0, 100));
     }
-    if (!problem_.empty()) throw Error(problem_);
+    if (!problem_.empty()) throw InputError(problem_);
     return record_;
   }
 

@@ -118,7 +118,8 @@ void normalise_text(SecretBytes& text) {
   if (!has_utf16_mark(as_text(text))) return;
 
   iconv_t opened = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<intptr_t>(opened) == -1) throw Error("this system cannot read UTF-16", "save the file as UTF-8");
+  if (reinterpret_cast<intptr_t>(opened) == -1)
+    throw InputError("this system cannot read UTF-16", "save the file as UTF-8");
   const Owned<void, iconv_close> converter(opened);
   SecretBytes converted(text.size() / 2 * 3);
   char* in = reinterpret_cast<char*>(text.data());
@@ -126,7 +127,7 @@ void normalise_text(SecretBytes& text) {
   size_t in_left = text.size();
   size_t out_left = converted.size();
   if (iconv(opened, &in, &in_left, &out, &out_left) != 0) {
-    throw Error("it begins as UTF-16 does, but is not valid UTF-16", "save the file as UTF-8");
+    throw InputError("it begins as UTF-16 does, but is not valid UTF-16", "save the file as UTF-8");
   }
   converted.resize(converted.size() - out_left);
   text = std::move(converted);

@@ -81,10 +81,10 @@ TEST_F(Properties, BundlesReadBack) {
       statement.subjects.push_back({awkward_text()});
       statement.subjects.back().detail().digest = Hasher().digest(*find_digest("sha384"), random_bytes(random, 4));
     }
-    const Envelope written{
+    const DsseEnvelope written{
         std::string(in_toto_payload_type), write_statement(statement), {{awkward_text(), random_bytes(random, 70)}}};
     const TextBuffer text = write_envelope(written);
-    const Envelope read = parse_envelope({text.view().begin(), text.view().end()});
+    const DsseEnvelope read = parse_envelope({text.view().begin(), text.view().end()});
     ASSERT_EQ(write_envelope(read).view(), text.view());
     ASSERT_EQ(write_statement(parse_statement(read)), written.payload);
     ASSERT_EQ(parse_statement(read).meta, statement.meta);

@@ -73,7 +73,7 @@ void fuzz_ciphertext(const SecretBytes& input) {
 
 void fuzz_bundle(const SecretBytes& input) {
   const bool is_payload = as_text(input).find("subject") != npos;
-  parse_statement(is_payload ? Envelope{std::string(in_toto_payload_type), input} : parse_envelope(input));
+  parse_statement(is_payload ? DsseEnvelope{std::string(in_toto_payload_type), input} : parse_envelope(input));
 }
 
 void fuzz_signature(const SecretBytes& input) {

@@ -12,7 +12,7 @@ using OpenKey = Owned<EVP_PKEY, EVP_PKEY_free>;
 using Context = Owned<EVP_MD_CTX, EVP_MD_CTX_free>;
 
 void require(bool succeeded) {
-  if (!succeeded) throw Error("libcrypto cannot use Ed25519");
+  if (!succeeded) throw SystemError("libcrypto cannot use Ed25519");
 }
 
 OpenKey open_private(ByteView seed) {
