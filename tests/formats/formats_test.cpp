@@ -79,7 +79,7 @@ TEST_F(Properties, BundlesReadBack) {
     Statement statement{{}, {{awkward_text(), awkward_text()}, {awkward_text(), ""}}, format_time(round)};
     for (int i = 0; i < round % 4; ++i) {
       statement.subjects.push_back({awkward_text()});
-      statement.subjects.back().detail().digest = Hasher().digest(*find_digest("sha384"), random_bytes(random, 4));
+      statement.subjects.back().detail().digests = {Hasher().digest(*find_digest("sha384"), random_bytes(random, 4))};
     }
     const DsseEnvelope written{
         std::string(in_toto_payload_type), write_statement(statement), {{awkward_text(), random_bytes(random, 70)}}};
