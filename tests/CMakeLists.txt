@@ -56,10 +56,12 @@ if(PQSIGN_ENGINE_ONLY)
   return()
 endif()
 
-add_executable(formats_tests formats/formats_test.cpp)
-target_link_libraries(formats_tests PRIVATE commands test_support)
-target_compile_options(formats_tests PRIVATE -O1)
-add_test(NAME formats COMMAND formats_tests)
+add_subdirectory(formats)
+
+add_executable(properties_tests formats/formats_test.cpp)
+target_link_libraries(properties_tests PRIVATE commands test_support)
+target_compile_options(properties_tests PRIVATE -O1)
+add_test(NAME properties COMMAND properties_tests)
 
 # The real commands over a GPU that fails on demand, and a library that makes system calls fail.
 add_executable(pqsign_faulty_gpu ../cli/main.cpp support/faulty_gpu.cpp)

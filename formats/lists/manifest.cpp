@@ -78,7 +78,7 @@ std::string unescaped(std::string_view name) {
 
 void read_sum(std::string_view line, ListedFile& file) {
   const std::optional<SumLine> sum = split_sum(line);
-  if (!sum) throw InputError("this is not a checksum line; if the list is of paths, give --manifest-format paths");
+  if (!sum) throw InputError("this is not a checksum line", Remedy::ReadManifestAsPaths);
   file.path = sum->escaped ? unescaped(sum->name) : std::string(sum->name);
   Digest digest{find_digest(digest_name(*sum))};
   if (digest.algorithm == nullptr || !from_hex(sum->hex, ByteSpan(digest.bytes).first(digest.algorithm->size))) {
@@ -177,6 +177,7 @@ std::vector<ListedFile> parse_manifest(SecretBytes text, ManifestFormat format) 
     } catch (const Error& error) {
       file.path.clear();
       file.detail().problem = error.what();
+      file.detail().hint = error.hint();
       if (format == ManifestFormat::Jsonl && line.size() <= longest_line) file.detail().id = parser.id();
     }
     return true;

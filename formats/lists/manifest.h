@@ -6,6 +6,7 @@
 #include <string>
 
 #include "engine/core/digest.h"
+#include "engine/core/error.h"
 #include "engine/core/secret.h"
 
 namespace pqsign {
@@ -22,6 +23,7 @@ struct ListedDetails {
   std::optional<std::string> key_id;
   std::optional<Bytes> context;
   std::string problem;  // why the entry cannot be used
+  Hint hint;            // what to do about it
 };
 
 struct ListedFile {

@@ -4,6 +4,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <array>
 
 #include "engine/core/error.h"
 #include "formats/text/text.h"
@@ -31,26 +32,8 @@ T checked(simdjson::simdjson_result<T> result) {
   return std::move(result).value_unsafe();
 }
 
-// The parser checks only what is asked for, and a record is passed on whole.
-void validate(ondemand::value value, int depth) {
-  if (depth > deepest_nesting)
-    throw InputError(fmt::format("the line nests deeper than the limit of {}", deepest_nesting));
-  switch (checked(value.type())) {
-    case ondemand::json_type::object:
-      for (auto field : checked(value.get_object())) {
-        checked(field.unescaped_key());
-        validate(checked(field.value()), depth + 1);
-      }
-      break;
-    case ondemand::json_type::array:
-      for (auto member : checked(value.get_array())) validate(checked(member), depth + 1);
-      break;
-    case ondemand::json_type::string: checked(value.get_string()); break;
-    case ondemand::json_type::number: checked(value.get_double()); break;
-    case ondemand::json_type::boolean: checked(value.get_bool()); break;
-    case ondemand::json_type::null: check(checked(value.is_null()) ? simdjson::SUCCESS : simdjson::N_ATOM_ERROR); break;
-  }
-}
+// simdjson copies the last block of a line to its stack. A StackWiper would take longer than the parse.
+__attribute__((noinline)) void wipe_parser_stack() { const Secret<std::array<uint8_t, 8192>> below; }
 
 }  // namespace
 
@@ -74,14 +57,18 @@ class RecordParser::Implementation {
 
  private:
   const Record& parse_object(std::string_view line) {
+    line_ = line;
+    unescaped_size_ = 0;
     record_ = {};
     names_.clear();
     problem_.clear();
     if (trimmed(line).starts_with('[')) throw InputError("the line is a JSON array, not an object", "try jq -c '.[]'");
     if (!trimmed(line).starts_with('{')) throw InputError("the line is not a JSON object", shape_hint(use_));
-    ondemand::document document = checked(parser_.iterate(line.data(), line.size(), line.size() + line_padding));
+    auto started = parser_.iterate(line.data(), line.size(), line.size() + line_padding);
+    if (use_ == Use::Ciphertext) wipe_parser_stack();  // such a record may still hold its shared secret
+    ondemand::document document = checked(std::move(started));
     for (auto field : checked(document.get_object())) {
-      names_.push_back(checked(field.unescaped_key()));
+      names_.push_back(content(checked(field.key())));
       ondemand::value value = checked(field.value());
       const char* start = value.raw_json_token().data();
       read(names_.back(), value);
@@ -105,7 +92,10 @@ class RecordParser::Implementation {
   void read(std::string_view name, ondemand::value value) {
     if (name == "key_id") return set(record_.key_id, name, text(name, value));
     if (name == "alg") return set(record_.alg, name, text(name, value));
-    if (use_ == Use::Ciphertext) return read_for_kem(name, value);
+    if (use_ == Use::Ciphertext) {
+      if (name == "ciphertext") return set(record_.ciphertext, name, base64(name, value, ciphertext_));
+      return validate(value, 2);
+    }
     const bool entry = use_ == Use::Entry;
     if (name == "signature") return set(record_.signature, name, base64(name, value, signature_));
     if (name == "context") return set(record_.context, name, as_bytes(text(name, value)));
@@ -123,10 +113,44 @@ class RecordParser::Implementation {
     validate(value, 2);
   }
 
-  void read_for_kem(std::string_view name, ondemand::value value) {
-    if (name == "ciphertext") return set(record_.ciphertext, name, base64(name, value, ciphertext_));
-    if (name != "secret" || checked(value.type()) != ondemand::json_type::string) return validate(value, 2);
-    checked(value.get_raw_json_string());  // passed over, so that no copy is left in the parser
+  // The parser checks only what is asked for, and a record is passed on whole.
+  void validate(ondemand::value value, int depth) {
+    if (depth > deepest_nesting) {
+      throw InputError(fmt::format("the line nests deeper than the limit of {}", deepest_nesting));
+    }
+    switch (checked(value.type())) {
+      case ondemand::json_type::object:
+        for (auto field : checked(value.get_object())) {
+          content(checked(field.key()));
+          validate(checked(field.value()), depth + 1);
+        }
+        break;
+      case ondemand::json_type::array:
+        for (auto member : checked(value.get_array())) validate(checked(member), depth + 1);
+        break;
+      case ondemand::json_type::string: content(checked(value.get_raw_json_string())); break;
+      case ondemand::json_type::number: checked(value.get_double()); break;
+      case ondemand::json_type::boolean: checked(value.get_bool()); break;
+      case ondemand::json_type::null:
+        check(checked(value.is_null()) ? simdjson::SUCCESS : simdjson::N_ATOM_ERROR);
+        break;
+    }
+  }
+
+  // Every string is read here, and none by get_string() or unescaped_key(). Those copy whole SIMD blocks, and so
+  // whatever follows the string too, into a buffer that is never wiped. A string without escapes needs no copy at all:
+  // the parser has checked its bytes, and that it ends.
+  std::string_view content(ondemand::raw_json_string string) {
+    const std::string_view rest = line_.substr(string.raw() - line_.data());
+    const std::string_view plain = rest.substr(0, rest.find('"'));
+    if (plain.find('\\') == npos) return plain;
+
+    // This is room for all of the line's strings, so the buffer grows only before the first of them.
+    unescaped_.resize(std::max(unescaped_.size(), line_.size() + line_padding));
+    uint8_t* end = &unescaped_[unescaped_size_];
+    const std::string_view unescaped = checked(parser_.unescape(string, end));
+    unescaped_size_ += unescaped.size();
+    return unescaped;
   }
 
   // Parsing goes on after a problem with a field, so that the id can still be found.
@@ -141,7 +165,7 @@ class RecordParser::Implementation {
   }
 
   std::string_view text(std::string_view name, ondemand::value value) {
-    if (checked(value.type()) == ondemand::json_type::string) return checked(value.get_string());
+    if (checked(value.type()) == ondemand::json_type::string) return content(checked(value.get_raw_json_string()));
     note(fmt::format("the field '{}' is not a string", name));
     validate(value, 2);
     return {};
@@ -155,6 +179,9 @@ class RecordParser::Implementation {
 
   const Use use_;
   ondemand::parser parser_;
+  std::string_view line_;
+  SecretBytes unescaped_;
+  size_t unescaped_size_ = 0;
   Record record_;
   std::vector<std::string_view> names_;
   std::string problem_;

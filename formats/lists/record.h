@@ -17,7 +17,7 @@ constexpr int deepest_nesting = 256;
 // The parser may read, and ignores, this many bytes after a line.
 constexpr size_t line_padding = 64;
 
-// The fields that pqsign knows, decoded. They last until the parser's next line.
+// The fields that pqsign knows, decoded. They may point into the line, and last until the parser's next one.
 struct Record {
   std::optional<ByteView> message;
   std::optional<ByteView> mu;

@@ -1,7 +1,6 @@
 #include "formats/text/text.h"
 
 #include <fmt/core.h>
-#include <iconv.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <simdjson.h>
@@ -9,12 +8,12 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <locale>
 #include <nlohmann/json.hpp>
 
 #include "engine/core/compiler.h"
 #include "engine/core/error.h"
 #include "engine/core/integers.h"
-#include "engine/core/owned.h"
 
 namespace pqsign {
 namespace {
@@ -48,6 +47,28 @@ size_t showable_length(std::string_view text) {
                       between("\xe2\x80\xa8", "\xe2\x80\xae") ||  // line separators, and bidirectional overrides
                       between("\xe2\x81\xa6", "\xe2\x81\xa9");    // bidirectional isolates
   return is_utf8(character) && !steers ? character.size() : 0;
+}
+
+// Not by iconv, which leaves a copy of the text, perhaps a key, in a buffer of its own.
+SecretBytes from_utf16(ByteView marked) {
+  const size_t high = marked[0] == 0xfe ? 0 : 1;  // where a unit has its high byte
+  SecretVector<char16_t> units(marked.size() / 2 - 1);
+  for (size_t i = 0; i < units.size(); ++i) {
+    const ByteView unit = element(marked, i + 1, 2);
+    units[i] = static_cast<char16_t>(unit[high] << 8 | unit[1 - high]);
+  }
+
+  SecretVector<char8_t> converted(3 * units.size());
+  const char16_t* const end = units.data() + units.size();
+  const char16_t* read = nullptr;
+  char8_t* written = nullptr;
+  std::mbstate_t state{};
+  std::use_facet<std::codecvt<char16_t, char8_t, std::mbstate_t>>(std::locale::classic())
+      .out(state, units.data(), end, read, converted.data(), converted.data() + converted.size(), written);
+  if (read != end || marked.size() % 2 != 0) {
+    throw InputError("it begins as UTF-16 does, but is not valid UTF-16", "save the file as UTF-8");
+  }
+  return {converted.data(), written};
 }
 
 }  // namespace
@@ -115,22 +136,7 @@ bool has_utf16_mark(std::string_view text) { return text.starts_with("\xff\xfe")
 
 void normalise_text(SecretBytes& text) {
   if (as_text(text).starts_with(utf8_mark)) text.erase(text.begin(), text.begin() + utf8_mark.size());
-  if (!has_utf16_mark(as_text(text))) return;
-
-  iconv_t opened = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<intptr_t>(opened) == -1)
-    throw InputError("this system cannot read UTF-16", "save the file as UTF-8");
-  const Owned<void, iconv_close> converter(opened);
-  SecretBytes converted(text.size() / 2 * 3);
-  char* in = reinterpret_cast<char*>(text.data());
-  char* out = reinterpret_cast<char*>(converted.data());
-  size_t in_left = text.size();
-  size_t out_left = converted.size();
-  if (iconv(opened, &in, &in_left, &out, &out_left) != 0) {
-    throw InputError("it begins as UTF-16 does, but is not valid UTF-16", "save the file as UTF-8");
-  }
-  converted.resize(converted.size() - out_left);
-  text = std::move(converted);
+  if (has_utf16_mark(as_text(text))) text = from_utf16(text);
 }
 
 std::string json_string(std::string_view text) {

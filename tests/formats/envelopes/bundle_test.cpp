@@ -1,0 +1,29 @@
+#include "formats/envelopes/bundle.h"
+
+#include "formats/text/text.h"
+#include "tests/formats/support.h"
+
+namespace pqsign::test {
+namespace {
+
+using Bundles = Seeded;
+
+TEST_F(Bundles, BundlesReadBack) {
+  for (int round = 0; round < 200; ++round) {
+    Statement statement{{}, {{awkward_text(), awkward_text()}, {awkward_text(), ""}}, format_time(round)};
+    for (int i = 0; i < round % 4; ++i) {
+      statement.subjects.push_back({awkward_text()});
+      statement.subjects.back().detail().digests = {Hasher().digest(*find_digest("sha384"), random_bytes(4))};
+    }
+    const DsseEnvelope written{
+        std::string(in_toto_payload_type), write_statement(statement), {{awkward_text(), random_bytes(70)}}};
+    const TextBuffer text = write_envelope(written);
+    const DsseEnvelope read = parse_envelope({text.view().begin(), text.view().end()});
+    ASSERT_EQ(write_envelope(read).view(), text.view());
+    ASSERT_EQ(write_statement(parse_statement(read)), written.payload);
+    ASSERT_EQ(parse_statement(read).meta, statement.meta);
+  }
+}
+
+}  // namespace
+}  // namespace pqsign::test
