@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The checks that need a GPU. It builds nothing, and needs neither bats nor jq.
 # Usage: tests/gpu.sh [DIRECTORY]   where pqsign and engine_tests are; build/ by default
+# The status is 0 if every check ran and passed, and 3 if those that ran passed but some could not run here.
 set -euo pipefail
 repo=$(cd "$(dirname "$0")/.." && pwd)
 PATH=$(cd "${1:-$repo/build}" && pwd):$PATH
@@ -11,19 +12,26 @@ cd "$work"
 
 step() { printf '\n== %s\n' "$1"; }
 
+# Runs engine_tests with this filter, under any command that follows it. A filter that selects nothing is a failure.
+engine_tests_of() {
+  "${@:2}" engine_tests --gtest_brief=1 --gtest_filter="$1" >engine.log || { tail -n 50 engine.log && return 1; }
+  grep -E '^\[  PASSED  \] [1-9]' engine.log || { echo "no test ran for $1" >&2 && return 1; }
+}
+
 step "The vectors, and the portable form's bytes on 100,000 signatures of each ML-DSA set and 12,500 of each Falcon set"
-PQSIGN_TEST_CASES=100000 engine_tests --gtest_brief=1 --gtest_filter='*/cuda_*:*/avx512_*:Keccak.*:CudaStream.*'
+PQSIGN_TEST_CASES=100000 engine_tests_of '*/cuda_*:*/avx512_*:Keccak.*:CudaStream.*'
+grep -o 'this machine lacks .*' engine.log | sort -u >skipped || true
 pqsign selftest
 
 step compute-sanitizer
 if compute-sanitizer --error-exitcode 1 pqsign devices >probe 2>&1; then
   for tool in memcheck racecheck synccheck; do
-    compute-sanitizer --tool $tool --error-exitcode 1 engine_tests --gtest_brief=1 \
-      --gtest_filter='*Vectors.Key*/cuda_*:*Vectors.Signing/cuda_*:*Vectors.Verif*/cuda_*:*Edges*/cuda_*:*KemVectors.*capsulation/cuda_*:*FalconVerifying*/cuda_*' | tail -n 2
+    engine_tests_of '*Vectors.Key*/cuda_*:*Vectors.Signing/cuda_*:*Vectors.Verif*/cuda_*:*Edges*/cuda_*:*KemVectors.*capsulation/cuda_*:*FalconVerifying*/cuda_*' \
+      compute-sanitizer --tool $tool --error-exitcode 1
     compute-sanitizer --tool $tool --error-exitcode 1 pqsign keygen -q --device cuda --alg falcon-512 --count 3 -o $tool | tail -n 1
   done
 else
-  echo "SKIPPED: compute-sanitizer does not run here: $(head -n 2 probe)"
+  echo "compute-sanitizer, which does not run here: $(head -n 2 probe | tr '\n' ' ')" | tee -a skipped
 fi
 
 step "A manifest of real files"
@@ -65,10 +73,10 @@ for device in cuda cpu; do pqsign verify -p many.pub --device $device --jsonl si
 pqsign keygen --alg falcon-512 -o one
 seq 1000000 >log
 pqsign sign -k one.key --device cuda --batch manifest
-pqsign sign -k one.key --device cuda --lines log -o signed
+pqsign sign -k one.key --device cuda --lines log -o log.sigs
 for device in cuda cpu; do
   pqsign verify -p one.pub --device $device --batch manifest
-  pqsign verify -p one.pub --device $device --lines log --signatures signed
+  pqsign verify -p one.pub --device $device --lines log --signatures log.sigs
 done
 
 step "Records without a key_id, and a bundle, under many keys"
@@ -93,4 +101,9 @@ for devices in cuda:cpu cpu:cuda; do
   cmp <(secrets sent) <(secrets received)
 done
 
+if [[ -s skipped ]]; then
+  step "Incomplete: the checks that ran passed, but these were skipped"
+  cat skipped
+  exit 3
+fi
 step "All GPU checks passed"

@@ -13,7 +13,7 @@ trap 'kill $(jobs -p); wait; rm -r "$work"' EXIT
 # With NoInAddrAny the daemons bind to the address of the host's name, so give them a host whose name is localhost.
 daemon() { unshare --uts sh -c 'hostname localhost && exec "$@"' - "$@" >>daemons.log 2>&1 & }
 await() {
-  for _ in {1..600}; do
+  for _ in {1..1200}; do
     "$@" && return
     sleep 0.1
   done
@@ -39,6 +39,7 @@ ProctrackType=proctrack/linuxproc
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SelectType=select/cons_tres
+SelectTypeParameters=CR_Core
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=4
 PartitionName=main Nodes=localhost Default=YES
 EOF
@@ -55,14 +56,16 @@ await idle
 
 pqsign keygen -q -o key
 cp -r /usr/include/linux tree
-truncate -s 1G tree/0-large # part 0 takes it, and so lives long enough to be killed
+truncate -s 1T tree/0-large # part 0 takes it, and so lives until it is killed
 mapfile -t jobs < <("$examples/submit.sh" key tree out 3)
-signing() { pkill -KILL -f -- "--shard 0/3 --signatures out/part-0"; }
-await signing
+only_part_0_is_writing() { [[ -e out/part-1.json && -e out/part-2.json && -n $(find out -name '.pqsign-*') ]]; }
+await only_part_0_is_writing
+scancel --batch --signal=KILL "${jobs[0]}_0"
 drained() { [[ -z $(squeue -h) ]]; }
 await drained
 [[ ! -e out/part-0.jsonl && ! -e out/total.json ]]
 
+truncate -s 1M tree/0-large
 again=$(sbatch --parsable --array=0 --output=out/again.log "$examples/sign-part.sh" key.key tree out 3)
 sbatch --wait --dependency="afterok:$again" --output=out/whole.log "$examples/verify-whole.sh" key.pub tree out 3
 jq -e --argjson files "$(find tree -type f | wc -l)" '.parts == 3 and .items == $files' out/total.json

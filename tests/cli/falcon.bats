@@ -90,7 +90,7 @@ salts() { jq -r '.signature[:52]' "$1"; }
       exits 1 pqsign verify -p k.pub "${words[@]}"
     done
   done
-  sed 's/record 7"/record 8"/; s/xx"/xy"/' signed >changed
+  sed 's/record 7"/record 8"/; s/"message":"x/"message":"y/' signed >changed
   exits 1 pqsign verify -p g.pub --jsonl changed
   same "$(cut -d: -f1 <<<"$output" | xargs)" "line 7 line 301"
 

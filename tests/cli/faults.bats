@@ -1,14 +1,10 @@
 #!/usr/bin/env bats
 load helpers
 
-faulty() { LD_PRELOAD=$(dirname "$PQSIGN")/libfaults.so "$@"; }
-
 many_files() {
   mkdir -p tree
   head -c "$(($1 * 50))" /dev/urandom | split -b 50 -a 4 - tree/
 }
-
-no_temporaries() { same "$(find . -name '.pqsign-*')" ""; }
 
 # Makes call 1, 2, 3 and so on of one kind fail, until the command no longer gets that far. After each failure the
 # command must have said so, and the check must hold.
@@ -65,7 +61,7 @@ each_call_fails() {
     env --default-signal pqsign sign -k k.key --jsonl feed -o out --report r.json 3>&- &
     exec 7>feed
     records 50 >&7
-    until [ "$(cat .pqsign-* 2>/dev/null | wc -l)" = 50 ]; do sleep 0.05; done
+    await temporary_has_lines 50
     kill -"${signal%:*}" $!
     wait $! && status=0 || status=$?
     exec 7>&-
@@ -110,10 +106,8 @@ each_call_fails() {
 }
 
 @test "a file that changes while it is read is not signed" {
-  truncate -s 300M growing
-  (while echo more >>growing; do :; done) 3>&- &
-  exits 2 pqsign sign -k k.key growing
-  kill $!
+  truncate -s 8M growing
+  WHEN_READ=growing THEN='echo more >>growing' exits 2 faulty pqsign sign -k k.key growing
   said "changed while it was read"
   [ ! -e growing.sig ]
 }
@@ -156,7 +150,7 @@ each_call_fails() {
 }
 
 @test "no seed, key or passphrase is left in memory, after success or failure" {
-  [ -z "${PQSIGN_SANITIZED:-}" ] || skip "sanitizers have their own memory"
+  unless_sanitized "sanitizers have their own memory"
   echo "correct horse battery" >pass
   seed=$(grep -v ^- k.key | base64 -d | tail -c 32 | hex)
   expanded=$( (grep -v ^- k.key | base64 -d | tail -c 32 && printf '\6\5') | openssl dgst -shake256 -xoflen 128 -binary | hex)
@@ -182,8 +176,10 @@ each_call_fails() {
 
 @test "a process that holds a key cannot dump core" {
   mkfifo feed
-  (ulimit -Sc "$(ulimit -Hc)" && exec pqsign sign -k k.key --lines feed) 3>&- &
+  (ulimit -Sc "$(ulimit -Hc)" && exec pqsign sign -k k.key --lines feed >out) 3>&- &
   exec 7>feed
+  echo line >&7
+  await test -s out
   grep -E '^Max core file size +0 +0' "/proc/$!/limits"
   exec 7>&-
   wait $!

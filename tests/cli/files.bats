@@ -83,7 +83,7 @@ b invalid -"
 }
 
 @test "a 5 GiB file takes under 100 MiB" {
-  [ -z "${PQSIGN_SANITIZED:-}" ] || skip "sanitizers have their own memory"
+  unless_sanitized "sanitizers have their own memory"
   truncate -s 5G large
   command time -f %M -o signing pqsign sign -k k.key --device cpu large
   command time -f %M -o verifying pqsign verify -p k.pub --device cpu large
@@ -107,7 +107,7 @@ b invalid -"
   pqsign sign -k small.key a -o set44
   printf -- '-----BEGIN PGP SIGNATURE-----\n\nabc\n-----END PGP SIGNATURE-----\n' >gpg
   printf 'untrusted comment: signature from minisign secret key\nRUQf6LRCGA9i5\n' >minisign
-  head -c 3293 /dev/urandom >round3
+  head -c 3293 /dev/zero | tr '\0' '\200' >round3
   for pair in "set44:an ml-dsa-44 signature, but the key is ml-dsa-65" gpg:GPG minisign:minisign "round3:round 3"; do
     exits 1 pqsign verify -p k.pub -s "${pair%%:*}" a
     printed "${pair#*:}"
@@ -280,12 +280,18 @@ EOF
   same "$output$stderr" ""
   exits 0 pqsign sign -v -k k.key a
   said "$(key_id k.pub)"
-  slow="(echo one; sleep 0.5; echo two) | pqsign sign -k k.key --lines - -o out; pqsign sign -k gone a"
-  exits 2 env TERM=xterm NO_COLOR= script -qec "$slow" /dev/null
+  # The producer waits until progress is on the screen, or for $WAIT seconds.
+  cat >slow <<'EOF'
+(echo one; timeout "$WAIT" sh -c 'until grep -qs "a second" screen; do sleep 0.05; done'; echo two) |
+  pqsign sign -k k.key --lines - -o out
+pqsign sign -k gone a
+EOF
+  exits 2 env WAIT=120 TERM=xterm NO_COLOR= script -qfec "sh slow" screen
   printed "a second"
   printed $'\e[1;31merror'
-  exits 2 env TERM=xterm NO_COLOR=1 script -qec "$slow" /dev/null
+  exits 2 env WAIT=120 TERM=xterm NO_COLOR=1 script -qfec "sh slow" screen
   never_shown $'\e'
-  exits 2 bash -c "$slow"
+  rm screen
+  exits 2 env WAIT=0.5 sh slow
   never_shown $'\r'
 }

@@ -44,6 +44,24 @@ exits_harmlessly() {
   same "$(snapshot)" "$before"
 }
 
+# Waits until the command succeeds. The bound only ends a test that has already failed.
+await() {
+  for _ in {1..6000}; do
+    "$@" && return
+    sleep 0.02
+  done
+  fail "gave up waiting for: $*"
+}
+
+# Runs the command with the faults that its variables ask for: see tests/support/faults.cpp.
+faulty() { LD_PRELOAD=$(dirname "$PQSIGN")/libfaults.so "$@"; }
+
+no_temporaries() { same "$(find . -name '.pqsign-*')" ""; }
+
+temporary_has_lines() { [ "$(cat .pqsign-* 2>/dev/null | wc -l)" = "$1" ]; }
+
+unless_sanitized() { [ -z "${PQSIGN_SANITIZED:-}" ] || skip "$1"; }
+
 # Skips for want of something, unless $PQSIGN_REQUIRE_ALL says that this machine must have it.
 lacking() {
   [ -z "${PQSIGN_REQUIRE_ALL:-}" ] || fail "required, but absent: $1"

@@ -5,7 +5,6 @@ load helpers
 pair() { pqsign keygen -q --alg "ml-kem-${2:-768}" -o "$1" "${@:3}"; }
 secrets() { jq -r .secret "$@"; }
 field() { jq -r ".$1" "$2" | base64 -d; }
-faulty() { LD_PRELOAD=$(dirname "$PQSIGN")/libfaults.so "$@"; }
 
 @test "each set's secrets come back, in order, whichever devices work" {
   for set in 512 768 1024; do
@@ -157,7 +156,7 @@ faulty() { LD_PRELOAD=$(dirname "$PQSIGN")/libfaults.so "$@"; }
 }
 
 @test "no key or shared secret is left in memory, and encaps cannot dump core" {
-  [ -z "${PQSIGN_SANITIZED:-}" ] || skip "sanitizers have their own memory"
+  unless_sanitized "sanitizers have their own memory"
   pair p
   pqsign kem encaps -p p.pub --count 300 >sent
   last=$(tail -n 1 sent | secrets)

@@ -3,17 +3,18 @@ load helpers
 
 # Under a cap on memory, in MiB, and on CPU time.
 capped() {
-  [ -n "${PQSIGN_SANITIZED:-}" ] || ulimit -d $(($1 * 1024)) -t 20
+  [ -n "${PQSIGN_SANITIZED:-}" ] || ulimit -d $(($1 * 1024)) -t 20 || return 99
   "${@:2}" --threads 1
 }
 
 repeated() { head -c "$1" /dev/zero | tr '\0' "$2"; }
 
 @test "a line may be 64 MiB, and a longer one fails alone" {
-  (echo first && repeated 64M x && echo && repeated 300M x && printf '\nlast\n') |
-    (capped 600 pqsign sign -k k.key --lines - >out 2>log) || same $? 2
-  same "$(jq -c '[.line, has("signature")]' out | xargs)" "[1,true] [2,true] [3,false] [4,true]"
-  grep -q "line 3: the line is longer than the limit of 64 MiB" log
+  exits 2 capped 600 pqsign sign -k k.key --lines - < <(
+    echo first && repeated 64M x && echo && repeated 300M x && printf '\nlast\n'
+  )
+  same "$(jq -c '[.line, has("signature")]' <<<"$output" | xargs)" "[1,true] [2,true] [3,false] [4,true]"
+  said "line 3: the line is longer than the limit of 64 MiB"
 }
 
 @test "a record of the longest size still verifies once its signature is in it" {
@@ -66,9 +67,7 @@ repeated() { head -c "$1" /dev/zero | tr '\0' "$2"; }
   done
 }
 
-@test "a long record or many files, tried under many keys, are not held once for each" {
-  mkdir tree
-  (cd tree && seq 256 | xargs touch)
+@test "a long record, tried under many keys, is not held once for each" {
   printf '{"message":"%s"}\n' short "$(repeated 3000 x)" "$(repeated 2M x)" >in
   for alg in ml-dsa-44 falcon-512; do
     pqsign keygen --alg $alg -o $alg
@@ -80,14 +79,21 @@ repeated() { head -c "$1" /dev/zero | tr '\0' "$2"; }
     exits 1 pqsign verify -p $alg.pub -p others-$alg.pub --jsonl changed
     said "verified 0 of 3"
   done
-  [ -z "${PQSIGN_SANITIZED:-}" ] || return 0 # the rest shows something only under the cap
+}
+
+@test "many files, tried under many keys, are not held once for each" {
+  unless_sanitized "only the cap on memory would show it"
+  mkdir tree
+  (cd tree && seq 256 | xargs touch)
+  pqsign keygen --alg falcon-512 -o falcon-512
   pqsign keygen --alg falcon-512 -o hundreds --count 400
   pqsign sign -k falcon-512.key --tree tree
   exits 0 capped 25 pqsign verify -p hundreds.pub -p falcon-512.pub --tree tree
+  said "verified 256 files"
 }
 
 @test "a large bundle is not hashed for each pair of trusted key and signature" {
-  [ -z "${PQSIGN_SANITIZED:-}" ] || skip "only the cap on time would show it"
+  unless_sanitized "only the cap on time would show it"
   pqsign keygen --alg falcon-512 -o falcon
   pqsign keygen --alg falcon-512 -o trusted --count 300
   pqsign keygen --alg falcon-512 -o strangers --count 100
@@ -101,14 +107,15 @@ repeated() { head -c "$1" /dev/zero | tr '\0' "$2"; }
 
 # Swapping these two parts leaves a name's std::hash as it was, in libstdc++.
 @test "names that were chosen to collide take no more than their share of time" {
-  [ -z "${PQSIGN_SANITIZED:-}" ] || skip "only the cap on time would show it"
+  unless_sanitized "only the cap on time would show it"
   echo >names
   for _ in {1..16}; do
     LC_ALL=C sed $'s/.*/&ab1Tikp3ab1Tikp3\\n&abt:\xce\x85\xc8\xa4abt:\xce\x85\xc8\xa4/' -i names
   done
   sed 's/.*/{"path":"&"}/' names >list
-  capped 400 pqsign verify -p k.pub --batch names --signatures list >out 2>log || same $? 2
-  grep -q "verified 0 of 65536 files" log
+  quietly() { "$@" >/dev/null; }
+  exits 2 quietly capped 400 pqsign verify -p k.pub --batch names --signatures list
+  said "verified 0 of 65536 files"
 }
 
 @test "a key whose passphrase would take hours to try is refused" {

@@ -131,7 +131,7 @@ EOF
 }
 
 @test "a slow consumer holds the producer back, and memory does not grow with the stream" {
-  [ -z "${PQSIGN_SANITIZED:-}" ] || skip "sanitizers have their own memory"
+  unless_sanitized "sanitizers have their own memory"
   seq 100000 | command time -f %M -o peak pqsign sign -k k.key --device cpu --threads 2 --lines - |
     (sleep 3 && wc -l) >count
   same "$(cat count)" 100000

@@ -1,7 +1,11 @@
 // Preloaded into pqsign by the tests.
 //   $FAIL_CALL=NAME:N  call N of random, write, sync or rename fails, and says "injected" on standard error
 //   $FIND_AT_EXIT=HEX  the exit status becomes 99 if those bytes are still anywhere in writable memory
+//   $WHEN_READ=PATH    once the first bytes of that file have been read, the shell command $THEN runs to its end
 #include <dlfcn.h>
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -28,6 +32,31 @@ bool fails(const char* name, int error) {
 template <class Function>
 Function* real(Function* /*ours*/, const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+// With no environment, so that the command has no faults of its own.
+void run_shell(const char* command) {
+  std::array<const char*, 4> words = {"sh", "-c", command, nullptr};
+  std::array<char*, 1> environment{};
+  pid_t child = 0;
+  int status = 1;
+  if (posix_spawn(&child, "/bin/sh", nullptr, nullptr, const_cast<char**>(words.data()), environment.data()) == 0) {
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  }
+  if (status != 0) _exit(98);
+}
+
+ssize_t after_read(int descriptor, ssize_t count) {
+  static std::atomic<bool> done = false;
+  const char* path = std::getenv("WHEN_READ");
+  if (path == nullptr || count <= 0 || done) return count;
+  struct stat watched {};
+  struct stat file {};
+  if (stat(path, &watched) != 0 || fstat(descriptor, &file) != 0) return count;
+  if (watched.st_dev == file.st_dev && watched.st_ino == file.st_ino && !done.exchange(true)) {
+    run_shell(std::getenv("THEN"));
+  }
+  return count;
 }
 
 // The bytes are held inverted, so that the search does not find its own copy.
@@ -65,6 +94,14 @@ ssize_t getrandom(void* out, size_t size, unsigned flags) {
 
 int RAND_priv_bytes_ex(void* context, uint8_t* out, size_t size, unsigned strength) {
   return fails("random", EIO) ? 0 : real(RAND_priv_bytes_ex, "RAND_priv_bytes_ex")(context, out, size, strength);
+}
+
+ssize_t read(int descriptor, void* out, size_t size) {
+  return after_read(descriptor, real(read, "read")(descriptor, out, size));
+}
+
+ssize_t pread(int descriptor, void* out, size_t size, off_t offset) {
+  return after_read(descriptor, real(pread, "pread")(descriptor, out, size, offset));
 }
 
 // Like a disk that fills up, it first writes what it has room for.
