@@ -43,7 +43,7 @@ class RecordParser::Implementation {
 
   const Record& parse(std::string_view line) {
     try {
-      return parse_object(line);
+      return parse_object(without_marks(line));  // each of several joined files may begin with one
     } catch (const simdjson::simdjson_error& error) {
       if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
       if (error.error() != simdjson::UTF8_ERROR) throw InputError("the line is not valid JSON", shape_hint(use_));
@@ -62,8 +62,7 @@ class RecordParser::Implementation {
     record_ = {};
     names_.clear();
     problem_.clear();
-    if (trimmed(line).starts_with('[')) throw InputError("the line is a JSON array, not an object", "try jq -c '.[]'");
-    if (!trimmed(line).starts_with('{')) throw InputError("the line is not a JSON object", shape_hint(use_));
+    if (!trimmed(line).starts_with('{')) refuse_other_than_object(trimmed(line));
     auto started = parser_.iterate(line.data(), line.size(), line.size() + line_padding);
     if (use_ == Use::Ciphertext) wipe_parser_stack();  // such a record may still hold its shared secret
     ondemand::document document = checked(std::move(started));
@@ -87,6 +86,13 @@ class RecordParser::Implementation {
     }
     if (!problem_.empty()) throw InputError(problem_);
     return record_;
+  }
+
+  [[noreturn]] void refuse_other_than_object(std::string_view text) const {
+    if (!text.starts_with('[')) throw InputError("the line is not a JSON object", shape_hint(use_));
+    const std::string_view elements = trimmed(text.substr(1));
+    throw InputError("the line is a JSON array, not an object",
+                     elements.empty() || elements.starts_with('{') ? Hint("try jq -c '.[]'") : shape_hint(use_));
   }
 
   void read(std::string_view name, ondemand::value value) {
@@ -134,6 +140,7 @@ class RecordParser::Implementation {
       case ondemand::json_type::null:
         check(checked(value.is_null()) ? simdjson::SUCCESS : simdjson::N_ATOM_ERROR);
         break;
+      default: check(simdjson::TAPE_ERROR);  // simdjson 4 gives garbage the type `unknown`, and would pass over it
     }
   }
 
@@ -202,11 +209,14 @@ RecordWriter::RecordWriter(TextBuffer& out, const Label& label) : out_(out), emp
   } else if (label.line != 0) {
     begin_field("line") += std::to_string(label.line);
   }
-  if (!label.id.empty()) begin_field("id") += label.id;
+  if (label.id.empty()) return;
+  std::string id = escape_controls(label.id);
+  std::ranges::replace(id, '\n', ' ');  // a NUL-separated manifest can have one between tokens
+  begin_field("id") += id;
 }
 
 RecordWriter::RecordWriter(TextBuffer& out, std::string_view object) : out_(out), empty_(false) {
-  object = trimmed(object);
+  object = trimmed(without_marks(object));
   out_ += object.substr(0, object.size() - 1);
 }
 

@@ -4,18 +4,20 @@
 
 #include <nlohmann/json.hpp>
 
+#include "formats/text/text.h"
+
 namespace pqsign {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
 std::string dump(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
+  return escape_controls(json.dump(indent, ' ', false, Json::error_handler_t::replace)) + '\n';
 }
 
 std::string markdown_cell(std::string_view text) {
   std::string escaped;
-  for (const char c : text) {
+  for (const char c : printable(text)) {
     if (std::string_view("\\|*_`[]<>").find(c) != std::string_view::npos) escaped += '\\';
     escaped += c;
   }

@@ -10,6 +10,7 @@
 #include <limits>
 #include <locale>
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "engine/core/compiler.h"
 #include "engine/core/error.h"
@@ -35,18 +36,26 @@ bool decode_base64(std::string_view text, Container& out) {
   return text.ends_with(as_text(ByteView(last).first(4)));
 }
 
-// How many bytes the first character takes if it is safe to show, else 0.
-size_t showable_length(std::string_view text) {
+struct Character {
+  char32_t code;
+  size_t size;  // in UTF-8
+};
+
+// Empty unless the text begins with well-formed UTF-8.
+std::optional<Character> first_character(std::string_view text) {
   const auto first = static_cast<uint8_t>(text[0]);
-  if (first < 0x80) return first >= 0x20 && first != 0x7f ? 1 : 0;
-  const std::string_view character = text.substr(0, std::countl_one(first));
-  const auto between = [&](std::string_view low, std::string_view high) {
-    return character >= low && character <= high;
-  };
-  const bool steers = between("\xc2\x80", "\xc2\x9f") ||          // C1 controls
-                      between("\xe2\x80\xa8", "\xe2\x80\xae") ||  // line separators, and bidirectional overrides
-                      between("\xe2\x81\xa6", "\xe2\x81\xa9");    // bidirectional isolates
-  return is_utf8(character) && !steers ? character.size() : 0;
+  if (first < 0x80) return Character{first, 1};
+  const std::string_view bytes = text.substr(0, std::countl_one(first));
+  if (!is_utf8(bytes)) return std::nullopt;
+  char32_t code = first & (0x7f >> bytes.size());
+  for (const char next : bytes.substr(1)) code = code << 6 | (next & 0x3f);
+  return Character{code, bytes.size()};
+}
+
+bool steers(char32_t code) {
+  return code < 0x20 || (code >= 0x7f && code <= 0x9f) ||  // C0, DEL and C1
+         (code >= 0x2028 && code <= 0x202e) ||             // line separators, and bidirectional overrides
+         (code >= 0x2066 && code <= 0x2069);               // bidirectional isolates
 }
 
 // Not by iconv, which leaves a copy of the text, perhaps a key, in a buffer of its own.
@@ -134,27 +143,50 @@ std::string_view trimmed(std::string_view text) {
 
 bool has_utf16_mark(std::string_view text) { return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"); }
 
+std::string_view without_marks(std::string_view text) {
+  while (text.starts_with(utf8_mark)) text.remove_prefix(utf8_mark.size());
+  return text;
+}
+
 void normalise_text(SecretBytes& text) {
   if (as_text(text).starts_with(utf8_mark)) text.erase(text.begin(), text.begin() + utf8_mark.size());
   if (has_utf16_mark(as_text(text))) text = from_utf16(text);
 }
 
 std::string json_string(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return escape_controls(nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+std::string escape_controls(std::string_view json) {
+  std::string escaped;
+  escaped.reserve(json.size());
+  while (!json.empty()) {
+    const auto [code, size] = first_character(json).value_or(Character{0xfffd, 1});
+    if (!steers(code) || code == '\n') {
+      escaped += json.substr(0, size);
+    } else if (code == '\t' || code == '\r') {
+      escaped += ' ';
+    } else {
+      escaped += fmt::format("\\u{:04x}", static_cast<uint32_t>(code));
+    }
+    json.remove_prefix(size);
+  }
+  return escaped;
 }
 
 std::string printable(std::string_view text) {
   std::string shown;
   while (!text.empty()) {
-    const size_t length = showable_length(text);
-    if (length > 0) {
-      shown += text.substr(0, length);
+    const std::optional<Character> character = first_character(text);
+    const bool safe = character && !steers(character->code);
+    if (safe) {
+      shown += text.substr(0, character->size);
     } else if (text[0] == '\n' || text[0] == '\r' || text[0] == '\t') {
       shown += text[0] == '\n' ? "\\n" : text[0] == '\r' ? "\\r" : "\\t";
     } else {
       shown += fmt::format("\\x{:02x}", static_cast<uint8_t>(text[0]));
     }
-    text.remove_prefix(std::max<size_t>(length, 1));
+    text.remove_prefix(safe ? character->size : 1);
   }
   return shown;
 }

@@ -34,11 +34,18 @@ std::string_view trimmed(std::string_view text);
 inline constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
 bool has_utf16_mark(std::string_view text);
 
+// Less the UTF-8 byte-order marks that it begins with.
+std::string_view without_marks(std::string_view text);
+
 // Drops a byte-order mark, and turns UTF-16 that has one into UTF-8. Anything else is left as it is.
 void normalise_text(SecretBytes& text);
 
-// With its quotes. Bytes that are not UTF-8 become U+FFFD.
+// With its quotes, and as escape_controls leaves it. Bytes that are not UTF-8 become U+FFFD.
 std::string json_string(std::string_view text);
+
+// The same JSON, with an escape for whatever JSON lets stand but could steer a terminal or reorder a line: DEL, the C1
+// controls, U+2028, U+2029 and the bidirectional controls. A tab or CR between tokens becomes a space, and LF stays.
+std::string escape_controls(std::string_view json);
 
 // The text on one line, with whatever could steer a terminal or reorder the line written as an escape.
 std::string printable(std::string_view text);

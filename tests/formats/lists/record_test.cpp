@@ -6,7 +6,17 @@
 namespace pqsign::test {
 namespace {
 
-using Records = Seeded;
+class Records : public Seeded {
+ protected:
+  const Record& parse(std::string_view line) {
+    padded_ = std::string(line) + std::string(line_padding, '"');
+    return parser_.parse(std::string_view(padded_).substr(0, line.size()));
+  }
+
+ private:
+  RecordParser parser_{RecordParser::Use::Message};
+  std::string padded_;
+};
 
 TEST_F(Records, RecordsReadBack) {
   RecordParser parser(RecordParser::Use::Entry);
@@ -22,6 +32,44 @@ TEST_F(Records, RecordsReadBack) {
     ASSERT_TRUE(record.path == path && record.id == id && as_text(*record.signature) == as_text(signature))
         << line.view();
   }
+}
+
+TEST_F(Records, EscapesMeanTheSameInEveryField) {
+  const Record& record = parse(R"({"mess\u0061ge":"a\"b\\","context":"\u00e9","alg":"x","signature":"\/\/8="})");
+  EXPECT_EQ(as_text(*record.message), "a\"b\\");
+  EXPECT_EQ(as_text(*record.context), "é");
+  EXPECT_EQ(record.alg, "x");
+  EXPECT_EQ(as_text(*record.signature), "\xff\xff");
+}
+
+TEST_F(Records, GarbageIsRefusedWhereverItStands) {
+  for (const std::string garbage : {"x", "NaN", "+1", ".5", "'a'", "tru", "nul", "01", "1x", R"("a"x)", R"("\x")",
+                                    R"("\ud800")", "\"\t\"", "[1,]", "[,]", R"({"\q":1})", "{1:1}", ":"}) {
+    for (const std::string& value : {garbage, "[" + garbage + "]", R"({"a":)" + garbage + "}"}) {
+      for (const std::string name : {"other", "id", "signature"}) {
+        const std::string line = R"({"message":"m",")" + name + "\":" + value + "}";
+        EXPECT_TRUE(refuses("not valid JSON", [&] { parse(line); })) << line;
+      }
+    }
+  }
+}
+
+TEST_F(Records, AnIdIsEscapedInALabelButASignedRecordKeepsItsBytes) {
+  const std::string line = "{\"id\":[\"\x7f\u009b\",\r\n1],\"message\":\"\u2028\"}";
+  TextBuffer labelled;
+  RecordWriter(labelled, Label{.id = parse(line).id}).text("reason", "\u0085").end();
+  EXPECT_EQ(labelled.view(), "{\"id\":[\"\\u007f\\u009b\",  1],\"reason\":\"\\u0085\"}\n");
+  TextBuffer kept;
+  RecordWriter(kept, line).end();
+  EXPECT_EQ(kept.view(), line + '\n');
+}
+
+TEST_F(Records, EachOfSeveralJoinedFilesMayBeginWithAMark) {
+  const std::string line = "\ufeff{\"message\":\"m\"}";
+  EXPECT_EQ(as_text(*parse(line).message), "m");
+  TextBuffer kept;
+  RecordWriter(kept, line).end();
+  EXPECT_EQ(kept.view(), "{\"message\":\"m\"}\n");
 }
 
 }  // namespace

@@ -26,5 +26,16 @@ TEST(Text, BrokenUtf16IsRefused) {
   }
 }
 
+TEST(Text, JsonEscapesWhateverSteersATerminal) {
+  EXPECT_EQ(json_string("\x1b\x7f\u0080\u009b\u009f\u2028\u2029"), R"("\u001b\u007f\u0080\u009b\u009f\u2028\u2029")");
+  EXPECT_EQ(json_string("\\\x7f ~\u00a0é\u2027😀"), "\"\\\\\\u007f ~\u00a0é\u2027😀\"");
+  EXPECT_EQ(json_string("\x9b"), "\"\ufffd\"");
+  EXPECT_EQ(escape_controls("{\r\n\t\"\u0085\": 1}"), "{ \n \"\\u0085\": 1}");
+}
+
+TEST(Text, PrintableTextIsOneHarmlessLine) {
+  EXPECT_EQ(printable("é\n\x1b\u009b\u2028\xff\xe2\x80"), R"(é\n\x1b\xc2\x9b\xe2\x80\xa8\xff\xe2\x80)");
+}
+
 }  // namespace
 }  // namespace pqsign::test
