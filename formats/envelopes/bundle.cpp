@@ -59,6 +59,15 @@ SecretBytes base64_member(dom::object object, std::string_view name) {
   return bytes;
 }
 
+std::string fields_other_than(dom::object object, std::initializer_list<std::string_view> known) {
+  std::string others;
+  for (const auto field : object) {
+    if (std::ranges::find(known, field.key) != known.end()) continue;
+    others += fmt::format(",{}:{}", json_string(field.key), escape_controls(simdjson::minify(field.value)));
+  }
+  return others;
+}
+
 void expect_type(std::string_view what, std::string_view found, std::string_view wanted) {
   if (found == wanted) return;
   throw InputError(fmt::format("its {} is '{}', not '{}'", what, found.substr(0, 200), wanted),
@@ -98,8 +107,9 @@ DsseEnvelope parse_envelope(SecretBytes text) {
     const std::optional<dom::element> id = find(signature, "keyid");
     const SecretBytes bytes = base64_member(signature, "sig");
     envelope.signatures.push_back({std::string(id && !id->is_null() ? as<std::string_view>(*id, "keyid") : ""),
-                                   Bytes(bytes.begin(), bytes.end())});
+                                   Bytes(bytes.begin(), bytes.end()), fields_other_than(signature, {"keyid", "sig"})});
   }
+  envelope.other_fields = fields_other_than(object, {"payloadType", "payload", "signatures"});
   return envelope;
 }
 
@@ -112,9 +122,9 @@ TextBuffer write_envelope(const DsseEnvelope& envelope) {
   for (const DsseEnvelope::Signature& signature : envelope.signatures) {
     text += fmt::format(R"({}{{"keyid":{},"sig":")", std::exchange(comma, ","), json_string(signature.key_id));
     append_base64(text, signature.bytes);
-    text += "\"}";
+    text += '"' + signature.other_fields + '}';
   }
-  text += "]}\n";
+  text += ']' + envelope.other_fields + "}\n";
   return text;
 }
 

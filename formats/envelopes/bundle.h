@@ -18,11 +18,13 @@ struct DsseEnvelope {
   struct Signature {
     std::string key_id;  // a hint, which nothing authenticates
     Bytes bytes;
+    std::string other_fields;
   };
 
   std::string payload_type;
   SecretBytes payload;
   std::vector<Signature> signatures;
+  std::string other_fields;  // what pqsign does not know, to be written back: JSON members, each after a comma
 
   // DSSE's pre-authentication encoding is this, followed by the payload.
   std::string signed_header() const;

@@ -25,5 +25,15 @@ TEST_F(Bundles, BundlesReadBack) {
   }
 }
 
+TEST_F(Bundles, UnknownFieldsSurviveASecondSignature) {
+  DsseEnvelope envelope = parse_envelope(file_of(R"({"a\n": [1.5, {"b": null}], "payloadType": "t", "payload": "eA==",
+    "signatures": [{"cert": "\u009b", "keyid": "k", "sig": "eQ==", "n": -9007199254740993}], "z": true})"));
+  envelope.signatures.push_back({"new", {'z'}});
+  EXPECT_EQ(trimmed(write_envelope(envelope).view()),
+            R"({"payloadType":"t","payload":"eA==","signatures":[)"
+            R"({"keyid":"k","sig":"eQ==","cert":"\u009b","n":-9007199254740993},{"keyid":"new","sig":"eg=="}],)"
+            R"("a\n":[1.5,{"b":null}],"z":true})");
+}
+
 }  // namespace
 }  // namespace pqsign::test
