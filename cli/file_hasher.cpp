@@ -9,8 +9,8 @@ namespace {
 // Whole pages and whole blocks; eight of these stay in the second-level cache.
 constexpr size_t piece_size = size_t{4096} * 17;
 
-const Digest* listed_digest(const InputFile& file) {
-  return file.details && !file.details->digests.empty() ? &file.details->digests.front() : nullptr;
+std::span<const Digest> listed_digests(const InputFile& file) {
+  return file.details ? file.details->digests : std::span<const Digest>();
 }
 
 }  // namespace
@@ -67,7 +67,9 @@ void FileHasher::open(Lane& lane, const mldsa::MessageHeader& header) {
     if (!lane.file) throw system_error("cannot read it");
   }
   lane.buffer.resize(piece_size);
-  if (const Digest* listed = listed_digest(file)) lane.checksum.start(*listed->algorithm);
+  const std::span<const Digest> listed = listed_digests(file);
+  lane.checksums.resize(listed.size());
+  for (size_t i = 0; i < listed.size(); ++i) lane.checksums[i].start(*listed[i].algorithm);
 
   lane.beside.clear();
   if (task.hashes.empty()) return;
@@ -92,7 +94,7 @@ ByteView FileHasher::read_piece(Lane& lane) {
     timer_->next(Stage::Hash);
     const ByteView piece = ByteView(lane.buffer).first(count);
     task.bytes += count;
-    if (listed_digest(*task.file) != nullptr) lane.checksum.update(piece);
+    for (Hasher& checksum : lane.checksums) checksum.update(piece);
     // A file that has reached its size needs no further read to show its end; one that outgrows it may never end.
     if (count == 0 || (!task.file->is_pipe && task.file->size > 0 && task.bytes >= task.file->size)) close(lane);
     return piece;
@@ -111,9 +113,11 @@ void FileHasher::close(Lane& lane) {
                         modification_time(now) != file.modified)) {
     throw RequestError("the file changed while it was read", "run the command again once nothing writes to it");
   }
-  if (const Digest* listed = listed_digest(file); listed != nullptr && lane.checksum.finish() != *listed) {
+  for (size_t i = 0; i < lane.checksums.size(); ++i) {
+    const Digest& listed = listed_digests(file)[i];
+    if (lane.checksums[i].finish() == listed) continue;
     task.failure = {Status::Invalid,
-                    fmt::format("the file has changed: its {} digest does not match", listed->algorithm->name)};
+                    fmt::format("the file has changed: its {} digest does not match", listed.algorithm->name)};
   }
 }
 

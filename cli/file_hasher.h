@@ -37,7 +37,7 @@ class FileHasher final : keccak::Messages {
     Bytes buffer;
     Bytes prefix;  // with the header, until it has been handed out
     bool prefix_due = false;
-    Hasher checksum;
+    std::vector<Hasher> checksums;                      // for each listed digest
     std::vector<std::optional<keccak::Sponge>> beside;  // for each hash that is not the lane's own
   };
 

@@ -1,5 +1,8 @@
 add_library(formats STATIC
-  envelopes/bundle.cpp reports/chart.cpp keys/keys.cpp lists/manifest.cpp lists/names.cpp keys/pem.cpp keys/pkcs8.cpp lists/record.cpp reports/report.cpp envelopes/signature_file.cpp
+  envelopes/bundle.cpp envelopes/signature_file.cpp
+  keys/keys.cpp keys/pem.cpp keys/pkcs8.cpp
+  lists/checksum_line.cpp lists/clear_signed.cpp lists/manifest.cpp lists/names.cpp lists/record.cpp
+  reports/chart.cpp reports/report.cpp
   text/text.cpp)
 target_link_libraries(formats PUBLIC engine fmt::fmt-header-only PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)
 set_target_properties(formats PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -17,13 +17,13 @@ enum class ManifestFormat { Detect, Paths, Nul, Sums, Jsonl };
 
 // What few lists say about a file, kept apart so that a million plain paths stay small.
 struct ListedDetails {
-  std::vector<Digest> digests;  // the file must match each
-  bool untagged = false;        // the list did not name its digest, so the length chose it
+  std::vector<Digest> digests;  // at most one of each kind; the file must match them all
+  bool untagged = false;        // the SHA-512 among them had no tag, and may be a BLAKE2b
   std::string id;               // as JSON
   std::optional<std::string> key_id;
   std::optional<Bytes> context;
   std::string problem;  // why the entry cannot be used
-  Hint hint;            // what to do about it
+  Hint hint;            // what to do about that or, if there is no problem, a likely reason for a missing file
 };
 
 struct ListedFile {
@@ -34,8 +34,8 @@ struct ListedFile {
   ListedDetails& detail() { return details ? *details : *(details = std::make_unique<ListedDetails>()); }
 };
 
-// Every line that is not blank or a comment gives an entry, with a `problem` if it cannot be used. What is wrong with
-// the list as a whole is an Error.
+// Every line that is not blank or a comment gives an entry, with a `problem` if it cannot be used, except that lines
+// with different kinds of digest for one file share an entry. What is wrong with the list as a whole is an Error.
 std::vector<ListedFile> parse_manifest(SecretBytes text, ManifestFormat format);
 
 }  // namespace pqsign
