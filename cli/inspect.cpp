@@ -32,7 +32,7 @@ Json describe_key(const KeyObject& object, Passphrase* passphrase) {
   const bool encrypted = object.kind == KeyKind::Encrypted;
   if (encrypted && passphrase == nullptr) return {{"type", "private key"}, {"encrypted", true}};
   const PrivateKeyParts parts =
-      decode_private_key(encrypted ? decrypt_private_key(object.der, passphrase->get("")) : object.der);
+      decode_private_key(encrypted ? decrypt_private_key(object.der, {&passphrase->get(""), 1}) : object.der);
   const Key key = complete_key(*parts.algorithm, parts.seed, parts.expanded, parts.public_key);
   Json description = describe_public("private key", {key.algorithm, key.public_key});
   description["form"] = parts.expanded.empty() ? "seed" : parts.seed.empty() ? "expanded" : "both";

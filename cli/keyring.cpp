@@ -67,7 +67,7 @@ Keyring Keyring::of_private_keys(const KeyOptions& options, KeyUse use) {
     };
     for (KeyObject& object : objects) {
       if (!is_private(object)) continue;
-      if (object.kind == KeyKind::Encrypted) object.der = decrypt_private_key(object.der, passphrase.get(source));
+      if (object.kind == KeyKind::Encrypted) object.der = decrypt_private_key(object.der, {&passphrase.get(source), 1});
       const PrivateKeyParts parts = decode_private_key(object.der);
       check_use(*parts.algorithm, use);
       const bool seed_alone = parts.expanded.empty() && parts.public_key.empty();

@@ -119,7 +119,7 @@ Passphrase::Passphrase(OptionalText source) : source_(std::move(source)) {
                      "other users can read a command line");
 }
 
-ByteView Passphrase::get(const std::string& key_name) {
+const SecretBytes& Passphrase::get(const std::string& key_name) {
   if (value_) return *value_;
   if (!source_) return value_.emplace(prompt(key_name));
   const auto path = after("file:", *source_);

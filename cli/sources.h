@@ -26,7 +26,7 @@ class Passphrase {
   // Throws unless the source is env:NAME, file:PATH or fd:N.
   explicit Passphrase(OptionalText source);
 
-  ByteView get(const std::string& key_name);
+  const SecretBytes& get(const std::string& key_name);
 
  private:
   OptionalText source_;

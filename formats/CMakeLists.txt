@@ -1,6 +1,6 @@
 add_library(formats STATIC
   envelopes/bundle.cpp envelopes/signature_file.cpp
-  keys/keys.cpp keys/pem.cpp keys/pkcs8.cpp
+  keys/encryption.cpp keys/keys.cpp keys/pem.cpp keys/pkcs8.cpp keys/private_key_check.cpp
   lists/checksum_line.cpp lists/clear_signed.cpp lists/manifest.cpp lists/names.cpp lists/record.cpp
   reports/chart.cpp reports/report.cpp
   text/text.cpp)

@@ -1,7 +1,6 @@
 #include "formats/keys/keys.h"
 
 #include <fmt/core.h>
-#include <openssl/pkcs12.h>
 #include <openssl/x509.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "engine/core/error.h"
 #include "engine/core/owned.h"
 #include "engine/schemes/falcon/parameters.h"
+#include "formats/keys/der.h"
 #include "formats/keys/pkcs8.h"
 #include "formats/text/text.h"
 
@@ -18,7 +18,6 @@ namespace {
 
 using Pkcs8 = Owned<PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free>;
 using Container = Owned<OneAsymmetricKey, OneAsymmetricKey::release>;
-using Encrypted = Owned<X509_SIG, X509_SIG_free>;
 using Spki = Owned<X509_PUBKEY, X509_PUBKEY_free>;
 
 constexpr uint8_t seed_tag = 0x80;
@@ -27,37 +26,6 @@ constexpr uint8_t bit_string_tag = 0x03;
 constexpr uint8_t octet_string_tag = 0x04;
 constexpr uint8_t oid_tag = 0x06;
 constexpr uint8_t sequence_tag = 0x30;
-
-void require(bool succeeded) {
-  if (!succeeded) throw KeyError("libcrypto could not encode a key");
-}
-
-[[noreturn]] void damaged(std::string_view what) {
-  throw KeyError(fmt::format("the {} is damaged", what), "copy it again, or restore it from a backup");
-}
-
-template <class T>
-T* parse_whole(T* (*parse)(T**, const uint8_t**, long), void (*release)(T*), ByteView der, std::string_view what) {
-  const uint8_t* end = der.data();
-  T* parsed = parse(nullptr, &end, static_cast<long>(der.size()));
-  if (parsed != nullptr && end == der.data() + der.size()) return parsed;
-  release(parsed);
-  damaged(what);
-}
-
-template <class Der, class T>
-Der to_der(int (*encode)(const T*, uint8_t**), const T* object) {
-  const int size = encode(object, nullptr);
-  require(size > 0);
-  Der der(size);
-  uint8_t* at = der.data();
-  require(encode(object, &at) == size);
-  return der;
-}
-
-ByteView content_of(const ASN1_STRING* string) {
-  return {ASN1_STRING_get0_data(string), static_cast<size_t>(ASN1_STRING_length(string))};
-}
 
 ASN1_OBJECT* object_of(const Algorithm& algorithm) { return OBJ_txt2obj(std::string(algorithm.oid).c_str(), 1); }
 
@@ -184,30 +152,6 @@ bool take_attached_public_key(const OneAsymmetricKey& container, PrivateKeyParts
   return attached.size() == parts.algorithm->public_key_size && std::ranges::equal(attached, parts.public_key);
 }
 
-template <class T, void (*Free)(T*)>
-Owned<T, Free> parameters_of(const X509_ALGOR* algorithm, const ASN1_ITEM* type) {
-  Owned<T, Free> parameters(static_cast<T*>(ASN1_TYPE_unpack_sequence(type, algorithm->parameter)));
-  if (!parameters) damaged("encrypted key");
-  return parameters;
-}
-
-// The cost of deriving the key, in rounds of a hash or about their worth.
-double work_factor(const X509_ALGOR* scheme) {
-  const auto number = [](const ASN1_INTEGER* integer) {
-    uint64_t value = 0;
-    return static_cast<double>(ASN1_INTEGER_get_uint64(&value, integer) == 1 ? value : UINT64_MAX);
-  };
-  if (OBJ_obj2nid(scheme->algorithm) != NID_pbes2) {
-    return number(parameters_of<PBEPARAM, PBEPARAM_free>(scheme, ASN1_ITEM_rptr(PBEPARAM))->iter);
-  }
-  const auto pbes2 = parameters_of<PBE2PARAM, PBE2PARAM_free>(scheme, ASN1_ITEM_rptr(PBE2PARAM));
-  if (OBJ_obj2nid(pbes2->keyfunc->algorithm) != NID_id_scrypt) {
-    return number(parameters_of<PBKDF2PARAM, PBKDF2PARAM_free>(pbes2->keyfunc, ASN1_ITEM_rptr(PBKDF2PARAM))->iter);
-  }
-  const auto scrypt = parameters_of<SCRYPT_PARAMS, SCRYPT_PARAMS_free>(pbes2->keyfunc, ASN1_ITEM_rptr(SCRYPT_PARAMS));
-  return number(scrypt->costParameter) * number(scrypt->blockSize) * number(scrypt->parallelizationParameter);
-}
-
 }  // namespace
 
 PublicKeyView decode_public_key(ByteView der) {
@@ -266,33 +210,6 @@ SecretBytes encode_private_key(const Algorithm& algorithm, ByteView stored) {
           PKCS8_pkey_set0(pkcs8.get(), object_of(algorithm), 0, V_ASN1_UNDEF, nullptr, owned,
                           static_cast<int>(inner.size())) == 1);
   return to_der<SecretBytes>(i2d_PKCS8_PRIV_KEY_INFO, pkcs8.get());
-}
-
-SecretBytes encrypt_private_key(ByteView der, ByteView passphrase) {
-  const Pkcs8 pkcs8(parse_whole(d2i_PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free, der, "private key"));
-  constexpr int salt_size = 16;
-  const Encrypted encrypted(PKCS8_encrypt(NID_hmacWithSHA256, EVP_aes_256_cbc(), as_text(passphrase).data(),
-                                          static_cast<int>(passphrase.size()), nullptr, salt_size, passphrase_rounds,
-                                          pkcs8.get()));
-  if (!encrypted) throw KeyError("libcrypto could not encrypt the key");
-  return to_der<SecretBytes>(i2d_X509_SIG, encrypted.get());
-}
-
-SecretBytes decrypt_private_key(ByteView der, ByteView passphrase) {
-  const Encrypted encrypted(parse_whole(d2i_X509_SIG, X509_SIG_free, der, "encrypted key"));
-  const X509_ALGOR* scheme = nullptr;
-  const ASN1_OCTET_STRING* ciphertext = nullptr;
-  X509_SIG_get0(encrypted.get(), &scheme, &ciphertext);
-  if (work_factor(scheme) > most_passphrase_rounds) {
-    throw KeyError(fmt::format("its encryption asks for more than the limit of {} rounds", most_passphrase_rounds),
-                   "encrypt it again with 'openssl pkcs8 -topk8 -iter 600000'");
-  }
-  constexpr int wipe_plaintext = 1;
-  const Container container(static_cast<OneAsymmetricKey*>(
-      PKCS12_item_decrypt_d2i(scheme, OneAsymmetricKey::type(), as_text(passphrase).data(),
-                              static_cast<int>(passphrase.size()), ciphertext, wipe_plaintext)));
-  if (!container) throw KeyError("wrong passphrase, or the key is damaged", Remedy::CheckPassphrase);
-  return to_der<SecretBytes>(OneAsymmetricKey::encode, container.get());
 }
 
 }  // namespace pqsign

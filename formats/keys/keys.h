@@ -41,6 +41,8 @@ SecretBytes encode_private_key(const Algorithm& algorithm, ByteView stored);
 
 // PBES2 with PBKDF2-HMAC-SHA256 and AES-256-CBC.
 SecretBytes encrypt_private_key(ByteView der, ByteView passphrase);
-SecretBytes decrypt_private_key(ByteView der, ByteView passphrase);
+
+// Opens any encryption that libcrypto has, with the first of the passphrases that fits. One may be empty.
+SecretBytes decrypt_private_key(ByteView der, std::span<const SecretBytes> passphrases);
 
 }  // namespace pqsign

@@ -30,10 +30,6 @@ OneAsymmetricKey* OneAsymmetricKey::parse(OneAsymmetricKey** reused, const uint8
   return reinterpret_cast<OneAsymmetricKey*>(ASN1_item_d2i(reinterpret_cast<ASN1_VALUE**>(reused), der, size, type()));
 }
 
-int OneAsymmetricKey::encode(const OneAsymmetricKey* key, uint8_t** der) {
-  return ASN1_item_i2d(reinterpret_cast<const ASN1_VALUE*>(key), der, type());
-}
-
 void OneAsymmetricKey::release(OneAsymmetricKey* key) { ASN1_item_free(reinterpret_cast<ASN1_VALUE*>(key), type()); }
 
 }  // namespace pqsign

@@ -1,0 +1,44 @@
+// libcrypto's DER calls, over our bytes and with our errors. For the files of this folder.
+#pragma once
+
+#include <fmt/core.h>
+#include <openssl/asn1.h>
+
+#include "engine/core/bytes.h"
+#include "engine/core/error.h"
+
+namespace pqsign {
+
+inline void require(bool succeeded) {
+  if (!succeeded) throw KeyError("libcrypto could not encode a key");
+}
+
+[[noreturn]] inline void damaged(std::string_view what) {
+  throw KeyError(fmt::format("the {} is damaged", what), "copy it again, or restore it from a backup");
+}
+
+// The caller owns the result. Bytes left over are damage.
+template <class T>
+T* parse_whole(T* (*parse)(T**, const uint8_t**, long), void (*release)(T*), ByteView der, std::string_view what) {
+  const uint8_t* end = der.data();
+  T* parsed = parse(nullptr, &end, static_cast<long>(der.size()));
+  if (parsed != nullptr && end == der.data() + der.size()) return parsed;
+  release(parsed);
+  damaged(what);
+}
+
+template <class Der, class T>
+Der to_der(int (*encode)(const T*, uint8_t**), const T* object) {
+  const int size = encode(object, nullptr);
+  require(size > 0);
+  Der der(size);
+  uint8_t* at = der.data();
+  require(encode(object, &at) == size);
+  return der;
+}
+
+inline ByteView content_of(const ASN1_STRING* string) {
+  return {ASN1_STRING_get0_data(string), static_cast<size_t>(ASN1_STRING_length(string))};
+}
+
+}  // namespace pqsign

@@ -1,0 +1,136 @@
+#include "formats/keys/private_key_check.h"
+
+#include <openssl/asn1.h>
+#include <openssl/err.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "formats/text/text.h"
+
+namespace pqsign {
+namespace {
+
+struct DerElement {
+  int tag = V_ASN1_UNDEF;
+  ByteView content;  // as much of it as there is
+};
+
+// Takes the next element of a universal type from `der`, which may be cut short. The result is empty if there is none.
+DerElement take_der_element(ByteView& der) {
+  const uint8_t* content = der.data();
+  long size = 0;
+  int tag = 0;
+  int tag_class = 0;
+  const int flags = der.empty() ? 0 : ASN1_get_object(&content, &size, &tag, &tag_class, std::ssize(der));
+  ERR_clear_error();
+  const bool constructed = (flags & V_ASN1_CONSTRUCTED) != 0;
+  if (content == der.data() || tag_class != V_ASN1_UNIVERSAL || constructed != (tag == V_ASN1_SEQUENCE)) return {};
+  der = der.subspan(content - der.data());
+  const bool open_ended = (flags & 1) != 0;  // BER, which PKCS#12 files may be in
+  const DerElement element{tag, der.first(open_ended ? der.size() : std::min<size_t>(size, der.size()))};
+  der = der.subspan(element.content.size());
+  return element;
+}
+
+// By the types of its first fields, which no other common structure has. Random bytes have them once in 2^40.
+bool is_der_private_key(ByteView der) {
+  DerElement whole = take_der_element(der);
+  if (whole.tag != V_ASN1_SEQUENCE) return false;
+  DerElement first = take_der_element(whole.content);
+  DerElement second = take_der_element(whole.content);
+  const auto is_algorithm = [](DerElement& field) {
+    return field.tag == V_ASN1_SEQUENCE && take_der_element(field.content).tag == V_ASN1_OBJECT;
+  };
+  if (is_algorithm(first)) {  // encrypted PKCS#8, whose algorithm has parameters
+    return take_der_element(first.content).tag == V_ASN1_SEQUENCE && second.tag == V_ASN1_OCTET_STRING;
+  }
+  const bool has_version = first.tag == V_ASN1_INTEGER && first.content.size() == 1 && first.content[0] <= 3;
+  return has_version && (is_algorithm(second) ||              // PKCS#8 and PKCS#12
+                         second.tag == V_ASN1_INTEGER ||      // RSA and DSA
+                         second.tag == V_ASN1_OCTET_STRING);  // elliptic curves
+}
+
+// RFC 9580, section 5.5.3: a secret-key packet of version 4, in either format, and then a user's id.
+bool is_openpgp_secret_key(ByteView bytes) {
+  if (bytes.size() < 9) return false;
+  const bool long_form = bytes[0] == 0x95 || (bytes[0] == 0xc5 && bytes[1] >= 192);
+  if (!long_form && bytes[0] != 0x94 && bytes[0] != 0xc5) return false;
+  const size_t header = long_form ? 3 : 2;
+  const size_t two_bytes = bytes[1] << 8 | bytes[2];
+  const size_t end = header + (!long_form ? bytes[1] : bytes[0] == 0x95 ? two_bytes : two_bytes - (192 << 8) + 192);
+  if (bytes[header] != 4 || end + 10 > bytes.size() || (bytes[end] != 0xb4 && bytes[end] != 0xcd)) return false;
+  const std::string_view user_id = as_text(bytes).substr(end + 2, bytes[end + 1]);
+  const size_t next = end + 2 + user_id.size();  // the signature that binds it
+  return next < bytes.size() && (bytes[next] == 0x88 || bytes[next] == 0x89 || bytes[next] == 0xc2) && is_utf8(user_id);
+}
+
+// What follows each place where `mark` stands is given to `test`.
+template <class Test>
+bool follows(std::string_view text, std::string_view mark, Test test) {
+  for (size_t at = 0; (at = text.find(mark, at)) != npos;) {
+    at += mark.size();
+    if (test(text.substr(at))) return true;
+  }
+  return false;
+}
+
+// A text that only mentions the mark, such as a signed log, has no base64 or header after it.
+bool begins_pem_body(std::string_view rest) {
+  const size_t start = rest.find_first_not_of("- \t\r\n\\#/;");
+  return start != npos && std::isalnum(static_cast<unsigned char>(rest[start])) != 0;
+}
+
+bool begins_json_string(std::string_view rest) {
+  rest = trimmed(rest);
+  return rest.starts_with(':') && trimmed(rest.substr(1)).starts_with('"');
+}
+
+bool is_text_private_key(std::string_view text) {
+  const std::string_view first_line = text.substr(0, text.find('\n'));
+  if (first_line.starts_with("untrusted comment:") && first_line.find("signature from") == npos &&
+      trimmed(first_line).ends_with("secret key")) {
+    return true;
+  }
+  if (first_line.starts_with("PuTTY-User-Key-File-")) return true;
+  for (const std::string_view mark : {"PRIVATE KEY-----", "PRIVATE KEY ----", "PRIVATE KEY BLOCK-----"}) {
+    if (follows(text, mark, begins_pem_body)) return true;
+  }
+  if (follows(text, "AGE-SECRET-KEY-",
+              [](std::string_view rest) { return rest.starts_with('1') || rest.starts_with("PQ-1"); })) {
+    return true;
+  }
+  return follows(text, R"("kty")", begins_json_string) &&
+         (follows(text, R"("d")", begins_json_string) || follows(text, R"("priv")", begins_json_string));
+}
+
+// Unlike normalise_text, this takes UTF-16 that is cut short, or has no byte-order mark. Only ASCII matters here.
+SecretBytes ascii_of(ByteView file) {
+  const std::string_view text = as_text(file);
+  SecretBytes ascii;
+  append(ascii, as_bytes(has_utf16_mark(text) ? text.substr(2) : without_marks(text)));
+  std::erase(ascii, 0);
+  return ascii;
+}
+
+bool is_unwrapped_private_key(ByteView bytes, ByteView ascii) {
+  return is_der_private_key(bytes) || is_openpgp_secret_key(bytes) || is_text_private_key(as_text(ascii));
+}
+
+}  // namespace
+
+bool holds_private_key(ByteView start_of_file) {
+  const SecretBytes ascii = ascii_of(start_of_file);
+  if (is_unwrapped_private_key(start_of_file, ascii)) return true;
+
+  // Base64 of DER begins with M, and base64 of PEM with LS0t. Its start is enough, in whole groups of four.
+  const std::string_view text = trimmed(as_text(ascii));
+  if (!text.starts_with('M') && !text.starts_with("LS0t")) return false;
+  SecretBytes digits;
+  std::ranges::copy_if(text.substr(0, text.find('=')), std::back_inserter(digits), [](char c) { return c > ' '; });
+  digits.resize(digits.size() / 4 * 4);
+  SecretBytes inner;
+  return from_loose_base64(as_text(digits), inner) && is_unwrapped_private_key(inner, inner);
+}
+
+}  // namespace pqsign
