@@ -8,6 +8,7 @@
 #include "engine/device/benchmark.h"
 #include "engine/device/gpu/cuda.h"
 #include "engine/device/self_test.h"
+#include "engine/schemes/table.h"
 #include "formats/reports/report.h"
 
 namespace pqsign {
@@ -52,18 +53,20 @@ class Bench {
 
  private:
   bool wanted(const Algorithm& algorithm, bool sweep) const {
-    if (options_.alg) return &algorithm == find_algorithm(*options_.alg);
-    if (!algorithm.runs_on_backends() || !offers_named(algorithm, options_.op)) return false;
+    if (options_.alg) return &algorithm == find_algorithm(builtin_algorithms(), *options_.alg);
+    if (!algorithm.post_quantum || !offers_named(algorithm, options_.op)) return false;
     if (!sweep) return true;
-    const Algorithm& usual = *find_algorithm(KeygenOptions().alg);
-    return &algorithm == (offers_named(usual, options_.op) ? &usual : find_algorithm("ml-kem-768"));
+    const Algorithm& usual = *find_algorithm(builtin_algorithms(), KeygenOptions().alg);
+    return &algorithm ==
+           (offers_named(usual, options_.op) ? &usual : find_algorithm(builtin_algorithms(), "ml-kem-768"));
   }
 
   void run_device(const Devices::Device& device, bool sweep) {
     std::vector<size_t> sizes = {device.batch_size};
     if (sweep && options_.devices.batch_size == 0) sizes = {1, 4, 16, 64, 256, 1024};
     if (sizes.size() > 1 && device.gpu) sizes.insert(sizes.end(), {4096, 16384, 65536});
-    for (const Algorithm& algorithm : algorithms()) {
+    for (const Algorithm* row : builtin_algorithms()) {
+      const Algorithm& algorithm = *row;
       if (!wanted(algorithm, sweep)) continue;
       const Operation charted = algorithm.signs() ? Operation::Sign : Operation::Encaps;
       self_test(*device.backend, algorithm);
@@ -100,8 +103,8 @@ class Bench {
 }  // namespace
 
 ExitStatus bench(const BenchOptions& options) {
-  if (const Algorithm* algorithm = options.alg ? find_algorithm(*options.alg) : nullptr) {
-    if (!algorithm->runs_on_backends()) throw RequestError("bench times post-quantum algorithms only");
+  if (const Algorithm* algorithm = options.alg ? find_algorithm(builtin_algorithms(), *options.alg) : nullptr) {
+    if (!algorithm->post_quantum) throw RequestError("bench times post-quantum algorithms only");
     if (!offers_named(*algorithm, options.op)) {
       throw RequestError(fmt::format("{} has no operation '{}'", algorithm->name, *options.op),
                          "leave out --op or --alg");

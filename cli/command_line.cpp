@@ -10,6 +10,7 @@
 #include "cli/log.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/device/gpu/cuda.h"
+#include "engine/schemes/table.h"
 
 namespace pqsign {
 namespace {
@@ -167,7 +168,7 @@ class CommandLine {
 
   void add_algorithm(CLI::Option* added) {
     Words names;
-    for (const Algorithm& algorithm : algorithms()) names.emplace_back(algorithm.name);
+    for (const Algorithm* algorithm : builtin_algorithms()) names.emplace_back(algorithm->name);
     one_of(added, names);
   }
 

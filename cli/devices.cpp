@@ -7,6 +7,7 @@
 #include "engine/device/cpu/cpu.h"
 #include "engine/device/gpu/cuda.h"
 #include "engine/device/self_test.h"
+#include "engine/schemes/table.h"
 #include "formats/lists/record.h"
 
 namespace pqsign {
@@ -48,8 +49,9 @@ ExitStatus selftest(const DeviceOptions& options) {
   }
   ExitStatus status = Success;
   for (const Devices devices(all, log::warning); const Devices::Device* device : devices.list()) {
-    for (const Algorithm& algorithm : algorithms()) {
-      if (!algorithm.runs_on_backends()) continue;
+    for (const Algorithm* row : builtin_algorithms()) {
+      const Algorithm& algorithm = *row;
+      if (!algorithm.post_quantum) continue;
       try {
         self_test(*device->backend, algorithm);
         print(fmt::format("{:<14}{:<12}ok\n", device->backend->info().name, algorithm.name));

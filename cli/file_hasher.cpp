@@ -23,19 +23,22 @@ void FileTask::reset(const InputFile& input) {
   bytes = 0;
 }
 
-void FileTask::want(const KnownKey& key, ByteView signature) {
-  hashes.emplace_back(key.algorithm(), key.tr, signature);
+void FileTask::want(const Mode& mode, const KnownKey& key, ByteView signature) {
+  const auto* details = file->details.get();
+  const bool own_context = details != nullptr && details->context;
+  hashes.emplace_back(key.key, mode.framing(own_context ? std::optional<ByteView>(*details->context) : std::nullopt),
+                      signature);
   keys.push_back(&key);
 }
 
 void FileHasher::hash(std::span<FileTask> tasks) {
   waiting_ = tasks;
   timer_.emplace(job_, Stage::Hash);
-  keccak::hash_in_lanes(job_.devices().absorber(), *this);
+  messages_.hash(*this);
   timer_.reset();
 }
 
-bool FileHasher::start(int index) {
+std::optional<std::span<MessageHash>> FileHasher::start(int index) {
   Lane& lane = lanes_[index];
   while (!waiting_.empty()) {
     FileTask& task = waiting_.front();
@@ -43,21 +46,17 @@ bool FileHasher::start(int index) {
     if (task.failure) continue;
     lane.task = &task;
     try {
-      const auto* details = task.file->details.get();
-      open(lane, mode_.header(details != nullptr && details->context ? std::optional<ByteView>(*details->context)
-                                                                     : std::nullopt));
+      open(lane);
     } catch (const Error& error) {
       task.failure = Failure::of(error);
       continue;
     }
-    if (!task.keys.empty() && mode_.prehash() == nullptr) return true;
-    hash_without_lanes(lane);
+    return task.hashes;
   }
-  return false;
+  return std::nullopt;
 }
 
-// The lane computes the first hash, and with it any that begin alike. The others are computed beside it.
-void FileHasher::open(Lane& lane, const mldsa::MessageHeader& header) {
+void FileHasher::open(Lane& lane) {
   FileTask& task = *lane.task;
   const InputFile& file = *task.file;
   if (file.is_pipe) {
@@ -70,17 +69,7 @@ void FileHasher::open(Lane& lane, const mldsa::MessageHeader& header) {
   const std::span<const Digest> listed = listed_digests(file);
   lane.checksums.resize(listed.size());
   for (size_t i = 0; i < listed.size(); ++i) lane.checksums[i].start(*listed[i].algorithm);
-
-  lane.beside.clear();
-  if (task.hashes.empty()) return;
-  for (const MessageHash& hash : task.hashes) {
-    const bool in_lane = mode_.prehash() == nullptr && as_text(hash.prefix()) == as_text(task.hashes[0].prefix());
-    lane.beside.push_back(in_lane ? std::nullopt : std::optional(hash.start(header.view())));
-  }
-  lane.prefix.clear();
-  append(lane.prefix, task.hashes[0].prefix());
-  append(lane.prefix, header_for(task.keys[0]->algorithm(), header.view()));
-  lane.prefix_due = true;
+  if (task.digest_wanted != nullptr) lane.digest.start(*task.digest_wanted);
 }
 
 // Empty at the end of the file, which is then checked and closed, and after a failure.
@@ -123,30 +112,16 @@ void FileHasher::close(Lane& lane) {
 
 ByteView FileHasher::read(int index) {
   Lane& lane = lanes_[index];
-  if (std::exchange(lane.prefix_due, false)) return lane.prefix;
   const ByteView piece = read_piece(lane);
-  for (std::optional<keccak::Sponge>& sponge : lane.beside) {
-    if (sponge) sponge->absorb(piece);
-  }
+  if (lane.task->digest_wanted != nullptr) lane.digest.update(piece);
   return piece;
 }
 
-void FileHasher::finish(int index, ByteView state) {
-  Lane& lane = lanes_[index];
-  for (size_t i = 0; i < lane.beside.size(); ++i)
-    lane.task->hashes[i].finish(lane.beside[i] ? lane.beside[i]->finish() : state);
-}
+void FileHasher::rewind(int /*index*/) { throw RequestError("a file cannot be read twice"); }
 
-void FileHasher::hash_without_lanes(Lane& lane) {
-  FileTask& task = *lane.task;
-  const DigestAlgorithm* algorithm = task.keys.empty() ? task.digest_wanted : mode_.prehash();
-  if (algorithm != nullptr) hasher_.start(*algorithm);
-  for (ByteView piece; !(piece = read_piece(lane)).empty();) {
-    if (algorithm != nullptr) hasher_.update(piece);
-  }
-  if (algorithm != nullptr) task.digest = hasher_.finish();
-  for (size_t i = 0; i < task.keys.size(); ++i)
-    task.hashes[i].finish(lane.beside[i]->absorb(task.digest.view()).finish());
+void FileHasher::finish(int index) {
+  Lane& lane = lanes_[index];
+  if (lane.task->digest_wanted != nullptr) lane.task->digest = lane.digest.finish();
 }
 
 }  // namespace pqsign

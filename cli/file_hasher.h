@@ -20,13 +20,14 @@ struct FileTask {
 
   void reset(const InputFile& input);
   // Asks for the hash that checks `signature` under the key, or that makes one if that is empty.
-  void want(const KnownKey& key, ByteView signature);
+  void want(const Mode& mode, const KnownKey& key, ByteView signature);
 };
 
 // For one thread. Several files are open at once, one in each Keccak lane.
-class FileHasher final : keccak::Messages {
+class FileHasher final : MessageSource {
  public:
-  FileHasher(Job& job, const Root& root, const Mode& mode) : job_(job), root_(root), mode_(mode) {}
+  FileHasher(Job& job, const Root& root, const Mode& /*mode*/)
+      : job_(job), root_(root), messages_(job.devices().absorber()) {}
 
   void hash(std::span<FileTask> tasks);
 
@@ -35,27 +36,24 @@ class FileHasher final : keccak::Messages {
     FileTask* task = nullptr;
     File file;
     Bytes buffer;
-    Bytes prefix;  // with the header, until it has been handed out
-    bool prefix_due = false;
-    std::vector<Hasher> checksums;                      // for each listed digest
-    std::vector<std::optional<keccak::Sponge>> beside;  // for each hash that is not the lane's own
+    std::vector<Hasher> checksums;
+    Hasher digest;
   };
 
-  bool start(int index) override;
+  std::optional<std::span<MessageHash>> start(int index) override;
   ByteView read(int index) override;
-  void finish(int index, ByteView state) override;
+  void rewind(int index) override;
+  void finish(int index) override;
 
-  void open(Lane& lane, const mldsa::MessageHeader& header);
+  void open(Lane& lane);
   ByteView read_piece(Lane& lane);
   static void close(Lane& lane);
-  void hash_without_lanes(Lane& lane);
 
   Job& job_;
   const Root& root_;
-  const Mode& mode_;
   std::span<FileTask> waiting_;
   std::array<Lane, keccak::max_lanes> lanes_;
-  Hasher hasher_;
+  MessageHasher messages_;
   std::optional<Job::Timer> timer_;
 };
 

@@ -5,6 +5,8 @@ namespace {
 
 const char* advice_for(Remedy remedy) {
   switch (remedy) {
+    case Remedy::CheckGpu: return "use --device cpu, and check the GPU with nvidia-smi";
+    case Remedy::UseLessGpuMemory: return "lower --batch-size or --streams, or use --device cpu";
     case Remedy::ChooseAnotherDevice: return "the device or this build is faulty; use another with --device";
     case Remedy::NameDevices: return "give auto alone, or a comma list; 'pqsign devices' lists what this machine has";
     case Remedy::UseCpu: return "use --device cpu; 'pqsign devices' lists what this machine has";

@@ -7,6 +7,8 @@
 #include "cli/sources.h"
 #include "engine/core/key.h"
 #include "engine/core/signature.h"
+#include "engine/device/key_derivation.h"
+#include "engine/schemes/table.h"
 #include "formats/envelopes/bundle.h"
 #include "formats/envelopes/signature_file.h"
 #include "formats/keys/keys.h"
@@ -25,15 +27,18 @@ Json describe_public(std::string_view type, PublicKeyView key) {
 }
 
 Json describe_key(const KeyObject& object, Passphrase* passphrase) {
-  if (object.kind == KeyKind::Public) return describe_public("public key", decode_public_key(object.der));
+  if (object.kind == KeyKind::Public)
+    return describe_public("public key", decode_public_key(builtin_algorithms(), object.der));
   if (object.kind == KeyKind::Certificate) {
-    return describe_public("certificate", decode_public_key(public_key_of_certificate(object.der)));
+    return describe_public("certificate",
+                           decode_public_key(builtin_algorithms(), public_key_of_certificate(object.der)));
   }
   const bool encrypted = object.kind == KeyKind::Encrypted;
   if (encrypted && passphrase == nullptr) return {{"type", "private key"}, {"encrypted", true}};
-  const PrivateKeyParts parts =
-      decode_private_key(encrypted ? decrypt_private_key(object.der, {&passphrase->get(""), 1}) : object.der);
-  const Key key = complete_key(*parts.algorithm, parts.seed, parts.expanded, parts.public_key);
+  const PrivateKeyParts parts = decode_private_key(
+      builtin_algorithms(), encrypted ? decrypt_private_key(object.der, {&passphrase->get(""), 1}) : object.der);
+  Devices devices({.names = "cpu"}, nullptr);
+  const Key key = complete_key(devices, *parts.algorithm, parts.seed, parts.expanded, parts.public_key);
   Json description = describe_public("private key", {key.algorithm, key.public_key});
   description["form"] = parts.expanded.empty() ? "seed" : parts.seed.empty() ? "expanded" : "both";
   description["encrypted"] = encrypted;
@@ -41,7 +46,8 @@ Json describe_key(const KeyObject& object, Passphrase* passphrase) {
 }
 
 std::string_view algorithm_by_form(ByteView signature) {
-  for (const Algorithm& algorithm : algorithms()) {
+  for (const Algorithm* row : builtin_algorithms()) {
+    const Algorithm& algorithm = *row;
     if (could_be_signature(algorithm, signature)) return algorithm.name;
   }
   return "unknown";
@@ -82,8 +88,9 @@ std::optional<Json> describe_records(std::string_view text) {
 }
 
 std::vector<Json> describe(SecretBytes text, Passphrase* passphrase) {
-  const Bytes signature = text.size() < largest_signature_file ? decode_signature_file(text) : Bytes();
-  if (const Algorithm* algorithm = algorithm_of_signature(signature)) {
+  const Bytes signature =
+      text.size() < largest_signature_file ? decode_signature_file(builtin_algorithms(), text) : Bytes();
+  if (const Algorithm* algorithm = algorithm_of_signature(builtin_algorithms(), signature)) {
     const bool raw = as_text(text).starts_with(as_text(signature));
     return {Json{{"type", "signature"},
                  {"alg", algorithm->name},
@@ -97,7 +104,8 @@ std::vector<Json> describe(SecretBytes text, Passphrase* passphrase) {
   }
   if (const auto foreign = foreign_signature(signature)) throw RequestError(fmt::format("it is {}", *foreign));
   std::vector<Json> keys;
-  for (const KeyObject& object : read_key_objects(std::move(text))) keys.push_back(describe_key(object, passphrase));
+  for (const KeyObject& object : read_key_objects(builtin_algorithms(), std::move(text)))
+    keys.push_back(describe_key(object, passphrase));
   return keys;
 }
 

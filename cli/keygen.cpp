@@ -11,6 +11,7 @@
 #include "engine/core/pipeline.h"
 #include "engine/core/random.h"
 #include "engine/device/host_block.h"
+#include "engine/schemes/table.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/pem.h"
 #include "formats/text/text.h"
@@ -82,10 +83,6 @@ class KeyMaker {
   Generated generate(const Devices::Device& device, ByteView seeds, HostBlocks& blocks) const {
     const size_t count = seeds.size() / algorithm_.seed_size;
     Generated keys;
-    if (!algorithm_.runs_on_backends()) {
-      for (const Key& key : keys_from_seeds(algorithm_, seeds)) append(keys.public_keys, key.public_key);
-      return keys;
-    }
     devices_.run(device, std::array{&algorithm_}, count, [&](Backend& backend) {
       const auto [placed, public_keys, private_keys] =
           blocks.in(backend.host_memory())
@@ -136,7 +133,7 @@ class KeyMaker {
 
 ExitStatus keygen(const KeygenOptions& options) {
   forbid_core_dumps();
-  const Algorithm& algorithm = *find_algorithm(options.alg);
+  const Algorithm& algorithm = *find_algorithm(builtin_algorithms(), options.alg);
   if (options.name.ends_with('/') || options.name == "-")
     throw RequestError("-o takes a NAME, for NAME.key and NAME.pub");
   const std::string private_path = options.name + ".key";

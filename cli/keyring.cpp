@@ -7,6 +7,8 @@
 #include "cli/log.h"
 #include "cli/process.h"
 #include "engine/core/signature.h"
+#include "engine/device/key_derivation.h"
+#include "engine/schemes/table.h"
 #include "formats/envelopes/signature_file.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/pem.h"
@@ -21,7 +23,7 @@ bool is_private(const KeyObject& object) {
 std::string shown(std::string_view key_id) { return std::string(key_id.substr(0, 64)); }
 
 std::optional<Failure> other_alg(std::optional<std::string_view> alg, const Algorithm& algorithm) {
-  if (!alg || find_algorithm(*alg) == &algorithm) return std::nullopt;
+  if (!alg || find_algorithm(builtin_algorithms(), *alg) == &algorithm) return std::nullopt;
   return Failure{Status::Invalid, fmt::format("the alg is '{}', but the key is {}", shown(*alg), algorithm.name)};
 }
 
@@ -41,7 +43,7 @@ template <class Action>
 void for_each_file(const std::vector<std::string>& sources, std::string_view extension, Action action) {
   for (const std::string& source : expand_sources(sources, extension)) {
     SecretBytes text = read_source(source, largest_key_file, largest_key_stream);
-    concerning(input_name(source), [&] { action(source, read_key_objects(std::move(text))); });
+    concerning(input_name(source), [&] { action(source, read_key_objects(builtin_algorithms(), std::move(text))); });
   }
 }
 
@@ -51,6 +53,7 @@ Keyring Keyring::of_private_keys(const KeyOptions& options, KeyUse use) {
   forbid_core_dumps();
   Keyring ring;
   Passphrase passphrase(options.passphrase);
+  Devices devices({.names = "cpu"}, log::warning);
   for_each_file(options.sources, ".key", [&](const std::string& source, std::vector<KeyObject> objects) {
     if (std::ranges::none_of(objects, is_private)) {
       throw RequestError(objects[0].kind == KeyKind::Public
@@ -61,14 +64,14 @@ Keyring Keyring::of_private_keys(const KeyOptions& options, KeyUse use) {
     const Algorithm* algorithm = nullptr;
     SecretBytes seeds;  // of a run of keys of that algorithm
     const auto add_seeds = [&] {
-      for (Key& key : seeds.empty() ? std::vector<Key>() : keys_from_seeds(*algorithm, seeds))
+      for (Key& key : seeds.empty() ? std::vector<Key>() : keys_from_seeds(devices, *algorithm, seeds))
         ring.add(std::move(key), source);
       seeds.clear();
     };
     for (KeyObject& object : objects) {
       if (!is_private(object)) continue;
       if (object.kind == KeyKind::Encrypted) object.der = decrypt_private_key(object.der, {&passphrase.get(source), 1});
-      const PrivateKeyParts parts = decode_private_key(object.der);
+      const PrivateKeyParts parts = decode_private_key(builtin_algorithms(), object.der);
       check_use(*parts.algorithm, use);
       const bool seed_alone = parts.expanded.empty() && parts.public_key.empty();
       if (parts.algorithm != algorithm || !seed_alone || seeds.size() >= 256 * parts.seed.size()) add_seeds();
@@ -76,7 +79,7 @@ Keyring Keyring::of_private_keys(const KeyOptions& options, KeyUse use) {
       if (seed_alone) {
         append(seeds, parts.seed);
       } else {
-        ring.add(complete_key(*algorithm, parts.seed, parts.expanded, parts.public_key), source);
+        ring.add(complete_key(devices, *algorithm, parts.seed, parts.expanded, parts.public_key), source);
       }
     }
     add_seeds();
@@ -92,10 +95,10 @@ Keyring Keyring::of_public_keys(const std::vector<std::string>& sources, KeyUse 
                          "give NAME.pub; 'pqsign pubkey -k NAME.key' prints it");
     }
     const auto add = [&](ByteView der) {
-      const PublicKeyView view = decode_public_key(der);
+      const PublicKeyView view = decode_public_key(builtin_algorithms(), der);
       check_use(*view.algorithm, use);
       if (use != KeyUse::Kem) check_public_key(*view.algorithm, view.key);  // kem goes on with the other keys
-      ring.add({view.algorithm, Bytes(view.key.begin(), view.key.end())}, source);
+      ring.add(make_key(*view.algorithm, view.key), source);
     };
     const auto certificate = std::ranges::find(objects, KeyKind::Certificate, &KeyObject::kind);
     if (certificate != objects.end()) {
@@ -114,9 +117,7 @@ void Keyring::add(Key key, const std::string& source) {
   std::string id = key_id({key.algorithm, key.public_key});
   if (find(id) != nullptr) return;
   log::detail(fmt::format("{}: {} key {}", source, key.algorithm->name, id));
-  const mldsa::Hash tr =
-      key.algorithm->scheme == Scheme::MlDsa ? mldsa::public_key_hash(key.public_key) : mldsa::Hash{};
-  const KnownKey& added = keys_.emplace_back(KnownKey{std::move(key), std::move(id), tr});
+  const KnownKey& added = keys_.emplace_back(KnownKey{std::move(key), std::move(id)});
   by_id_.emplace(added.id, &added);
 }
 
@@ -127,7 +128,8 @@ const KnownKey* Keyring::find(std::string_view id) const {
 
 std::string Keyring::algorithm_names() const {
   std::string names;
-  for (const Algorithm& algorithm : algorithms()) {
+  for (const Algorithm* row : builtin_algorithms()) {
+    const Algorithm& algorithm = *row;
     if (std::ranges::none_of(keys_, [&](const KnownKey& key) { return &key.algorithm() == &algorithm; })) continue;
     names.append(names.empty() ? "" : ",").append(algorithm.name);
   }
@@ -167,10 +169,10 @@ std::optional<Failure> Keyring::candidates(const Claim& claim, std::vector<const
 
 std::optional<Failure> misfit(const Claim& claim, const Algorithm& algorithm) {
   if (!could_be_signature(algorithm, claim.signature)) {
-    const std::string form = algorithm.scheme == Scheme::Falcon ? "another header, length or ending"
-                                                                : fmt::format("{} bytes", algorithm.signature_size);
-    return Failure{Status::Invalid, fmt::format("the signature is {}, but the key is {}, whose signatures have {}",
-                                                describe_signature(claim.signature), algorithm.name, form)};
+    const std::string form = signature_form_in_words(algorithm);
+    return Failure{Status::Invalid,
+                   fmt::format("the signature is {}, but the key is {}, whose signatures have {}",
+                               describe_signature(builtin_algorithms(), claim.signature), algorithm.name, form)};
   }
   return other_alg(claim.alg, algorithm);
 }

@@ -7,7 +7,7 @@
 #include "cli/failure.h"
 #include "cli/sources.h"
 #include "engine/core/key.h"
-#include "engine/schemes/mldsa/message.h"
+#include "engine/core/message.h"
 #include "formats/lists/record.h"
 
 namespace pqsign {
@@ -15,7 +15,6 @@ namespace pqsign {
 struct KnownKey {
   Key key;
   std::string id;
-  mldsa::Hash tr;  // of an ML-DSA key only
 
   const Algorithm& algorithm() const { return *key.algorithm; }
 };

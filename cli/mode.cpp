@@ -6,14 +6,14 @@ namespace pqsign {
 
 Mode::Mode(const JobOptions& options, const Keyring& keys)
     : options_(options), prehash_(options.prehash ? find_digest(*options.prehash) : nullptr) {
-  if (options.context && options.context->size() > mldsa::max_context_size) {
+  if (options.context && options.context->size() > max_context_size) {
     throw RequestError(fmt::format("--context has {} bytes, and the limit is 255", options.context->size()));
   }
   if (options.context_from_records && !options.jsonl && !options.batch) {
     throw RequestError("--context-from-records needs records: give --jsonl or --batch");
   }
   for (const KnownKey& key : keys.keys()) {
-    if (key.algorithm().post_quantum()) {
+    if (key.algorithm().post_quantum) {
       check(key.algorithm());
     } else if (!options.bundle) {
       throw RequestError("an Ed25519 key is accepted with --bundle only", "'pqsign keygen' makes a post-quantum key");
@@ -25,7 +25,7 @@ Mode::Mode(const JobOptions& options, const Keyring& keys)
 
 void Mode::check(const Algorithm& algorithm) const {
   const auto refuse = [&](bool given, std::string_view option, std::string_view reason) {
-    if (!given || algorithm.has_modes()) return;
+    if (!given || algorithm.modes.context.offered) return;
     throw RequestError(fmt::format("{} cannot be had with a {} key: {}", option, algorithm.name, reason),
                        "leave it out, or use an ML-DSA key");
   };
@@ -39,9 +39,9 @@ void Mode::check(const Algorithm& algorithm) const {
                      "use --prehash sha512");
 }
 
-mldsa::MessageHeader Mode::header(std::optional<ByteView> own_context) const {
+Framing Mode::framing(std::optional<ByteView> own_context) const {
   const std::string_view agreed = options_.context ? std::string_view(*options_.context) : "";
-  if (own_context && own_context->size() > mldsa::max_context_size) {
+  if (own_context && own_context->size() > max_context_size) {
     throw RequestError(fmt::format("the context has {} bytes, and the limit is 255", own_context->size()));
   }
   if (own_context && !options_.context_from_records && as_text(*own_context) != agreed) {
@@ -53,24 +53,10 @@ mldsa::MessageHeader Mode::header(std::optional<ByteView> own_context) const {
 
 void Mode::hash(const keccak::Absorber& absorber, std::span<MessageHash* const> hashes, ByteView first,
                 ByteView second) const {
-  if (hashes.empty()) return;
-  Digest digest;
-  if (prehash_ != nullptr) {
-    Hasher hasher;
-    hasher.start(*prehash_);
-    hasher.update(first);
-    hasher.update(second);
-    digest = hasher.finish();
-    first = digest.view();
-    second = {};
-  }
-  const mldsa::MessageHeader agreed = header(std::nullopt);
-  keccak::hash_in_lanes(
-      absorber, hashes.size(),
-      [&](size_t i) {
-        return std::array{hashes[i]->prefix(), header_for(hashes[i]->algorithm(), agreed.view()), first, second};
-      },
-      [&](size_t i, ByteView state) { hashes[i]->finish(state); });
+  const std::array parts = {first, second};
+  std::vector<MessageHasher::Text> texts;
+  for (MessageHash* hash : hashes) texts.push_back({hash, parts});
+  MessageHasher(absorber).hash(texts);
 }
 
 RecordReader::RecordReader(const JobOptions& options, const Mode& mode)
@@ -89,17 +75,13 @@ Message RecordReader::message(const Record& record) {
     if (!mode_.external_mu()) throw RequestError("mu_base64 is accepted with --external-mu only");
     if (record.message) throw RequestError("both a message and mu_base64 are given");
     if (record.context) throw RequestError("a context cannot be added to mu_base64, which already covers one");
-    if (record.mu->size() != mldsa::hash_size)
-      throw RequestError(fmt::format("mu has {} bytes, not 64", record.mu->size()));
-    return {MessageForm::Hashed, {}, *record.mu};
+    if (record.mu->size() != 64) throw RequestError(fmt::format("mu has {} bytes, not 64", record.mu->size()));
+    return Message::external_mu(*record.mu);
   }
   if (!record.message) {
     throw RequestError("the record has no 'message' or 'message_base64'", "--lines signs whole records of any shape");
   }
-  header_ = mode_.header(record.context);
-  if (mode_.prehash() == nullptr) return {MessageForm::Whole, header_.view(), *record.message};
-  digest_ = hasher_.digest(*mode_.prehash(), *record.message);
-  return {MessageForm::Whole, header_.view(), digest_.view()};
+  return Message::whole(*record.message, mode_.framing(record.context));
 }
 
 }  // namespace pqsign

@@ -19,7 +19,7 @@ class Mode {
   SignOptions sign_options() const { return {options_.deterministic, !options_.no_self_check}; }
 
   // For an item that may bring its own context. Throws if it may not.
-  mldsa::MessageHeader header(std::optional<ByteView> own_context) const;
+  Framing framing(std::optional<ByteView> own_context) const;
 
   // Finishes each hash with `first` followed by `second`, for the signatures on a bundle or a checksum list.
   void hash(const keccak::Absorber& absorber, std::span<MessageHash* const> hashes, ByteView first,
@@ -49,9 +49,6 @@ class RecordReader {
   const bool whole_lines_;
   RecordParser parser_;
   Record line_;
-  Hasher hasher_;
-  mldsa::MessageHeader header_{{}, nullptr};
-  Digest digest_;
 };
 
 }  // namespace pqsign

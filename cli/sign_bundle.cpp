@@ -8,7 +8,7 @@
 #include "cli/jobs.h"
 #include "cli/log.h"
 #include "cli/release.h"
-#include "engine/schemes/ed25519/ed25519.h"
+#include "engine/core/message.h"
 #include "formats/envelopes/bundle.h"
 #include "formats/lists/names.h"
 #include "formats/text/text.h"
@@ -134,10 +134,10 @@ DsseEnvelope checked_envelope(Job& job, const FileList& list, const Keyring& key
 }
 
 Bytes sign_on_a_device(Job& job, const KnownKey& key, const Mode& mode, ByteView header, ByteView payload) {
-  MessageHash hash(key.algorithm(), key.tr, {});
+  MessageHash hash(key.key, mode.framing(std::nullopt));
   mode.hash(job.devices().absorber(), std::array{&hash}, header, payload);
   Batcher batcher(job.devices().absorber());
-  const auto ticket = batcher.add(key.key, hash.message());
+  const auto ticket = batcher.add(key.key, Message::hashed(hash));
   try {
     job.sign(batcher, job.devices().choose(), mode.sign_options());
   } catch (const SaltsSpent&) {
@@ -148,13 +148,7 @@ Bytes sign_on_a_device(Job& job, const KnownKey& key, const Mode& mode, ByteView
 
 Bytes sign_envelope(Job& job, const DsseEnvelope& envelope, const KnownKey& key, const Mode& mode) {
   const std::string header = envelope.signed_header();
-  if (key.algorithm().runs_on_backends()) return sign_on_a_device(job, key, mode, as_bytes(header), envelope.payload);
-  const Bytes message = joined(as_bytes(header), envelope.payload);
-  Bytes signature = ed25519::sign(key.key, message);
-  if (mode.sign_options().self_check && !ed25519::verify(key.key, message, signature)) {
-    throw RequestError("libcrypto made an Ed25519 signature that does not verify");
-  }
-  return signature;
+  return sign_on_a_device(job, key, mode, as_bytes(header), envelope.payload);
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ class FileSigner {
     batcher_.clear();
     for (size_t i = 0; i < files.size(); ++i) {
       const FileTask& task = tasks_[i];
-      if (!task.failure && !kept_[i]) tickets_[i] = batcher_.add(task.keys[0]->key, task.hashes[0].message());
+      if (!task.failure && !kept_[i]) tickets_[i] = batcher_.add(task.keys[0]->key, Message::hashed(task.hashes[0]));
     }
     job_.sign(batcher_, device, mode_.sign_options());
   }
@@ -69,10 +69,10 @@ class FileSigner {
       if (store_ == nullptr && !is_utf8(file.path)) {
         throw RequestError("its name is not UTF-8, so JSON cannot hold it", "rename it, or sign it to a .sig file");
       }
-      task.want(key, {});
+      task.want(mode_, key, {});
       if (!job_.options().resume) return;
       older_[i] = store_->read(file).value_or(Bytes());
-      if (could_be_signature(key.algorithm(), older_[i])) task.want(key, older_[i]);
+      if (could_be_signature(key.algorithm(), older_[i])) task.want(mode_, key, older_[i]);
     } catch (const Error& error) {
       task.failure = Failure::of(error);
     }
@@ -83,7 +83,7 @@ class FileSigner {
     for (size_t i = 0; i < tasks_.size(); ++i) {
       const FileTask& task = tasks_[i];
       if (!task.failure && task.hashes.size() == 2)
-        tickets_[i] = batcher_.add(task.keys[1]->key, task.hashes[1].message(), older_[i]);
+        tickets_[i] = batcher_.add(task.keys[1]->key, Message::hashed(task.hashes[1]), older_[i]);
     }
     job_.verify(batcher_, device);
     for (size_t i = 0; i < tasks_.size(); ++i) kept_[i] = tickets_[i] && batcher_.valid(*tickets_[i]);

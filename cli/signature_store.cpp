@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "engine/schemes/table.h"
 #include "formats/envelopes/signature_file.h"
 #include "formats/lists/names.h"
 
@@ -41,7 +42,8 @@ std::optional<Bytes> read_signature_file(const std::string& path, bool may_be_pi
     const ByteSpan rest = ByteSpan(text).subspan(size);
     count = may_be_pipe ? file.read_some(rest) : file.read_without_waiting(rest);
   }
-  return size == text.size() ? Bytes(text.begin(), text.end()) : decode_signature_file(ByteView(text).first(size));
+  return size == text.size() ? Bytes(text.begin(), text.end())
+                             : decode_signature_file(builtin_algorithms(), ByteView(text).first(size));
 }
 
 SignatureStore::SignatureStore(Job& job, const FileList& list)
@@ -112,10 +114,10 @@ void SignatureStore::check_writable(const InputFile& file) const {
   }
   if (options_.force || (S_ISREG(older->st_mode) && older->st_size == 0)) return;
   const std::optional<Bytes> content = read_signature_file(path, false);
-  if (!content || algorithm_of_signature(*content) != nullptr) return;
-  throw RequestError(
-      fmt::format("will not replace {}, which is not a pqsign signature: it is {}", path, describe_signature(*content)),
-      "--force replaces it, and --signature-dir writes elsewhere");
+  if (!content || algorithm_of_signature(builtin_algorithms(), *content) != nullptr) return;
+  throw RequestError(fmt::format("will not replace {}, which is not a pqsign signature: it is {}", path,
+                                 describe_signature(builtin_algorithms(), *content)),
+                     "--force replaces it, and --signature-dir writes elsewhere");
 }
 
 // No link below DIR is followed, so nothing is written outside it.

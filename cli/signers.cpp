@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
+#include "engine/core/message.h"
 #include "engine/core/signature.h"
-#include "engine/schemes/ed25519/ed25519.h"
 
 namespace pqsign {
 namespace {
@@ -19,9 +19,9 @@ class SignerSearch {
   // The verdict may wait until settle().
   void add(const KnownKey& key, const Claim& claim) {
     if (found(key) || explained_.contains(&claim) || !could_be_signature(key.algorithm(), claim.signature)) return;
-    if (!key.algorithm().runs_on_backends()) return try_ed25519(key, claim);
-    const MessageHash fresh(key.algorithm(), key.tr, claim.signature);
-    const auto [entry, is_new] = hashes_.try_emplace(std::string(as_text(fresh.prefix())), fresh);
+    const MessageHash fresh(key.key, mode_.framing(std::nullopt), claim.signature);
+    const bool own_hash = key.algorithm().messages->begin_verifying != nullptr;
+    const auto [entry, is_new] = hashes_.try_emplace({&key, own_hash ? &claim : nullptr}, fresh);
     if (is_new) unfinished_.push_back(&entry->second);
     tries_.push_back({&key, &claim, &entry->second});
     if (tries_.size() == tries_at_once) settle();
@@ -30,7 +30,8 @@ class SignerSearch {
   void settle() {
     mode_.hash(job_.devices().absorber(), std::exchange(unfinished_, {}), header_, body_);
     batcher_.clear();
-    for (Try& each : tries_) each.ticket = batcher_.add(each.key->key, each.hash->message(), each.claim->signature);
+    for (Try& each : tries_)
+      each.ticket = batcher_.add(each.key->key, Message::hashed(*each.hash), each.claim->signature);
     job_.verify(batcher_, job_.devices().choose());
     for (const Try& each : std::exchange(tries_, {})) {
       if (batcher_.valid(each.ticket)) accept(*each.key, *each.claim);
@@ -49,11 +50,6 @@ class SignerSearch {
     Ticket ticket{};
   };
 
-  void try_ed25519(const KnownKey& key, const Claim& claim) {
-    if (!whole_text_) whole_text_ = joined(header_, body_);
-    if (ed25519::verify(key.key, *whole_text_, claim.signature)) accept(key, claim);
-  }
-
   void accept(const KnownKey& key, const Claim& claim) {
     signers_.insert(&key);
     explained_.insert(&claim);
@@ -63,8 +59,7 @@ class SignerSearch {
   const Mode& mode_;
   ByteView header_;
   ByteView body_;
-  std::optional<Bytes> whole_text_;
-  std::map<std::string, MessageHash> hashes_;  // by prefix
+  std::map<std::pair<const KnownKey*, const Claim*>, MessageHash> hashes_;
   std::vector<MessageHash*> unfinished_;
   std::vector<Try> tries_;
   Batcher batcher_;

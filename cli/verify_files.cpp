@@ -14,7 +14,7 @@ class FileVerifier {
   // The signatures are in `store` or in `list`.
   FileVerifier(Job& job, const Root& root, const Keyring& keys, const Mode& mode, const SignatureStore* store,
                SignatureList* list)
-      : job_(job), keys_(keys), store_(store), hasher_(job, root, mode), verdicts_(job) {
+      : job_(job), keys_(keys), mode_(mode), store_(store), hasher_(job, root, mode), verdicts_(job) {
     if (list != nullptr) finder_.emplace(*list);
   }
 
@@ -49,7 +49,7 @@ class FileVerifier {
     verdicts_.add_item(task.file->label());
     if (task.failure) return verdicts_.fail(*task.failure);
     for (size_t key = 0; key < task.keys.size(); ++key) {
-      verdicts_.add_try(task.keys[key]->key, task.keys[key]->id, task.hashes[key].message(), signature);
+      verdicts_.add_try(task.keys[key]->key, task.keys[key]->id, Message::hashed(task.hashes[key]), signature);
     }
   }
 
@@ -79,12 +79,13 @@ class FileVerifier {
     claim.signature = signature;
     if (task.file->details && task.file->details->key_id) claim.key_id = *task.file->details->key_id;
     if (auto failure = keys_.candidates(claim, candidates_)) return failure;
-    for (const KnownKey* key : candidates_) task.want(*key, signature);
+    for (const KnownKey* key : candidates_) task.want(mode_, *key, signature);
     return std::nullopt;
   }
 
   Job& job_;
   const Keyring& keys_;
+  const Mode& mode_;
   const SignatureStore* store_;
   std::optional<SignatureList::Finder> finder_;
   FileHasher hasher_;

@@ -5,6 +5,7 @@
 #include "cli/drivers.h"
 #include "cli/signature_list.h"
 #include "cli/verdicts.h"
+#include "engine/schemes/table.h"
 #include "formats/keys/keys.h"
 
 namespace pqsign {
@@ -66,8 +67,8 @@ class RecordVerifier {
 
   std::optional<Failure> try_own_key(const Record& record, const Claim& claim, const Message& message) {
     if (!record.public_key) throw RequestError("the record has no 'public_key_base64'");
-    const PublicKeyView view = decode_public_key(*record.public_key);
-    if (!view.algorithm->post_quantum()) throw RequestError("an Ed25519 key is accepted with --bundle only");
+    const PublicKeyView view = decode_public_key(builtin_algorithms(), *record.public_key);
+    if (!view.algorithm->post_quantum) throw RequestError("an Ed25519 key is accepted with --bundle only");
     if (!view.algorithm->signs())
       throw RequestError(fmt::format("the record's key is {}, which does not sign", view.algorithm->name));
     mode_.check(*view.algorithm);

@@ -30,7 +30,7 @@ std::vector<std::string> shortfalls(const std::vector<const KnownKey*>& signers,
     reasons.push_back(
         fmt::format("{} signed it, and the threshold is {}", counted(signers.size(), "trusted key"), threshold));
   }
-  const auto post_quantum = [](const KnownKey& key) { return key.algorithm().post_quantum(); };
+  const auto post_quantum = [](const KnownKey& key) { return key.algorithm().post_quantum; };
   if (std::ranges::any_of(trusted.keys(), post_quantum) &&
       std::ranges::none_of(signers, [&](const KnownKey* key) { return post_quantum(*key); })) {
     reasons.emplace_back("no trusted post-quantum key has signed it");

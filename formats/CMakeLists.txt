@@ -1,8 +1,8 @@
-add_library(formats STATIC
+pqsign_layer(formats
   envelopes/bundle.cpp envelopes/signature_file.cpp
   keys/encryption.cpp keys/keys.cpp keys/pem.cpp keys/pkcs8.cpp keys/private_key_check.cpp
   lists/checksum_line.cpp lists/clear_signed.cpp lists/manifest.cpp lists/names.cpp lists/record.cpp
   reports/chart.cpp reports/report.cpp
   text/text.cpp)
-target_link_libraries(formats PUBLIC engine fmt::fmt-header-only PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)
+target_link_libraries(formats PUBLIC core fmt::fmt-header-only PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)
 set_target_properties(formats PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

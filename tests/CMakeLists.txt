@@ -1,7 +1,12 @@
+# Unlike the program, a test may look into a scheme.
+get_target_property(each_scheme schemes PQSIGN_SCHEMES)
+add_library(test_headers INTERFACE)
+pqsign_show_headers(test_headers INTERFACE .)
+target_link_libraries(test_headers INTERFACE engine ${each_scheme})
+
 if(PQSIGN_VALGRIND)
   add_executable(constant_time constant_time.cpp)
-  target_link_libraries(constant_time PRIVATE engine)
-  target_compile_definitions(constant_time PRIVATE PQSIGN_VALGRIND)
+  target_link_libraries(constant_time PRIVATE test_headers)
   target_compile_options(constant_time PRIVATE -gdwarf-4 -g1)
   add_test(NAME constant-time COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/constant_time.sh $<TARGET_FILE:constant_time>)
   if(PQSIGN_ENGINE_ONLY)
@@ -28,7 +33,7 @@ set(emulated support/falcon_emulated.cpp support/mldsa_emulated.cpp support/mlke
 add_library(test_support STATIC support/backends.cpp support/emulator.cpp support/vectors.cpp support/workload.cpp
   support/falcon_textbook.cpp ${emulated})
 set_source_files_properties(${emulated} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(test_support PUBLIC engine GTest::gtest_main PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(test_support PUBLIC test_headers GTest::gtest_main PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(test_support PRIVATE DEFAULT_VECTORS="${PROJECT_SOURCE_DIR}/../shared/vectors")
 target_compile_options(test_support PRIVATE -O1 -UNDEBUG)  # the emulated kernels keep their range assertions
 
@@ -57,6 +62,7 @@ if(PQSIGN_ENGINE_ONLY)
 endif()
 
 add_subdirectory(formats)
+add_subdirectory(layers)
 
 add_executable(properties_tests formats/formats_test.cpp)
 target_link_libraries(properties_tests PRIVATE commands test_support)
@@ -81,7 +87,8 @@ endforeach()
 set_tests_properties(engine cli-faults cli-files cli-falcon PROPERTIES COST 100)
 
 if(avx2_flags AND CMAKE_BUILD_TYPE STREQUAL Release)
-  add_test(NAME isa-symbols COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/isa_symbols.sh $<TARGET_FILE:engine>)
+  list(TRANSFORM each_scheme REPLACE .+ $<TARGET_FILE:\\0> OUTPUT_VARIABLE scheme_libraries)
+  add_test(NAME isa-symbols COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/isa_symbols.sh $<TARGET_FILE:core> ${scheme_libraries})
 endif()
 
 if(PQSIGN_FUZZERS)
@@ -89,12 +96,12 @@ if(PQSIGN_FUZZERS)
   target_compile_options(commands PRIVATE -fsanitize=fuzzer-no-link)
   add_executable(fuzz fuzz/fuzz.cpp)
   target_compile_options(fuzz PRIVATE -fsanitize=fuzzer-no-link)
-  target_link_libraries(fuzz PRIVATE commands -fsanitize=fuzzer)
+  target_link_libraries(fuzz PRIVATE commands test_headers -fsanitize=fuzzer)
 endif()
 
 if(PQSIGN_BENCHMARKS)
   add_executable(timing bench/timing.cpp)
-  target_link_libraries(timing PRIVATE engine)
+  target_link_libraries(timing PRIVATE test_headers)
   if(avx2_flags)
     foreach(isa avx2 avx512)
       add_executable(techniques_${isa} bench/cpu_techniques.cpp)

@@ -9,6 +9,8 @@
 #include "engine/device/cpu/cpu.h"
 #include "engine/schemes/mldsa/parameters.h"
 #include "engine/schemes/mlkem/parameters.h"
+#include "engine/schemes/table.h"
+#include "tests/support/algorithms.h"
 
 namespace pqsign {
 namespace {
@@ -40,7 +42,7 @@ bool exercise_signer(Backend& backend, const Algorithm& algorithm, bool planted)
   // Marked afresh, in case key generation made public more than it should: all but Falcon's header, or rho and tr.
   for (size_t key = 0; key < keys; ++key) {
     const ByteView encoded = element(ByteView(private_keys), key, algorithm.private_key_size);
-    if (algorithm.scheme == Scheme::Falcon) {
+    if (algorithm.family == "Falcon") {
       make_secret(encoded.subspan(1));
     } else {
       make_secret(encoded.subspan(mldsa::MlDsa44::key_offset, mldsa::seed_size));
@@ -48,7 +50,7 @@ bool exercise_signer(Backend& backend, const Algorithm& algorithm, bool planted)
     }
   }
   if (planted) planted_leak(ByteView(private_keys).last(1));
-  complete_key(algorithm, {}, ByteView(private_keys).first(algorithm.private_key_size));
+  test::completed_key(algorithm, {}, ByteView(private_keys).first(algorithm.private_key_size));
 
   const Bytes message(count);
   std::vector<Item> items;
@@ -79,7 +81,7 @@ bool exercise_mlkem(Backend& backend, const Algorithm& algorithm) {
     make_secret(encoded.first(algorithm.public_key_size - mlkem::seed_size));
     make_secret(encoded.last(mlkem::seed_size));
   }
-  complete_key(algorithm, {}, ByteView(private_keys).first(algorithm.private_key_size));
+  test::completed_key(algorithm, {}, ByteView(private_keys).first(algorithm.private_key_size));
 
   const Bytes randomness(items.size() * algorithm.randomness_size, 3);
   make_secret(randomness);
@@ -95,8 +97,8 @@ bool exercise_mlkem(Backend& backend, const Algorithm& algorithm) {
 }
 
 bool exercise(Backend& backend, const Algorithm& algorithm, bool planted) {
-  return algorithm.scheme == Scheme::MlKem ? exercise_mlkem(backend, algorithm)
-                                           : exercise_signer(backend, algorithm, planted);
+  return algorithm.family == "ML-KEM" ? exercise_mlkem(backend, algorithm)
+                                      : exercise_signer(backend, algorithm, planted);
 }
 
 }  // namespace
@@ -108,8 +110,9 @@ int main(int argc, char** argv) {
   for (const cpu::Path& path : cpu::paths()) {
     std::printf("%s: %s\n", std::string(path.name).c_str(),
                 path.supported ? "checking" : "SKIPPED, not available here");
-    for (const Algorithm& algorithm : algorithms()) {
-      if (path.supported && algorithm.runs_on_backends() && !exercise(*cpu::open(path), algorithm, planted)) return 2;
+    for (const Algorithm* row : builtin_algorithms()) {
+      const Algorithm& algorithm = *row;
+      if (path.supported && algorithm.post_quantum && !exercise(*cpu::open(path), algorithm, planted)) return 2;
     }
   }
 }

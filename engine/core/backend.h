@@ -5,16 +5,18 @@
 #include <string>
 
 #include "engine/core/batch.h"
+#include "engine/core/keccak/lane_hasher.h"
 
 namespace pqsign {
 
 struct DeviceInfo {
-  std::string name;   // as --device spells it
+  std::string name;   // as DeviceOptions::names spells it
   std::string model;  // as its maker does
 };
 
 // Every call blocks until its batch is done, and may be made from many threads at once. Signatures lie back to back,
-// each filled with zeros to algorithm.signature_size. A failure of the device is a DeviceError.
+// each filled with zeros to algorithm.signature_size. A failure of the device is a DeviceError, and
+// a batch whose arrays do not fit together a RequestError.
 class Backend {
  public:
   Backend() = default;
@@ -26,6 +28,9 @@ class Backend {
 
   // The memory that batches should live in. Any memory works; this kind is the fastest to reach.
   virtual std::pmr::memory_resource& host_memory() { return *std::pmr::new_delete_resource(); }
+
+  // For the hashing that the host does on its behalf.
+  virtual const keccak::Absorber& absorber() const = 0;
 
   virtual void generate(const KeyBatch& batch) = 0;
 

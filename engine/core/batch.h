@@ -7,8 +7,8 @@
 namespace pqsign {
 
 enum class MessageForm : uint32_t {
-  Whole,   // the bytes that the scheme hashes; for ML-DSA, the formatted message M'
-  Hashed,  // the result of that hash; for ML-DSA, the 64 bytes of mu; for Falcon, see falcon/message.h
+  Whole,   // the framed message, such as ML-DSA's M'
+  Hashed,  // the value that the row's MessageRules make of it, such as ML-DSA's mu
 };
 
 struct Item {
@@ -25,6 +25,7 @@ struct Batch {
   ByteView messages;
   ByteView public_keys;   // encoded keys back to back; needed to verify, and to check a signature just made
   ByteView private_keys;  // in the same order; needed to sign
+  unsigned threads = 1;   // for CPU kernels: how many cores are idle enough to work on this batch
 
   ByteView message(const Item& item) const { return messages.subspan(item.offset, item.size); }
   ByteView public_key(size_t index) const { return element(public_keys, index, algorithm.public_key_size); }
@@ -45,8 +46,17 @@ struct KeyBatch {
   ByteView seeds;
   ByteSpan public_keys;
   ByteSpan private_keys;  // may be empty where the seed is what is stored
+  unsigned threads = 1;   // as in a Batch
 
   size_t size() const { return seeds.size() / algorithm.seed_size; }
 };
+
+// What a back end checks before its kernels see a batch: that the algorithm has the operation, that each item lies
+// within the batch's arrays, and that the other arrays have an element for each item. They throw RequestError.
+void check_generating(const KeyBatch& batch);
+void check_signing(const Batch& batch, ByteView randomness, ByteView signatures);
+void check_verifying(const Batch& batch, ByteView signatures, ByteView verdicts);
+void check_encapsulating(const KemBatch& batch, ByteView randomness, ByteView ciphertexts, ByteView secrets);
+void check_decapsulating(const KemBatch& batch, ByteView ciphertexts, ByteView secrets);
 
 }  // namespace pqsign

@@ -1,10 +1,13 @@
 // Names for runs of bytes.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <stdexcept>
 #include <string_view>
 #include <vector>
 
@@ -37,5 +40,22 @@ inline Bytes joined(ByteView first, ByteView second) {
   append(both, second);
   return both;
 }
+
+// Up to `Capacity` bytes, without allocating.
+template <size_t Capacity>
+class ShortBytes {
+ public:
+  void append(ByteView bytes) {
+    if (bytes.size() > Capacity - size_) throw std::length_error("ShortBytes is full");
+    std::copy(bytes.begin(), bytes.end(), bytes_.begin() + size_);
+    size_ += bytes.size();
+  }
+
+  ByteView view() const { return {bytes_.data(), size_}; }
+
+ private:
+  std::array<uint8_t, Capacity> bytes_;
+  size_t size_ = 0;
+};
 
 }  // namespace pqsign

@@ -1,4 +1,4 @@
-// A key in the encodings that back ends take.
+// A key in the encodings that back ends take. engine/device/key_derivation.h makes the private ones.
 #pragma once
 
 #include "engine/core/algorithm.h"
@@ -10,16 +10,20 @@ struct Key {
   const Algorithm* algorithm = nullptr;
   Bytes public_key;
   SecretBytes private_key;  // empty if only the public half is known
+  Bytes derived;            // what the scheme computes once from the public key; leaving it empty costs only time
 };
 
-// One for each seed, which is much quicker for many than one at a time.
-std::vector<Key> keys_from_seeds(const Algorithm& algorithm, ByteView seeds);
-
-// From a seed, a fully encoded private key or both, and perhaps the public key, each of the algorithm's size or empty.
-// Whatever can be derived is derived again and compared; a key that disagrees with itself is an Error.
-Key complete_key(const Algorithm& algorithm, ByteView seed, ByteView private_key, ByteView public_key = {});
-
-// Throws Error if a public key of the algorithm's size is one that its standard forbids.
+// Throws KeyError if the key has the wrong size, or is one that its standard forbids.
 void check_public_key(const Algorithm& algorithm, ByteView public_key);
+
+// Throws KeyError unless `bytes`, which are the named part of a key, have that size.
+void check_key_part(const Algorithm& algorithm, std::string_view part, ByteView bytes, size_t size);
+
+// With `derived` filled in. It checks the sizes alone, and throws KeyError.
+Key make_key(const Algorithm& algorithm, ByteView public_key, ByteView private_key = {});
+
+// Throws KeyError unless the public key has the algorithm's size, and the private key too if it is there or `needed`.
+enum class PrivateKey { Optional, Needed };
+void check_sizes(const Key& key, PrivateKey private_key);
 
 }  // namespace pqsign

@@ -6,9 +6,11 @@ namespace pqsign {
 
 enum class Remedy {
   // Devices
+  CheckGpu,
   ChooseAnotherDevice,
   NameDevices,
   UseCpu,
+  UseLessGpuMemory,
 
   // Keys
   CheckPassphrase,

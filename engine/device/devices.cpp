@@ -12,13 +12,24 @@ namespace pqsign {
 namespace {
 
 constexpr unsigned default_streams = 8;
-constexpr size_t cpu_batch_size = 256;
-constexpr size_t gpu_batch_size = 8192;
+constexpr BatchSizes usual_batch_sizes;
+
+// Enough items to tell what one costs.
+constexpr size_t items_to_time = 1024;
 
 // Starting CUDA, pinning its buffers and stopping it take nearly this long.
 constexpr std::chrono::duration<double> work_that_repays_a_gpu{0.6};
 
 }  // namespace
+
+size_t Devices::Device::batch_size_for(Algorithms algorithms) const {
+  if (size_given) return batch_size;
+  size_t size = batch_size;
+  for (const Algorithm* algorithm : algorithms) {
+    size = std::min(size, gpu ? algorithm->batch_sizes.gpu : algorithm->batch_sizes.cpu);
+  }
+  return size;
+}
 
 Devices::Devices(const DeviceOptions& options, Warn warn, OpenGpu open_gpu)
     : automatic_(options.names == "auto"),
@@ -31,7 +42,7 @@ Devices::Devices(const DeviceOptions& options, Warn warn, OpenGpu open_gpu)
   for (size_t start = 0, comma = 0; (comma = names.find(',', start)) != std::string::npos; start = comma + 1) {
     open(names.substr(start, comma - start));
   }
-  if (absorber_ == nullptr) absorber_ = &cpu::fastest_path().kernels.absorber;
+  if (absorber_ == nullptr) absorber_ = &cpu::fastest_path().absorber;
 }
 
 void Devices::open(const std::string& name) {
@@ -39,8 +50,8 @@ void Devices::open(const std::string& name) {
   const auto path = std::ranges::find(paths, name == "cpu" ? cpu::fastest_path().name : name, &cpu::Path::name);
   if (path != paths.end()) {
     if (!path->supported) throw RequestError("this CPU lacks the instructions of device " + name, Remedy::UseCpu);
-    if (absorber_ == nullptr) absorber_ = &path->kernels.absorber;
-    return add(cpu::open(*path), false);
+    if (absorber_ == nullptr) absorber_ = &path->absorber;
+    return add(cpu::open(*path, threads_), false);
   }
 
   std::optional<int> index;
@@ -70,7 +81,8 @@ void Devices::add(std::unique_ptr<Backend> backend, bool gpu) {
   Slot& slot = slots_.emplace_back();
   slot.backend = std::move(backend);
   slot.gpu = gpu;
-  slot.batch_size = batch_size_ != 0 ? batch_size_ : gpu ? gpu_batch_size : cpu_batch_size;
+  slot.batch_size = batch_size_ != 0 ? batch_size_ : gpu ? usual_batch_sizes.gpu : usual_batch_sizes.cpu;
+  slot.size_given = batch_size_ != 0;
   slot.capacity = gpu ? streams_ : threads_;
 }
 
@@ -97,7 +109,7 @@ Devices::Slot& Devices::slot_of(const Device& device) {
   return slot.failed ? slots_.front() : slot;
 }
 
-void Devices::run(const Device& device, std::span<const Algorithm* const> algorithms, size_t items,
+void Devices::run(const Device& device, Algorithms algorithms, size_t items,
                   const std::function<void(Backend&)>& work) {
   if (items == 0) return;
   Slot& slot = slot_of(device);
@@ -111,17 +123,27 @@ void Devices::run(const Device& device, std::span<const Algorithm* const> algori
   run_on(slot_of(device), algorithms, items, work);
 }
 
-// A batch that throws stays counted as busy, which is harmless: the job then ends, or has only the CPU left.
-void Devices::run_on(Slot& slot, std::span<const Algorithm* const> algorithms, size_t items,
-                     const std::function<void(Backend&)>& work) {
-  {
-    const std::lock_guard lock(slot.test_mutex);
-    for (const Algorithm* algorithm : algorithms) {
-      if (std::ranges::find(slot.tested, algorithm) != slot.tested.end()) continue;
-      self_test(*slot.backend, *algorithm);
-      slot.tested.push_back(algorithm);
-    }
+void Devices::prepare(const Algorithm& algorithm, const std::function<void(Backend&)>& work) {
+  std::unique_lock lock(mutex_);
+  const auto cpu = std::ranges::find(slots_, false, &Slot::gpu);
+  Slot& slot = cpu != slots_.end() ? *cpu : slots_.front();
+  lock.unlock();
+  test(slot, std::array{&algorithm});
+  work(*slot.backend);
+}
+
+void Devices::test(Slot& slot, Algorithms algorithms) {
+  const std::lock_guard lock(slot.test_mutex);
+  for (const Algorithm* algorithm : algorithms) {
+    if (std::ranges::find(slot.tested, algorithm) != slot.tested.end()) continue;
+    self_test(*slot.backend, *algorithm);
+    slot.tested.push_back(algorithm);
   }
+}
+
+// A batch that throws stays counted as busy, which is harmless: the job then ends, or has only the CPU left.
+void Devices::run_on(Slot& slot, Algorithms algorithms, size_t items, const std::function<void(Backend&)>& work) {
+  test(slot, algorithms);
   std::unique_lock lock(mutex_);
   cores_freed_.wait(lock, [&] { return !sparing_cores_ || slot.gpu || slot.busy <= threads_ / 4; });
   ++slot.busy;
@@ -141,7 +163,7 @@ void Devices::progress(std::optional<double> items_left) {
   const auto spent = computing_ / threads_;
   if (items_left) {
     const auto done = static_cast<double>(slots_.front().items);
-    if (done < 4 * cpu_batch_size || spent / done * *items_left < work_that_repays_a_gpu) return;
+    if (done < items_to_time || spent / done * *items_left < work_that_repays_a_gpu) return;
     // Busy cores slow the start down, which costs a long job more than they would add to it.
     sparing_cores_ = spent / done * *items_left > 4 * work_that_repays_a_gpu;
   } else {

@@ -11,7 +11,6 @@
 #include <thread>
 
 #include "engine/core/backend.h"
-#include "engine/core/kernels.h"
 
 namespace pqsign {
 
@@ -28,8 +27,12 @@ class Devices {
   struct Device {
     std::unique_ptr<Backend> backend;
     bool gpu = false;
-    size_t batch_size = 0;
-    unsigned capacity = 0;  // how many batches keep it busy
+    size_t batch_size = 0;    // for most algorithms
+    bool size_given = false;  // by the options
+    unsigned capacity = 0;    // how many batches keep it busy
+
+    // The size that was given, or else the smallest that these rows ask for.
+    size_t batch_size_for(Algorithms algorithms) const;
   };
 
   // Opens the GPU of that index, or the first. Throws Error if there is none, and DeviceError if it fails.
@@ -51,8 +54,11 @@ class Devices {
 
   // Runs a batch of `items` on the device, once it has passed its known-answer test for each of `algorithms`. If a GPU
   // that `auto` added fails, the batch and the rest of the job go to the CPU.
-  void run(const Device& device, std::span<const Algorithm* const> algorithms, size_t items,
-           const std::function<void(Backend&)>& work);
+  void run(const Device& device, Algorithms algorithms, size_t items, const std::function<void(Backend&)>& work);
+
+  // Runs work that precedes the job's items, such as deriving its keys, after the same test. It goes to a CPU if one
+  // was named, and counts towards no usage.
+  void prepare(const Algorithm& algorithm, const std::function<void(Backend&)>& work);
 
   // Tells `auto` about how many items are left, where that is known, so that it can start a GPU if that would pay.
   void progress(std::optional<double> items_left);
@@ -81,8 +87,8 @@ class Devices {
   void add(std::unique_ptr<Backend> backend, bool gpu);
   void start_gpu();
   Slot& slot_of(const Device& device);
-  void run_on(Slot& slot, std::span<const Algorithm* const> algorithms, size_t items,
-              const std::function<void(Backend&)>& work);
+  void run_on(Slot& slot, Algorithms algorithms, size_t items, const std::function<void(Backend&)>& work);
+  static void test(Slot& slot, Algorithms algorithms);
 
   const bool automatic_;
   const unsigned threads_;

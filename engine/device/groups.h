@@ -40,7 +40,9 @@ class Groups {
 
   std::vector<const Algorithm*> algorithms() const {
     std::vector<const Algorithm*> used;
-    for (const Group& group : groups_) used.push_back(group.algorithm);
+    for (const Group& group : groups_) {
+      if (!group.items.empty()) used.push_back(group.algorithm);
+    }
     return used;
   }
 

@@ -1,8 +1,8 @@
 #include "engine/device/kem_batcher.h"
 
 #include <algorithm>
-#include <cassert>
 
+#include "engine/core/error.h"
 #include "engine/core/random.h"
 
 namespace pqsign {
@@ -24,7 +24,14 @@ void KemBatcher::clear() {
 }
 
 Ticket KemBatcher::add(const Key& key, ByteView ciphertext) {
-  const Ticket ticket = groups_.next(*key.algorithm);
+  check_sizes(key, ciphertext.empty() ? PrivateKey::Optional : PrivateKey::Needed);
+  const Algorithm& algorithm = *key.algorithm;
+  if (!algorithm.encapsulates()) throw RequestError(std::string(algorithm.name) + " does not encapsulate");
+  if (!ciphertext.empty() && ciphertext.size() != algorithm.ciphertext_size) {
+    throw InputError("the ciphertext has " + std::to_string(ciphertext.size()) + " bytes, not " +
+                     std::to_string(algorithm.ciphertext_size));
+  }
+  const Ticket ticket = groups_.next(algorithm);
   Group& group = groups_.of(ticket);
   group.items.push_back(group.key_indices.try_emplace(&key, group.key_indices.size()).first->second);
   append(group.given_ciphertexts, ciphertext);
@@ -40,6 +47,9 @@ void KemBatcher::run(Backend& backend, bool encapsulating) {
     if (group.items.empty()) continue;
     const Algorithm& algorithm = *group.algorithm;
     const size_t count = group.items.size();
+    if (group.given_ciphertexts.size() != (encapsulating ? 0 : count * algorithm.ciphertext_size)) {
+      throw RequestError("each item needs a ciphertext to be decapsulated, and none to be encapsulated");
+    }
     const size_t key_size = encapsulating ? algorithm.public_key_size : algorithm.private_key_size;
     group.until_read.reset();  // of a try on another back end
     HostBlock& block = group.blocks.in(backend.host_memory());
@@ -56,7 +66,6 @@ void KemBatcher::run(Backend& backend, bool encapsulating) {
     if (encapsulating) {
       encapsulate_batch(backend, batch, randomness, ciphertexts, secrets);
     } else {
-      assert(group.given_ciphertexts.size() == ciphertexts.size());
       std::ranges::copy(group.given_ciphertexts, ciphertexts.begin());
       backend.decapsulate(batch, ciphertexts, secrets);
     }

@@ -20,7 +20,7 @@ class KemBatcher {
  public:
   void clear();
 
-  // The key must have been checked, and must stay where it is until clear(). A ciphertext has the key's size.
+  // The key must have passed check_public_key(), and must stay where it is until clear(). A wrong size is an Error.
   Ticket add(const Key& key, ByteView ciphertext = {});
 
   size_t size() const { return groups_.items(); }

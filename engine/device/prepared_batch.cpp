@@ -57,8 +57,8 @@ class PreparedSignatures final : public PreparedBatch {
     const Algorithm& algorithm = benchmark.algorithm;
     const size_t count = benchmark.batch_size;
     const size_t key_count = benchmark.many_keys ? count : 1;
-    const mldsa::MessageHeader plain({}, nullptr);
-    const ByteView header = header_for(algorithm, plain.view());
+    const Frame plain(algorithm, {});
+    const ByteView header = plain.header.view();
     const auto stride = static_cast<uint32_t>(header.size() + message_size);
     const auto arrays =
         block_.divide(std::array{count * sizeof(Item), count * stride, key_count * algorithm.public_key_size,

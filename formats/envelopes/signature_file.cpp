@@ -26,14 +26,14 @@ std::string encode_signature_file(ByteView signature, bool base64) {
   return std::string(text.view()) + '\n';
 }
 
-const Algorithm* algorithm_of_signature(ByteView signature) {
-  for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.post_quantum() && is_signature(algorithm, signature)) return &algorithm;
+const Algorithm* algorithm_of_signature(Algorithms algorithms, ByteView signature) {
+  for (const Algorithm* algorithm : algorithms) {
+    if (algorithm->post_quantum && is_signature(*algorithm, signature)) return algorithm;
   }
   return nullptr;
 }
 
-Bytes decode_signature_file(ByteView file) {
+Bytes decode_signature_file(Algorithms algorithms, ByteView file) {
   // Text is tried first: wrapped base64 of one set may be as long as a raw signature of another.
   try {
     SecretBytes text(file.begin(), file.end());
@@ -47,7 +47,7 @@ Bytes decode_signature_file(ByteView file) {
   for (const std::string_view ending : {"", "\n", "\r\n"}) {
     if (!as_text(file).ends_with(ending)) continue;
     const ByteView bare = file.first(file.size() - ending.size());
-    if (algorithm_of_signature(bare) != nullptr) return {bare.begin(), bare.end()};
+    if (algorithm_of_signature(algorithms, bare) != nullptr) return {bare.begin(), bare.end()};
   }
   return {file.begin(), file.end()};
 }
@@ -65,11 +65,11 @@ std::optional<std::string_view> foreign_signature(ByteView signature) {
   return std::nullopt;
 }
 
-std::string describe_signature(ByteView signature) {
+std::string describe_signature(Algorithms algorithms, ByteView signature) {
   if (const auto foreign = foreign_signature(signature)) return std::string(*foreign);
   const std::string_view text = trimmed(as_text(signature));
   if (text.starts_with("-----BEGIN ")) return "a PEM file, such as a key";
-  if (const Algorithm* algorithm = algorithm_of_signature(signature)) {
+  if (const Algorithm* algorithm = algorithm_of_signature(algorithms, signature)) {
     return fmt::format("{} {} signature", algorithm->name.starts_with('f') ? "a" : "an", algorithm->name);
   }
   if (text.starts_with('{') && text.ends_with('}')) return "JSON, such as a bundle (--bundle) or a list (--signatures)";

@@ -15,15 +15,15 @@ constexpr size_t largest_signature_file = size_t{64} * 1024;
 std::string encode_signature_file(ByteView signature, bool base64);
 
 // The signature's bytes, or the file as it is if it holds nothing of a known form.
-Bytes decode_signature_file(ByteView file);
+Bytes decode_signature_file(Algorithms algorithms, ByteView file);
 
 // The algorithm whose signatures have this form, among those that sign files; or null.
-const Algorithm* algorithm_of_signature(ByteView signature);
+const Algorithm* algorithm_of_signature(Algorithms algorithms, ByteView signature);
 
 // What the bytes are, if they are known as the signature of another tool or scheme.
 std::optional<std::string_view> foreign_signature(ByteView signature);
 
 // What the bytes are, as a noun phrase: "an ml-dsa-44 signature", "an OpenPGP (GPG) signature".
-std::string describe_signature(ByteView signature);
+std::string describe_signature(Algorithms algorithms, ByteView signature);
 
 }  // namespace pqsign

@@ -8,7 +8,6 @@
 
 #include "engine/core/error.h"
 #include "engine/core/owned.h"
-#include "engine/schemes/falcon/parameters.h"
 #include "formats/keys/der.h"
 #include "formats/keys/pkcs8.h"
 #include "formats/text/text.h"
@@ -29,10 +28,10 @@ constexpr uint8_t sequence_tag = 0x30;
 
 ASN1_OBJECT* object_of(const Algorithm& algorithm) { return OBJ_txt2obj(std::string(algorithm.oid).c_str(), 1); }
 
-const Algorithm& algorithm_of(const ASN1_OBJECT* oid) {
+const Algorithm& algorithm_of(Algorithms algorithms, const ASN1_OBJECT* oid) {
   std::array<char, 100> text{};
   OBJ_obj2txt(text.data(), text.size(), oid, 1);
-  if (const Algorithm* algorithm = find_algorithm_by_oid(text.data())) return *algorithm;
+  if (const Algorithm* algorithm = find_algorithm_by_oid(algorithms, text.data())) return *algorithm;
   const std::string_view dotted = text.data();
   std::string name(dotted);
   if (dotted.starts_with("1.3.6.1.4.1.2.267.")) {
@@ -64,23 +63,15 @@ Bytes make_spki_prefix(std::string_view dotted_oid, size_t key_size) {
   return joined(element_header(sequence_tag, fields.size() + key_size), fields);
 }
 
-struct SpkiForm {
-  const Algorithm* algorithm;
-  Bytes prefix;
-};
-
-// One for each OID that is read. An algorithm's first is the one that is written.
-const std::vector<SpkiForm>& spki_forms() {
-  static const std::vector<SpkiForm> forms = [] {
-    std::vector<SpkiForm> all;
-    for (const Algorithm& algorithm : algorithms()) {
-      for (const std::string_view oid : {algorithm.oid, algorithm.other_oid}) {
-        if (!oid.empty()) all.push_back({&algorithm, make_spki_prefix(oid, algorithm.public_key_size)});
-      }
-    }
-    return all;
-  }();
-  return forms;
+// Whether `der` is a SubjectPublicKeyInfo of the algorithm, under any OID that is read.
+bool is_spki_of(const Algorithm& algorithm, ByteView der) {
+  constexpr size_t longest_prefix = 64;
+  if (der.size() <= algorithm.public_key_size || der.size() > algorithm.public_key_size + longest_prefix) return false;
+  const ByteView prefix = der.first(der.size() - algorithm.public_key_size);
+  const auto fits = [&](std::string_view oid) {
+    return !oid.empty() && std::ranges::equal(prefix, make_spki_prefix(oid, algorithm.public_key_size));
+  };
+  return fits(algorithm.oid) || std::ranges::any_of(algorithm.other_oids, fits);
 }
 
 // Takes the header of an element with this tag and size from the front of `der`, if it is there.
@@ -110,7 +101,7 @@ bool take_seed_or_expanded(ByteView& der, PrivateKeyParts& parts) {
 }
 
 // oqs-provider's layout is one string: the private key, then as a rule the public one.
-bool take_oqs_falcon(ByteView& der, PrivateKeyParts& parts) {
+bool take_wrapped_pair(ByteView& der, PrivateKeyParts& parts) {
   const size_t size = parts.algorithm->private_key_size;
   if (!take_element(der, octet_string_tag, size + parts.algorithm->public_key_size, parts.expanded)) {
     return take_element(der, octet_string_tag, size, parts.expanded);
@@ -121,30 +112,40 @@ bool take_oqs_falcon(ByteView& der, PrivateKeyParts& parts) {
 }
 
 // Bouncy Castle's is SEQUENCE {0, f, g, F, SEQUENCE {h} OPTIONAL}, without the two header bytes.
-bool take_bouncy_castle_falcon(ByteView& der, PrivateKeyParts& parts) {
-  return falcon::with_parameters(parts.algorithm->set, [&]<class P>(P) {
-    SecretBytes version;
-    if (der.size() < 4 || !take_header(der, sequence_tag, der.size() - 4) ||
-        !take_element(der, integer_tag, 1, version) || version[0] != 0)
-      return false;
-    parts.expanded = {P::private_key_header};
-    for (const int bits : {P::fg_bits, P::fg_bits, falcon::big_f_bits}) {
-      if (!take_element(der, octet_string_tag, P::n * bits / 8, parts.expanded)) return false;
-    }
-    if (!take_header(der, sequence_tag, 4 + P::public_key_size - 1)) return true;
-    parts.public_key = {P::public_key_header};
-    return take_element(der, octet_string_tag, P::public_key_size - 1, parts.public_key);
-  });
+bool take_fields(ByteView& der, const KeyFields& fields, PrivateKeyParts& parts) {
+  SecretBytes version;
+  if (der.size() < 4 || !take_header(der, sequence_tag, der.size() - 4) ||
+      !take_element(der, integer_tag, 1, version) || version[0] != 0)
+    return false;
+  parts.expanded = {fields.private_header};
+  for (const size_t size : fields.private_sizes) {
+    if (!take_element(der, octet_string_tag, size, parts.expanded)) return false;
+  }
+  const size_t public_size = parts.algorithm->public_key_size - 1;
+  if (!take_header(der, sequence_tag, 4 + public_size)) return true;
+  parts.public_key = {fields.public_header};
+  return take_element(der, octet_string_tag, public_size, parts.public_key);
+}
+
+bool take_bare(ByteView& der, size_t size, SecretBytes& content) {
+  append(content, std::exchange(der, {}));
+  return content.size() == size;
 }
 
 bool take_private_key(ByteView& der, PrivateKeyParts& parts) {
   const Algorithm& algorithm = *parts.algorithm;
-  if (algorithm.scheme == Scheme::Ed25519) return take_element(der, octet_string_tag, algorithm.seed_size, parts.seed);
-  if (algorithm.scheme == Scheme::Falcon) return take_oqs_falcon(der, parts) || take_bouncy_castle_falcon(der, parts);
-  return take_seed_or_expanded(der, parts);
+  const std::optional<KeyFields>& fields = algorithm.keys.fields;
+  switch (algorithm.keys.layout) {
+    case KeyLayout::SeedOrExpanded: return take_seed_or_expanded(der, parts);
+    case KeyLayout::WrappedSeed: return take_element(der, octet_string_tag, algorithm.seed_size, parts.seed);
+    case KeyLayout::WrappedPair: return take_wrapped_pair(der, parts) || (fields && take_fields(der, *fields, parts));
+    case KeyLayout::BareSeed: return take_bare(der, algorithm.seed_size, parts.seed);
+    case KeyLayout::BarePrivateKey: return take_bare(der, algorithm.private_key_size, parts.expanded);
+  }
+  return false;
 }
 
-// Falcon's layouts may have brought one already.
+// Some layouts may have brought one already.
 bool take_attached_public_key(const OneAsymmetricKey& container, PrivateKeyParts& parts) {
   if (container.public_key == nullptr) return true;
   const ByteView attached = content_of(container.public_key);
@@ -154,20 +155,18 @@ bool take_attached_public_key(const OneAsymmetricKey& container, PrivateKeyParts
 
 }  // namespace
 
-PublicKeyView decode_public_key(ByteView der) {
-  for (const auto& [algorithm, prefix] : spki_forms()) {
-    if (der.size() == prefix.size() + algorithm->public_key_size && as_text(der).starts_with(as_text(prefix))) {
-      return {algorithm, der.subspan(prefix.size())};
-    }
+PublicKeyView decode_public_key(Algorithms algorithms, ByteView der) {
+  for (const Algorithm* algorithm : algorithms) {
+    if (is_spki_of(*algorithm, der)) return {algorithm, der.last(algorithm->public_key_size)};
   }
   const Spki spki(parse_whole(d2i_X509_PUBKEY, X509_PUBKEY_free, der, "public key"));
   ASN1_OBJECT* oid = nullptr;
   X509_PUBKEY_get0_param(&oid, nullptr, nullptr, nullptr, spki.get());
-  damaged(fmt::format("{} public key", algorithm_of(oid).name));
+  damaged(fmt::format("{} public key", algorithm_of(algorithms, oid).name));
 }
 
 Bytes encode_public_key(PublicKeyView key) {
-  return joined(std::ranges::find(spki_forms(), key.algorithm, &SpkiForm::algorithm)->prefix, key.key);
+  return joined(make_spki_prefix(key.algorithm->oid, key.key.size()), key.key);
 }
 
 // SHA256() and EVP would start libcrypto's providers, which verifying one file otherwise never waits for.
@@ -188,9 +187,9 @@ Bytes public_key_of_certificate(ByteView der) {
   return to_der<Bytes>(i2d_X509_PUBKEY, X509_get_X509_PUBKEY(certificate.get()));
 }
 
-PrivateKeyParts decode_private_key(ByteView der) {
+PrivateKeyParts decode_private_key(Algorithms algorithms, ByteView der) {
   const Container container(parse_whole(OneAsymmetricKey::parse, OneAsymmetricKey::release, der, "private key"));
-  PrivateKeyParts parts{&algorithm_of(container->algorithm->algorithm)};
+  PrivateKeyParts parts{&algorithm_of(algorithms, container->algorithm->algorithm)};
   ByteView rest = content_of(container->private_key);
   if (!take_private_key(rest, parts) || !rest.empty() || container->algorithm->parameter != nullptr ||
       !take_attached_public_key(*container, parts)) {
@@ -200,9 +199,14 @@ PrivateKeyParts decode_private_key(ByteView der) {
 }
 
 SecretBytes encode_private_key(const Algorithm& algorithm, ByteView stored) {
-  const bool tagged_seed = algorithm.stores_seed() && algorithm.scheme != Scheme::Ed25519;
   SecretBytes inner;
-  append(inner, element_header(tagged_seed ? seed_tag : octet_string_tag, stored.size()));
+  switch (algorithm.keys.layout) {
+    case KeyLayout::SeedOrExpanded: append(inner, element_header(seed_tag, stored.size())); break;
+    case KeyLayout::WrappedSeed:
+    case KeyLayout::WrappedPair: append(inner, element_header(octet_string_tag, stored.size())); break;
+    case KeyLayout::BareSeed: break;
+    case KeyLayout::BarePrivateKey: stored = stored.first(algorithm.private_key_size); break;
+  }
   append(inner, stored);
   const Pkcs8 pkcs8(PKCS8_PRIV_KEY_INFO_new());
   auto* owned = static_cast<uint8_t*>(OPENSSL_memdup(inner.data(), inner.size()));

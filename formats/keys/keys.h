@@ -25,7 +25,7 @@ struct PrivateKeyParts {
 };
 
 // The result points into `der`.
-PublicKeyView decode_public_key(ByteView der);
+PublicKeyView decode_public_key(Algorithms algorithms, ByteView der);
 Bytes encode_public_key(PublicKeyView key);
 
 // The lower-case hex SHA-256 of the key's encoding.
@@ -34,7 +34,7 @@ std::string key_id(PublicKeyView key);
 // The certificate's SubjectPublicKeyInfo. Nothing else in it is looked at.
 Bytes public_key_of_certificate(ByteView der);
 
-PrivateKeyParts decode_private_key(ByteView der);
+PrivateKeyParts decode_private_key(Algorithms algorithms, ByteView der);
 
 // `stored` is the seed or, where the algorithm stores none, the private key followed by the public key.
 SecretBytes encode_private_key(const Algorithm& algorithm, ByteView stored);

@@ -84,7 +84,7 @@ std::vector<KeyObject> read_der(ByteView der) {
   return objects;
 }
 
-std::string what_it_is(std::string_view text) {
+std::string what_it_is(Algorithms algorithms, std::string_view text) {
   const auto has = [&](std::string_view part) { return text.find(part) != npos; };
   if (is_blank(text)) return "it is empty";
   if (has("-----BEGIN PGP")) return "it is OpenPGP (GPG) data, not a key that pqsign can use";
@@ -94,11 +94,12 @@ std::string what_it_is(std::string_view text) {
   if (has(begin_mark)) return "it holds a PEM block that is neither a key nor a certificate";
   if (text.starts_with("untrusted comment:")) return "it is a minisign or signify file";
   if (has("AGE-SECRET-KEY-")) return "it is an age key";
-  if (algorithm_of_signature(as_bytes(text)) != nullptr) return "it looks like " + describe_signature(as_bytes(text));
-  for (const Algorithm& algorithm : algorithms()) {
-    if (!algorithm.runs_on_backends()) continue;
-    if (text.size() == algorithm.public_key_size || text.size() == algorithm.private_key_size) {
-      return fmt::format("it has the length of a bare {} key, without the container that names it", algorithm.name);
+  if (algorithm_of_signature(algorithms, as_bytes(text)) != nullptr)
+    return "it looks like " + describe_signature(algorithms, as_bytes(text));
+  for (const Algorithm* algorithm : algorithms) {
+    if (!algorithm->post_quantum) continue;  // too many other files are as short as those keys
+    if (text.size() == algorithm->public_key_size || text.size() == algorithm->private_key_size) {
+      return fmt::format("it has the length of a bare {} key, without the container that names it", algorithm->name);
     }
   }
   return "it holds no key in PEM or DER form";
@@ -113,10 +114,10 @@ std::vector<KeyObject> read_unwrapped(SecretBytes& file) {
 
 }  // namespace
 
-std::vector<KeyObject> read_key_objects(SecretBytes file) {
+std::vector<KeyObject> read_key_objects(Algorithms algorithms, SecretBytes file) {
   std::vector<KeyObject> objects = read_unwrapped(file);
   if (SecretBytes inner; objects.empty() && from_loose_base64(as_text(file), inner)) objects = read_unwrapped(inner);
-  if (objects.empty()) throw KeyError(what_it_is(as_text(file)), make_one);
+  if (objects.empty()) throw KeyError(what_it_is(algorithms, as_text(file)), make_one);
   return objects;
 }
 

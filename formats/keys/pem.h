@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "engine/core/algorithm.h"
 #include "engine/core/secret.h"
 
 namespace pqsign {
@@ -17,7 +18,7 @@ struct KeyObject {
 
 // Reads DER or PEM, alone or wrapped in base64. PEM may have lost its line breaks, or have them written as "\n". Throws
 // an Error that says what the file is if it holds no key; no message quotes the file.
-std::vector<KeyObject> read_key_objects(SecretBytes file);
+std::vector<KeyObject> read_key_objects(Algorithms algorithms, SecretBytes file);
 
 void append_pem(SecretBytes& out, KeyKind kind, ByteView der);
 

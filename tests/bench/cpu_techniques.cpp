@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/schemes/mldsa/simd/sign.h"
+#include "tests/support/algorithms.h"
 #include "tests/support/workload.h"
 
 #ifdef __AVX512F__
@@ -59,7 +60,7 @@ class NttProduct {
 template <class P>
 void compare_products() {
   constexpr uint32_t count = 1000;
-  const auto work = test::Workload::seeded(*find_algorithm("ml-dsa-" + std::to_string(P::set)), count, 1, true);
+  const auto work = test::Workload::seeded(test::algorithm_named("ml-dsa-" + std::to_string(P::set)), count, 1, true);
   std::vector<uint32_t> order(count);
   std::iota(order.begin(), order.end(), 0);
   Bytes sparse(size_t{count} * P::signature_size);

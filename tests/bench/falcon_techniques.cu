@@ -8,6 +8,7 @@
 #include "engine/core/random.h"
 #include "engine/device/host_block.h"
 #include "tests/bench/falcon_rival.h"
+#include "tests/support/algorithms.h"
 
 namespace pqsign::falcon::gpu {
 namespace {
@@ -25,8 +26,8 @@ double best_milliseconds(Action action) {
 
 template <class P>
 void compare(size_t count) {
-  const Algorithm& algorithm = *find_algorithm("falcon-" + std::to_string(P::set));
-  const Key key = complete_key(algorithm, Bytes(seed_size), {});
+  const Algorithm& algorithm = test::algorithm_named("falcon-" + std::to_string(P::set));
+  const Key key = test::completed_key(algorithm, Bytes(seed_size), {});
   const std::vector<Item> items(count, {0, 0, 0, MessageForm::Whole});
   const Batch batch{algorithm, items, {}, key.public_key, key.private_key};
   HostBlock block(cuda::pinned_memory());

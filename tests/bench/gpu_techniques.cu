@@ -5,6 +5,7 @@
 
 #include "engine/core/gpu/cuda_stream.cuh"
 #include "tests/bench/gpu_rivals.h"
+#include "tests/support/algorithms.h"
 #include "tests/support/workload.h"
 
 namespace pqsign::mldsa::gpu {
@@ -122,7 +123,7 @@ class Comparison {
 
   static constexpr size_t items = 131072;
   const test::Workload work_ =
-      test::Workload::seeded(*find_algorithm("ml-dsa-" + std::to_string(P::set)), items, 1, true);
+      test::Workload::seeded(test::algorithm_named("ml-dsa-" + std::to_string(P::set)), items, 1, true);
   Bytes signatures_ = Bytes(items * P::signature_size);
   Bytes expected_;
 };

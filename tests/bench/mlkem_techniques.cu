@@ -7,6 +7,7 @@
 #include "engine/core/gpu/cuda_stream.cuh"
 #include "engine/core/random.h"
 #include "tests/bench/mlkem_rival.h"
+#include "tests/support/algorithms.h"
 
 namespace pqsign::mlkem::gpu {
 namespace {
@@ -64,7 +65,7 @@ class TimingStream : public cuda::CudaStream {
 // Every operation, with a key for each item. Returns all that they made.
 template <class P, class Ntt>
 Bytes run_everything(TimingStream& stream, ByteView seeds) {
-  const Algorithm& algorithm = *find_algorithm("ml-kem-" + std::to_string(P::set));
+  const Algorithm& algorithm = test::algorithm_named("ml-kem-" + std::to_string(P::set));
   std::vector<uint32_t> items(item_count);
   std::iota(items.begin(), items.end(), 0);
   Bytes public_keys(size_t{item_count} * P::public_key_size);

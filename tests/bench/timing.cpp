@@ -10,6 +10,7 @@
 #include "engine/device/host_block.h"
 #include "engine/schemes/mldsa/parameters.h"
 #include "engine/schemes/mlkem/parameters.h"
+#include "engine/schemes/table.h"
 
 namespace pqsign {
 namespace {
@@ -84,7 +85,7 @@ class Comparison {
   // Every key gets the same rho, which is public, and whose sampling takes the time it takes.
   void choose_key(size_t which, ByteSpan key, size_t rho_offset) {
     std::ranges::copy(element(ByteView(private_keys_), which * (random_() % key_count), key.size()), key.begin());
-    if (algorithm_.scheme != Scheme::Falcon) std::fill_n(&key[rho_offset], mldsa::seed_size, 0);
+    if (algorithm_.family != "Falcon") std::fill_n(&key[rho_offset], mldsa::seed_size, 0);
   }
 
   // `prepare(which)` sets up an input of class 0 or 1, and `work()` is timed.
@@ -121,8 +122,9 @@ int main(int argc, char** argv) {
   using namespace pqsign;
   if (argc != 3) return std::fputs("usage: timing DEVICE SECONDS\n", stderr) < 0 ? 1 : 2;
   const Devices devices({.names = argv[1]}, nullptr);
-  for (const Algorithm& algorithm : algorithms()) {
-    if (!algorithm.runs_on_backends()) continue;
+  for (const Algorithm* row : builtin_algorithms()) {
+    const Algorithm& algorithm = *row;
+    if (!algorithm.post_quantum) continue;
     Comparison comparison(*devices.list()[0]->backend, algorithm, std::stod(argv[2]));
     if (algorithm.signs()) comparison.signing();
     if (algorithm.encapsulates()) comparison.decapsulation();

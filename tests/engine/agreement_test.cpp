@@ -34,13 +34,13 @@ class Agreement : public BackendTest {
   static size_t large_count() {
     const char* given = std::getenv("PQSIGN_TEST_CASES");
     const size_t asked = given != nullptr ? std::stoul(given) : 2000;
-    return slow() ? 80 : algorithm().scheme == Scheme::Falcon ? asked / 8 : asked;  // its oracle is the slower
+    return slow() ? 80 : algorithm().family == "Falcon" ? asked / 8 : asked;  // its oracle is the slower
   }
 };
 
 TEST_P(Agreement, ManySeededSignatures) {
   const size_t count = is("portable") ? 80 : large_count();
-  expect_same_bytes(backend(), reference(count, 1, !algorithm().has_modes()), 16384);
+  expect_same_bytes(backend(), reference(count, 1, !algorithm().modes.deterministic.offered), 16384);
 }
 
 TEST_P(Agreement, BatchesOfAwkwardSizesOnOneStreamAndSeveral) {
@@ -56,7 +56,7 @@ TEST_P(Agreement, BatchesOfAwkwardSizesOnOneStreamAndSeveral) {
 }
 
 TEST_P(Agreement, ManyKeysInOneBatch) {
-  const size_t count = slow() ? 12 : algorithm().scheme == Scheme::Falcon ? 150 : 500;
+  const size_t count = slow() ? 12 : algorithm().family == "Falcon" ? 150 : 500;
   expect_same_bytes(backend(), reference(count, 3, true), 4096);
   expect_same_bytes(backend(), reference(count, count, true), 4096);
 }
@@ -99,7 +99,7 @@ TEST_P(Agreement, DamagedSignaturesFailAndTheirNeighboursPass) {
 }
 
 INSTANTIATE_TEST_SUITE_P(MlDsa, Agreement, BackendTest::everything(), BackendTest::label);
-INSTANTIATE_TEST_SUITE_P(Falcon, Agreement, BackendTest::everything(Scheme::Falcon), BackendTest::label);
+INSTANTIATE_TEST_SUITE_P(Falcon, Agreement, BackendTest::everything("Falcon"), BackendTest::label);
 
 }  // namespace
 }  // namespace pqsign::test

@@ -12,6 +12,7 @@
 #include "engine/device/cpu/cpu.h"
 #include "engine/schemes/falcon/keygen/device.h"
 #include "engine/schemes/falcon/keygen/host.h"
+#include "tests/support/algorithms.h"
 #include "tests/support/emulator.h"
 #include "tests/support/workload.h"
 
@@ -284,7 +285,7 @@ TYPED_TEST(FalconKeygen, TheSolverChecksItsResult) {
 TEST(FaultyFalconKeygen, EndsInAnErrorAndNotInALoop) {
   KeyPairs<Falcon512> pairs(1);
   const auto backend = cpu::open(cpu::fastest_path());
-  const KeyBatch batch{*find_algorithm("falcon-512"), pairs.seeds, pairs.public_keys, pairs.private_keys};
+  const KeyBatch batch{test::algorithm_named("falcon-512"), pairs.seeds, pairs.public_keys, pairs.private_keys};
   std::fesetround(FE_UPWARD);
   EXPECT_THROW(backend->generate(batch), DeviceError);
   std::fesetround(FE_TONEAREST);

@@ -154,7 +154,7 @@ TEST_P(FalconSampler, TheDistributionTestFailsOnASkewedSampler) {
   EXPECT_GT(misfit(track(0.3, 1.55), 0.3, 1.5), 60);
 }
 
-INSTANTIATE_TEST_SUITE_P(Falcon, FalconSampler, BackendTest::everything(Scheme::Falcon), BackendTest::label);
+INSTANTIATE_TEST_SUITE_P(Falcon, FalconSampler, BackendTest::everything("Falcon"), BackendTest::label);
 
 TEST(FalconReals, AreWithinTheirStatedErrors) {
   std::mt19937 random(1);

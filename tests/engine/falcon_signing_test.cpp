@@ -5,13 +5,14 @@
 #include <set>
 
 #include "engine/core/key.h"
+#include "engine/core/message.h"
 #include "engine/core/signature.h"
 #include "engine/device/batcher.h"
 #include "engine/device/cpu/cpu.h"
-#include "engine/device/message.h"
 #include "engine/schemes/falcon/portable.h"
 #include "engine/schemes/falcon/preimage.h"
 #include "tests/bench/falcon_rival.h"
+#include "tests/support/algorithms.h"
 #include "tests/support/backends.h"
 #include "tests/support/emulator.h"
 #include "tests/support/falcon_textbook.h"
@@ -145,7 +146,7 @@ TEST_P(FalconSigning, SamplesAgainAfterALongVectorAndLeavesItsNeighbours) {
 TEST_P(FalconSigning, GivesTheSpecificationsBytesForTheSelfTestsInput) {
   Bytes counting(falcon::randomness_size);
   std::iota(counting.begin(), counting.end(), 0);
-  const Key key = complete_key(algorithm(), ByteView(counting).first(falcon::seed_size), {});
+  const Key key = completed_key(algorithm(), ByteView(counting).first(falcon::seed_size), {});
   Workload work{algorithm(), key.public_key, joined(key.private_key, {})};
   work.add(0, MessageForm::Whole, ByteView(counting).first(32), counting);
   Bytes expected = by_the_book(work, 0).signature;
@@ -156,11 +157,12 @@ TEST_P(FalconSigning, GivesTheSpecificationsBytesForTheSelfTestsInput) {
 TEST_P(FalconSigning, AHashedMessageBringsItsSaltAndAcceptsNoOther) {
   Workload work = numbered_messages(algorithm(), 1);
   const Bytes whole = work.sign(backend());
-  MessageHash hash(algorithm(), {}, whole);
-  hash.finish(hash.start({}).absorb(work.messages).finish());
+  const Key key = make_key(algorithm(), work.public_keys);
+  MessageHash hash(key, {}, nth(whole, 0));
+  MessageHasher(backend().absorber()).hash({&hash, 1}, std::array{ByteView(work.messages)});
   Bytes randomness = work.randomness;
   std::fill_n(randomness.begin(), falcon::salt_size, 0);
-  work.add(0, MessageForm::Hashed, hash.message().body, randomness);
+  work.add(0, MessageForm::Hashed, hash.bytes(), randomness);
   Bytes signatures = work.sign(backend());
   EXPECT_EQ(as_text(nth(signatures, 1)), as_text(nth(whole, 0)));
   EXPECT_EQ(work.verify(backend(), signatures), (Bytes{1, 1}));
@@ -175,7 +177,7 @@ TEST_P(FalconSigning, SignaturesAreSphericalWhateverTheBasis) {
                               << found.covariance;
 }
 
-INSTANTIATE_TEST_SUITE_P(Falcon, FalconSigning, BackendTest::everything(Scheme::Falcon), BackendTest::label);
+INSTANTIATE_TEST_SUITE_P(Falcon, FalconSigning, BackendTest::everything("Falcon"), BackendTest::label);
 
 // The engine's own signing, but `skew(centre, leaf)` changes what its sampler is asked for.
 Departures departures_with(const std::function<void(falcon::Complex<double>&, falcon::Leaf<double>&)>& skew) {
@@ -190,7 +192,7 @@ Departures departures_with(const std::function<void(falcon::Complex<double>&, fa
       return honest.sample(centre, leaf);
     }
   } sampler{skew};
-  const Workload work = numbered_messages(*find_algorithm("falcon-512"), 100);
+  const Workload work = numbered_messages(algorithm_named("falcon-512"), 100);
   const auto key = std::make_unique<falcon::ExpandedKey<P>>();
   key->expand<falcon::Alone>(work.private_keys.data());
   sampler.honest.restart(0).start(&work.randomness[falcon::salt_size]);
@@ -221,11 +223,11 @@ TEST(FalconStatistics, FailOnSkewedSamplersWhoseSignaturesVerify) {
 }
 
 TEST(FalconBatcher, NeverSignsTwiceWithOneSalt) {
-  const Algorithm& algorithm = *find_algorithm("falcon-512");
-  const Key key = complete_key(algorithm, Bytes(algorithm.seed_size), {});
-  Batcher batcher(cpu::fastest_path().kernels.absorber);
-  const std::array tickets = {batcher.add(key, {MessageForm::Whole, {}, Bytes(10)}),
-                              batcher.add(key, {MessageForm::Whole, {}, Bytes(10000)})};
+  const Algorithm& algorithm = algorithm_named("falcon-512");
+  const Key key = completed_key(algorithm, Bytes(algorithm.seed_size), {});
+  Batcher batcher(cpu::fastest_path().absorber);
+  const std::array tickets = {batcher.add(key, Message::whole(Bytes(10))),
+                              batcher.add(key, Message::whole(Bytes(10000)))};
   std::set<std::string> salts;
   for (int run = 0; run < 2; ++run) {
     batcher.sign(oracle(), {});
@@ -234,15 +236,15 @@ TEST(FalconBatcher, NeverSignsTwiceWithOneSalt) {
   EXPECT_EQ(salts.size(), 4);
   EXPECT_THROW(batcher.sign(oracle(), {.deterministic = true}), Error);
 
-  MessageHash hash(algorithm, {}, {});
-  hash.finish(hash.start({}).finish());
-  batcher.add(key, hash.message());
+  MessageHash hash(key, {});
+  MessageHasher(oracle().absorber()).hash({&hash, 1}, {});
+  batcher.add(key, Message::hashed(hash));
   batcher.sign(oracle(), {});
   EXPECT_THROW(batcher.sign(oracle(), {}), SaltsSpent);
 }
 
 TEST(EmulatedFalcon, TheRivalGivesTheSameBytes) {
-  const Workload work = numbered_messages(*find_algorithm("falcon-512"), 2);
+  const Workload work = numbered_messages(algorithm_named("falcon-512"), 2);
   EmulatedStream stream;
   Bytes signatures(2 * work.algorithm.signature_size);
   falcon::gpu::sign_in_warps<falcon::Falcon512>(stream, work.batch(), work.randomness, signatures);
@@ -253,7 +255,7 @@ TEST(EmulatedFalcon, TheRivalGivesTheSameBytes) {
 // find. So this counts instead: nothing may be left but what is public.
 TEST(EmulatedFalcon, LeavesOnlyPublicBuffersUnwiped) {
   for (const size_t keys : {1, 2}) {
-    const Workload work = Workload::seeded(*find_algorithm("falcon-512"), 2, keys, true);
+    const Workload work = Workload::seeded(algorithm_named("falcon-512"), 2, keys, true);
     EmulatedStream stream;
     Bytes signatures(2 * work.algorithm.signature_size);
     falcon::gpu::operations<EmulatedStream>(512).sign(stream, work.batch(), work.randomness, signatures, {});

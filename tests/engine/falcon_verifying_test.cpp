@@ -7,6 +7,7 @@
 #include "engine/core/signature.h"
 #include "engine/device/self_test.h"
 #include "engine/schemes/falcon/field.h"
+#include "tests/support/algorithms.h"
 #include "tests/support/backends.h"
 #include "tests/support/falcon_textbook.h"
 #include "tests/support/vectors.h"
@@ -159,12 +160,12 @@ TEST_P(FalconVerifying, MalformedSignaturesAndKeys) {
   settle();
 }
 
-INSTANTIATE_TEST_SUITE_P(Falcon, FalconVerifying, BackendTest::everything(Scheme::Falcon), BackendTest::label);
+INSTANTIATE_TEST_SUITE_P(Falcon, FalconVerifying, BackendTest::everything("Falcon"), BackendTest::label);
 
 TEST(FalconChecks, OnlyThePaddedLengthMayEndInZeros) {
   NEEDS_VECTORS();
   for (const auto& [name, padded] : {std::pair{"falcon-512", 666}, {"falcon-1024", 1280}}) {
-    const Algorithm& algorithm = *find_algorithm(name);
+    const Algorithm& algorithm = algorithm_named(name);
     Bytes signature = falcon_cases(algorithm)[0].bytes("signature");
     while (signature.size() < algorithm.signature_size + 2) {
       signature.push_back(0);
@@ -178,28 +179,28 @@ TEST(FalconChecks, PrivateKeysGiveTheirPublicKeysAndDamagedOnesAreRefused) {
   NEEDS_VECTORS();
   std::mt19937 random(2);
   for (const char* name : {"falcon-512", "falcon-1024"}) {
-    const Algorithm& algorithm = *find_algorithm(name);
+    const Algorithm& algorithm = algorithm_named(name);
     for (const Case& known : falcon_cases(algorithm)) {
       Bytes key = known.bytes("sk");
-      EXPECT_EQ(complete_key(algorithm, {}, key).public_key, known.bytes("pk")) << known.at("id");
+      EXPECT_EQ(completed_key(algorithm, {}, key).public_key, known.bytes("pk")) << known.at("id");
       key[random() % key.size()] ^= 1 << random() % 8;
-      EXPECT_THROW(complete_key(algorithm, {}, key), Error) << known.at("id");
+      EXPECT_THROW(completed_key(algorithm, {}, key), Error) << known.at("id");
     }
-    EXPECT_THROW(complete_key(algorithm, {}, Bytes(algorithm.private_key_size)), Error);
+    EXPECT_THROW(completed_key(algorithm, {}, Bytes(algorithm.private_key_size)), Error);
   }
 }
 
 // Each of these has h f = g and h F = G modulo q, with everything in range.
 TEST(FalconChecks, OtherBasesOfTheLatticeAreRefusedUnlessTheyAreAsGood) {
   NEEDS_VECTORS();
-  const Algorithm& algorithm = *find_algorithm("falcon-512");
+  const Algorithm& algorithm = algorithm_named("falcon-512");
   const textbook::PrivateKey key(algorithm, falcon_cases(algorithm)[0].bytes("sk"));
   const auto accepted = [&](const Integers& f, const Integers& g, const Integers& big_f) {
     Integers both = f;
     both.insert(both.end(), g.begin(), g.end());
     try {
-      complete_key(algorithm, {},
-                   joined(textbook::pack(0x59, both, 6), ByteView(textbook::pack(0, big_f, 8)).subspan(1)));
+      completed_key(algorithm, {},
+                    joined(textbook::pack(0x59, both, 6), ByteView(textbook::pack(0, big_f, 8)).subspan(1)));
       return true;
     } catch (const Error&) {
       return false;

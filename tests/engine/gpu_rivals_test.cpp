@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include "tests/support/algorithms.h"
 #include "tests/support/emulator.h"
 #include "tests/support/workload.h"
 
@@ -13,7 +14,7 @@ using namespace mldsa::gpu;
 
 template <class Techniques>
 void expect_oracle_signatures() {
-  const Workload work = Workload::seeded(*find_algorithm("ml-dsa-65"), 2, 1, true);
+  const Workload work = Workload::seeded(algorithm_named("ml-dsa-65"), 2, 1, true);
   const Bytes expected = work.sign(oracle());
   Bytes signatures(expected.size());
   EmulatedStream stream;

@@ -42,7 +42,7 @@ TEST(Keccak, LanesHashMessagesOfAnyLengthInAnyPieces) {
   for (const cpu::Path& path : cpu::paths()) {
     if (!path.supported) continue;
     SCOPED_TRACE(path.name);
-    for (const size_t count : {0, 1, 2, 3, 7, 9, 600}) expect_lanes_match_sponge(path.kernels.absorber, count);
+    for (const size_t count : {0, 1, 2, 3, 7, 9, 600}) expect_lanes_match_sponge(path.absorber, count);
   }
 }
 

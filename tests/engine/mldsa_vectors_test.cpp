@@ -1,6 +1,6 @@
 // Public known answers, on every back end.
+#include "engine/core/message.h"
 #include "engine/device/self_test.h"
-#include "engine/schemes/mldsa/message.h"
 #include "tests/support/backends.h"
 #include "tests/support/vectors.h"
 #include "tests/support/workload.h"
@@ -75,7 +75,8 @@ class Vectors : public BackendTest {
     if (vector.contains("mu")) return vector.bytes("mu");
     Bytes message;
     const DigestAlgorithm* prehash = prehash_of(vector);
-    if (vector.contains("context")) append(message, mldsa::MessageHeader(vector.bytes("context"), prehash).view());
+    if (vector.contains("context"))
+      append(message, Frame(algorithm(), {vector.bytes("context"), prehash}).header.view());
     if (prehash != nullptr) {
       append(message, Hasher().digest(*prehash, vector.bytes("message")).view());
     } else {

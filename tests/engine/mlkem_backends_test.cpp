@@ -7,6 +7,7 @@
 #include "engine/core/key.h"
 #include "engine/device/self_test.h"
 #include "engine/schemes/mlkem/polynomial.h"
+#include "tests/support/algorithms.h"
 #include "tests/support/backends.h"
 #include "tests/support/vectors.h"
 #include "tests/support/workload.h"
@@ -181,7 +182,7 @@ TEST_P(KemVectors, ExtremeCoefficients) {
             decapsulate(oracle(), own_keys(4), keys.dk, ciphertexts));
 }
 
-INSTANTIATE_TEST_SUITE_P(MlKem, KemVectors, BackendTest::everything(Scheme::MlKem), BackendTest::label);
+INSTANTIATE_TEST_SUITE_P(MlKem, KemVectors, BackendTest::everything("ML-KEM"), BackendTest::label);
 
 template <class Check>
 bool is_accepted(Check check) {
@@ -201,14 +202,14 @@ TEST(KemKeys, TheStandardsChecks) {
         << vector.at("id");
   }
   for (const Case& vector : load_cases("ml-kem/dk-check.jsonl")) {
-    EXPECT_EQ(is_accepted([&] { complete_key(vector.algorithm(), {}, vector.bytes("dk")); }),
+    EXPECT_EQ(is_accepted([&] { completed_key(vector.algorithm(), {}, vector.bytes("dk")); }),
               vector.at("valid") == "true")
         << vector.at("id");
   }
 }
 
 TEST(KemKeys, EveryCoefficientMustBeBelowQ) {
-  const Algorithm& algorithm = *find_algorithm("ml-kem-512");
+  const Algorithm& algorithm = algorithm_named("ml-kem-512");
   for (int at = 0; at < 2 * mlkem::n; ++at) {
     for (const int32_t value : {mlkem::q - 1, mlkem::q, 4095}) {
       mlkem::Poly f{};

@@ -3,6 +3,7 @@
 
 #include "engine/schemes/mlkem/reference.h"
 #include "tests/bench/mlkem_rival.h"
+#include "tests/support/algorithms.h"
 #include "tests/support/emulator.h"
 #include "tests/support/workload.h"
 
@@ -34,7 +35,7 @@ class EmulatedKem : public testing::Test {
     test::oracle().encapsulate({algorithm, items, ek}, m, ciphertext, secret);
   }
 
-  const Algorithm& algorithm = *find_algorithm("ml-kem-512");
+  const Algorithm& algorithm = test::algorithm_named("ml-kem-512");
   std::mt19937 random{12};
   const Bytes seed = test::random_bytes(random, key_seed_size);
   const Bytes m = test::random_bytes(random, seed_size);

@@ -2,6 +2,7 @@
 
 #include "engine/schemes/mldsa/gpu/plan.h"
 #include "engine/schemes/mldsa/reference.h"
+#include "tests/support/algorithms.h"
 #include "tests/support/emulator.h"
 #include "tests/support/workload.h"
 
@@ -10,7 +11,7 @@ namespace {
 
 TEST(EmulatedWiping, NoSecretLiesInABufferThatIsNotWiped) {
   using P = mldsa::MlDsa44;
-  const Algorithm& algorithm = *find_algorithm("ml-dsa-44");
+  const Algorithm& algorithm = algorithm_named("ml-dsa-44");
   EmulatedStream stream;
   mldsa::gpu::Plan<P, EmulatedStream> plan(stream);
   const auto left = [&](ByteView bytes) {

@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER sources EXCLUDE REGEX /formats_test.cpp)
 add_executable(formats_tests ${sources})
-target_link_libraries(formats_tests PRIVATE formats GTest::gtest_main simdjson::simdjson)
+target_link_libraries(formats_tests PRIVATE formats test_headers GTest::gtest_main simdjson::simdjson)
 target_compile_options(formats_tests PRIVATE -O0)
 set_target_properties(formats_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 add_test(NAME formats COMMAND formats_tests)

@@ -1,13 +1,16 @@
 // Seeded properties: what we write we read back, and no change to anything signed verifies.
 #include <gtest/gtest.h>
 
+#include "engine/core/message.h"
+#include "engine/core/signature.h"
 #include "engine/device/batcher.h"
 #include "engine/device/cpu/cpu.h"
-#include "engine/schemes/mldsa/message.h"
+#include "engine/schemes/table.h"
 #include "formats/envelopes/signature_file.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/pem.h"
 #include "formats/text/text.h"
+#include "tests/support/algorithms.h"
 #include "tests/support/split_lines.h"
 #include "tests/support/workload.h"
 
@@ -20,19 +23,20 @@ class Properties : public testing::Test {
 };
 
 TEST_F(Properties, KeysReadBack) {
-  for (const Algorithm& algorithm : algorithms()) {
+  for (const Algorithm* row : builtin_algorithms()) {
+    const Algorithm& algorithm = *row;
     const Bytes seed = random_bytes(random, algorithm.seed_size);
-    const Key key = complete_key(algorithm, seed, {});
+    const Key key = completed_key(algorithm, seed, {});
     SecretBytes text;
     append_pem(text, KeyKind::Private,
                encode_private_key(algorithm, algorithm.stores_seed() ? seed : joined(key.private_key, key.public_key)));
     append_pem(text, KeyKind::Public, encode_public_key({&algorithm, key.public_key}));
-    const std::vector<KeyObject> objects = read_key_objects(text);
+    const std::vector<KeyObject> objects = read_key_objects(builtin_algorithms(), text);
     ASSERT_EQ(objects.size(), 2U);
-    const PrivateKeyParts parts = decode_private_key(objects[0].der);
+    const PrivateKeyParts parts = decode_private_key(builtin_algorithms(), objects[0].der);
     EXPECT_EQ(parts.algorithm, &algorithm);
-    EXPECT_EQ(complete_key(algorithm, parts.seed, parts.expanded, parts.public_key).private_key, key.private_key);
-    EXPECT_EQ(as_text(decode_public_key(objects[1].der).key), as_text(key.public_key));
+    EXPECT_EQ(completed_key(algorithm, parts.seed, parts.expanded, parts.public_key).private_key, key.private_key);
+    EXPECT_EQ(as_text(decode_public_key(builtin_algorithms(), objects[1].der).key), as_text(key.public_key));
   }
 }
 
@@ -43,7 +47,8 @@ TEST_F(Properties, SignatureFilesReadBackWhateverTheirFirstAndLastBytes) {
       std::ranges::copy(start, signature.begin());
       signature.back() = '\n';
       for (const bool base64 : {false, true}) {
-        EXPECT_EQ(decode_signature_file(as_bytes(encode_signature_file(signature, base64))), signature);
+        EXPECT_EQ(decode_signature_file(builtin_algorithms(), as_bytes(encode_signature_file(signature, base64))),
+                  signature);
       }
     }
   }
@@ -64,18 +69,18 @@ TEST_F(Properties, ChunksHoldEveryLineOnce) {
 
 TEST_F(Properties, NoChangeToAMessageKeyContextOrSignatureVerifies) {
   const auto backend = cpu::open(cpu::fastest_path());
-  Batcher batcher(cpu::fastest_path().kernels.absorber);
+  Batcher batcher(cpu::fastest_path().absorber);
   for (size_t round = 0; round < 300; ++round) {
-    const Algorithm& algorithm = algorithms()[round % 5];
-    Key key = complete_key(algorithm, random_bytes(random, algorithm.seed_size), {});
+    const Algorithm& algorithm = *builtin_algorithms()[round % 5];
+    Key key = completed_key(algorithm, random_bytes(random, algorithm.seed_size), {});
     Bytes message = random_bytes(random, 1 + random() % 4000);
-    Bytes context = random_bytes(random, algorithm.has_modes() ? 1 + random() % 255 : 0);
+    Bytes context = random_bytes(random, algorithm.modes.context.offered ? 1 + random() % 255 : 0);
     const auto add = [&](ByteView signature) {
-      return batcher.add(key, {MessageForm::Whole, mldsa::MessageHeader(context, nullptr).view(), message}, signature);
+      return batcher.add(key, Message::whole(message, {context}), signature);
     };
     batcher.clear();
     const Ticket made = add({});
-    batcher.sign(*backend, {.deterministic = algorithm.has_modes()});
+    batcher.sign(*backend, {.deterministic = algorithm.modes.deterministic.offered});
     Bytes signature = joined(batcher.signature(made), {});
 
     batcher.clear();
@@ -84,7 +89,8 @@ TEST_F(Properties, NoChangeToAMessageKeyContextOrSignatureVerifies) {
       if (part->empty()) continue;
       uint8_t& byte = (*part)[random() % part->size()];
       const uint8_t kept = std::exchange(byte, byte ^ 1 << random() % 8);
-      changed.push_back(add(signature));
+      key.derived.clear();
+      if (could_be_signature(algorithm, signature)) changed.push_back(add(signature));
       byte = kept;
     }
     const Ticket unchanged = add(signature);

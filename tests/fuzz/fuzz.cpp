@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/core/key.h"
+#include "engine/schemes/table.h"
 #include "formats/envelopes/bundle.h"
 #include "formats/envelopes/signature_file.h"
 #include "formats/keys/keys.h"
@@ -11,6 +12,7 @@
 #include "formats/lists/names.h"
 #include "formats/lists/record.h"
 #include "formats/text/text.h"
+#include "tests/support/algorithms.h"
 #include "tests/support/split_lines.h"
 
 namespace pqsign {
@@ -21,20 +23,21 @@ void require(bool holds) {
 }
 
 void fuzz_keys(const SecretBytes& input) {
-  for (const KeyObject& object : read_key_objects(input)) {
+  for (const KeyObject& object : read_key_objects(builtin_algorithms(), input)) {
     if (object.kind == KeyKind::Private) {
-      const PrivateKeyParts parts = decode_private_key(object.der);
+      const PrivateKeyParts parts = decode_private_key(builtin_algorithms(), object.der);
       if (parts.expanded.empty() && parts.public_key.empty()) continue;  // any seed is a key
-      complete_key(*parts.algorithm, parts.seed, parts.expanded, parts.public_key);
+      test::completed_key(*parts.algorithm, parts.seed, parts.expanded, parts.public_key);
     }
-    if (object.kind == KeyKind::Certificate) decode_public_key(public_key_of_certificate(object.der));
+    if (object.kind == KeyKind::Certificate)
+      decode_public_key(builtin_algorithms(), public_key_of_certificate(object.der));
     if (object.kind != KeyKind::Public) continue;
-    const PublicKeyView key = decode_public_key(object.der);
+    const PublicKeyView key = decode_public_key(builtin_algorithms(), object.der);
     const Bytes again = encode_public_key(key);
     require(again.size() == object.der.size());
     const int changed =
         std::inner_product(again.begin(), again.end(), object.der.begin(), 0, std::plus(), std::not_equal_to());
-    require(changed <= (key.algorithm->other_oid.empty() ? 0 : 1));
+    require(changed <= (key.algorithm->other_oids[0].empty() ? 0 : 1));
     check_public_key(*key.algorithm, key.key);
   }
 }
@@ -77,7 +80,7 @@ void fuzz_bundle(const SecretBytes& input) {
 }
 
 void fuzz_signature(const SecretBytes& input) {
-  require(!describe_signature(decode_signature_file(input)).empty());
+  require(!describe_signature(builtin_algorithms(), decode_signature_file(builtin_algorithms(), input)).empty());
   if (Bytes bytes; from_base64(as_text(input), bytes)) {
     require(trimmed(encode_signature_file(bytes, true)) == as_text(input));
   }

@@ -3,14 +3,15 @@
 #include "engine/device/cpu/cpu.h"
 #include "engine/device/gpu/cuda.h"
 #include "engine/device/gpu/stream_backend.h"
+#include "tests/support/emulated_kernels.h"
 #include "tests/support/emulator.h"
 
 namespace pqsign::test {
 
 std::unique_ptr<Backend> BackendTest::open(unsigned streams) {
   if (is("emulated")) {
-    return std::make_unique<gpu::StreamBackend<EmulatedStream>>(
-        DeviceInfo{"emulated", "fibers"}, gpu::open_streams<EmulatedStream>(streams), *std::pmr::new_delete_resource());
+    return gpu::open_backend({"emulated", "fibers"}, gpu::open_streams<EmulatedStream>(streams),
+                             *std::pmr::new_delete_resource(), emulated_kernels);
   }
   if (is("cuda")) {
     const cuda::Survey survey = cuda::survey();

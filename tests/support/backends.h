@@ -7,22 +7,25 @@
 #include <tuple>
 
 #include "engine/core/backend.h"
+#include "engine/schemes/table.h"
+#include "tests/support/algorithms.h"
 
 namespace pqsign::test {
 
 // A back end that this machine lacks is skipped; a missing GPU fails where $PQSIGN_REQUIRE_GPU is set.
 class BackendTest : public testing::TestWithParam<std::tuple<std::string, std::string>> {
  public:
-  static auto everything(Scheme scheme = Scheme::MlDsa) {
+  static auto everything(std::string_view family = "ML-DSA") {
     std::vector<std::string> names;
-    for (const Algorithm& each : algorithms()) {
-      if (each.scheme == scheme) names.emplace_back(each.name);
+    for (const Algorithm* row : builtin_algorithms()) {
+      const Algorithm& each = *row;
+      if (each.family == family) names.emplace_back(each.name);
     }
     return testing::Combine(testing::Values("portable", "avx2", "avx512", "emulated", "cuda"),
                             testing::ValuesIn(names));
   }
   static std::string label(const testing::TestParamInfo<ParamType>& info) {
-    return std::get<0>(info.param) + "_" + std::to_string(find_algorithm(std::get<1>(info.param))->set);
+    return std::get<0>(info.param) + "_" + std::to_string(algorithm_named(std::get<1>(info.param)).set);
   }
 
  protected:
@@ -31,7 +34,7 @@ class BackendTest : public testing::TestWithParam<std::tuple<std::string, std::s
   // Null if this machine lacks it.
   static std::unique_ptr<Backend> open(unsigned streams);
 
-  static const Algorithm& algorithm() { return *find_algorithm(std::get<1>(GetParam())); }
+  static const Algorithm& algorithm() { return algorithm_named(std::get<1>(GetParam())); }
   static bool is(const std::string& name) { return std::get<0>(GetParam()) == name; }
   // Whether only small batches can be afforded.
   static bool slow() { return is("emulated") || std::getenv("PQSIGN_SANITIZED") != nullptr; }

@@ -50,12 +50,12 @@ struct Fiber {
 };
 
 // What each lane brings to a collective operation.
-using Offer = std::array<uint32_t, 6>;
+using LaneOffer = std::array<uint32_t, 6>;
 
 struct Block {
   Context scheduler;
   std::array<Fiber, block_threads> fibers;
-  std::array<Offer, block_threads> offers[2];  // a lane may be one collective ahead of another
+  std::array<LaneOffer, block_threads> offers[2];  // a lane may be one collective ahead of another
   const std::function<void()>* body;
   uint32_t index;
   int current;
@@ -73,7 +73,7 @@ void wait(Waiting what) {
   switch_context(fiber.context, block().scheduler);
 }
 
-std::span<const Offer> trade(const Offer& offer) {
+std::span<const LaneOffer> trade(const LaneOffer& offer) {
   auto& offers = block().offers[block().fibers[block().current].collectives++ % 2];
   offers[block().current] = offer;
   wait(Waiting::ForWarp);
@@ -152,7 +152,7 @@ uint32_t gpu::atomic_add(uint32_t* counter, uint32_t amount) { return std::excha
 
 uint32_t gpu::ballot(bool vote) {
   uint32_t votes = 0;
-  for (const Offer& offer : trade({static_cast<uint32_t>(vote) << lane_index()})) votes |= offer[0];
+  for (const LaneOffer& offer : trade({static_cast<uint32_t>(vote) << lane_index()})) votes |= offer[0];
   return votes;
 }
 

@@ -25,6 +25,7 @@ class FaultyGpu final : public Backend {
  public:
   DeviceInfo info() const override { return survey().usable[0].info; }
   std::pmr::memory_resource& host_memory() override { return fault_is("memory") ? no_memory_ : Backend::host_memory(); }
+  const keccak::Absorber& absorber() const override { return cpu_->absorber(); }
   void generate(const KeyBatch& batch) override { cpu_->generate(batch); }
   void verify(const Batch& batch, ByteView signatures, ByteSpan verdicts) override {
     cpu_->verify(batch, signatures, verdicts);

@@ -8,13 +8,14 @@
 
 #include "engine/core/algorithm.h"
 #include "engine/core/bytes.h"
+#include "tests/support/algorithms.h"
 
 namespace pqsign::test {
 
 // One line of a file, with each value as text.
 struct Case : std::map<std::string, std::string> {
   Bytes bytes(const std::string& field) const;
-  const Algorithm& algorithm() const { return *find_algorithm(at("alg")); }
+  const Algorithm& algorithm() const { return algorithm_named(at("alg")); }
 };
 
 Bytes from_hex(std::string_view hex);

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <future>
 
+#include "engine/core/message.h"
 #include "engine/device/cpu/cpu.h"
-#include "engine/device/message.h"
 
 namespace pqsign::test {
 
@@ -37,7 +37,7 @@ Workload Workload::seeded(const Algorithm& algorithm, size_t item_count, size_t 
       {algorithm, random_bytes(random, key_count * algorithm.seed_size), work.public_keys, work.private_keys});
   for (size_t i = 0; i < item_count; ++i) {
     const bool hashed = i % 7 == 3;
-    const size_t size = hashed        ? MessageHash::size(algorithm)
+    const size_t size = hashed        ? algorithm.messages->hashed_size
                         : i % 50 == 9 ? random() % 3000
                                       : (i + 68) % 300;  // the first cross a block's end
     const auto key = static_cast<uint32_t>(random() % key_count);

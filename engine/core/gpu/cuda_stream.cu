@@ -10,8 +10,7 @@ namespace pqsign::cuda {
 void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   throw DeviceError(std::string("CUDA could not ") + action + ": " + cudaGetErrorString(status),
-                    status == cudaErrorMemoryAllocation ? "lower --batch-size or --streams, or use --device cpu"
-                                                        : "use --device cpu, and check the GPU with nvidia-smi");
+                    status == cudaErrorMemoryAllocation ? Remedy::UseLessGpuMemory : Remedy::CheckGpu);
 }
 
 std::pmr::memory_resource& pinned_memory() {

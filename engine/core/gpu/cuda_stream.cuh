@@ -41,7 +41,7 @@ class CudaStream : public gpu::Stream {
   explicit CudaStream(int device);
 
   // CUDA's current device belongs to the thread, and any thread may take up a stream.
-  void make_current() const;
+  void make_current() const final;
 
   // Short kernels overtake those of other streams that hold a multiprocessor for milliseconds.
   template <class Kernel>

@@ -1,8 +1,9 @@
-// Each scheme's batch operations on a stream. Here they are only declared, so that the schemes compile apart: the
-// scheme's gpu/plan.h defines them, and one source file for each kind of stream instantiates them.
+// A scheme's batch operations on a stream. Its gpu/plan.h defines `operations<DeviceStream>(set)`, and one source file
+// for each kind of stream makes a table of Kernels from that.
 #pragma once
 
 #include "engine/core/batch.h"
+#include "engine/core/gpu/stream.h"
 
 namespace pqsign::gpu {
 
@@ -21,19 +22,35 @@ struct KemOperations {
   void (*decapsulate)(DeviceStream&, const KemBatch&, ByteView ciphertexts, ByteSpan secrets);
 };
 
+// The same for all of a scheme's sets, without the stream's type. Those that the scheme lacks are null.
+struct Kernels {
+  void (*generate)(Stream&, const KeyBatch&) = nullptr;
+  void (*sign)(Stream&, const Batch&, ByteView randomness, ByteSpan signatures, ByteSpan verdicts) = nullptr;
+  void (*verify)(Stream&, const Batch&, ByteView signatures, ByteSpan verdicts) = nullptr;
+  void (*encapsulate)(Stream&, const KemBatch&, ByteView randomness, ByteSpan ciphertexts, ByteSpan secrets) = nullptr;
+  void (*decapsulate)(Stream&, const KemBatch&, ByteView ciphertexts, ByteSpan secrets) = nullptr;
+};
+
+// Calls one member of `OperationsOf(set)`. A stream of another kind is a std::bad_cast.
+template <class DeviceStream, auto OperationsOf, auto Member, class AnyBatch, class... Arrays>
+void call_operation(Stream& stream, const AnyBatch& batch, Arrays... arrays) {
+  (OperationsOf(batch.algorithm.set).*Member)(dynamic_cast<DeviceStream&>(stream), batch, arrays...);
+}
+
+template <class DeviceStream, SignatureOperations<DeviceStream> (*OperationsOf)(int)>
+constexpr Kernels signature_kernels() {
+  using Operations = SignatureOperations<DeviceStream>;
+  return {.generate = call_operation<DeviceStream, OperationsOf, &Operations::generate>,
+          .sign = call_operation<DeviceStream, OperationsOf, &Operations::sign>,
+          .verify = call_operation<DeviceStream, OperationsOf, &Operations::verify>};
+}
+
+template <class DeviceStream, KemOperations<DeviceStream> (*OperationsOf)(int)>
+constexpr Kernels kem_kernels() {
+  using Operations = KemOperations<DeviceStream>;
+  return {.generate = call_operation<DeviceStream, OperationsOf, &Operations::generate>,
+          .encapsulate = call_operation<DeviceStream, OperationsOf, &Operations::encapsulate>,
+          .decapsulate = call_operation<DeviceStream, OperationsOf, &Operations::decapsulate>};
+}
+
 }  // namespace pqsign::gpu
-
-namespace pqsign::mldsa::gpu {
-template <class DeviceStream>
-pqsign::gpu::SignatureOperations<DeviceStream> operations(int set);
-}
-
-namespace pqsign::falcon::gpu {
-template <class DeviceStream>
-pqsign::gpu::SignatureOperations<DeviceStream> operations(int set);
-}
-
-namespace pqsign::mlkem::gpu {
-template <class DeviceStream>
-pqsign::gpu::KemOperations<DeviceStream> operations(int set);
-}

@@ -15,6 +15,9 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
   virtual ~Stream() = default;
 
+  // Called by whichever thread takes the stream up, before it queues anything.
+  virtual void make_current() const = 0;
+
   virtual uint32_t multiprocessors() const = 0;
 
   // Device memory that lasts until finish() or abandon(), which wipe what is secret.
@@ -32,6 +35,13 @@ class Stream {
 
   virtual void zero(void* device, size_t size) = 0;
   virtual void download(ByteSpan host, const uint8_t* device) = 0;
+
+  // Downloads, and returns a new device copy of what reached the host. A self-check reads that copy, so that it also
+  // catches a fault on the way out.
+  const uint8_t* round_trip(ByteSpan host, const uint8_t* device) {
+    download(host, device);
+    return upload(ByteView(host));
+  }
 
   // Waits for everything queued, and returns the last value of the device word `watched`, if there is one.
   virtual uint32_t finish(const uint32_t* watched) = 0;

@@ -131,6 +131,8 @@ class Lanes {
 
 }  // namespace
 
+constexpr Absorber portable_absorber = {1, absorb_one<OneLane>, absorb_one<OneLane>};
+
 void hash_in_lanes(const Absorber& absorber, Messages& messages) {
   Secret<Lanes> lanes;
   lanes.value.run(absorber, messages);

@@ -16,6 +16,10 @@ struct Absorber {
   void (*absorb_one)(uint64_t* state, const uint8_t* const* data, size_t blocks);
 };
 
+extern const Absorber portable_absorber;
+extern const Absorber avx2_absorber;    // on x86-64 only
+extern const Absorber avx512_absorber;  // on x86-64 only
+
 template <class Lane>
 void absorb_one(uint64_t* state, const uint8_t* const* data, size_t blocks) {
   for (const uint8_t* block = *data; blocks > 0; --blocks, block += shake256_rate) {

@@ -1,6 +1,7 @@
 #include "engine/device/cpu/cpu.h"
 
 #include <algorithm>
+#include <atomic>
 #include <fstream>
 #include <numeric>
 
@@ -31,47 +32,80 @@ std::vector<uint32_t> order_by_key(const AnyBatch& batch) {
   return order;
 }
 
+// Counts a batch as running while it is in scope.
+class RunningBatch {
+ public:
+  explicit RunningBatch(std::atomic<unsigned>& count) : count_(count), others_(count++) {}
+  RunningBatch(const RunningBatch&) = delete;
+  RunningBatch& operator=(const RunningBatch&) = delete;
+  ~RunningBatch() { --count_; }
+
+  // The batch, with the share of `threads` that the others leave it.
+  template <class AnyBatch>
+  AnyBatch with_idle_threads(AnyBatch batch, unsigned threads) const {
+    batch.threads = threads > others_ ? threads - others_ : 1;
+    return batch;
+  }
+
+ private:
+  std::atomic<unsigned>& count_;
+  unsigned others_;
+};
+
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(const Path& path) : path_(path) {}
+  CpuBackend(const Path& path, unsigned threads) : path_(path), threads_(threads) {}
 
   DeviceInfo info() const override { return {std::string(path_.name), model_name()}; }
+  const keccak::Absorber& absorber() const override { return path_.absorber; }
 
   void generate(const KeyBatch& batch) override {
+    check_generating(batch);
+    const RunningBatch running(running_);
     const StackWiper wiper;
-    if (!batch.algorithm.signs()) return path_.kernels.mlkem.generate(batch);
-    if (!signer(batch.algorithm).generate(batch)) {
+    if (!kernels(batch.algorithm).generate(running.with_idle_threads(batch, threads_))) {
       throw DeviceError("key generation found no acceptable key on " + std::string(path_.name));
     }
   }
 
   void sign(const Batch& batch, ByteView randomness, ByteSpan signatures) override {
+    check_signing(batch, randomness, signatures);
+    const RunningBatch running(running_);
     const StackWiper wiper;
-    if (!signer(batch.algorithm).sign(batch, order_by_key(batch), randomness, signatures)) {
+    const Batch shared_out = running.with_idle_threads(batch, threads_);
+    if (!kernels(batch.algorithm).sign(shared_out, order_by_key(batch), randomness, signatures)) {
       throw DeviceError("signing found no acceptable signature on " + std::string(path_.name));
     }
   }
 
   void verify(const Batch& batch, ByteView signatures, ByteSpan verdicts) override {
-    signer(batch.algorithm).verify(batch, order_by_key(batch), signatures, verdicts);
+    check_verifying(batch, signatures, verdicts);
+    const RunningBatch running(running_);
+    const Batch shared_out = running.with_idle_threads(batch, threads_);
+    kernels(batch.algorithm).verify(shared_out, order_by_key(batch), signatures, verdicts);
   }
 
   void encapsulate(const KemBatch& batch, ByteView randomness, ByteSpan ciphertexts, ByteSpan secrets) override {
+    check_encapsulating(batch, randomness, ciphertexts, secrets);
     const StackWiper wiper;
-    path_.kernels.mlkem.encapsulate(batch, order_by_key(batch), randomness, ciphertexts, secrets);
+    kernels(batch.algorithm).encapsulate(batch, order_by_key(batch), randomness, ciphertexts, secrets);
   }
 
   void decapsulate(const KemBatch& batch, ByteView ciphertexts, ByteSpan secrets) override {
+    check_decapsulating(batch, ciphertexts, secrets);
     const StackWiper wiper;
-    path_.kernels.mlkem.decapsulate(batch, order_by_key(batch), ciphertexts, secrets);
+    kernels(batch.algorithm).decapsulate(batch, order_by_key(batch), ciphertexts, secrets);
   }
 
  private:
-  const SignatureKernels& signer(const Algorithm& algorithm) const {
-    return algorithm.scheme == Scheme::Falcon ? path_.kernels.falcon : path_.kernels.mldsa;
+  const Kernels& kernels(const Algorithm& algorithm) const {
+    const Kernels* own = algorithm.kernels.*path_.kernels;
+    return own != nullptr ? *own : *algorithm.kernels.portable;
   }
 
   const Path& path_;
+  const unsigned threads_;
+  std::atomic<unsigned> running_ = 0;
 };
 
 }  // namespace
@@ -85,16 +119,18 @@ std::span<const Path> paths() {
 #endif
   static const std::array all = {
 #ifdef __x86_64__
-      Path{"cpu:avx512", avx512_kernels, avx512},
-      Path{"cpu:avx2", avx2_kernels, avx2},
+      Path{"cpu:avx512", &KernelTable::avx512, keccak::avx512_absorber, avx512},
+      Path{"cpu:avx2", &KernelTable::avx2, keccak::avx2_absorber, avx2},
 #endif
-      Path{"cpu:portable", portable_kernels, true},
+      Path{"cpu:portable", &KernelTable::portable, keccak::portable_absorber, true},
   };
   return all;
 }
 
 const Path& fastest_path() { return *std::ranges::find(paths(), true, &Path::supported); }
 
-std::unique_ptr<Backend> open(const Path& path) { return std::make_unique<CpuBackend>(path); }
+std::unique_ptr<Backend> open(const Path& path, unsigned threads) {
+  return std::make_unique<CpuBackend>(path, threads);
+}
 
 }  // namespace pqsign::cpu

@@ -11,8 +11,9 @@
 namespace pqsign::cpu {
 
 struct Path {
-  std::string_view name;  // as --device spells it
-  const Kernels& kernels;
+  std::string_view name;  // as DeviceOptions::names spells it
+  const Kernels* KernelTable::*kernels;
+  const keccak::Absorber& absorber;
   bool supported;  // by this CPU and its operating system
 };
 
@@ -20,7 +21,8 @@ struct Path {
 std::span<const Path> paths();
 const Path& fastest_path();
 
-std::unique_ptr<Backend> open(const Path& path);
+// A batch that finds fewer than `threads` running is told that it may use the rest.
+std::unique_ptr<Backend> open(const Path& path, unsigned threads = 1);
 
 // The cores that this process may use: its affinity mask, cut down to its control group's quota.
 unsigned usable_cores();

@@ -27,8 +27,8 @@ Survey survey() {
 }
 
 std::unique_ptr<Backend> open(const Gpu& gpu, unsigned streams) {
-  return std::make_unique<gpu::StreamBackend<CudaStream>>(gpu.info, gpu::open_streams<CudaStream>(streams, gpu.index),
-                                                          pinned_memory());
+  return gpu::open_backend(gpu.info, gpu::open_streams<CudaStream>(streams, gpu.index), pinned_memory(),
+                           [](const Algorithm& algorithm) { return algorithm.kernels.cuda; });
 }
 
 }  // namespace pqsign::cuda

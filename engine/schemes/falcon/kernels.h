@@ -1,4 +1,4 @@
-// Falcon's table of kernels for a lane type. See cpu/lane_kernels.h for the rule that such code must keep.
+// Falcon's table of kernels for a lane type. See engine/core/kernels.h for the rule that such code must keep.
 #pragma once
 
 #include "engine/core/kernels.h"
@@ -8,8 +8,8 @@
 
 namespace pqsign::falcon {
 
-// `Own` is the table that these belong to, for its Keccak, whose lane type is `KeccakLanes`.
-template <class L, class KeccakLanes, const cpu::Kernels& Own>
+// `Absorber` is the instruction set's Keccak, whose lane type is `KeccakLanes`.
+template <class L, class KeccakLanes, const keccak::Absorber& Absorber>
 struct Kernels {
   static bool generate(const KeyBatch& batch) {
     return with_parameters(batch.algorithm.set, [&]<class P>(P) {
@@ -19,16 +19,16 @@ struct Kernels {
 
   static bool sign(const Batch& batch, std::span<const uint32_t> order, ByteView randomness, ByteSpan signatures) {
     return with_parameters(batch.algorithm.set, [&]<class P>(P) {
-      return Signer<L, P>::sign(Own.absorber, batch, order, randomness, signatures);
+      return Signer<L, P>::sign(Absorber, batch, order, randomness, signatures);
     });
   }
 
   static void verify(const Batch& batch, std::span<const uint32_t> order, ByteView signatures, ByteSpan verdicts) {
     with_parameters(batch.algorithm.set,
-                    [&]<class P>(P) { Verifier<L, P>::verify(Own.absorber, batch, order, signatures, verdicts); });
+                    [&]<class P>(P) { Verifier<L, P>::verify(Absorber, batch, order, signatures, verdicts); });
   }
 
-  static constexpr cpu::SignatureKernels table = {generate, sign, verify};
+  static constexpr cpu::Kernels table = {.generate = generate, .sign = sign, .verify = verify};
 };
 
 }  // namespace pqsign::falcon

@@ -1,9 +1,10 @@
 #include "engine/schemes/falcon/portable.h"
 
 #include "engine/schemes/falcon/kernels.h"
+#include "engine/schemes/falcon/row.h"
 
 namespace pqsign::falcon {
 
-constexpr cpu::SignatureKernels portable_kernels = Kernels<OneLane, keccak::OneLane, cpu::portable_kernels>::table;
+constexpr cpu::Kernels portable_kernels = Kernels<OneLane, keccak::OneLane, keccak::portable_absorber>::table;
 
 }  // namespace pqsign::falcon

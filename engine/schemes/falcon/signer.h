@@ -16,7 +16,7 @@ class Signer {
   static constexpr size_t lanes = lanes_of<Reals>;
 
  public:
-  // See cpu::SignatureKernels.
+  // See cpu::Kernels.
   static bool sign(const keccak::Absorber& absorber, const Batch& batch, std::span<const uint32_t> order,
                    ByteView randomness, ByteSpan signatures) {
     const Points points(absorber, batch, randomness.data(), randomness_size);

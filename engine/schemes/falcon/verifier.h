@@ -23,7 +23,7 @@ class Verifier {
   };
 
  public:
-  // See cpu::SignatureKernels.
+  // See cpu::Kernels.
   static void verify(const keccak::Absorber& absorber, const Batch& batch, std::span<const uint32_t> order,
                      ByteView signatures, ByteSpan verdicts) {
     const Points points(absorber, batch, signatures.data() + salt_offset, P::signature_size);

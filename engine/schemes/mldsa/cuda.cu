@@ -1,8 +1,10 @@
 #include "engine/core/gpu/cuda_stream.cuh"
 #include "engine/schemes/mldsa/gpu/plan.h"
+#include "engine/schemes/mldsa/row.h"
 
 namespace pqsign {
 
-template gpu::SignatureOperations<cuda::CudaStream> mldsa::gpu::operations(int set);
+const gpu::Kernels mldsa::cuda_kernels =
+    gpu::signature_kernels<cuda::CudaStream, mldsa::gpu::operations<cuda::CudaStream>>();
 
 }  // namespace pqsign

@@ -1,11 +1,12 @@
-#include "engine/schemes/mldsa/portable.h"
-
+// ML-DSA for batches on any CPU, and the checks that need no back end.
 #include <memory>
 #include <optional>
 
+#include "engine/core/kernels.h"
 #include "engine/schemes/mldsa/reference.h"
+#include "engine/schemes/mldsa/row.h"
 
-namespace pqsign::mldsa::portable {
+namespace pqsign::mldsa {
 namespace {
 
 // Calls `action(index, key, mu)` for each item, with its key expanded.
@@ -24,8 +25,6 @@ void for_each_item(const Batch& batch, std::span<const uint32_t> order, ByteView
     }
   }
 }
-
-}  // namespace
 
 bool generate(const KeyBatch& batch) {
   with_parameters(batch.algorithm.set, [&]<class P>(P) {
@@ -59,6 +58,19 @@ void verify(const Batch& batch, std::span<const uint32_t> order, ByteView signat
   });
 }
 
+}  // namespace
+
+constexpr cpu::Kernels portable_kernels = {.generate = generate, .sign = sign, .verify = verify};
+
+bool could_verify(const Algorithm& algorithm, ByteView signature) {
+  return with_parameters(algorithm.set, [&]<class P>(P) {
+    for (int s = 0; s < P::l; ++s) {
+      if (reaches(decode_z<P>(signature, s), P::gamma1 - P::beta)) return false;
+    }
+    return HintView<P>(&signature[P::hint_offset]).well_formed();
+  });
+}
+
 bool derive_public_key(const Algorithm& algorithm, ByteView private_key, ByteSpan public_key) {
   return with_parameters(algorithm.set, [&]<class P>(P) {
     bool out_of_range = false;
@@ -69,4 +81,4 @@ bool derive_public_key(const Algorithm& algorithm, ByteView private_key, ByteSpa
   });
 }
 
-}  // namespace pqsign::mldsa::portable
+}  // namespace pqsign::mldsa

@@ -4,11 +4,14 @@
 
 #include <algorithm>
 
+#include "engine/core/keccak/sponge.h"
 #include "engine/schemes/mldsa/hints.h"
-#include "engine/schemes/mldsa/message.h"
 #include "engine/schemes/mldsa/sampling.h"
 
 namespace pqsign::mldsa {
+
+// tr, mu or a seed of their size.
+using Hash = std::array<uint8_t, hash_size>;
 
 // H(parts..., N).
 template <size_t N, class... Parts>
@@ -33,6 +36,12 @@ void expand_a_vartime(ByteView rho, Matrix<P>& a_hat) {
 template <class P>
 Poly decode_s(ByteView private_key, int r) {
   return bit_unpack(&private_key[P::s_offset + r * packed_size(P::s_bits)], P::s_bits, P::eta);
+}
+
+// Polynomial s of a signature's z.
+template <class P>
+Poly decode_z(ByteView signature, int s) {
+  return bit_unpack(&signature[P::z_offset + s * packed_size(P::z_bits)], P::z_bits, P::gamma1);
 }
 
 // Algorithm 6, lines 3 and 5 to 10: from a private key's rho, s1 and s2, the public key and the key's own tr and t0.
@@ -205,7 +214,7 @@ class VerifyingKey {
 
     std::array<NttPoly, P::l + 1> z_and_c;
     for (int s = 0; s < P::l; ++s) {
-      const Poly z = bit_unpack(&signature[P::z_offset + s * packed_size(P::z_bits)], P::z_bits, P::gamma1);
+      const Poly z = decode_z<P>(signature, s);
       if (reaches(z, P::gamma1 - P::beta)) return false;
       z_and_c[s] = ntt(z);
     }

@@ -1,9 +1,10 @@
 #include "engine/core/lanes/avx2.h"
 
+#include "engine/schemes/mlkem/row.h"
 #include "engine/schemes/mlkem/simd/kem.h"
 
 namespace pqsign::mlkem {
 
-constexpr cpu::KemKernels avx2_kernels = simd::kernels<lanes::Avx2>();
+constexpr cpu::Kernels avx2_kernels = simd::kernels<lanes::Avx2>();
 
 }  // namespace pqsign::mlkem

@@ -1,8 +1,9 @@
 #include "engine/core/gpu/cuda_stream.cuh"
 #include "engine/schemes/mlkem/gpu/plan.h"
+#include "engine/schemes/mlkem/row.h"
 
 namespace pqsign {
 
-template gpu::KemOperations<cuda::CudaStream> mlkem::gpu::operations(int set);
+const gpu::Kernels mlkem::cuda_kernels = gpu::kem_kernels<cuda::CudaStream, mlkem::gpu::operations<cuda::CudaStream>>();
 
 }  // namespace pqsign

@@ -1,9 +1,7 @@
-#include "engine/schemes/mlkem/known_answer.h"
-
 #include <numeric>
 
-#include "engine/core/keccak/lane_hasher.h"
-#include "engine/schemes/mlkem/parameters.h"
+#include "engine/core/backend.h"
+#include "engine/schemes/mlkem/row.h"
 
 namespace pqsign::mlkem {
 namespace {

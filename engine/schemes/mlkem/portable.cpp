@@ -4,6 +4,7 @@
 
 #include "engine/core/kernels.h"
 #include "engine/schemes/mlkem/reference.h"
+#include "engine/schemes/mlkem/row.h"
 
 namespace pqsign::mlkem {
 namespace {
@@ -20,7 +21,7 @@ void for_each_item(const KemBatch& batch, std::span<const uint32_t> order, size_
   }
 }
 
-void generate(const KeyBatch& batch) {
+bool generate(const KeyBatch& batch) {
   with_parameters(batch.algorithm.set, [&]<class P>(P) {
     for (size_t i = 0; i < batch.size(); ++i) {
       const ByteView seed = element(batch.seeds, i, key_seed_size);
@@ -29,6 +30,7 @@ void generate(const KeyBatch& batch) {
           batch.private_keys.empty() ? ByteSpan() : element(batch.private_keys, i, P::private_key_size));
     }
   });
+  return true;
 }
 
 void encapsulate(const KemBatch& batch, std::span<const uint32_t> order, ByteView randomness, ByteSpan ciphertexts,
@@ -51,6 +53,7 @@ void decapsulate(const KemBatch& batch, std::span<const uint32_t> order, ByteVie
 
 }  // namespace
 
-constexpr cpu::KemKernels portable_kernels = {generate, encapsulate, decapsulate};
+constexpr cpu::Kernels portable_kernels = {
+    .generate = generate, .encapsulate = encapsulate, .decapsulate = decapsulate};
 
 }  // namespace pqsign::mlkem

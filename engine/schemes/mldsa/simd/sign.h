@@ -17,7 +17,7 @@ class Signer {
   static constexpr int lanes = L::sponges;
 
  public:
-  // See cpu::SignatureKernels.
+  // See cpu::Kernels.
   static bool sign(const Batch& batch, std::span<const uint32_t> order, ByteView randomness, ByteSpan signatures) {
     const BatchSeeds seeds(Sponges<L>::absorber(), batch, randomness);
     return Signer(batch, seeds, signatures).run(order);

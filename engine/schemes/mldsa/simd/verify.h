@@ -16,7 +16,7 @@ class Verifier {
   static constexpr int lanes = L::sponges;
 
  public:
-  // See cpu::SignatureKernels.
+  // See cpu::Kernels.
   static void verify(const Batch& batch, std::span<const uint32_t> order, ByteView signatures, ByteSpan verdicts) {
     const BatchSeeds seeds(Sponges<L>::absorber(), batch);
     const auto verifier = std::make_unique<Verifier>();
@@ -30,7 +30,7 @@ class Verifier {
   void verify_lanes(const Batch& batch, const BatchSeeds& seeds, std::span<const uint32_t> items, ByteView signatures,
                     ByteSpan verdicts) {
     const auto count = static_cast<int>(items.size());
-    const uint8_t* signature[lanes];
+    const uint8_t* signature[lanes] = {};
     for (int lane = 0; lane < count; ++lane) signature[lane] = &signatures[size_t{items[lane]} * P::signature_size];
     Challenge<L, P>::sample_vartime(challenges_, count, signature);
 

@@ -244,13 +244,14 @@ class Exchanger {
 };
 
 template <class L>
-void generate(const KeyBatch& batch) {
+bool generate(const KeyBatch& batch) {
   with_parameters(batch.algorithm.set, [&]<class P>(P) {
     in_groups<L, KeyGenerator<L, P>>(batch.size(), [&](auto& generator, size_t first, int count) {
       generator.generate(count, &batch.seeds[first * key_seed_size], &batch.public_keys[first * P::public_key_size],
                          batch.private_keys.empty() ? nullptr : &batch.private_keys[first * P::private_key_size]);
     });
   });
+  return true;
 }
 
 template <class L>
@@ -273,8 +274,8 @@ void decapsulate(const KemBatch& batch, std::span<const uint32_t> order, ByteVie
 }
 
 template <class L>
-constexpr cpu::KemKernels kernels() {
-  return {generate<L>, encapsulate<L>, decapsulate<L>};
+constexpr cpu::Kernels kernels() {
+  return {.generate = generate<L>, .encapsulate = encapsulate<L>, .decapsulate = decapsulate<L>};
 }
 
 }  // namespace pqsign::mlkem::simd

@@ -1,0 +1,110 @@
+#include "engine/device/gpu/stream_backend.h"
+
+#include <condition_variable>
+#include <mutex>
+
+#include "engine/device/cpu/cpu.h"
+
+namespace pqsign::gpu {
+namespace {
+
+class StreamBackend final : public Backend {
+ public:
+  StreamBackend(DeviceInfo info, Streams streams, std::pmr::memory_resource& memory, KernelsOf kernels_of)
+      : info_(std::move(info)), idle_(std::move(streams)), memory_(memory), kernels_of_(kernels_of) {}
+
+  DeviceInfo info() const override { return info_; }
+  std::pmr::memory_resource& host_memory() override { return memory_; }
+  const keccak::Absorber& absorber() const override { return cpu_->absorber(); }
+
+  void generate(const KeyBatch& batch) override {
+    const Kernels* kernels = kernels_of_(batch.algorithm);
+    if (kernels == nullptr) return cpu_->generate(batch);
+    check_generating(batch);
+    run(batch.size(), kernels->generate, batch);
+  }
+
+  void sign(const Batch& batch, ByteView randomness, ByteSpan signatures) override {
+    const Kernels* kernels = kernels_of_(batch.algorithm);
+    if (kernels == nullptr) return cpu_->sign(batch, randomness, signatures);
+    check_signing(batch, randomness, signatures);
+    run(batch.items.size(), kernels->sign, batch, randomness, signatures, ByteSpan());
+  }
+
+  void verify(const Batch& batch, ByteView signatures, ByteSpan verdicts) override {
+    const Kernels* kernels = kernels_of_(batch.algorithm);
+    if (kernels == nullptr) return cpu_->verify(batch, signatures, verdicts);
+    check_verifying(batch, signatures, verdicts);
+    run(batch.items.size(), kernels->verify, batch, signatures, verdicts);
+  }
+
+  void sign_and_verify(const Batch& batch, ByteView randomness, ByteSpan signatures, ByteSpan verdicts) override {
+    const Kernels* kernels = kernels_of_(batch.algorithm);
+    if (kernels == nullptr) return cpu_->sign_and_verify(batch, randomness, signatures, verdicts);
+    check_signing(batch, randomness, signatures);
+    check_verifying(batch, signatures, verdicts);
+    run(batch.items.size(), kernels->sign, batch, randomness, signatures, verdicts);
+  }
+
+  void encapsulate(const KemBatch& batch, ByteView randomness, ByteSpan ciphertexts, ByteSpan secrets) override {
+    const Kernels* kernels = kernels_of_(batch.algorithm);
+    if (kernels == nullptr) return cpu_->encapsulate(batch, randomness, ciphertexts, secrets);
+    check_encapsulating(batch, randomness, ciphertexts, secrets);
+    run(batch.items.size(), kernels->encapsulate, batch, randomness, ciphertexts, secrets);
+  }
+
+  void decapsulate(const KemBatch& batch, ByteView ciphertexts, ByteSpan secrets) override {
+    const Kernels* kernels = kernels_of_(batch.algorithm);
+    if (kernels == nullptr) return cpu_->decapsulate(batch, ciphertexts, secrets);
+    check_decapsulating(batch, ciphertexts, secrets);
+    run(batch.items.size(), kernels->decapsulate, batch, ciphertexts, secrets);
+  }
+
+ private:
+  template <class Operation, class... Arguments>
+  void run(size_t count, Operation operation, const Arguments&... arguments) {
+    if (count == 0) return;
+    std::unique_ptr<Stream> stream = take();
+    try {
+      stream->make_current();
+      operation(*stream, arguments...);
+    } catch (...) {
+      stream->abandon();
+      give_back(std::move(stream));
+      throw;
+    }
+    give_back(std::move(stream));
+  }
+
+  // The stream used last is used next: it already has its device memory.
+  std::unique_ptr<Stream> take() {
+    std::unique_lock lock(mutex_);
+    returned_.wait(lock, [this] { return !idle_.empty(); });
+    std::unique_ptr<Stream> stream = std::move(idle_.back());
+    idle_.pop_back();
+    return stream;
+  }
+
+  void give_back(std::unique_ptr<Stream> stream) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(stream));
+    returned_.notify_one();
+  }
+
+  DeviceInfo info_;
+  std::mutex mutex_;
+  std::condition_variable returned_;
+  Streams idle_;
+  std::pmr::memory_resource& memory_;
+  KernelsOf kernels_of_;
+  std::unique_ptr<Backend> cpu_ = cpu::open(cpu::fastest_path());
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> open_backend(DeviceInfo info, Streams streams, std::pmr::memory_resource& memory,
+                                      KernelsOf kernels_of) {
+  return std::make_unique<StreamBackend>(std::move(info), std::move(streams), memory, kernels_of);
+}
+
+}  // namespace pqsign::gpu

@@ -1,0 +1,1 @@
+pqsign_scheme(ed25519 SOURCES portable.cpp)

@@ -1,0 +1,37 @@
+// Ed25519 (RFC 8032), as the rest of the program sees it. Its private key is its seed.
+#pragma once
+
+#include "engine/core/algorithm.h"
+
+namespace pqsign::ed25519 {
+
+constexpr size_t key_size = 32;
+constexpr size_t signature_size = 64;
+
+extern const cpu::Kernels portable_kernels;
+extern const MessageRules message_rules;
+
+bool gives_known_answers(Backend& backend, const Algorithm& algorithm);
+
+constexpr Algorithm row(std::string_view name, std::string_view oid) {
+  return {.name = name,
+          .family = "Ed25519",
+          .oid = oid,
+          .set = 25519,
+          .strength = 128,
+          .post_quantum = false,
+          .seed_size = key_size,
+          .public_key_size = key_size,
+          .private_key_size = key_size,
+          .signature_size = signature_size,
+          .keys = {.layout = KeyLayout::WrappedSeed},
+          .modes = {.context = lacking("Ed25519 has no context"),
+                    .prehash = lacking("Ed25519 has no pre-hash mode"),
+                    .external_mu = lacking("Ed25519 has no mu"),
+                    .deterministic = offered},
+          .messages = &message_rules,
+          .gives_known_answers = gives_known_answers,
+          .kernels = {.portable = &portable_kernels}};
+}
+
+}  // namespace pqsign::ed25519

@@ -1,0 +1,27 @@
+# An include against the order of the layers must not build. Each test compiles one include with what one layer sees.
+function(expect_include layer header outcome)
+  string(MAKE_C_IDENTIFIER "${layer}_includes_${header}" name)
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "#include \"${header}\"\n")
+  set(directories $<TARGET_PROPERTY:${layer},INCLUDE_DIRECTORIES>)
+  add_test(NAME layers-${name} COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -MM -I$<JOIN:${directories},$<SEMICOLON>-I>
+    ${name}.cpp COMMAND_EXPAND_LISTS)
+  if(NOT EXISTS ${PROJECT_SOURCE_DIR}/${header})
+    message(FATAL_ERROR "there is no ${header}, so including it would fail whatever the layers are")
+  endif()
+  if(outcome STREQUAL fails)
+    set_tests_properties(layers-${name} PROPERTIES PASS_REGULAR_EXPRESSION "${header}.*(No such file|not found)")
+  endif()
+endfunction()
+
+expect_include(device engine/core/batch.h builds)
+expect_include(schemes engine/schemes/mldsa/row.h builds)
+
+expect_include(core engine/schemes/table.h fails)
+expect_include(core engine/device/devices.h fails)
+expect_include(mldsa engine/device/devices.h fails)
+expect_include(mldsa engine/schemes/falcon/row.h fails)
+expect_include(device engine/schemes/mldsa/row.h fails)
+expect_include(device formats/text/text.h fails)
+expect_include(formats engine/schemes/table.h fails)
+expect_include(formats engine/device/devices.h fails)
+expect_include(formats cli/hints.h fails)
