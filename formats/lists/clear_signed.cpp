@@ -40,6 +40,7 @@ ClearSigned::Role ClearSigned::take(std::string_view& line) {
     case Place::Text:
       if (bare == begin_signature) return move_to(Place::Signature);
       if (line.starts_with("- ")) line.remove_prefix(2);
+      line = line.substr(0, line.find_last_not_of(" \t") + 1);
       return Role::Signed;
     case Place::Signature:
       if (bare == end_signature) return move_to(Place::Outside);

@@ -17,7 +17,7 @@ class ClearSigned {
   // Whether a frame begins on any line.
   static bool occurs_in(std::string_view text);
 
-  // Takes the next line, without its ending, and removes any dash-escape from it.
+  // Takes the next line, without its ending, and removes what is not signed: a dash-escape, and trailing white space.
   Role take(std::string_view& line);
 
   // Whether each frame that began has ended.

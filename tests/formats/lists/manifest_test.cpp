@@ -70,6 +70,13 @@ TEST(Manifests, AClearSignedListIsItsSignedText) {
   EXPECT_TRUE(refuses("ends before", [&] { listed(list.substr(0, list.size() - 10)); }));
 }
 
+TEST(Manifests, TrailingSpaceIsPartOfANameUnlessOpenPgpIgnoresIt) {
+  const std::string line = gnu_line(64, '1', "a ");
+  EXPECT_EQ(outline(line), "a  sha256=1;");
+  EXPECT_EQ(listed(line)[0].detail().hint, Hint("this name ends in white space"));
+  EXPECT_EQ(outline(clear_signed(line)), "a sha256=1;");
+}
+
 TEST(Manifests, TextOutsideTheSignedPartIsNeitherTakenNorSkipped) {
   const std::string good = gnu_line(64, '1', "a");
   const std::string added = gnu_line(64, '2', "b");

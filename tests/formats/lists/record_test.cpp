@@ -1,5 +1,7 @@
 #include "formats/lists/record.h"
 
+#include <fmt/core.h>
+
 #include "formats/text/text.h"
 #include "tests/formats/support.h"
 
@@ -47,7 +49,7 @@ TEST_F(Records, GarbageIsRefusedWhereverItStands) {
                                     R"("\ud800")", "\"\t\"", "[1,]", "[,]", R"({"\q":1})", "{1:1}", ":"}) {
     for (const std::string& value : {garbage, "[" + garbage + "]", R"({"a":)" + garbage + "}"}) {
       for (const std::string name : {"other", "id", "signature"}) {
-        const std::string line = R"({"message":"m",")" + name + "\":" + value + "}";
+        const std::string line = fmt::format(R"({{"message":"m","{}":{}}})", name, value);
         EXPECT_TRUE(refuses("not valid JSON", [&] { parse(line); })) << line;
       }
     }
