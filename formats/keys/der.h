@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <openssl/asn1.h>
 
+#include <optional>
+
 #include "engine/core/bytes.h"
 #include "engine/core/error.h"
 
@@ -40,5 +42,33 @@ Der to_der(int (*encode)(const T*, uint8_t**), const T* object) {
 inline ByteView content_of(const ASN1_STRING* string) {
   return {ASN1_STRING_get0_data(string), static_cast<size_t>(ASN1_STRING_length(string))};
 }
+
+// libcrypto's types for whole structures copy their content to memory that is not wiped, and some start its providers,
+// which takes longer than verifying a file. Where either matters, it reads and writes one element at a time.
+enum class DerTag {
+  None = 0,
+  Integer = V_ASN1_INTEGER,
+  BitString = V_ASN1_BIT_STRING,
+  OctetString = V_ASN1_OCTET_STRING,
+  Oid = V_ASN1_OBJECT,
+  Sequence = V_ASN1_CONSTRUCTED | V_ASN1_SEQUENCE,
+  Context0 = V_ASN1_CONTEXT_SPECIFIC,  // [0] IMPLICIT, of a string
+};
+
+struct DerElement {
+  DerTag tag = DerTag::None;
+  ByteView content;    // as much of it as there is
+  bool whole = false;  // it states its length, and is not cut short
+};
+
+// Takes the next element from the front of `der`. Its tag is None if there is none.
+DerElement take_der_element(ByteView& der);
+
+// Takes the next element only if it is whole and has this tag.
+std::optional<ByteView> take_content(ByteView& der, DerTag tag);
+
+constexpr size_t longest_der_header = 6;
+using DerHeader = ShortBytes<longest_der_header>;
+DerHeader der_header(DerTag tag, size_t content_size);
 
 }  // namespace pqsign

@@ -31,7 +31,7 @@ Bytes encode_public_key(PublicKeyView key);
 // The lower-case hex SHA-256 of the key's encoding.
 std::string key_id(PublicKeyView key);
 
-// The certificate's SubjectPublicKeyInfo. Nothing else in it is looked at.
+// The certificate's SubjectPublicKeyInfo. Nothing else is looked at, but for any trust settings after it.
 Bytes public_key_of_certificate(ByteView der);
 
 PrivateKeyParts decode_private_key(Algorithms algorithms, ByteView der);

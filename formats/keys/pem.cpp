@@ -1,7 +1,6 @@
 #include "formats/keys/pem.h"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
 #include <openssl/x509.h>
 
 #include <algorithm>
@@ -12,19 +11,26 @@
 #include "engine/core/error.h"
 #include "engine/core/owned.h"
 #include "formats/envelopes/signature_file.h"
+#include "formats/keys/der.h"
+#include "formats/keys/pem_blocks.h"
 #include "formats/keys/pkcs8.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
 namespace {
 
-constexpr std::string_view begin_mark = "-----BEGIN ";
-constexpr std::string_view end_mark = "-----END ";
-constexpr std::string_view dashes = "-----";
+struct PemLabel {
+  std::string_view text;
+  KeyKind kind;
+};
 
-// In the order of KeyKind.
-constexpr std::array<std::string_view, 4> labels = {"PRIVATE KEY", "ENCRYPTED PRIVATE KEY", "PUBLIC KEY",
-                                                    "CERTIFICATE"};
+// The first of each kind is the one that is written.
+constexpr std::array<PemLabel, 6> labels = {{{"PRIVATE KEY", KeyKind::Private},
+                                             {"ENCRYPTED PRIVATE KEY", KeyKind::Encrypted},
+                                             {"PUBLIC KEY", KeyKind::Public},
+                                             {"CERTIFICATE", KeyKind::Certificate},
+                                             {"TRUSTED CERTIFICATE", KeyKind::Certificate},
+                                             {"X509 CERTIFICATE", KeyKind::Certificate}}};
 
 const char* const make_one = "pqsign reads PKCS#8 and SubjectPublicKeyInfo keys; 'pqsign keygen' makes a pair";
 
@@ -39,25 +45,25 @@ SecretBytes without_escapes(std::string_view body) {
   return plain;
 }
 
+// This finds a lost line even in a block that no one goes on to parse. A trusted certificate is two sequences.
+bool is_whole_der(ByteView der) {
+  return take_content(der, DerTag::Sequence) && (der.empty() || (take_content(der, DerTag::Sequence) && der.empty()));
+}
+
+// Empty if there is no block, or one of another kind.
 std::vector<KeyObject> read_pem(std::string_view text) {
   std::vector<KeyObject> objects;
-  for (size_t begin = 0; (begin = text.find(begin_mark)) != npos;) {
-    text.remove_prefix(begin + begin_mark.size());
-    const std::string_view label = text.substr(0, text.find(dashes));
-    const size_t end = text.find(end_mark, label.size() + dashes.size());
-    if (end == npos || text.find(begin_mark) < end) {
-      throw KeyError("a PEM block has no END line", "the key was cut short; copy all of it again");
+  PemBlocks blocks(text);
+  while (const auto block = blocks.next()) {
+    const auto* label = std::ranges::find(labels, block->label, &PemLabel::text);
+    if (label == labels.end()) return {};
+    SecretBytes& der = objects.emplace_back(KeyObject{label->kind}).der;
+    if (!from_loose_base64(as_text(without_escapes(block->body)), der)) {
+      blocks.refuse(block->label, fmt::format("the base64 of the {} block is damaged", label->text));
     }
-    const std::string_view body = text.substr(0, end).substr(label.size() + dashes.size());
-    text.remove_prefix(end);
-    const auto* known = std::ranges::find(labels, label);
-    if (known == labels.end()) return {};
-    KeyObject& object = objects.emplace_back(KeyObject{static_cast<KeyKind>(known - labels.begin())});
-    if (!from_loose_base64(as_text(without_escapes(body)), object.der)) {
-      throw KeyError(fmt::format("the base64 of a {} block is damaged", label), "copy the key again");
-    }
+    if (!is_whole_der(der)) blocks.refuse(block->label, fmt::format("the {} block is damaged", label->text));
   }
-  if (text.find(end_mark, 1) != npos) throw KeyError("a PEM block has no BEGIN line", "copy all of the key again");
+  if (objects.empty() && blocks.any_commented_out()) throw KeyError("every PEM block in it is commented out");
   return objects;
 }
 
@@ -91,7 +97,7 @@ std::string what_it_is(Algorithms algorithms, std::string_view text) {
   if (has("-----BEGIN OPENSSH") || text.starts_with("ssh-")) return "it is an OpenSSH key";
   if (has("-----BEGIN RSA")) return "it is an RSA key";
   if (has("-----BEGIN EC ")) return "it is an elliptic-curve key";
-  if (has(begin_mark)) return "it holds a PEM block that is neither a key nor a certificate";
+  if (has(pem_begin)) return "it holds a PEM block that is neither a key nor a certificate";
   if (text.starts_with("untrusted comment:")) return "it is a minisign or signify file";
   if (has("AGE-SECRET-KEY-")) return "it is an age key";
   if (algorithm_of_signature(algorithms, as_bytes(text)) != nullptr)
@@ -105,11 +111,13 @@ std::string what_it_is(Algorithms algorithms, std::string_view text) {
   return "it holds no key in PEM or DER form";
 }
 
+// A text with no BEGIN or END line is no damaged PEM: it may be a key in plain base64.
 std::vector<KeyObject> read_unwrapped(SecretBytes& file) {
   std::vector<KeyObject> objects = read_der(file);
   if (!objects.empty()) return objects;
   normalise_text(file);
-  return read_pem(as_text(file));
+  const std::string_view text = as_text(file);
+  return text.find(pem_begin) == npos && text.find(pem_end) == npos ? objects : read_pem(text);
 }
 
 }  // namespace
@@ -122,16 +130,17 @@ std::vector<KeyObject> read_key_objects(Algorithms algorithms, SecretBytes file)
 }
 
 void append_pem(SecretBytes& out, KeyKind kind, ByteView der) {
-  const std::string_view label = labels[static_cast<size_t>(kind)];
-  append(out, as_bytes(fmt::format("{}{}{}\n", begin_mark, label, dashes)));
-  constexpr size_t line_bytes = 48;
-  Secret<std::array<uint8_t, line_bytes / 3 * 4 + 1>> line;
-  for (size_t at = 0; at < der.size(); at += line_bytes) {
-    const auto size = static_cast<int>(std::min(line_bytes, der.size() - at));
-    append(out, ByteView(line.value).first(EVP_EncodeBlock(line.value.data(), &der[at], size)));
+  const std::string_view label = std::ranges::find(labels, kind, &PemLabel::kind)->text;
+  append(out, as_bytes(fmt::format("{}{}{}\n", pem_begin, label, pem_dashes)));
+  TextBuffer digits;
+  digits.hold_secrets();
+  append_base64(digits, der);
+  constexpr size_t line_length = 64;
+  for (size_t at = 0; at < digits.size(); at += line_length) {
+    append(out, as_bytes(digits.view().substr(at, line_length)));
     out.push_back('\n');
   }
-  append(out, as_bytes(fmt::format("{}{}{}\n", end_mark, label, dashes)));
+  append(out, as_bytes(fmt::format("{}{}{}\n", pem_end, label, pem_dashes)));
 }
 
 }  // namespace pqsign

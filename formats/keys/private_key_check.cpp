@@ -1,54 +1,30 @@
 #include "formats/keys/private_key_check.h"
 
-#include <openssl/asn1.h>
-#include <openssl/err.h>
-
 #include <algorithm>
 #include <cctype>
 
+#include "formats/keys/der.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
 namespace {
 
-struct DerElement {
-  int tag = V_ASN1_UNDEF;
-  ByteView content;  // as much of it as there is
-};
-
-// Takes the next element of a universal type from `der`, which may be cut short. The result is empty if there is none.
-DerElement take_der_element(ByteView& der) {
-  const uint8_t* content = der.data();
-  long size = 0;
-  int tag = 0;
-  int tag_class = 0;
-  const int flags = der.empty() ? 0 : ASN1_get_object(&content, &size, &tag, &tag_class, std::ssize(der));
-  ERR_clear_error();
-  const bool constructed = (flags & V_ASN1_CONSTRUCTED) != 0;
-  if (content == der.data() || tag_class != V_ASN1_UNIVERSAL || constructed != (tag == V_ASN1_SEQUENCE)) return {};
-  der = der.subspan(content - der.data());
-  const bool open_ended = (flags & 1) != 0;  // BER, which PKCS#12 files may be in
-  const DerElement element{tag, der.first(open_ended ? der.size() : std::min<size_t>(size, der.size()))};
-  der = der.subspan(element.content.size());
-  return element;
-}
-
 // By the types of its first fields, which no other common structure has. Random bytes have them once in 2^40.
 bool is_der_private_key(ByteView der) {
   DerElement whole = take_der_element(der);
-  if (whole.tag != V_ASN1_SEQUENCE) return false;
+  if (whole.tag != DerTag::Sequence) return false;
   DerElement first = take_der_element(whole.content);
   DerElement second = take_der_element(whole.content);
   const auto is_algorithm = [](DerElement& field) {
-    return field.tag == V_ASN1_SEQUENCE && take_der_element(field.content).tag == V_ASN1_OBJECT;
+    return field.tag == DerTag::Sequence && take_der_element(field.content).tag == DerTag::Oid;
   };
   if (is_algorithm(first)) {  // encrypted PKCS#8, whose algorithm has parameters
-    return take_der_element(first.content).tag == V_ASN1_SEQUENCE && second.tag == V_ASN1_OCTET_STRING;
+    return take_der_element(first.content).tag == DerTag::Sequence && second.tag == DerTag::OctetString;
   }
-  const bool has_version = first.tag == V_ASN1_INTEGER && first.content.size() == 1 && first.content[0] <= 3;
+  const bool has_version = first.tag == DerTag::Integer && first.content.size() == 1 && first.content[0] <= 3;
   return has_version && (is_algorithm(second) ||              // PKCS#8 and PKCS#12
-                         second.tag == V_ASN1_INTEGER ||      // RSA and DSA
-                         second.tag == V_ASN1_OCTET_STRING);  // elliptic curves
+                         second.tag == DerTag::Integer ||     // RSA and DSA
+                         second.tag == DerTag::OctetString);  // elliptic curves
 }
 
 // RFC 9580, section 5.5.3: a secret-key packet of version 4, in either format, and then a user's id.

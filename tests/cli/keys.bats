@@ -85,6 +85,36 @@ EOF
   done
 }
 
+# Prints PKCS#8 with the OID $1, whose privateKey octets are standard input.
+as_private_key() {
+  printf '%s\n' 'asn1 = SEQUENCE:key' '[key]' 'version = INTEGER:0' 'algorithm = SEQUENCE:algorithm' \
+    "private = FORMAT:HEX,OCTETSTRING:$(hex)" '[algorithm]' "id = OID:$1" >vendor.cnf
+  openssl asn1parse -genconf vendor.cnf -noout -out -
+}
+
+@test "keys in the layouts of other vendors are the same keys" {
+  needs_vectors
+  last() { grep -v ^- "$2" | base64 -d | tail -c "$1"; }
+  keys=$PQSIGN_VECTORS/keys/ML-DSA-65
+  last 32 "$keys-seed.priv" >seed
+  last 4032 "$keys-expanded.priv" >private
+  last 1952 "$keys.pub" | cat private - >pair
+  for layout in seed private pair; do
+    as_private_key 2.16.840.1.101.3.4.3.18 <$layout >vendor.der
+    same "$(pqsign pubkey -k vendor.der)" "$(cat "$keys.pub")"
+  done
+  last 1952 k.pub | cat private - | as_private_key 2.16.840.1.101.3.4.3.18 >vendor.der
+  exits 2 pqsign pubkey -k vendor.der
+  said "does not match the public key"
+  as_private_key 2.16.840.1.101.3.4.3.33 <seed >vendor.der
+  exits 2 pqsign pubkey -k vendor.der
+  said HashML-DSA-65
+
+  pqsign keygen --alg falcon-512 -o falcon
+  last 2178 falcon.key | head -c 1281 | as_private_key 1.3.9999.3.6 >vendor.der
+  same "$(pqsign pubkey -k vendor.der)" "$(cat falcon.pub)"
+}
+
 @test "only the first certificate of a chain is trusted" {
   needs_vectors
   cat "$PQSIGN_VECTORS"/keys/ML-DSA-{44,65}.crt >chain.pem

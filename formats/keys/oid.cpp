@@ -1,0 +1,45 @@
+#include "formats/keys/oid.h"
+
+#include <openssl/objects.h>
+
+#include <array>
+
+#include "engine/core/error.h"
+
+namespace pqsign {
+namespace {
+
+struct NearMiss {
+  std::string_view oid;  // with a dot at its end, every OID below it
+  std::string_view name;
+};
+
+// Keys that could be taken for ours. A HashML-DSA key has ML-DSA's bytes, but its owner has bound it to one mode.
+constexpr std::array<NearMiss, 8> near_misses = {{
+    {"2.16.840.1.101.3.4.3.32", "HashML-DSA-44 with SHA-512, a key for pre-hash signatures alone"},
+    {"2.16.840.1.101.3.4.3.33", "HashML-DSA-65 with SHA-512, a key for pre-hash signatures alone"},
+    {"2.16.840.1.101.3.4.3.34", "HashML-DSA-87 with SHA-512, a key for pre-hash signatures alone"},
+    {"1.3.6.1.4.1.2.267.12.", "the 2023 draft of ML-DSA, which is not the standard"},
+    {"1.3.6.1.4.1.2.267.", "round 3 Dilithium, which is not ML-DSA"},
+    {"1.3.6.1.4.1.22554.5.6.", "Kyber or the 2023 draft of ML-KEM, which is not the standard"},
+    {"1.3.9999.3.", "a Falcon of an older encoding, or a hybrid with Falcon"},
+    {"2.16.840.1.114027.80.", "an early draft's composite of two algorithms"},
+}};
+
+}  // namespace
+
+const Algorithm& algorithm_of(Algorithms algorithms, const ASN1_OBJECT* oid) {
+  std::array<char, 100> text{};
+  OBJ_obj2txt(text.data(), text.size(), oid, 1);
+  const std::string_view dotted = text.data();
+  if (const Algorithm* algorithm = find_algorithm_by_oid(algorithms, dotted)) return *algorithm;
+
+  const auto* known = std::ranges::find_if(near_misses, [&](const NearMiss& miss) {
+    return miss.oid.ends_with('.') ? dotted.starts_with(miss.oid) : dotted == miss.oid;
+  });
+  OBJ_obj2txt(text.data(), text.size(), oid, 0);  // libcrypto's name for it, if it has one
+  throw KeyError("the key's algorithm is " + std::string(known != near_misses.end() ? known->name : text.data()),
+                 Remedy::ListAlgorithms);
+}
+
+}  // namespace pqsign
