@@ -4,6 +4,7 @@ pqsign_layer(formats
   keys/private_key_check.cpp keys/public_key.cpp
   lists/checksum_line.cpp lists/clear_signed.cpp lists/manifest.cpp lists/names.cpp lists/record.cpp
   reports/chart.cpp reports/report.cpp
-  text/text.cpp)
+  text/base64.cpp text/text.cpp)
+pqsign_kernels(formats text/avx2.cpp)
 target_link_libraries(formats PUBLIC core fmt::fmt-header-only PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)
 set_target_properties(formats PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -2,39 +2,19 @@
 
 #include <fmt/core.h>
 #include <openssl/crypto.h>
-#include <openssl/evp.h>
 #include <simdjson.h>
 
 #include <algorithm>
-#include <array>
-#include <limits>
 #include <locale>
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "engine/core/compiler.h"
 #include "engine/core/error.h"
-#include "engine/core/integers.h"
 
 namespace pqsign {
 namespace {
 
 constexpr std::string_view white_space = " \t\r\n";
-
-// libcrypto takes padding for zeros wherever it stands, and ignores the spare bits of the last group.
-template <class Container>
-bool decode_base64(std::string_view text, Container& out) {
-  if (text.size() % 4 != 0 || text.size() > size_t{std::numeric_limits<int>::max()}) return false;
-  out.resize(text.size() / 4 * 3);
-  if (text.empty()) return true;
-  const size_t padding = text.size() - std::min(text.find('='), text.size());
-  const int decoded = EVP_DecodeBlock(out.data(), as_bytes(text).data(), static_cast<int>(text.size()));
-  if (padding > 2 || decoded != std::ssize(out)) return false;
-  std::array<uint8_t, 5> last{};
-  EVP_EncodeBlock(last.data(), &out[out.size() - 3], static_cast<int>(3 - padding));
-  out.resize(out.size() - padding);
-  return text.ends_with(as_text(ByteView(last).first(4)));
-}
 
 struct Character {
   char32_t code;
@@ -50,6 +30,10 @@ std::optional<Character> first_character(std::string_view text) {
   char32_t code = first & (0x7f >> bytes.size());
   for (const char next : bytes.substr(1)) code = code << 6 | (next & 0x3f);
   return Character{code, bytes.size()};
+}
+
+bool is_printable_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
 bool steers(char32_t code) {
@@ -100,38 +84,6 @@ bool from_hex(std::string_view text, ByteSpan out) {
   return true;
 }
 
-void append_base64(TextBuffer& out, ByteView bytes) {
-  const ByteSpan room = out.extend(4 * divide_up<size_t>(bytes.size(), 3) + 1);
-  EVP_EncodeBlock(room.data(), bytes.data(), static_cast<int>(bytes.size()));
-  out.truncate(out.size() - 1);  // its terminator
-}
-
-void append_secret_base64(TextBuffer& out, ByteView bytes) {
-  out.hold_secrets();
-  const ByteSpan room = out.extend(4 * divide_up<size_t>(bytes.size(), 3));
-  std::ranges::fill(room, '=');
-  for (size_t bit = 0; bit < 8 * bytes.size(); bit += 6) {
-    const int32_t pair = bytes[bit / 8] << 8 | (bit / 8 + 1 < bytes.size() ? bytes[bit / 8 + 1] : 0);
-    const int32_t digit = pair >> (10 - bit % 8) & 63;
-    const auto from = [&](int32_t first, int32_t step) { return less_mask(first - 1, digit) & step; };
-    room[bit / 6] = static_cast<uint8_t>('A' + digit + from(26, 'a' - 'Z' - 1) + from(52, '0' - 'z' - 1) +
-                                         from(62, '+' - '9' - 1) + from(63, '/' - '+' - 1));
-  }
-}
-
-bool from_base64(std::string_view text, Bytes& out) { return decode_base64(text, out); }
-
-bool from_loose_base64(std::string_view text, SecretBytes& out) {
-  if (decode_base64(text, out)) return true;
-  SecretBytes standard;
-  standard.reserve(text.size() + 3);
-  for (const char c : text) {
-    if (c > ' ' || white_space.find(c) == npos) standard.push_back(c == '-' ? '+' : c == '_' ? '/' : c);
-  }
-  standard.resize(divide_up<size_t>(standard.size(), 4) * 4, '=');
-  return decode_base64(as_text(standard), out);
-}
-
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text); }
 
 bool is_blank(std::string_view text) { return text.find_first_not_of(white_space) == std::string_view::npos; }
@@ -154,10 +106,12 @@ void normalise_text(SecretBytes& text) {
 }
 
 std::string json_string(std::string_view text) {
+  if (is_printable_ascii(text) && text.find_first_of("\"\\") == npos) return fmt::format("\"{}\"", text);
   return escape_controls(nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
 std::string escape_controls(std::string_view json) {
+  if (is_printable_ascii(json)) return std::string(json);
   std::string escaped;
   escaped.reserve(json.size());
   while (!json.empty()) {

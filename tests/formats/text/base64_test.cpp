@@ -1,3 +1,7 @@
+#include <openssl/evp.h>
+
+#include <optional>
+
 #include "formats/text/text.h"
 #include "tests/formats/support.h"
 
@@ -5,6 +9,63 @@ namespace pqsign::test {
 namespace {
 
 using Base64 = Seeded;
+
+std::string encoded_by_libcrypto(ByteView bytes) {
+  Bytes text(bytes.size() * 2 + 5);
+  text.resize(EVP_EncodeBlock(text.data(), bytes.data(), static_cast<int>(bytes.size())));
+  return std::string(as_text(text));
+}
+
+// The bytes, if there are any, that libcrypto reads from the text and would spell in just that way.
+std::optional<Bytes> decoded_by_libcrypto(std::string_view text) {
+  Bytes bytes(text.size() + 3);
+  const int size = EVP_DecodeBlock(bytes.data(), as_bytes(text).data(), static_cast<int>(text.size()));
+  for (int padding = 0; padding <= std::min(size, 2); ++padding) {
+    bytes.resize(size - padding);
+    if (encoded_by_libcrypto(bytes) == text) return bytes;
+  }
+  return std::nullopt;
+}
+
+// From a buffer of the text's own size, so that a sanitizer sees any read past it.
+std::optional<Bytes> decoded(std::string_view text) {
+  const Bytes exact(text.begin(), text.end());
+  Bytes bytes;
+  return from_base64(as_text(exact), bytes) ? std::optional(bytes) : std::nullopt;
+}
+
+TEST_F(Base64, EverySizeHasLibcryptosDigits) {
+  for (size_t size = 0; size < 3400; size += size < 300 ? 1 : 47) {
+    const Bytes bytes = random_bytes(size);
+    TextBuffer text;
+    append_base64(text += "x", bytes);
+    ASSERT_EQ(text.view(), "x" + encoded_by_libcrypto(bytes));
+    ASSERT_EQ(decoded(text.view().substr(1)), bytes);
+  }
+}
+
+TEST_F(Base64, EveryCharacterInEveryPlaceGetsLibcryptosVerdict) {
+  for (const size_t size : {24, 49, 50, 72}) {
+    const std::string good = encoded_by_libcrypto(random_bytes(size));
+    for (size_t place = 0; place < good.size(); ++place) {
+      for (int character = 0; character < 256; ++character) {
+        std::string text = good;
+        text[place] = static_cast<char>(character);
+        ASSERT_EQ(decoded(text), decoded_by_libcrypto(text)) << text;
+      }
+    }
+  }
+}
+
+// libcrypto drops white space from the ends of whatever part it is given.
+TEST_F(Base64, RunsOfSpaceOrPaddingGetLibcryptosVerdict) {
+  for (int round = 0; round < 20000; ++round) {
+    std::string text = encoded_by_libcrypto(random_bytes(random() % 100));
+    const size_t place = random() % (text.size() + 1);
+    text.replace(place, random() % 9, random() % 9, " \n=-A"[random() % 5]);
+    ASSERT_EQ(decoded(text), decoded_by_libcrypto(text)) << text;
+  }
+}
 
 TEST_F(Base64, SecretBase64IsTheUsualOne) {
   for (size_t size = 0; size < 200; ++size) {

@@ -1,0 +1,95 @@
+// Base64: whole blocks by AVX2 where the CPU has it, and the rest by libcrypto, which is ten times slower.
+#include <openssl/evp.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <optional>
+
+#include "engine/core/compiler.h"
+#include "engine/core/integers.h"
+#include "formats/text/base64_blocks.h"
+#include "formats/text/text.h"
+
+namespace pqsign {
+namespace {
+
+using avx2_base64::block_bytes;
+using avx2_base64::block_digits;
+
+#ifdef __x86_64__
+constexpr bool built_with_avx2 = true;
+bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"); }
+#else
+constexpr bool built_with_avx2 = false;
+bool has_avx2() { return false; }
+#endif
+
+size_t digits_for(size_t bytes) { return 4 * divide_up<size_t>(bytes, 3); }
+
+// Fills `out`, three bytes for every four digits, and returns how many of them are padding.
+// libcrypto takes padding for zeros wherever it stands, and ignores the spare bits of the last group.
+std::optional<size_t> decode_by_libcrypto(std::string_view text, ByteSpan out) {
+  const size_t padding = text.size() - std::min(text.find('='), text.size());
+  const int decoded = EVP_DecodeBlock(out.data(), as_bytes(text).data(), static_cast<int>(text.size()));
+  if (padding > 2 || decoded != std::ssize(out)) return std::nullopt;
+  std::array<uint8_t, 5> last{};
+  EVP_EncodeBlock(last.data(), &out[out.size() - 3], static_cast<int>(3 - padding));
+  return text.ends_with(as_text(ByteView(last).first(4))) ? std::optional(padding) : std::nullopt;
+}
+
+template <class Container>
+bool decode_base64(std::string_view text, Container& out) {
+  if (text.size() % 4 != 0 || text.size() > size_t{std::numeric_limits<int>::max()}) return false;
+  out.resize(text.size() / 4 * 3);
+  if (text.empty()) return true;
+  const size_t blocks = has_avx2() ? (text.size() - 4) / block_digits : 0;  // never the last group, with its padding
+  if constexpr (built_with_avx2) {
+    if (blocks > 0 && !avx2_base64::decode(as_bytes(text).data(), blocks, out.data())) return false;
+  }
+  const auto padding =
+      decode_by_libcrypto(text.substr(blocks * block_digits), ByteSpan(out).subspan(blocks * block_bytes));
+  if (padding) out.resize(out.size() - *padding);
+  return padding.has_value();
+}
+
+}  // namespace
+
+void append_base64(TextBuffer& out, ByteView bytes) {
+  const ByteSpan room = out.extend(digits_for(bytes.size()) + 1);
+  const size_t blocks = has_avx2() ? bytes.size() / block_bytes : 0;
+  if constexpr (built_with_avx2) {
+    if (blocks > 0) avx2_base64::encode(bytes.data(), blocks, room.data());
+  }
+  const ByteView rest = bytes.subspan(blocks * block_bytes);
+  EVP_EncodeBlock(&room[blocks * block_digits], rest.data(), static_cast<int>(rest.size()));
+  out.truncate(out.size() - 1);  // its terminator
+}
+
+void append_secret_base64(TextBuffer& out, ByteView bytes) {
+  out.hold_secrets();
+  const ByteSpan room = out.extend(digits_for(bytes.size()));
+  std::ranges::fill(room, '=');
+  for (size_t bit = 0; bit < 8 * bytes.size(); bit += 6) {
+    const int32_t pair = bytes[bit / 8] << 8 | (bit / 8 + 1 < bytes.size() ? bytes[bit / 8 + 1] : 0);
+    const int32_t digit = pair >> (10 - bit % 8) & 63;
+    const auto from = [&](int32_t first, int32_t step) { return less_mask(first - 1, digit) & step; };
+    room[bit / 6] = static_cast<uint8_t>('A' + digit + from(26, 'a' - 'Z' - 1) + from(52, '0' - 'z' - 1) +
+                                         from(62, '+' - '9' - 1) + from(63, '/' - '+' - 1));
+  }
+}
+
+bool from_base64(std::string_view text, Bytes& out) { return decode_base64(text, out); }
+
+bool from_loose_base64(std::string_view text, SecretBytes& out) {
+  if (decode_base64(text, out)) return true;
+  SecretBytes standard;
+  standard.reserve(text.size() + 3);
+  for (const char c : text) {
+    if (c > ' ' || !is_blank({&c, 1})) standard.push_back(c == '-' ? '+' : c == '_' ? '/' : c);
+  }
+  standard.resize(divide_up<size_t>(standard.size(), 4) * 4, '=');
+  return decode_base64(as_text(standard), out);
+}
+
+}  // namespace pqsign
