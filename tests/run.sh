@@ -2,8 +2,8 @@
 # Builds pqsign and runs its tests. Any arguments go to cmake.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-examples/install-packages.sh libgtest-dev bats jq openssl time bsdutils
-cmake -S . -B build -DPQSIGN_TESTS=ON "$@"
+examples/install-packages.sh ninja-build libgtest-dev bats jq openssl time bsdutils busybox python3
+CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B build -DPQSIGN_TESTS=ON "$@"
 cmake --build build -j "$(nproc)"
 
 status=0
