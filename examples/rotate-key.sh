@@ -1,10 +1,17 @@
 #!/bin/sh
 # Makes a new key, has the old one vouch for it, and adds its signature to a release that the old one signed.
-# Usage: rotate-key.sh OLD NEW DIRECTORY   with OLD.key and OLD.pub at hand
+# If the old key is encrypted, so is the new one. The terminal is asked for the passphrases, unless OLD_FROM says where
+# the old one is, as --passphrase takes it. NEW_FROM does that for the new key, which otherwise keeps OLD_FROM.
+# Usage: rotate-key.sh OLD NEW DIRECTORY [OLD_FROM [NEW_FROM]]   with OLD.key and OLD.pub at hand
 # Users who trust OLD.pub then run:  pqsign verify -p OLD.pub --context key-rotation NEW.pub
 set -eu
-old=$1 new=$2 bundle=$3/release.dsse.json
-pqsign verify -p "$old.pub" --tree "$3" --bundle "$bundle"
-pqsign keygen -o "$new"
-pqsign sign -k "$old.key" --context key-rotation "$new.pub"
-pqsign sign -k "$new.key" --tree "$3" --bundle "$bundle" --add
+old=$1 new=$2 directory=$3 old_from=${4:-} new_from=${5:-${4:-}}
+bundle=$directory/release.dsse.json
+case $(pqsign inspect --json "$old.key") in *'"encrypted":true'*) new_from=${new_from:-prompt} ;; esac
+
+pqsign verify -p "$old.pub" --tree "$directory" --bundle "$bundle"
+pqsign keygen -o "$new" ${new_from:+--passphrase "$new_from"}
+# A successor that nothing vouches for would only be in the way of a second try.
+pqsign sign -k "$old.key" ${old_from:+--passphrase "$old_from"} --expect-key "$old.pub" --context key-rotation "$new.pub" ||
+  { rm -- "$new.key" "$new.pub" && exit 2; }
+pqsign sign -k "$new.key" ${new_from:+--passphrase "$new_from"} --tree "$directory" --bundle "$bundle" --add

@@ -63,3 +63,18 @@ project() {
   pqsign verify -p k.pub --context key-rotation new.pub
   pqsign verify -p k.pub -p new.pub --threshold 2 --tree dist --bundle dist/release.dsse.json
 }
+
+@test "the successor of an encrypted key is encrypted" {
+  export OLD=sesame NEW=barley
+  project
+  pqsign keygen -o old --passphrase env:OLD
+  pqsign sign -k old.key --passphrase env:OLD --tree dist --bundle dist/release.dsse.json
+  exits_harmlessly 2 setsid -w "$REPO/examples/rotate-key.sh" old new dist # there is no terminal to ask
+  exits_harmlessly 2 "$REPO/examples/rotate-key.sh" old new dist env:NEW
+  said "wrong passphrase"
+
+  "$REPO/examples/rotate-key.sh" old new dist env:OLD env:NEW
+  grep -q "BEGIN ENCRYPTED PRIVATE KEY" new.key
+  pqsign pubkey -k new.key --passphrase env:NEW | cmp - new.pub
+  pqsign verify -p old.pub -p new.pub --threshold 2 --tree dist --bundle dist/release.dsse.json
+}
