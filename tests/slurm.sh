@@ -40,10 +40,12 @@ SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=4
+GresTypes=gpu
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=24 Gres=gpu:3
 PartitionName=main Nodes=localhost Default=YES
 EOF
 echo CgroupPlugin=cgroup/v1 >cgroup.conf
+printf 'Name=gpu File=/dev/%s\n' null zero full >gres.conf # Slurm hands out any device as a GPU
 mkdir state spool
 mungekey --create --keyfile munge.key
 daemon munged --foreground --force --socket "$work/munge.socket" --key-file "$work/munge.key" \
@@ -60,6 +62,8 @@ truncate -s 1T tree/0-large # part 0 takes it, and so lives until it is killed
 mapfile -t jobs < <("$examples/submit.sh" key tree out 3)
 only_part_0_is_writing() { [[ -e out/part-1.json && -e out/part-2.json && -n $(find out -name '.pqsign-*') ]]; }
 await only_part_0_is_writing
+asked=$(squeue -h -j "${jobs[0]}_0" -o '%C %b'),$(squeue -h -j "${jobs[1]}" -o %C)
+[[ $asked == 8\ *gpu:1,8 ]] || { echo "the jobs asked for these cores and GPUs: $asked" >&2 && exit 1; }
 scancel --batch --signal=KILL "${jobs[0]}_0"
 drained() { [[ -z $(squeue -h) ]]; }
 await drained
