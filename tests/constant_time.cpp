@@ -53,8 +53,8 @@ bool exercise_signer(Backend& backend, const Algorithm& algorithm, bool planted)
   test::completed_key(algorithm, {}, ByteView(private_keys).first(algorithm.private_key_size));
 
   const Bytes message(count);
-  std::vector<Item> items;
-  for (uint32_t i = 0; i < count; ++i) items.push_back({i % 2, 0, i, MessageForm::Whole});
+  std::vector<Item> items(count);
+  for (uint32_t i = 0; i < count; ++i) items[i] = {i % 2, 0, i, MessageForm::Whole};
   const Bytes randomness(count * algorithm.randomness_size, 3);
   make_secret(randomness);
   Bytes signatures(count * algorithm.signature_size);

@@ -14,7 +14,7 @@ void wipe_vector_registers() {
   if (__builtin_cpu_supports("avx512f")) {
     asm volatile(".irp i,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n vpxord %zmm\\i, %zmm\\i, %zmm\\i\n .endr");
   }
-  if (__builtin_cpu_supports("avx")) {
+  if (__builtin_cpu_supports("avx")) {  // NOLINT(bugprone-branch-clone): it cannot tell one asm from another
     asm volatile("vzeroall");
   } else {
     asm volatile(".irp i,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n pxor %xmm\\i, %xmm\\i\n .endr");

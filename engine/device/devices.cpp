@@ -189,6 +189,7 @@ void Devices::start_gpu() {
 std::vector<Devices::Usage> Devices::usage() const {
   const std::lock_guard lock(mutex_);
   std::vector<Usage> usage;
+  usage.reserve(slots_.size());
   for (const Slot& slot : slots_) usage.push_back({slot.backend->info(), slot.items});
   return usage;
 }
@@ -196,6 +197,7 @@ std::vector<Devices::Usage> Devices::usage() const {
 std::vector<const Devices::Device*> Devices::list() const {
   const std::lock_guard lock(mutex_);
   std::vector<const Device*> devices;
+  devices.reserve(slots_.size());
   for (const Slot& slot : slots_) devices.push_back(&slot);
   return devices;
 }

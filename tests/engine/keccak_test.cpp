@@ -20,8 +20,8 @@ TEST(Keccak, MatchesNistVectors) {
 
 void expect_lanes_match_sponge(const keccak::Absorber& absorber, size_t count) {
   std::mt19937 random(count);
-  std::vector<Bytes> messages;
-  for (size_t i = 0; i < count; ++i) messages.push_back(random_bytes(random, i % 11 == 2 ? random() % 5000 : i));
+  std::vector<Bytes> messages(count);
+  for (size_t i = 0; i < count; ++i) messages[i] = random_bytes(random, i % 11 == 2 ? random() % 5000 : i);
   std::vector<Bytes> outputs(count);
   keccak::hash_in_lanes(
       absorber, count,

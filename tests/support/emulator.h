@@ -17,7 +17,7 @@ void run_block(uint32_t index, const std::function<void()>& thread);
 
 class EmulatedStream final : public gpu::Stream {
  public:
-  void make_current() const {}
+  void make_current() const override {}
 
   template <class Kernel>
   void launch(const Kernel& kernel) {
