@@ -1,63 +1,18 @@
 #include "formats/envelopes/bundle.h"
 
 #include <fmt/chrono.h>
-#include <simdjson.h>
 
 #include <algorithm>
 
-#include "engine/core/error.h"
-#include "formats/text/text.h"
+#include "formats/envelopes/json_fields.h"
 
 namespace pqsign {
 namespace {
 
-namespace dom = simdjson::dom;
+using namespace json_fields;
 
 constexpr std::string_view statement_type = "https://in-toto.io/Statement/v1";
 constexpr std::string_view predicate_type = "urn:pqsign:release:v1";
-
-template <class T>
-T as(dom::element element, std::string_view what) {
-  T value;
-  if (element.get(value) != simdjson::SUCCESS) throw InputError(fmt::format("its '{}' is of the wrong type", what));
-  return value;
-}
-
-// Parsers differ on which of two equal names wins, so a repeated one is refused.
-std::optional<dom::element> find(dom::object object, std::string_view name) {
-  std::optional<dom::element> found;
-  for (const auto field : object) {
-    if (field.key != name) continue;
-    if (found) throw InputError(fmt::format("its field '{}' is repeated", name));
-    found = field.value;
-  }
-  return found;
-}
-
-template <class T>
-T member(dom::object object, std::string_view name) {
-  const std::optional<dom::element> found = find(object, name);
-  if (!found) throw InputError(fmt::format("it has no '{}'", name), Remedy::GiveBundle);
-  return as<T>(*found, name);
-}
-
-dom::object parse_object(dom::parser& parser, ByteView text, std::string_view what) {
-  dom::object object;
-  const auto code = text.empty() ? simdjson::EMPTY : parser.parse(text.data(), text.size()).get(object);
-  if (code == simdjson::MEMALLOC) throw std::bad_alloc();
-  if (code != simdjson::SUCCESS) {
-    throw InputError(fmt::format("{} is not one whole JSON object", what), Remedy::GiveBundle);
-  }
-  return object;
-}
-
-SecretBytes base64_member(dom::object object, std::string_view name) {
-  SecretBytes bytes;
-  if (!from_loose_base64(member<std::string_view>(object, name), bytes)) {
-    throw InputError(fmt::format("its '{}' is not base64", name));
-  }
-  return bytes;
-}
 
 std::string fields_other_than(dom::object object, std::initializer_list<std::string_view> known) {
   std::string others;
@@ -96,9 +51,10 @@ std::string DsseEnvelope::signed_header() const {
 DsseEnvelope parse_envelope(SecretBytes text) {
   normalise_text(text);
   dom::parser parser;
-  const dom::object object = parse_object(parser, text, "it");
+  const dom::object object = parse_object(parser, text, "it", Remedy::GiveBundle);
   text = SecretBytes();
-  DsseEnvelope envelope{std::string(member<std::string_view>(object, "payloadType")), base64_member(object, "payload")};
+  DsseEnvelope envelope{std::string(member<std::string_view>(object, "payloadType", Remedy::GiveBundle)),
+                        base64_member(object, "payload")};
   for (const dom::element element : member<dom::array>(object, "signatures")) {
     if (envelope.signatures.size() == most_bundle_signatures) {
       throw InputError(fmt::format("it has more than the limit of {} signatures", most_bundle_signatures));
@@ -141,11 +97,7 @@ Statement parse_statement(const DsseEnvelope& envelope) {
   }
   const auto predicate = member<dom::object>(object, "predicate");
   statement.created = member<std::string_view>(predicate, "created");
-  for (const auto field : member<dom::object>(predicate, "meta")) {
-    if (!statement.meta.emplace(field.key, as<std::string_view>(field.value, "meta")).second) {
-      throw InputError(fmt::format("its meta key '{}' is repeated", field.key));
-    }
-  }
+  statement.meta = meta_member(predicate);
   return statement;
 }
 
@@ -157,12 +109,8 @@ SecretBytes write_statement(const Statement& statement) {
     text += fmt::format(R"({}{{"name":{},"digest":{{"{}":"{}"}}}})", std::exchange(comma, ","),
                         json_string(subject.path), digest.algorithm->name, to_hex(digest.view()));
   }
-  text += fmt::format(R"(],"predicateType":"{}","predicate":{{"meta":{{)", predicate_type);
-  comma = "";
-  for (const auto& [key, value] : statement.meta) {
-    text += fmt::format("{}{}:{}", std::exchange(comma, ","), json_string(key), json_string(value));
-  }
-  text += fmt::format(R"(}},"created":{}}}}})", json_string(statement.created));
+  text += fmt::format(R"(],"predicateType":"{}","predicate":{{"meta":{},"created":{}}}}})", predicate_type,
+                      write_meta(statement.meta), json_string(statement.created));
   return {text.begin(), text.end()};
 }
 
