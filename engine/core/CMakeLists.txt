@@ -1,5 +1,5 @@
 pqsign_layer(core algorithm.cpp batch.cpp digest.cpp key.cpp known_answer.cpp message.cpp random.cpp secret.cpp
-  signature.cpp keccak/lane_hasher.cpp keccak/sponge.cpp)
+  signature.cpp keccak/lane_hasher.cpp keccak/parallel_hash.cpp keccak/sponge.cpp)
 pqsign_kernels(core keccak/avx2.cpp keccak/avx512.cpp gpu/cuda_stream.cu)
 target_link_libraries(core PUBLIC OpenSSL::Crypto Threads::Threads)
 if(PQSIGN_CUDA)

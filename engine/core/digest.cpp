@@ -8,7 +8,7 @@
 namespace pqsign {
 namespace {
 
-constexpr std::array<DigestAlgorithm, 11> digests = {{
+constexpr std::array<DigestAlgorithm, 12> digests = {{
     {"sha224", "SHA2-224", 28, 4},
     {"sha256", "SHA2-256", 32, 1},
     {"sha384", "SHA2-384", 48, 2},
@@ -20,6 +20,7 @@ constexpr std::array<DigestAlgorithm, 11> digests = {{
     {"sha3_512", "SHA3-512", 64, 10},
     {"shake256", "SHAKE-256", 64, 12},
     {"blake2b", "BLAKE2B-512", 64, 0},
+    {"parallelhash256", nullptr, 64, 0},
 }};
 
 void require(int status, const DigestAlgorithm& algorithm) {
@@ -33,11 +34,19 @@ const DigestAlgorithm* find_digest(std::string_view name) {
   return found == digests.end() ? nullptr : found;
 }
 
-Hasher::Hasher() : context_(EVP_MD_CTX_new()) {
+const DigestAlgorithm& parallelhash256() { return digests.back(); }
+
+Hasher::Hasher(const keccak::Absorber& absorber) : context_(EVP_MD_CTX_new()), absorber_(&absorber) {
   if (!context_) throw std::bad_alloc();
 }
 
 void Hasher::start(const DigestAlgorithm& algorithm) {
+  parallel_.reset();
+  if (&algorithm == &parallelhash256()) {
+    parallel_ = std::make_unique<keccak::ParallelHash>(*absorber_);
+    algorithm_ = &algorithm;
+    return;
+  }
   // A context that is given no digest keeps the one it had, which spares a lookup under libcrypto's lock.
   const Owned<EVP_MD, EVP_MD_free> fetched(
       algorithm_ == &algorithm ? nullptr : EVP_MD_fetch(nullptr, algorithm.libcrypto_name, nullptr));
@@ -47,11 +56,16 @@ void Hasher::start(const DigestAlgorithm& algorithm) {
 }
 
 void Hasher::update(ByteView bytes) {
+  if (parallel_) return parallel_->absorb(bytes);
   require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()), *algorithm_);
 }
 
 Digest Hasher::finish() {
   Digest digest{algorithm_};
+  if (parallel_) {
+    parallel_->finish(digest.bytes);
+    return digest;
+  }
   const bool extendable = (EVP_MD_get_flags(EVP_MD_CTX_get0_md(context_.get())) & EVP_MD_FLAG_XOF) != 0;
   require(extendable ? EVP_DigestFinalXOF(context_.get(), digest.bytes.data(), algorithm_->size)
                      : EVP_DigestFinal_ex(context_.get(), digest.bytes.data(), nullptr),

@@ -1,19 +1,21 @@
-// The digests of pre-hashing, bundles and checksum lists, by libcrypto.
+// The digests of pre-hashing, bundles and checksum lists. All but one are libcrypto's.
 #pragma once
 
 #include <openssl/evp.h>
 
 #include <array>
+#include <memory>
 #include <string_view>
 
 #include "engine/core/bytes.h"
+#include "engine/core/keccak/parallel_hash.h"
 #include "engine/core/owned.h"
 
 namespace pqsign {
 
 struct DigestAlgorithm {
-  std::string_view name;  // as options and in-toto spell it
-  const char* libcrypto_name;
+  std::string_view name;       // as options and in-toto spell it
+  const char* libcrypto_name;  // null for parallelhash256
   size_t size;
   uint8_t nist_number;  // the last arc of its OID, below 2.16.840.1.101.3.4.2; 0 if it has none there
 
@@ -22,6 +24,9 @@ struct DigestAlgorithm {
 
 // Null for an unknown name.
 const DigestAlgorithm* find_digest(std::string_view name);
+
+// ParallelHash256 with blocks of 65,536 bytes, 64 bytes of output and no customization.
+const DigestAlgorithm& parallelhash256();
 
 struct Digest {
   const DigestAlgorithm* algorithm = nullptr;
@@ -34,7 +39,9 @@ struct Digest {
 // One digest after another, without allocating for each.
 class Hasher {
  public:
-  Hasher();
+  // `absorber` serves parallelhash256 alone.
+  explicit Hasher(const keccak::Absorber& absorber);
+  Hasher() : Hasher(keccak::portable_absorber) {}
 
   void start(const DigestAlgorithm& algorithm);
   void update(ByteView bytes);
@@ -45,6 +52,8 @@ class Hasher {
  private:
   Owned<EVP_MD_CTX, EVP_MD_CTX_free> context_;
   const DigestAlgorithm* algorithm_ = nullptr;
+  const keccak::Absorber* absorber_;
+  std::unique_ptr<keccak::ParallelHash> parallel_;  // in place of the context
 };
 
 }  // namespace pqsign

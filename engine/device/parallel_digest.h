@@ -1,0 +1,16 @@
+// The digest `parallelhash256` of one message, on many cores.
+#pragma once
+
+#include <functional>
+
+#include "engine/core/digest.h"
+
+namespace pqsign {
+
+// Fills `part` with the message's bytes from `offset` on, or throws. Several threads call it at once.
+using ReadPart = std::function<void(uint64_t offset, ByteSpan part)>;
+
+// It uses at most `threads` threads, the caller's among them, and half a MiB for each.
+Digest parallel_digest(const keccak::Absorber& absorber, unsigned threads, uint64_t size, const ReadPart& read);
+
+}  // namespace pqsign
