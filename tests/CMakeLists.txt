@@ -18,6 +18,8 @@ if(CMAKE_BUILD_TYPE STREQUAL Sanitized)
   add_compile_definitions(PQSIGN_ROLLED PQSIGN_SANITIZED)
 endif()
 
+add_subdirectory(schemes/toy)
+
 if(CMAKE_CROSSCOMPILING)
   add_library(gtest_from_source STATIC /usr/src/googletest/googletest/src/gtest-all.cc
     /usr/src/googletest/googletest/src/gtest_main.cc)
@@ -33,7 +35,7 @@ set(emulated support/falcon_emulated.cpp support/mldsa_emulated.cpp support/mlke
 add_library(test_support STATIC support/backends.cpp support/emulator.cpp support/vectors.cpp support/workload.cpp
   support/falcon_textbook.cpp ${emulated})
 set_source_files_properties(${emulated} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(test_support PUBLIC test_headers GTest::gtest_main PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(test_support PUBLIC test_headers toy GTest::gtest_main PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(test_support PRIVATE DEFAULT_VECTORS="${PROJECT_SOURCE_DIR}/../shared/vectors")
 target_compile_options(test_support PRIVATE -O1 -UNDEBUG)  # the emulated kernels keep their range assertions
 

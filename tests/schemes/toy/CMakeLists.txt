@@ -1,0 +1,1 @@
+pqsign_scheme(toy SOURCES portable.cpp)
