@@ -75,7 +75,7 @@ void complete_key_pair(ByteSpan private_key, ByteSpan public_key) {
 // Algorithm 6.
 template <class P>
 void generate_key_pair(ByteView xi, ByteSpan private_key, ByteSpan public_key) {
-  const auto expanded = hash<2 * seed_size + hash_size>(xi, two_bytes(P::k + 256 * P::l));
+  const auto expanded = hash<2 * seed_size + hash_size>(xi, std::array<uint8_t, 2>{P::k, P::l});
   const ByteView rho = ByteView(expanded).first(seed_size);
   const ByteView rho_prime = ByteView(expanded).subspan(seed_size, hash_size);
   const ByteView key = ByteView(expanded).last(seed_size);
@@ -87,9 +87,18 @@ void generate_key_pair(ByteView xi, ByteSpan private_key, ByteSpan public_key) {
   complete_key_pair<P>(private_key, public_key);
 }
 
-// How one pass through the loop of Algorithm 7 ends. As in the designers' code, this is public: it does not depend on
-// s1 and s2, and t0 is not a secret in the scheme's proof.
-enum class Attempt { Accepted, LargeR0, LargeZ, LargeCt0, ManyHints };
+// How one pass through the loop of Algorithm 7 ends: with a signature, or with the first check that rejected it.
+//
+// The signer branches on this, so it shows in the time taken, as it does in the designers' code. That is safe. The
+// bounds on z and r0 are chosen so that the chance of passing them is the same whatever s1 and s2 are. The other two
+// checks depend on t0, which is left out of the public key only to shorten it: the scheme's proof treats it as public.
+enum class Attempt {
+  Accepted,
+  LargeR0,    // line 23: the low bits of w - c s2 are so near a boundary that the signature would tell of s2
+  LargeZ,     // line 23: z = y + c s1 is so near the edge of y's range that it would tell of s1
+  LargeCt0,   // line 28: c t0 moves w further than a hint can make up for
+  ManyHints,  // line 28: the hint has more ones than a signature has room for
+};
 
 template <class P>
 class SigningKey {
@@ -122,6 +131,7 @@ class SigningKey {
 
   // Lines 11 to 33. Only an accepted attempt writes to `signature`.
   Attempt attempt(ByteView mu, const Hash& rho_2prime, int kappa, ByteSpan signature) const {
+    // Commit to a mask y, by the high bits of w = A y.
     std::array<Poly, P::l> y;
     std::array<NttPoly, P::l> y_hat;
     for (int s = 0; s < P::l; ++s) {
@@ -138,7 +148,7 @@ class SigningKey {
       simple_bit_pack(w1, P::w1_bits, &w1_encoded[r * packed_size(P::w1_bits)]);
     }
 
-    // The challenge of a rejected attempt is a hash of values that are never shown.
+    // The challenge c. It may be public even if the attempt is rejected: it is then a hash of values never shown.
     const auto c_tilde = declassified(hash<P::c_tilde_size>(mu, w1_encoded));
     const NttPoly c_hat = ntt(sample_in_ball_vartime<P>(c_tilde));
 
@@ -152,6 +162,7 @@ class SigningKey {
       if (declassified(reaches(r0, P::gamma2 - P::beta))) return Attempt::LargeR0;  // see Attempt
     }
 
+    // The response.
     std::array<Poly, P::l> z;
     for (int s = 0; s < P::l; ++s) {
       const Poly cs1 = small_product(c_hat, s1_hat_[s]);
@@ -159,6 +170,7 @@ class SigningKey {
       if (declassified(reaches(z[s], P::gamma1 - P::beta))) return Attempt::LargeZ;  // see Attempt
     }
 
+    // The hint marks where a verifier, who lacks t0, would get other high bits of w.
     HintWriter<P> h;
     for (int r = 0; r < P::k; ++r) {
       const Poly ct0 = small_product(c_hat, t0_hat_[r]);

@@ -1,7 +1,12 @@
-// The NTRU equation in integers, a G - b F = q, by division steps (Bernstein and Yang, ePrint 2019/266).
+// Solves the NTRU equation at the bottom of the recursion, where it is in integers: a G - b F = q.
 //
-// After N steps, u a + v b = 1 for two tiny fractions u and v over 2^N. So the real solutions are
-// (F, G) = (-q v, q u) + t (a, b), and they are integers when t = q v / a modulo 1, as a 2-adic quotient.
+// That takes an extended gcd in constant time, by the division steps of Bernstein and Yang (ePrint 2019/266). Their
+// batched form here is that of libsecp256k1 (its doc/safegcd_implementation.md): delta starts at 1/2, and a round of
+// steps is worked out on the lowest limbs alone, as a matrix, which is then applied to the whole numbers.
+//
+// After N steps, u a + v b = 1, where u and v are tiny fractions with the denominator 2^N. So the solutions in real
+// numbers are (F, G) = (-q v, q u) + t (a, b), for any t. They are integers when t = q v / a modulo 1, where the
+// division is modulo a power of two.
 #pragma once
 
 #include "engine/schemes/falcon/keygen/limbs.h"
@@ -19,8 +24,11 @@ class Bezout {
 
   PQ_DEVICE Bezout(Scratch<P>& scratch, const int32_t* a, const int32_t* b) : scratch_(scratch), a_(a), b_(b) {}
 
-  // Runs the steps, and says whether a and b are coprime. On a and b + 2^K they take the same course as on a and b, and
-  // leave the cofactor v in the upper limbs, at no further cost.
+  // Runs the steps on (x, y) = (a, b), and says whether a and b are coprime.
+  //
+  // The usual way to get v is to carry a second pair of numbers through the steps. Here y starts as b + 2^K instead,
+  // where K is one limb more than N. A step looks only at the lowest bits, which that 1 never reaches, so the steps are
+  // the same. They are linear too, so x ends as the gcd plus 2^K v: the gcd in its lowest limb, and v above it.
   PQ_DEVICE bool run() {
     Team::each(length + 1, [x = number(0, 0), y = number(0, 1), a = a_, b = b_](int i) {
       x[i] = i < Size ? a[i] : 0;
@@ -41,7 +49,7 @@ class Bezout {
       });
     }
     const auto gcd = static_cast<uint32_t>(sign());
-    return ((gcd + 1) & ~2U) == 0;
+    return ((gcd + 1) & ~2U) == 0;  // whether it is 1 or -1, without a branch
   }
 
   // The product v b, which is of the order of 1. The limbs that are read cover every likely size of b, and so of v.
@@ -53,7 +61,8 @@ class Bezout {
     return share;
   }
 
-  // Writes t, a fraction of `rounds` limbs, by Hensel's division.
+  // Writes t, a fraction of `rounds` limbs, by Hensel's division: long division from the lowest limb up, in
+  // which each digit is the one that clears the lowest limb of what is left.
   PQ_DEVICE void write_fraction(int32_t* t) const {
     int64_t* rest = scratch_.sums;
     const int32_t* a = a_;
@@ -99,16 +108,17 @@ class Bezout {
     Steps steps{{1, 0}, {0, 1}};
     PQ_UNROLL
     for (int step = 0; step < limb_bits; ++step) {
+      // Each mask is all ones or all zeros, and (x ^ mask) - mask negates x under it.
       const int32_t odd = negative_mask(static_cast<int32_t>(y << 31));
       const int32_t subtract = negative_mask(-twice_delta);
       const int32_t swap = odd & subtract;
       y += ((x ^ subtract) - subtract) & odd;
       steps.y.of_x += ((steps.x.of_x ^ subtract) - subtract) & odd;
       steps.y.of_y += ((steps.x.of_y ^ subtract) - subtract) & odd;
-      x += y & swap;
+      x += y & swap;  // y is now the old y - x, so this makes x the old y
       steps.x.of_x = 2 * (steps.x.of_x + (steps.y.of_x & swap));
       steps.x.of_y = 2 * (steps.x.of_y + (steps.y.of_y & swap));
-      twice_delta = (twice_delta ^ swap) - swap + 2;
+      twice_delta = (twice_delta ^ swap) - swap + 2;  // 1 - delta after a swap, else 1 + delta
       y >>= 1;
     }
     return steps;
