@@ -55,8 +55,12 @@ bool exercise_signer(Backend& backend, const Algorithm& algorithm, bool planted)
   const Bytes message(count);
   std::vector<Item> items(count);
   for (uint32_t i = 0; i < count; ++i) items[i] = {i % 2, 0, i, MessageForm::Whole};
-  const Bytes randomness(count * algorithm.randomness_size, 3);
+  Bytes randomness(count * algorithm.randomness_size, 3);
   make_secret(randomness);
+  if (algorithm.shape_randomness != nullptr) {
+    algorithm.shape_randomness(backend.absorber(), {algorithm, items, message, public_keys, private_keys}, false,
+                               randomness);
+  }
   Bytes signatures(count * algorithm.signature_size);
   Bytes verdicts(count);
   backend.sign_and_verify({algorithm, items, message, public_keys, private_keys}, randomness, signatures, verdicts);

@@ -1,8 +1,7 @@
 #include "engine/core/secret.h"
 
+#include <alloca.h>
 #include <openssl/crypto.h>
-
-#include <array>
 
 namespace pqsign {
 namespace {
@@ -25,8 +24,8 @@ void wipe_vector_registers() {
 }  // namespace
 
 __attribute__((noinline)) StackWiper::~StackWiper() {
-  std::array<uint8_t, size_t{256} * 1024> below;  // more than the deepest back end uses
-  wipe(below);
+  auto* below = static_cast<uint8_t*>(alloca(depth_));
+  wipe({below, depth_});
   wipe_vector_registers();
 }
 

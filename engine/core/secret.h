@@ -55,10 +55,17 @@ using SecretBytes = SecretVector<uint8_t>;
 // x86-64 it clears the vector registers too.
 class StackWiper {
  public:
-  StackWiper() = default;
+  // Depths, in bytes.
+  static constexpr size_t any_back_end = size_t{256} * 1024;
+  static constexpr size_t one_sponge = size_t{16} * 1024;
+
+  explicit StackWiper(size_t depth = any_back_end) : depth_(depth) {}
   StackWiper(const StackWiper&) = delete;
   StackWiper& operator=(const StackWiper&) = delete;
   ~StackWiper();
+
+ private:
+  size_t depth_;
 };
 
 // Compares in time that depends on the sizes alone. The answer is public.

@@ -5,6 +5,7 @@
 
 #include "engine/core/secret.h"
 #include "engine/schemes/falcon/field.h"
+#include "engine/schemes/falcon/rounding.h"
 #include "engine/schemes/falcon/tree.h"
 
 namespace pqsign::falcon {
@@ -104,6 +105,7 @@ class KeyCheck {
 
 bool derive_public_key(const Algorithm& algorithm, ByteView private_key, ByteSpan public_key) {
   const StackWiper wiper;
+  const StandardRounding rounding;
   return with_parameters(
       algorithm.set, [&]<class P>(P) __attribute__((noinline)) {
         return KeyCheck<P>().run(private_key.data(), public_key.data());

@@ -3,6 +3,7 @@
 
 #include "engine/core/kernels.h"
 #include "engine/schemes/falcon/keygen/host.h"
+#include "engine/schemes/falcon/rounding.h"
 #include "engine/schemes/falcon/signer.h"
 #include "engine/schemes/falcon/verifier.h"
 
@@ -12,12 +13,14 @@ namespace pqsign::falcon {
 template <class L, class KeccakLanes, const keccak::Absorber& Absorber>
 struct Kernels {
   static bool generate(const KeyBatch& batch) {
+    const StandardRounding rounding;
     return with_parameters(batch.algorithm.set, [&]<class P>(P) {
       return keygen::generate<KeccakLanes, P>(batch.seeds, batch.public_keys, batch.private_keys);
     });
   }
 
   static bool sign(const Batch& batch, std::span<const uint32_t> order, ByteView randomness, ByteSpan signatures) {
+    const StandardRounding rounding;
     return with_parameters(batch.algorithm.set, [&]<class P>(P) {
       return Signer<L, P>::sign(Absorber, batch, order, randomness, signatures);
     });

@@ -8,10 +8,6 @@ namespace pqsign::falcon {
 namespace {
 
 // The value is the salt, then the state of SHAKE256(salt, message); see message.h.
-void draw_salt(const Key& /*key*/, ByteView randomness, ByteSpan value) {
-  std::copy_n(randomness.begin(), salt_size, value.begin());
-}
-
 void take_salt(const Key& /*key*/, ByteView signature, ByteSpan value) {
   std::copy_n(&signature[salt_offset], salt_size, value.begin());
 }
@@ -33,7 +29,7 @@ size_t unfilled_size(ByteView filled) { return as_text(filled).find_last_not_of(
 constexpr MessageRules message_rules = {.hashed_size = hashed_size,
                                         .to_sign = point_pass,
                                         .to_verify = point_pass,
-                                        .begin_signing = draw_salt,
+                                        .begin_signing = hedge_salt,
                                         .begin_verifying = take_salt,
                                         .single_use = true};
 

@@ -3,6 +3,7 @@
 
 #include "engine/core/algorithm.h"
 #include "engine/schemes/falcon/checks.h"
+#include "engine/schemes/falcon/hedging.h"
 #include "engine/schemes/falcon/parameters.h"
 
 namespace pqsign::falcon {
@@ -41,6 +42,7 @@ constexpr Algorithm row(std::string_view name, std::string_view oid, OtherOids o
                     .deterministic = lacking("signing a message twice with one salt can give the key away")},
           .signature_form = &signature_form,
           .messages = &message_rules,
+          .shape_randomness = hedge,
           .gives_known_answers = gives_known_answers,
           .kernels = {&portable_kernels, PQ_IF_X86(avx2_kernels), PQ_IF_X86(avx512_kernels), PQ_IF_CUDA(cuda_kernels)}};
 }
