@@ -61,16 +61,25 @@ TEST_P(Agreement, ManyKeysInOneBatch) {
   expect_same_bytes(backend(), reference(count, count, true), 4096);
 }
 
+// The oracle makes its keys one at a time, so that the portable form's batch is held to something too.
 TEST_P(Agreement, KeysFromTheSameSeeds) {
+  const Algorithm& alg = algorithm();
   const size_t count = slow() ? 1 : is("cuda") ? 300 : 19;
   std::mt19937 random(8);
-  const Bytes seeds = random_bytes(random, count * algorithm().seed_size);
-  const auto keys_of = [&](Backend& maker) {
-    std::pair keys{Bytes(count * algorithm().public_key_size), Bytes(count * algorithm().private_key_size)};
-    maker.generate({algorithm(), seeds, keys.first, keys.second});
-    return keys;
-  };
-  EXPECT_TRUE(keys_of(backend()) == keys_of(oracle()));
+  const Bytes seeds = random_bytes(random, count * alg.seed_size);
+  Bytes public_keys(count * alg.public_key_size);
+  Bytes private_keys(count * alg.private_key_size);
+  backend().generate({alg, seeds, public_keys, private_keys});
+  for (size_t i = 0; i < count; ++i) {
+    Bytes public_key(alg.public_key_size);
+    Bytes private_key(alg.private_key_size);
+    oracle().generate({alg, element(ByteView(seeds), i, alg.seed_size), public_key, private_key});
+    EXPECT_TRUE(std::ranges::equal(element(ByteView(public_keys), i, alg.public_key_size), public_key)) << i;
+    EXPECT_TRUE(std::ranges::equal(element(ByteView(private_keys), i, alg.private_key_size), private_key)) << i;
+
+    Bytes derived(alg.public_key_size);
+    EXPECT_TRUE(alg.keys.derive_public_key(alg, private_key, derived) && derived == public_key) << i;
+  }
 }
 
 TEST_P(Agreement, SelfCheckPassesGoodSignaturesOnly) {
