@@ -77,6 +77,7 @@ std::unique_ptr<Backend> Devices::open_cuda(std::optional<int> index, unsigned s
 }
 
 void Devices::add(std::unique_ptr<Backend> backend, bool gpu) {
+  if (const std::string notice = gpu ? backend->info().notice : ""; !notice.empty() && warn_) warn_(notice);
   const std::lock_guard lock(mutex_);
   Slot& slot = slots_.emplace_back();
   slot.backend = std::move(backend);

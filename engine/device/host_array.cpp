@@ -13,7 +13,7 @@ bool is_ordinary(const std::pmr::memory_resource& memory) { return &memory == st
 }  // namespace
 
 void HostArray::reserve_in(std::pmr::memory_resource& memory, size_t capacity) {
-  if (capacity <= block_.size() && (is_ordinary(memory) || &memory == memory_)) return;
+  if (capacity <= block_.size() && (is_ordinary(memory) || memory == *memory_)) return;
   move_to(memory, capacity);
 }
 

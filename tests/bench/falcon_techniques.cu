@@ -30,7 +30,7 @@ void compare(size_t count) {
   const Key key = test::completed_key(algorithm, Bytes(seed_size), {});
   const std::vector<Item> items(count, {0, 0, 0, MessageForm::Whole});
   const Batch batch{algorithm, items, {}, key.public_key, key.private_key};
-  HostBlock block(cuda::pinned_memory());
+  HostBlock block(cuda::pinned_memory(0));
   const auto arrays =
       block.divide(std::array{count * randomness_size, count * P::signature_size, count * P::signature_size});
   fill_random(arrays[0]);

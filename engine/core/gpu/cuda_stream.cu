@@ -13,21 +13,47 @@ void check(cudaError_t status, const char* action) {
                     status == cudaErrorMemoryAllocation ? Remedy::UseLessGpuMemory : Remedy::CheckGpu);
 }
 
-std::pmr::memory_resource& pinned_memory() {
-  static class : public std::pmr::memory_resource {
-    void* do_allocate(size_t size, size_t /*alignment*/) override {
-      size = divide_up(size, huge_page_size) * huge_page_size;
-      Owned<char, std::free> memory = allocate_huge_pages(size);
-      std::memset(memory.get(), 0, size);  // faults it in on this thread, not under the driver's lock
-      check(cudaHostRegister(memory.get(), size, cudaHostRegisterPortable), "pin host memory");
-      return memory.release();
-    }
-    void do_deallocate(void* memory, size_t /*size*/, size_t /*alignment*/) override {
-      if (cudaHostUnregister(memory) == cudaSuccess) std::free(memory);  // else the GPU may still reach it
-    }
-    bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
-  } resource;
-  return resource;
+namespace {
+
+// CUDA pins memory through the calling thread's current GPU. Where none was chosen, it would open a context on GPU 0.
+class PinnedMemory final : public std::pmr::memory_resource {
+ public:
+  explicit PinnedMemory(int device) : device_(device) {}
+
+ private:
+  void* do_allocate(size_t size, size_t /*alignment*/) override {
+    size = divide_up(size, huge_page_size) * huge_page_size;
+    Owned<char, std::free> memory = allocate_huge_pages(size);
+    std::memset(memory.get(), 0, size);  // faults it in on this thread, not under the driver's lock
+    check(cudaSetDevice(device_), "select the GPU");
+    check(cudaHostRegister(memory.get(), size, cudaHostRegisterPortable), "pin host memory");
+    return memory.release();
+  }
+
+  // Memory that stays pinned is not freed, since the GPU may still reach it.
+  void do_deallocate(void* memory, size_t /*size*/, size_t /*alignment*/) override {
+    if (cudaSetDevice(device_) == cudaSuccess && cudaHostUnregister(memory) == cudaSuccess) std::free(memory);
+  }
+
+  bool do_is_equal(const memory_resource& other) const noexcept override {
+    return dynamic_cast<const PinnedMemory*>(&other) != nullptr;
+  }
+
+  int device_;
+};
+
+}  // namespace
+
+std::pmr::memory_resource& pinned_memory(int device) {
+  static std::vector<PinnedMemory> resources = [] {  // it never changes after this
+    int count = 0;
+    check(cudaGetDeviceCount(&count), "count the GPUs");
+    std::vector<PinnedMemory> all;
+    all.reserve(count);
+    for (int index = 0; index < count; ++index) all.emplace_back(index);
+    return all;
+  }();
+  return resources.at(device);
 }
 
 CudaStream::CudaStream(int device) : device_(device) {
@@ -59,6 +85,9 @@ CudaStream::CudaStream(int device) : device_(device) {
   check(cudaMallocHost(&watched, sizeof *watched), "pin host memory");
   watched_.reset(watched);
 }
+
+// The members go after this, and would otherwise be released through GPU 0.
+CudaStream::~CudaStream() { cudaSetDevice(device_); }
 
 void CudaStream::make_current() const { check(cudaSetDevice(device_), "select the GPU"); }
 

@@ -17,8 +17,8 @@ namespace pqsign::cuda {
 // Throws DeviceError unless `status` is success.
 void check(cudaError_t status, const char* action);
 
-// Page-locked host memory that every GPU can reach.
-std::pmr::memory_resource& pinned_memory();
+// Page-locked host memory that every GPU can reach. Only `device` is opened for it.
+std::pmr::memory_resource& pinned_memory(int device);
 
 template <class Kernel>
 __global__ __launch_bounds__(gpu::block_threads, Kernel::blocks_per_sm) void run_kernel(const Kernel kernel) {
@@ -39,6 +39,7 @@ constexpr int shared_memory_percent = 43;
 class CudaStream : public gpu::Stream {
  public:
   explicit CudaStream(int device);
+  ~CudaStream() override;
 
   // CUDA's current device belongs to the thread, and any thread may take up a stream.
   void make_current() const final;
