@@ -10,17 +10,57 @@ enum class Remedy {
   ChooseAnotherDevice,
   NameDevices,
   UseCpu,
+  SignAgainOnCpu,
+  TimeAllOperations,
   UseLessGpuMemory,
 
   // Keys
   CheckPassphrase,
   ListAlgorithms,
+  GivePassphrase,
+  GivePrivateKey,
+  GivePublicKey,
+  MakeKemKey,
+  ChooseAnotherKeyName,
+  ChooseOneKey,
+  UseBundleOrAnotherKey,
 
   // Lists and records
   ReadManifestAsNul,
   ReadManifestAsPaths,
   SignWholeLines,
   GiveBundle,
+
+  // What is signed
+  CheckContentAndMode,
+  InspectSigners,
+  AgreeOnContext,
+  UseStrongerPrehash,
+  AcceptExternalMu,
+  SignRecordsAsLines,
+  GiveSignatureList,
+
+  // Files and trees
+  CheckPath,
+  TakeTree,
+  LeaveOutRoot,
+  GiveWiderRoot,
+  FollowLinks,
+  FollowOrExcludeLink,
+  FollowOrExcludeDirectory,
+  ExcludeDanglingLink,
+  Exclude,
+  RenameOrExclude,
+  LeaveOutSignatures,
+
+  // Outputs
+  Force,
+  ForceOrWriteElsewhere,
+  AddOrForce,
+  WriteSignaturesElsewhere,
+  ExcludeShardOutputs,
+  NameOutputOrUseText,
+  ResumeNeedsFile,
 };
 
 }  // namespace pqsign

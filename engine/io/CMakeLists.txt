@@ -1,0 +1,3 @@
+pqsign_layer(io file.cpp growth.cpp line_reader.cpp output.cpp paths.cpp pending_file.cpp root.cpp tree.cpp)
+target_link_libraries(io PUBLIC formats)
+set_target_properties(io PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -1,0 +1,51 @@
+// What the library needs from whoever calls it. It has no state of its own, and prints nothing.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/core/algorithm.h"
+#include "engine/core/secret.h"
+#include "engine/io/cancellation.h"
+#include "engine/io/failure.h"
+
+namespace pqsign {
+
+// Hears how a job goes. Any of the job's threads may call it, and the texts may hold any bytes.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+
+  virtual bool wants_details() const { return false; }
+  virtual void detail(const std::string& /*message*/) {}
+  virtual void info(const std::string& /*message*/) {}
+  virtual void warning(const std::string& /*message*/, const Hint& /*hint*/) {}
+
+  // The reason begins with the item's name. These come in the items' order.
+  virtual void item_failed(const Failure& /*failure*/) {}
+  virtual void job_failed(const std::exception& /*cause*/) {}
+
+  // Nothing is written before the first, so until then the process may simply be ended.
+  virtual void work_begins() {}
+  virtual void progress(uint64_t /*items*/, std::optional<double> /*fraction*/) {}
+  virtual void work_ends() {}
+
+  // Results are about to go to an output that someone may be watching.
+  virtual void before_results() {}
+
+  // Empty if there is no one to ask. A new passphrase should be asked for twice.
+  virtual std::optional<SecretBytes> ask_passphrase(const std::string& /*key_name*/, bool /*is_new*/) { return {}; }
+};
+
+// For the devices of a job.
+inline auto warnings_to(Listener& listener) {
+  return [&listener](const std::string& message) { listener.warning(message, {}); };
+}
+
+struct Environment {
+  Algorithms algorithms;
+  Listener& listener;
+  const Cancellation& cancellation;
+};
+
+}  // namespace pqsign

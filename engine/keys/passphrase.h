@@ -1,0 +1,32 @@
+// The passphrase of a command's keys.
+#pragma once
+
+#include "engine/io/environment.h"
+#include "engine/io/paths.h"
+
+namespace pqsign {
+
+// Reads its source, or asks the listener, the first time that it is needed.
+class Passphrase {
+ public:
+  // Throws unless the source is env:NAME, file:PATH, fd:N or "prompt". No source means "prompt".
+  Passphrase(std::optional<std::string> source, Listener& listener);
+
+  // The file that a source reads, if it is one.
+  static OptionalPath path_behind(const std::string& source);
+
+  // What to try on an encrypted key: the first line, then the value as OpenSSL takes it from the same source.
+  std::span<const SecretBytes> to_open(const std::string& key_name);
+
+  // The first line, for a new key. An empty one is an Error.
+  ByteView to_protect(const std::string& key_name);
+
+ private:
+  void obtain(const std::string& key_name, bool is_new);
+
+  std::string source_;
+  Listener& listener_;
+  std::vector<SecretBytes> readings_;
+};
+
+}  // namespace pqsign

@@ -1,0 +1,92 @@
+#include "engine/keys/sources.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+
+#include "formats/text/text.h"
+
+namespace pqsign {
+namespace {
+
+File open_descriptor(const std::string& number) {
+  int descriptor = -1;
+  const char* end = number.data() + number.size();
+  if (std::from_chars(number.data(), end, descriptor).ptr != end || descriptor < 0) {
+    throw RequestError("fd: must be followed by the number of a file descriptor");
+  }
+  return File::duplicate(descriptor, "fd:" + number);
+}
+
+// Base64 of DER begins with M, and base64 of PEM with LS0t.
+bool looks_like_a_key(const std::string& source) {
+  SecretBytes decoded;
+  return source.size() >= 64 && (source.starts_with('M') || source.starts_with("LS0t")) && !status_of(source) &&
+         from_loose_base64(source, decoded);
+}
+
+Sources files_in(const std::string& directory, std::initializer_list<std::string_view> extensions) {
+  Sources files;
+  std::error_code failed;
+  for (const auto& entry : std::filesystem::directory_iterator(directory, failed)) {
+    // As in the shell, * does not match a leading dot: macOS leaves ._NAME files beside the real ones.
+    const bool hidden = entry.path().filename().native().starts_with('.');
+    if (!hidden && std::ranges::count(extensions, entry.path().extension().native()) > 0) files.push_back(entry.path());
+  }
+  if (failed) throw system_error("cannot read " + directory, failed.value());
+  if (files.empty()) {
+    throw KeyError(fmt::format("the directory {} has no *{} file", directory, fmt::join(extensions, " or *")));
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+}  // namespace
+
+std::optional<std::string> after(std::string_view prefix, const std::string& source) {
+  return source.starts_with(prefix) ? std::optional(source.substr(prefix.size())) : std::nullopt;
+}
+
+Sources expand_sources(const Sources& sources, std::initializer_list<std::string_view> extensions) {
+  Sources expanded;
+  for (const std::string& source : sources) {
+    const auto status = path_behind(source) == source ? status_of(source) : std::nullopt;
+    const Sources files = status && S_ISDIR(status->st_mode) ? files_in(source, extensions) : Sources{source};
+    expanded.insert(expanded.end(), files.begin(), files.end());
+  }
+  return expanded;
+}
+
+OptionalPath path_behind(const std::string& source) {
+  if (after("env:", source)) return std::nullopt;
+  const auto number = after("fd:", source);
+  if (!number) return source;
+  return *number == "0" ? "-" : "/dev/fd/" + *number;
+}
+
+SecretBytes read_variable(const std::string& name, IfEmpty if_empty) {
+  const char* value = std::getenv(name.c_str());
+  if (value != nullptr && (*value != '\0' || if_empty == IfEmpty::Accept)) return {value, value + std::strlen(value)};
+  const bool surely_a_name = name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string::npos;
+  throw KeyError(fmt::format("the environment variable {} is {}",
+                             surely_a_name ? name : "that follows env:", value == nullptr ? "not set" : "empty"),
+                 "write env:NAME without a $, and export NAME; CI keeps secrets from the builds of forks");
+}
+
+File open_source(const std::string& source) {
+  if (looks_like_a_key(source)) {
+    throw RequestError("a key's own text was given in place of its file", "put it in a variable, and give env:NAME");
+  }
+  const auto number = after("fd:", source);
+  return number ? open_descriptor(*number) : File::open_input(source);
+}
+
+SecretBytes read_key_source(const std::string& source) {
+  if (const auto name = after("env:", source)) return read_variable(*name, IfEmpty::Refuse);
+  const File file = open_source(source);
+  return file.read_all(S_ISREG(file.status().st_mode) ? largest_key_file : largest_key_stream);
+}
+
+}  // namespace pqsign

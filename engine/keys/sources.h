@@ -1,0 +1,35 @@
+// Where keys come from: files, directories, env:NAME and fd:N.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/io/file.h"
+
+namespace pqsign {
+
+// The first holds a million keys of any kind. A pipe or a device shows that it is too large only by filling memory.
+constexpr size_t largest_key_file = size_t{8} << 30;
+constexpr size_t largest_key_stream = size_t{256} << 20;
+
+using Sources = std::vector<std::string>;
+
+inline constexpr std::string_view private_key_extension = ".key";
+inline constexpr std::string_view public_key_extension = ".pub";
+
+// What follows `prefix`, if the source begins with it.
+std::optional<std::string> after(std::string_view prefix, const std::string& source);
+
+// The sources, with each directory replaced by its files that end in one of `extensions`.
+Sources expand_sources(const Sources& sources, std::initializer_list<std::string_view> extensions);
+
+// A path of the file behind the source, "-" for standard input, or nothing for a variable.
+OptionalPath path_behind(const std::string& source);
+
+// No error of these repeats a source that may be a secret given by mistake.
+enum class IfEmpty { Refuse, Accept };
+SecretBytes read_variable(const std::string& name, IfEmpty if_empty);
+File open_source(const std::string& source);  // not for a variable
+SecretBytes read_key_source(const std::string& source);
+
+}  // namespace pqsign
