@@ -1,0 +1,16 @@
+# The files of each group are compiled as one, since each would otherwise compile fmt again.
+set(run run/job.cpp run/ledger.cpp run/mode.cpp run/output_kind.cpp run/plan.cpp run/verdicts.cpp)
+set(files files/file_list.cpp files/file_reader.cpp files/input_file.cpp files/raw_envelope.cpp files/sign_files.cpp
+  files/signature_files.cpp files/signature_list.cpp files/signature_writer.cpp files/verify_files.cpp)
+set(streams streams/record_envelope.cpp streams/record_reader.cpp streams/sign_stream.cpp streams/stream.cpp
+  streams/verify_stream.cpp kem.cpp)
+set(bundles bundles/dsse_signing.cpp bundles/release.cpp bundles/sign_bundle.cpp bundles/verify_release.cpp)
+set(tools bench.cpp device_survey.cpp inspect.cpp keygen.cpp)
+
+pqsign_layer(jobs)
+foreach(group run files streams bundles tools)
+  target_sources(jobs PRIVATE ${${group}})
+  set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+set_target_properties(jobs PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+target_link_libraries(jobs PUBLIC keys PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,165 @@
+#include "engine/jobs/bundles/release.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/jobs/files/file_reader.h"
+#include "engine/jobs/files/file_source.h"
+#include "formats/lists/names.h"
+
+namespace pqsign {
+namespace {
+
+class DigestChecker {
+ public:
+  DigestChecker(Job& job, const Root& root, std::string_view key_id) : job_(job), key_id_(key_id), reader_(job, root) {}
+
+  void operator()(std::span<const InputFile> files, const Devices::Device& /*device*/, Page& page) {
+    tasks_.resize(files.size());
+    for (size_t i = 0; i < files.size(); ++i) tasks_[i].reset(files[i]);
+    reader_.read(tasks_);
+    for (const FileTask& task : tasks_) {
+      if (task.failure) {
+        job_.failed(page, task.file->label(), *task.failure);
+      } else {
+        job_.ledger().passed(page, task.file->label(), key_id_, task.bytes);
+      }
+    }
+  }
+
+ private:
+  Job& job_;
+  std::string_view key_id_;
+  FileReader reader_;
+  std::vector<FileTask> tasks_;
+};
+
+// The files that a signed text lists, in its order, and by name.
+class Listing {
+ public:
+  Listing(const Root& root, std::vector<InputFile>& files, const std::string& source) : root_(root) {
+    for (InputFile& file : files) {
+      std::string name = tidy_name(file.path);
+      if (!stays_below_root(name)) {
+        throw InputError(fmt::format("{}: the name '{}' is absolute or leads outside the root", source, file.path));
+      }
+      file.path = std::move(name);
+      by_name_.push_back(&file);
+    }
+    std::ranges::sort(by_name_, {}, &InputFile::path);
+    if (const auto twice = std::ranges::adjacent_find(by_name_, {}, &InputFile::path); twice != by_name_.end()) {
+      throw InputError(fmt::format("{}: the name '{}' is repeated", source, (*twice)->path));
+    }
+  }
+
+  // The names in a tree are themselves what was signed. One that the user gave may be spelled in any way.
+  InputFile* find(const InputFile& given) {
+    if (!given.named) return with_name(given.path);
+    if (InputFile* listed = with_name(root_.stored_name(given.path))) return listed;
+    if (by_canonical_name_.empty()) {
+      for (InputFile* listed : by_name_) by_canonical_name_.emplace(root_.canonical_name(listed->path), listed);
+    }
+    const auto found = by_canonical_name_.find(root_.canonical_name(given.path));
+    return found == by_canonical_name_.end() ? nullptr : found->second;
+  }
+
+ private:
+  InputFile* with_name(const std::string& name) const {
+    const auto found = std::ranges::lower_bound(by_name_, name, {}, &InputFile::path);
+    return found != by_name_.end() && (*found)->path == name ? *found : nullptr;
+  }
+
+  const Root& root_;
+  std::vector<InputFile*> by_name_;
+  std::map<std::string, InputFile*> by_canonical_name_;
+};
+
+class ReleaseCheck {
+ public:
+  ReleaseCheck(Job& job, const FileList& given, const ReleaseRules& rules, std::string source)
+      : job_(job), given_(given), rules_(rules), source_(std::move(source)) {}
+
+  void run(std::vector<ListedFile> listed, std::string_view key_id) {
+    std::vector<ListedFile> unusable;
+    files_.reserve(listed.size());
+    for (ListedFile& file : std::exchange(listed, {})) {
+      if (file.details->problem.empty()) {
+        files_.push_back({std::move(file)});
+      } else {
+        unusable.push_back(std::move(file));
+      }
+    }
+    match_given_files();
+    examine(job_, given_.root, files_, {.confined = !rules_.follow_links});
+
+    job_.begin();
+    for (const ListedFile& line : unusable) {
+      job_.ledger().fail_now({source_, line.line}, {Status::Error, line.details->problem, line.details->hint});
+    }
+    if (rules_.allowances.missing) excuse_missing_files();
+    drive_files(job_, given_.root, files_, Hashing::OneAtATime,
+                [&] { return DigestChecker(job_, given_.root, key_id); });
+    for (const InputFile* file : unlisted_) report_unlisted(*file);
+  }
+
+ private:
+  // A manifest that picks the files may list digests of its own, which must match too.
+  void match_given_files() {
+    Listing listing(given_.root, files_, source_);
+    for (const InputFile& given : given_.files) {
+      InputFile* listed = given.named && given.failure() ? nullptr : listing.find(given);
+      if (listed == nullptr) {
+        unlisted_.push_back(&given);
+      } else if (given.named) {
+        listed->named = true;
+        if (given.details) add_digests(listed->detail(), *given.details);
+      }
+    }
+    if (rules_.only_given) std::erase_if(files_, [](const InputFile& file) { return !file.named; });
+  }
+
+  static void add_digests(ListedDetails& to, const ListedDetails& from) {
+    for (const Digest& digest : from.digests) {
+      if (std::ranges::count(to.digests, digest) > 0) continue;
+      to.digests.push_back(digest);
+      to.untagged = to.untagged || from.untagged;
+    }
+  }
+
+  void excuse_missing_files() {
+    for (const InputFile& file : files_) {
+      if (file.is_missing()) job_.ledger().excuse(Status::Missing, file.path, file.named);
+    }
+    std::erase_if(files_, [](const InputFile& file) { return file.is_missing(); });
+  }
+
+  void report_unlisted(const InputFile& file) {
+    Ledger& ledger = job_.ledger();
+    if (file.named && file.failure())
+      return ledger.fail_now(file.label(), *file.failure());  // a bad line of a manifest
+    if (!rules_.allowances.extra) {
+      return ledger.fail_now({file.path}, {Status::Extra, "the file is extra: it is not listed in " + source_});
+    }
+    const bool missing = file.named && !status_of(given_.root.locate(file.path));
+    if (missing && !rules_.allowances.missing) {
+      return ledger.fail_now({file.path}, {Status::Missing, "the file is missing, and is not listed in " + source_});
+    }
+    ledger.excuse(missing ? Status::Missing : Status::Extra, file.path, file.named);
+  }
+
+  Job& job_;
+  const FileList& given_;
+  const ReleaseRules& rules_;
+  const std::string source_;
+  std::vector<InputFile> files_;
+  std::vector<const InputFile*> unlisted_;
+};
+
+}  // namespace
+
+void check_release(Job& job, Release release, const FileList& given, const ReleaseRules& rules) {
+  ReleaseCheck(job, given, rules, std::move(release.source)).run(std::move(release.listed), release.key_id);
+}
+
+}  // namespace pqsign

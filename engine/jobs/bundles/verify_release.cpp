@@ -1,0 +1,111 @@
+// Verifies a bundle, or a signed checksum list. Each is read once, so that the bytes that are parsed are the bytes
+// whose signature was checked.
+#include "engine/jobs/bundles/dsse_signing.h"
+#include "engine/jobs/bundles/release.h"
+#include "engine/jobs/files/raw_envelope.h"
+#include "engine/jobs/files/signature_files.h"
+#include "engine/jobs/run/mode.h"
+#include "engine/keys/signer_search.h"
+#include "formats/text/text.h"
+
+namespace pqsign {
+namespace {
+
+// Empty, once the ledger has been told, if the file does not exist.
+std::optional<SecretBytes> read_signed_text(Job& job, const std::string& path, size_t limit) {
+  job.begin();
+  if (!is_absent(path)) return File::open_input(path, &job.cancellation()).read_all(limit);
+  job.ledger().fail_now({path}, {Status::Missing, "the file is missing"});
+  return std::nullopt;
+}
+
+ReleaseRules rules_of(const FileSelection& files, Allowances allowances) {
+  return {.only_given = !files.tree && (!files.names.empty() || files.manifest),
+          .follow_links = files.follow_links,
+          .allowances = allowances};
+}
+
+void verify_bundle(Job& job, const VerifyBundle& request, const FileList& given, const Policy& policy) {
+  const std::string source = input_name(request.bundle);
+  std::optional<SecretBytes> text = read_signed_text(job, request.bundle, largest_bundle);
+  if (!text) return;
+  DsseEnvelope envelope = concerning(source, [&] { return parse_envelope(std::move(*text)); });
+
+  const KeyList signers = signers_of(envelope, job.devices(), policy.trusted(), framing_of(request.mode));
+  std::vector<Failure> objections = policy.objections_to_signers(signers);
+  if (signers.empty()) return job.ledger().judge_policy(source, objections, Ledger::Items::Unknown);
+
+  Statement statement;
+  try {
+    statement = concerning(source, [&] { return parse_statement(std::exchange(envelope, {})); });
+  } catch (const Error&) {
+    if (!objections.empty()) job.ledger().judge_policy(source, objections, Ledger::Items::Unknown);
+    throw;
+  }
+  std::ranges::move(policy.objections_to_values(statement.meta), std::back_inserter(objections));
+  job.ledger().judge_policy(source, objections, Ledger::Items::Follow);
+  job.ledger().remark(counted(signers.size(), "trusted key") + " signed the bundle");
+  check_release(job, {source, std::move(statement.subjects), signers.front()->id}, given,
+                rules_of(request.files, request.allowances));
+}
+
+void verify_sums(Job& job, const VerifySums& request, const FileList& given, const Policy& policy,
+                 const FileEnvelope& envelope, const std::string& signature_path) {
+  const std::string source = input_name(request.sums);
+  std::optional<SecretBytes> text = read_signed_text(job, request.sums, largest_manifest);
+  if (!text) return;
+  const std::optional<Bytes> signature = read_signature_file(
+      envelope, signature_path, request.signature ? Pipes::Awaited : Pipes::NotAwaited, job.cancellation());
+  if (!signature) {
+    return job.ledger().fail_now({source},
+                                 {Status::Missing, "the signature is missing: there is no " + signature_path});
+  }
+
+  const Claim claim{*signature};
+  KeyList signers;
+  if (const auto failure = policy.candidates(claim, signers)) return job.ledger().fail_now({source}, *failure);
+  const ByteView whole = *text;
+  signers = find_signers(job.devices(), policy.trusted(), {framing_of(request.mode), {&whole, 1}, {&claim, 1}});
+  if (signers.empty()) return job.ledger().fail_now({source}, signature_mismatch());
+
+  std::vector<ListedFile> listed =
+      concerning(source, [&] { return parse_manifest(std::move(*text), ManifestFormat::Sums); });
+  check_release(job, {source, std::move(listed), signers.front()->id}, given,
+                rules_of(request.files, request.allowances));
+}
+
+}  // namespace
+
+Outcome run(const Environment& environment, const JobSettings& settings, const VerifyBundle& request) {
+  return Job::run("verify", environment, settings, [&](Job& job) {
+    job.plan().add_signature_input(request.bundle, "the bundle");
+    FileList::plan(job.plan(), request.files);
+    job.plan().add_public_keys(request.trust.keys);
+    job.plan().add_public_keys(request.requirements.keys);
+
+    const FileList given(job, request.files, {.examined = false});
+    const Policy policy(environment, request.trust, request.requirements);
+    job.set_algorithms(policy.trusted().algorithms());
+    check_mode(request.mode, policy.trusted().algorithms(), ClassicalKeys::Accepted);
+    verify_bundle(job, request, given, policy);
+  });
+}
+
+Outcome run(const Environment& environment, const JobSettings& settings, const VerifySums& request) {
+  return Job::run("verify", environment, settings, [&](Job& job) {
+    const std::unique_ptr<FileEnvelope> envelope = raw_envelope(environment, request.mode);
+    const std::string signature_path = request.signature.value_or(request.sums + std::string(envelope->extension()));
+    job.plan().add_signature_input(request.sums, "the checksum list");
+    job.plan().add_signature_input(signature_path, "the signature");
+    FileList::plan(job.plan(), request.files);
+    job.plan().add_public_keys(request.trust.keys);
+
+    const FileList given(job, request.files, {.examined = false});
+    const Policy policy(environment, request.trust);
+    job.set_algorithms(policy.trusted().algorithms());
+    envelope->check_keys(policy.trusted().algorithms());
+    verify_sums(job, request, given, policy, *envelope, signature_path);
+  });
+}
+
+}  // namespace pqsign

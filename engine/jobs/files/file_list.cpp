@@ -1,0 +1,191 @@
+#include "engine/jobs/files/file_list.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <unordered_set>
+
+#include "engine/io/tree.h"
+
+namespace pqsign {
+namespace {
+
+std::string root_directory(const FileSelection& selection) {
+  return selection.tree ? find_from_either(*selection.tree, selection.root) : selection.root.value_or(".");
+}
+
+// What comes before an item's name in the name of its signature file, if that lies within the root.
+std::optional<std::string> signature_prefix(const Root& root, const GatherRules& rules) {
+  if (!rules.signature_files) return std::nullopt;
+  if (!rules.signature_files->directory) return "";
+  const OptionalPath directory = real_path(*rules.signature_files->directory);
+  if (!directory || !root.contains(*directory)) return std::nullopt;
+  return std::string(directory_part(root.canonical_name(*directory + "/name")));
+}
+
+// Which of some names are those of items, and which are the signature files of those items.
+class SignatureSieve {
+ public:
+  SignatureSieve(std::vector<std::string_view> names, std::string_view prefix, std::string_view extension)
+      : names_(std::move(names)), prefix_(prefix), extension_(extension) {
+    if (!std::ranges::is_sorted(names_)) std::ranges::sort(names_);
+  }
+
+  // X.sig.sig is an item if X.sig is the signature of X.
+  bool is_signature(std::string_view name) const {
+    if (name.size() <= prefix_.size() + extension_.size()) return false;
+    if (!name.starts_with(prefix_) || !name.ends_with(extension_)) return false;
+    const std::string_view stem = name.substr(prefix_.size(), name.size() - prefix_.size() - extension_.size());
+    return std::ranges::binary_search(names_, stem) && !is_signature(stem);
+  }
+
+ private:
+  std::vector<std::string_view> names_;
+  std::string_view prefix_;
+  std::string_view extension_;
+};
+
+void drop_signatures(std::vector<Tree::Entry>& entries, std::string_view prefix, std::string_view extension) {
+  std::vector<std::string_view> names;
+  names.reserve(entries.size());
+  for (const Tree::Entry& entry : entries) names.emplace_back(entry.name);
+  const SignatureSieve sieve(std::move(names), prefix, extension);
+  std::vector<bool> dropped;
+  dropped.reserve(entries.size());
+  for (const Tree::Entry& entry : entries) dropped.push_back(sieve.is_signature(entry.name));
+  std::erase_if(entries, [&](const Tree::Entry& entry) { return dropped[&entry - entries.data()]; });
+}
+
+// What a run that was killed left of the signature files that it was writing.
+void drop_leftovers(std::vector<Tree::Entry>& entries, std::string_view prefix, std::string_view extension) {
+  if (std::ranges::none_of(entries, PendingFile::is_temporary, &Tree::Entry::name)) return;
+  std::unordered_set<std::string> leftovers;
+  for (const Tree::Entry& entry : entries) {
+    leftovers.insert(PendingFile::temporary_path(fmt::format("{}{}{}", prefix, entry.name, extension)));
+  }
+  std::erase_if(entries, [&](const Tree::Entry& entry) { return leftovers.contains(entry.name); });
+}
+
+std::vector<std::string> without_signatures(const Root& root, const std::vector<std::string>& paths,
+                                            std::string_view extension) {
+  std::vector<std::string> names;
+  names.reserve(paths.size());
+  for (const std::string& path : paths) names.push_back(root.canonical_name(path));
+  const SignatureSieve sieve({names.begin(), names.end()}, "", extension);
+  std::vector<std::string> items;
+  for (size_t i = 0; i < paths.size(); ++i) {
+    if (!sieve.is_signature(names[i])) items.push_back(paths[i]);
+  }
+  return items;
+}
+
+bool same_details(const ListedFile& a, const ListedFile& b) {
+  if (!a.details || !b.details) return !a.details && !b.details;
+  const auto fields = [](const ListedDetails& d) { return std::tie(d.digests, d.id, d.key_id, d.context, d.problem); };
+  return fields(*a.details) == fields(*b.details);
+}
+
+std::vector<ListedFile> read_manifest(const FileSelection& selection) {
+  SecretBytes text = File::open_input(*selection.manifest).read_all(largest_manifest);
+  return concerning(input_name(*selection.manifest),
+                    [&] { return parse_manifest(std::move(text), selection.manifest_format); });
+}
+
+}  // namespace
+
+std::string find_from_either(const std::string& name, const OptionalPath& root) {
+  if (!root) return name;
+  const std::string from_root = Root(*root).locate(name);
+  const auto there = name == "-" ? std::nullopt : status_of(from_root);
+  const auto here = status_of(name);
+  if (!there || !here) return there ? from_root : name;
+  if (id_of(*here) == id_of(*there)) return name;
+  throw RequestError(fmt::format("it is not clear whether '{}' or '{}' is meant: both exist", name, from_root),
+                     Remedy::LeaveOutRoot);
+}
+
+void FileList::plan(Plan& plan, const FileSelection& selection) {
+  if (selection.manifest) plan.add_input(*selection.manifest, "the manifest");
+  const std::filesystem::path start = selection.tree.value_or(selection.root.value_or(""));
+  for (const std::string& name : selection.names) plan.add_named_item(name == "-" ? name : (start / name).native());
+}
+
+FileList::FileList(Job& job, const FileSelection& selection, const GatherRules& rules)
+    : root(root_directory(selection)) {
+  job.plan().refuse_clashes();
+  if (selection.tree) add_tree(job, selection, rules);
+  add_named(job, selection, rules);
+  if (rules.examined) {
+    examine(job, root, files,
+            {.confined = (rules.confined || selection.tree) && !selection.follow_links,
+             .in_tree = selection.tree.has_value(),
+             .may_be_pipe = rules.may_be_pipe && selection.names.size() == 1});
+  }
+  if (!selection.shard) return;
+  if (!files.empty()) job.ledger().allow_empty();
+  keep_shard(*selection.shard, rules.signing);
+}
+
+void FileList::add_tree(Job& job, const FileSelection& selection, const GatherRules& rules) {
+  Tree tree = walk_tree(root, {selection.excludes, job.plan().own_places(), selection.follow_links});
+  if (const OptionalPath output = selection.shard ? job.plan().output_among(tree.reached) : std::nullopt) {
+    throw RefusedError(
+        fmt::format("will not write {} inside the tree of a shard: the other shards would take it for an item",
+                    *output),
+        Remedy::ExcludeShardOutputs);
+  }
+  if (const std::optional<std::string> prefix = signature_prefix(root, rules)) {
+    drop_signatures(tree.entries, *prefix, rules.signature_files->extension);
+    if (rules.signing) drop_leftovers(tree.entries, *prefix, rules.signature_files->extension);
+  }
+  files.reserve(tree.entries.size());
+  for (Tree::Entry& entry : tree.entries) {
+    InputFile& file = files.emplace_back(InputFile{{std::move(entry.name)}});
+    if (entry.problem.empty()) continue;
+    file.detail().problem = std::move(entry.problem);
+    file.detail().hint = Remedy::Exclude;
+  }
+}
+
+// Two entries for one file would make two signatures in one place.
+void FileList::add_named(Job& job, const FileSelection& selection, const GatherRules& rules) {
+  const bool beside = signature_prefix(root, rules) == "";
+  std::vector<ListedFile> listed = selection.manifest ? read_manifest(selection) : std::vector<ListedFile>();
+  for (const std::string& path :
+       beside ? without_signatures(root, selection.names, rules.signature_files->extension) : selection.names) {
+    listed.push_back({path});
+  }
+
+  files.reserve(files.size() + listed.size());
+  std::map<std::string, size_t> first_with_name;  // not a hash table, which chosen names could fill in one place
+  for (ListedFile& file : listed) {
+    const auto [first, is_new] =
+        first_with_name.emplace(beside ? root.canonical_name(file.path) : root.stored_name(file.path), files.size());
+    if (!is_new && !file.path.empty()) {
+      if (same_details(files[first->second], file)) {
+        const std::string where = file.line != 0 ? fmt::format(" on line {}", file.line) : "";
+        job.environment().listener.warning(fmt::format("{} is listed again{}, and is taken once", file.path, where),
+                                           {});
+        continue;
+      }
+      file.detail().problem = fmt::format("line {} lists the same file, with other details", files[first->second].line);
+    }
+    InputFile& added = files.emplace_back(InputFile{std::move(file)});
+    added.named = true;
+    added.is_pipe = selection.is_standard_input();
+  }
+}
+
+// The temporary files of other shards come and go, so they take no index. The first shard verifies any that remain.
+void FileList::keep_shard(Shard shard, bool signing) {
+  uint64_t index = 0;
+  for (InputFile& file : std::exchange(files, {})) {
+    const bool temporary = !file.named && PendingFile::is_temporary(file.path);
+    if (temporary && signing) continue;
+    (shard.takes(temporary ? 0 : index++) ? files : other_shards).push_back(std::move(file));
+  }
+}
+
+}  // namespace pqsign

@@ -1,0 +1,180 @@
+#include "engine/jobs/files/file_reader.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+namespace pqsign {
+namespace {
+
+// Whole pages and whole blocks; eight of these stay in the second-level cache.
+constexpr size_t piece_size = size_t{4096} * 17;
+
+std::span<const Digest> listed_digests(const InputFile& file) {
+  return file.details ? std::span<const Digest>(file.details->digests) : std::span<const Digest>();
+}
+
+bool is_untagged(const ListedDetails& details, const Digest& listed) {
+  return details.untagged && listed.algorithm == find_digest("sha512");
+}
+
+}  // namespace
+
+void FileTask::reset(const InputFile& input) {
+  file = &input;
+  hashes.clear();
+  digests.clear();
+  failure = input.failure();
+  bytes = 0;
+}
+
+void FileReader::read(std::span<FileTask> tasks) {
+  waiting_ = tasks;
+  timer_.emplace(job_, Stage::Hash);
+  hasher_.hash(*this);
+  timer_.reset();
+}
+
+// An Error is the failure of the lane's file alone, and ends the reading of it.
+template <class Step>
+void FileReader::attempt(Lane& lane, Step step) {
+  if (lane.task->failure) return;
+  try {
+    step();
+  } catch (const Error& error) {
+    lane.task->failure = Failure::of(error);
+  }
+}
+
+std::optional<std::span<MessageHash>> FileReader::start(int index) {
+  Lane& lane = lanes_[index];
+  while (!waiting_.empty()) {
+    lane.task = &waiting_.front();
+    waiting_ = waiting_.subspan(1);
+    attempt(lane, [&] { open(lane); });
+    if (!lane.task->failure) return lane.task->hashes;
+  }
+  return std::nullopt;
+}
+
+void FileReader::open(Lane& lane) {
+  const InputFile& file = *lane.task->file;
+  const Cancellation* cancellation = &job_.cancellation();
+  if (!file.is_pipe) {
+    lane.file = File(::open(root_.locate(file.path).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), "it", cancellation);
+    if (!lane.file) throw system_error("cannot read it");
+  } else {
+    lane.file = File::open_input(file.path == "-" ? file.path : root_.locate(file.path), cancellation);
+    lane.pipe_began_as = lane.file.status();
+  }
+  if (file.is_pipe && needs_rewinding(lane.task->hashes)) {
+    File copy = File::scratch("a temporary copy of the input", cancellation);
+    lane.file.copy_rest_to(copy);
+    confirm_same(lane);
+    copy.seek(0);
+    lane.file = std::move(copy);
+    lane.pipe_began_as = lane.file.status();
+  }
+  lane.buffer.resize(piece_size);
+  lane.position = 0;
+  lane.at_end = false;
+  start_digests(lane);
+}
+
+const DigestAlgorithm& FileReader::reading_of(const ListedDetails& details, const Digest& listed) const {
+  return is_untagged(details, listed) ? *untagged_[0] : *listed.algorithm;
+}
+
+void FileReader::start_digests(Lane& lane) const {
+  const FileTask& task = *lane.task;
+  lane.hashers_in_use = task.digests.size() + listed_digests(*task.file).size();
+  if (lane.hashers.size() < lane.hashers_in_use) lane.hashers.resize(lane.hashers_in_use);
+  auto hasher = lane.hashers.begin();
+  for (const Digest& wanted : task.digests) (hasher++)->start(*wanted.algorithm);
+  for (const Digest& listed : listed_digests(*task.file)) (hasher++)->start(reading_of(*task.file->details, listed));
+}
+
+ByteView FileReader::read(int index) {
+  Lane& lane = lanes_[index];
+  ByteView piece;
+  attempt(lane, [&] { piece = read_piece(lane); });
+  for (Hasher& hasher : std::span(lane.hashers).first(lane.hashers_in_use)) hasher.update(piece);
+  return piece;
+}
+
+ByteView FileReader::read_piece(Lane& lane) {
+  if (lane.at_end) return {};
+  const InputFile& file = *lane.task->file;
+  timer_->next(Stage::Read);
+  const size_t count = file.is_pipe ? lane.file.read_some(lane.buffer) : lane.file.read_without_waiting(lane.buffer);
+  timer_->next(Stage::Hash);
+  lane.position += count;
+  // A file that has reached its size needs no further read to show its end; one that outgrows it may never end.
+  lane.at_end = count == 0 || (!file.is_pipe && file.stamp.size > 0 && lane.position >= file.stamp.size);
+  return ByteView(lane.buffer).first(count);
+}
+
+void FileReader::rewind(int index) {
+  Lane& lane = lanes_[index];
+  attempt(lane, [&] {
+    end_pass(lane);
+    seek_to_start(lane);
+  });
+}
+
+// A change during the reading explains a wrong digest, and so takes the place of that failure.
+void FileReader::end_pass(Lane& lane) {
+  finish_digests(lane);
+  confirm_same(lane);
+}
+
+void FileReader::seek_to_start(Lane& lane) {
+  lane.file.seek(0);
+  lane.position = 0;
+  lane.at_end = false;
+}
+
+void FileReader::finish(int index) {
+  Lane& lane = lanes_[index];
+  FileTask& task = *lane.task;
+  task.bytes = lane.position;
+  attempt(lane, [&] { end_pass(lane); });
+  lane.hashers_in_use = 0;
+  task.file->was_read = !task.failure;
+  lane.file = {};
+}
+
+// Standard input too may be a regular file.
+void FileReader::confirm_same(const Lane& lane) {
+  const InputFile& file = *lane.task->file;
+  if (file.is_pipe && !S_ISREG(lane.pipe_began_as.st_mode)) return;
+  const FileStamp before = file.is_pipe ? stamp_of(lane.pipe_began_as) : file.stamp;
+  if (stamp_of(lane.file.status()) != before) throw changed_while_read("the file");
+}
+
+void FileReader::finish_digests(Lane& lane) {
+  if (std::exchange(lane.hashers_in_use, 0) == 0) return;
+  FileTask& task = *lane.task;
+  auto hasher = lane.hashers.begin();
+  for (Digest& wanted : task.digests) wanted = (hasher++)->finish();
+  for (const Digest& listed : listed_digests(*task.file)) {
+    const Digest found = (hasher++)->finish();
+    if (found.bytes == listed.bytes) continue;
+    if (is_untagged(*task.file->details, listed) && matches_other_reading(lane, listed, *found.algorithm)) continue;
+    task.failure = {Status::Invalid,
+                    fmt::format("the file has changed: its {} digest does not match", listed.algorithm->name)};
+    return;
+  }
+}
+
+bool FileReader::matches_other_reading(Lane& lane, const Digest& listed, const DigestAlgorithm& tried) {
+  const DigestAlgorithm& other = *untagged_[untagged_[0] == &tried ? 1 : 0];
+  Hasher hasher;
+  hasher.start(other);
+  seek_to_start(lane);
+  for (ByteView piece; !(piece = read_piece(lane)).empty();) hasher.update(piece);
+  if (hasher.finish().bytes != listed.bytes) return false;
+  untagged_ = {&other, &tried};
+  return true;
+}
+
+}  // namespace pqsign

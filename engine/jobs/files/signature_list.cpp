@@ -1,0 +1,172 @@
+#include "engine/jobs/files/signature_list.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "engine/core/keccak/sponge.h"
+#include "engine/io/line_reader.h"
+#include "engine/jobs/run/driver.h"
+#include "formats/text/text.h"
+
+namespace pqsign {
+namespace {
+
+// Set in the key of a path, and in no line's number.
+constexpr uint64_t path_bit = uint64_t{1} << 63;
+
+bool is_line_number(std::optional<uint64_t> line) { return line && *line >= 1 && *line < path_bit; }
+
+// Entries are read again by their offsets, so a pipe, or UTF-16, is first copied.
+File open_seekable(const std::string& path, const Cancellation& cancellation) {
+  File file = File::open_input(path, &cancellation);
+  std::array<char, 2> mark{};
+  const bool seekable = path != "-" && pread(file.descriptor(), mark.data(), mark.size(), 0) >= 0;
+  if (seekable && !has_utf16_mark({mark.data(), mark.size()})) return file;
+  File copy = File::scratch("a temporary copy of the signature list", &cancellation);
+  if (seekable) {
+    SecretBytes text = file.read_all(largest_manifest);
+    concerning(path, [&] { normalise_text(text); });
+    copy.write(as_text(text));
+  }
+  file.copy_rest_to(copy);
+  copy.seek(0);
+  return copy;
+}
+
+}  // namespace
+
+void write_list_entry(RecordWriter writer, const KnownKey& key, ByteView signature) {
+  writer.word("alg", key.algorithm().name).word("key_id", key.id).base64("signature", signature).end();
+}
+
+Error never_signed(const Record& record) {
+  constexpr size_t longest = 300;
+  return InputError(
+      fmt::format("it was never signed: the signer reported the error {}", record.error.substr(0, longest)));
+}
+
+class SignatureList::Indexer {
+ public:
+  Indexer(SignatureList& list, std::mutex& mutex) : list_(list), mutex_(mutex) {}
+
+  void operator()(const Lines& chunk, const Devices::Device& /*device*/, Page& page) {
+    const Job::Timer timer(list_.job_, Stage::Read);
+    found_.clear();
+    for (const Lines::Line& line : chunk) {
+      try {
+        found_.push_back({key_of(parser_.parse(chunk[line])), chunk.offset_in_input(line), line.size, false});
+      } catch (const Error& error) {
+        list_.job_.failed(page, {list_.name_, line.number}, {Status::Error, error.what(), Remedy::GiveSignatureList});
+      }
+    }
+    const std::lock_guard lock(mutex_);
+    list_.entries_.insert(list_.entries_.end(), found_.begin(), found_.end());
+  }
+
+ private:
+  uint64_t key_of(const Record& entry) const {
+    if (entry.path) return list_.key_of_path(*entry.path);
+    if (is_line_number(entry.line)) return *entry.line;
+    throw InputError("the entry has no 'path' or 'line'");
+  }
+
+  SignatureList& list_;
+  std::mutex& mutex_;
+  RecordParser parser_{RecordParser::Use::Entry};
+  std::vector<Entry> found_;
+};
+
+SignatureList::SignatureList(Job& job, const Root& root, const std::string& path)
+    : job_(job), root_(root), name_(input_name(path)) {
+  job.begin();
+  if (is_absent(path)) {
+    job.ledger().fail_now({path}, {Status::Missing, "the signature list is missing"});
+    return;
+  }
+  file_ = open_seekable(path, job.cancellation());
+  stamp_ = stamp_of(file_.status());
+  LineReader reader(File::duplicate(file_.descriptor(), file_.name(), &job.cancellation()), LineReader::Content::Json,
+                    LineReader::Reading::Parallel, {});
+  reader.allow_for_signatures();
+  std::mutex mutex;
+  drive(job, reader, [&] { return Indexer(*this, mutex); }, {.parts_are_items = false});
+  std::ranges::sort(entries_, {}, [](const Entry& entry) { return std::pair(entry.key, entry.offset); });
+}
+
+// Not std::hash: any number of names can be made to share one of those, and each would be read for all the others.
+uint64_t SignatureList::key_of_path(std::string_view path) const {
+  const auto hash = keccak::shake256().absorb(as_bytes(root_.canonical_name(path))).squeeze<sizeof(uint64_t)>();
+  return std::bit_cast<uint64_t>(hash) | path_bit;
+}
+
+std::pair<size_t, size_t> SignatureList::range_of(uint64_t key) const {
+  const auto range = std::ranges::equal_range(entries_, key, {}, &Entry::key);
+  return {range.begin() - entries_.begin(), range.end() - entries_.begin()};
+}
+
+const Record& SignatureList::Finder::load(size_t index) {
+  if (std::exchange(loaded_, std::nullopt) != index) {
+    const Entry& entry = list_.entries_[index];
+    line_.resize(entry.size + line_padding);
+    list_.file_.read_at(ByteSpan(line_).first(entry.size), entry.offset);
+    record_ = &parser_.parse(as_text(line_).substr(0, entry.size));
+  }
+  loaded_ = index;
+  return *record_;
+}
+
+// An entry may spell the path another way, through a linked directory. One that spells it alike is preferred.
+void SignatureList::Finder::match_path(std::string_view path) {
+  const Root& root = list_.root_;
+  const std::string name = root.stored_name(path);
+  std::optional<size_t> other_spelling;
+  for (auto [index, end] = list_.range_of(list_.key_of_path(path)); index < end; ++index) {
+    const std::string_view listed = load(index).path.value_or("");
+    if (root.stored_name(listed) == name) {
+      matches_.push_back(index);
+    } else if (!other_spelling && root.canonical_name(listed) == root.canonical_name(path)) {
+      other_spelling = index;
+    }
+  }
+  if (matches_.empty() && other_spelling) matches_.push_back(*other_spelling);
+}
+
+void SignatureList::Finder::match(const Label& item) {
+  matches_.clear();
+  if (!item.path.empty()) match_path(item.path);
+  if (matches_.empty() && item.line != 0) {
+    for (auto [index, end] = list_.range_of(item.line); index < end; ++index) matches_.push_back(index);
+  }
+  for (const size_t index : matches_) std::atomic_ref(list_.entries_[index].matched) = true;
+}
+
+const Record* SignatureList::Finder::find(const Label& item) {
+  match(item);
+  if (matches_.empty()) return nullptr;
+  if (matches_.size() > 1) throw InputError(fmt::format("the signature list has {} entries for it", matches_.size()));
+  const Record& entry = load(matches_.front());
+  if (!entry.signature && !entry.error.empty()) throw never_signed(entry);
+  return &entry;
+}
+
+void SignatureList::Finder::set_aside(const Label& item) { match(item); }
+
+void SignatureList::report_unmatched() {
+  std::erase_if(entries_, [](const Entry& entry) { return entry.matched; });
+  std::ranges::sort(entries_, {}, &Entry::offset);
+  Finder finder(*this);
+  for (size_t index = 0; index < entries_.size(); ++index) {
+    job_.cancellation().throw_if_requested();
+    const Record& entry = finder.load(index);
+    job_.ledger().fail_now({entry.path.value_or(""), entry.line.value_or(0), entry.id},
+                           {Status::Missing, "it has a signature, but is missing from the input"});
+  }
+}
+
+void SignatureList::confirm_unchanged() const {
+  if (stamp_of(file_.status()) != stamp_) throw changed_while_read(name_);
+}
+
+}  // namespace pqsign

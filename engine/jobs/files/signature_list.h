@@ -1,0 +1,76 @@
+// A file of signatures in JSON Lines, whose entries may be in any order. Only an index of it is held in memory.
+#pragma once
+
+#include "engine/io/root.h"
+#include "engine/jobs/run/job.h"
+
+namespace pqsign {
+
+// Completes an entry of such a list.
+void write_list_entry(RecordWriter writer, const KnownKey& key, ByteView signature);
+
+// For a record or an entry that has an `error` in place of a signature.
+Error never_signed(const Record& record);
+
+class SignatureList {
+ public:
+  // Reads the file through. If it is missing, or has a line that cannot be used, the ledger is told.
+  SignatureList(Job& job, const Root& root, const std::string& path);
+
+  // For one thread.
+  class Finder {
+   public:
+    explicit Finder(SignatureList& list) : list_(list) {}
+
+    // The item's entry, which lasts until the next call; null if it has none. Throws Error if it has several, or if
+    // the entry is an error record.
+    const Record* find(const Label& item);
+
+    // Marks the entry of an item that another shard verifies.
+    void set_aside(const Label& item);
+
+   private:
+    friend SignatureList;
+
+    const Record& load(size_t index);
+    void match(const Label& item);
+    void match_path(std::string_view path);
+
+    SignatureList& list_;
+    RecordParser parser_{RecordParser::Use::Entry};
+    Bytes line_;
+    std::vector<size_t> matches_;
+    std::optional<size_t> loaded_;
+    const Record* record_ = nullptr;
+  };
+
+  bool exists() const { return static_cast<bool>(file_); }
+
+  // Reports as missing each entry that no item has asked for.
+  void report_unmatched();
+
+  // Throws Error if the list is not as it was when it was indexed.
+  void confirm_unchanged() const;
+
+ private:
+  struct Entry {
+    uint64_t key;  // the line, or the key of the path
+    uint64_t offset;
+    uint32_t size;
+    bool matched;  // set through std::atomic_ref
+  };
+
+  class Indexer;
+
+  uint64_t key_of_path(std::string_view path) const;
+  std::pair<size_t, size_t> range_of(uint64_t key) const;
+
+  Job& job_;
+  const Root& root_;
+  const std::string name_;
+  File file_;
+  FileStamp stamp_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace pqsign

@@ -1,0 +1,146 @@
+#include "engine/jobs/files/signature_writer.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace pqsign {
+namespace {
+
+// Up to here a sync of each file is quicker than one of the whole file system, with whatever else is waiting there.
+constexpr size_t few_files = 8;
+constexpr size_t files_between_syncs = 32768;
+
+// A copy of the descriptor, without the lock of a PendingFile, which it would otherwise keep.
+File handle_on(const File& file) {
+  flock(file.descriptor(), LOCK_UN);
+  return File::duplicate(file.descriptor(), file.name());
+}
+
+}  // namespace
+
+SignatureWriter::SignatureWriter(Job& job, const FileList& list, const SignaturePlace& place,
+                                 const FileEnvelope& envelope, const Keyring& keys, PlannedOutput* single)
+    : plan_(job.plan()),
+      cancellation_(job.cancellation()),
+      root_(list.root),
+      place_(place),
+      envelope_(envelope),
+      files_(job, list, place, envelope),
+      kind_{"the signature",
+            [&](OlderFile& older) { return envelope.objection(older, FileEnvelope::Name::ItemsOwn, keys); }},
+      single_(single),
+      sync_each_(list.files.size() <= few_files && place.kind == SignaturePlace::Kind::Beside) {
+  for (const auto* files : {&list.files, &list.other_shards}) {
+    for (const InputFile& file : *files) items_.push_back(file.stamp.id);
+  }
+  std::ranges::sort(items_);
+  job.begin();
+  if (place.kind != SignaturePlace::Kind::Directory || list.files.empty()) return;
+  std::error_code failed;
+  std::filesystem::create_directories(place.path, failed);
+  if (failed) throw system_error("cannot create the directory " + place.path, failed.value());
+}
+
+void SignatureWriter::check_writable(const InputFile& file) const {
+  if (single_ != nullptr) return;  // the plan has done so
+  const std::string path = files_.path_of(file);
+  check_no_twin(file);
+  const auto older = status_of(path);
+  if (!older) return;
+  if (const std::string* input = plan_.input(id_of(*older))) {
+    throw RefusedError(fmt::format("will not replace {}: it is {}", path, *input), Remedy::WriteSignaturesElsewhere);
+  }
+  if (std::ranges::binary_search(items_, id_of(*older))) {
+    throw RefusedError(fmt::format("will not replace {}: it is itself an item", path), Remedy::LeaveOutSignatures);
+  }
+  plan_.check_replaceable(path, kind_);
+}
+
+// The items /a/b, outside the root, and a/b have one mirror.
+void SignatureWriter::check_no_twin(const InputFile& file) const {
+  if (place_.kind != SignaturePlace::Kind::Directory || !file.path.starts_with('/')) return;
+  const std::string name = root_.stored_name(file.path);
+  const auto twin = name.starts_with('/') ? status_of(root_.locate(name.substr(1))) : std::nullopt;
+  if (twin && id_of(*twin) != file.stamp.id && std::ranges::binary_search(items_, id_of(*twin))) {
+    throw RefusedError(fmt::format("{} is also the signature of {}", files_.path_of(file), name.substr(1)));
+  }
+}
+
+int SignatureWriter::Location::descriptor() const { return directory ? directory.descriptor() : AT_FDCWD; }
+
+SignatureWriter::Location SignatureWriter::locate(const InputFile& file) const {
+  if (place_.kind != SignaturePlace::Kind::Directory) return {File(), files_.path_of(file)};
+  const std::string name = files_.mirrored_name(file);
+  return {open_mirror_directory(name), std::string(last_part(name))};
+}
+
+// No link below the directory is followed, so nothing is written outside it.
+File SignatureWriter::open_mirror_directory(const std::string& name) const {
+  File directory = File::open(place_.path, O_PATH | O_DIRECTORY);
+  if (!directory) throw system_error("cannot use the directory " + place_.path);
+  for (size_t start = 0, slash = 0; (slash = name.find('/', start)) != std::string::npos; start = slash + 1) {
+    const std::string part = name.substr(start, slash - start);
+    const auto enter = [&] {
+      return openat(directory.descriptor(), part.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    };
+    int next = enter();
+    if (next < 0 && errno == ENOENT && (mkdirat(directory.descriptor(), part.c_str(), 0777) == 0 || errno == EEXIST)) {
+      next = enter();
+    }
+    if (next < 0 && errno == ENOTDIR) {
+      throw RefusedError(fmt::format("{}/{} is a link or a file, not a directory", place_.path, name.substr(0, slash)));
+    }
+    if (next < 0) throw system_error("cannot write below " + place_.path);
+    directory = File(next, "");
+  }
+  return directory;
+}
+
+void SignatureWriter::write(const InputFile& file, ByteView stored) {
+  const std::string text = envelope_.encode(stored);
+  if (single_ != nullptr) return single_->write_whole(text);
+
+  const Location location = locate(file);
+  PendingFile pending(location.descriptor(), location.path, files_.path_of(file), cancellation_);
+  pending.file().write(text);
+  if (sync_each_) pending.file().sync();
+  pending.replace();
+  if (sync_each_) return sync_directory_of(location.path);
+  note_file_system(pending.file());
+}
+
+// The run that wrote it may have been killed before its sync.
+void SignatureWriter::keep(const InputFile& file) {
+  const Location location = locate(file);
+  PendingFile::remove_leftover(location.descriptor(), location.path);
+  note_file_system(File::open_input(files_.path_of(file)));
+}
+
+void SignatureWriter::note_file_system(const File& file) {
+  if (++noted_ % files_between_syncs == 0) sync_early(file);
+  const dev_t device = file.status().st_dev;
+  if (last_file_system_ == device) return;
+  const std::lock_guard lock(mutex_);
+  if (!file_systems_.contains(device)) file_systems_.emplace(device, handle_on(file));
+  last_file_system_ = device;
+}
+
+// Keeps the disk busy during a long job. Any failure is seen again by the last sync, on an older descriptor.
+void SignatureWriter::sync_early(const File& file) {
+  const std::lock_guard lock(mutex_);
+  if (early_sync_.valid() && early_sync_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+  early_sync_ = std::async(std::launch::async, [handle = handle_on(file)] { syncfs(handle.descriptor()); });
+}
+
+void SignatureWriter::sync() const {
+  for (const auto& [device, file] : file_systems_) {
+    if (syncfs(file.descriptor()) != 0) throw system_error("cannot write the signatures to the disk");
+  }
+}
+
+}  // namespace pqsign

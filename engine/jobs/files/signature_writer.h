@@ -1,0 +1,62 @@
+// Writes signature files, by the million if need be, and gets them onto the disk.
+#pragma once
+
+#include <future>
+#include <mutex>
+
+#include "engine/jobs/files/signature_files.h"
+
+namespace pqsign {
+
+// Any thread may use it.
+class SignatureWriter {
+ public:
+  // Begins the job. `single` is the planned output, where the request names the one signature file.
+  SignatureWriter(Job& job, const FileList& list, const SignaturePlace& place, const FileEnvelope& envelope,
+                  const Keyring& keys, PlannedOutput* single);
+
+  const SignatureFiles& files() const { return files_; }
+
+  // Throws Error if the item's signature would replace something that it must not.
+  void check_writable(const InputFile& file) const;
+  void write(const InputFile& file, ByteView stored);
+  // For a signature that an earlier run wrote, and that stays.
+  void keep(const InputFile& file);
+
+  // Returns once everything written is on the disk.
+  void sync() const;
+
+ private:
+  // A directory, or nothing for the working one, and a path from there.
+  struct Location {
+    File directory;
+    std::string path;
+
+    int descriptor() const;
+  };
+
+  void check_no_twin(const InputFile& file) const;
+  Location locate(const InputFile& file) const;
+  File open_mirror_directory(const std::string& name) const;
+  void note_file_system(const File& file);
+  void sync_early(const File& file);
+
+  const Plan& plan_;
+  const Cancellation& cancellation_;
+  const Root& root_;
+  const SignaturePlace& place_;
+  const FileEnvelope& envelope_;
+  const SignatureFiles files_;
+  const OutputKind kind_;
+  PlannedOutput* const single_;
+  const bool sync_each_;
+  std::vector<FileId> items_;  // sorted
+
+  std::mutex mutex_;
+  std::map<dev_t, File> file_systems_;
+  std::atomic<dev_t> last_file_system_ = ~dev_t{0};  // spares the lock
+  std::atomic<size_t> noted_ = 0;
+  std::future<void> early_sync_;  // last, so that it is waited for first
+};
+
+}  // namespace pqsign

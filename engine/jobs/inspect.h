@@ -1,0 +1,19 @@
+// Says what a key, a signature, a bundle or a file of signed records holds. It verifies nothing.
+#pragma once
+
+#include <string>
+
+#include "engine/io/environment.h"
+
+namespace pqsign {
+
+struct Inspect {
+  std::string source;                     // as for a key; a directory stands for its key files
+  std::optional<std::string> passphrase;  // where it comes from; without one, an encrypted key stays closed
+  bool json = false;                      // a record for each object, and not a field on each line
+};
+
+// Returns the description. Throws Error.
+std::string run(const Environment& environment, const Inspect& request);
+
+}  // namespace pqsign

@@ -1,0 +1,191 @@
+#include "engine/jobs/keygen.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "engine/core/pipeline.h"
+#include "engine/core/random.h"
+#include "engine/device/host_block.h"
+#include "engine/jobs/run/plan.h"
+#include "engine/keys/passphrase.h"
+#include "formats/keys/keys.h"
+#include "formats/keys/pem.h"
+
+namespace pqsign {
+namespace {
+
+// A job for the pipeline.
+class KeyMaker {
+ public:
+  struct Chunk {
+    size_t count = 0;
+    const Devices::Device* device = nullptr;
+    SecretBytes private_text;
+    SecretBytes public_text;
+    std::string first_id;
+  };
+
+  struct Files {
+    PlannedOutput& private_keys;
+    PlannedOutput& public_keys;
+  };
+
+  KeyMaker(const Environment& environment, const MakeKeys& request, ByteView passphrase, Devices& devices, Files files)
+      : cancellation_(environment.cancellation),
+        algorithm_(*request.algorithm),
+        total_(request.count),
+        left_(request.count),
+        passphrase_(passphrase),
+        devices_(devices),
+        files_(files) {}
+
+  unsigned workers() const { return devices_.workers(); }
+
+  bool read(Chunk& chunk, const std::stop_token& /*stop*/) {
+    cancellation_.throw_if_requested();
+    chunk.device = &devices_.choose();
+    const size_t batch_size = chunk.device->batch_size_for(std::array{&algorithm_});
+    chunk.count = std::min(left_, passphrase_.empty() ? batch_size : 1);  // encrypting is the slow part
+    left_ -= chunk.count;
+    devices_.progress(left_);
+    return chunk.count > 0;
+  }
+
+  auto make_worker() {
+    return [this, blocks = HostBlocks()](Chunk& chunk) mutable {
+      SecretBytes seeds(chunk.count * algorithm_.seed_size);
+      fill_random(seeds);
+      encode(chunk, seeds, generate(*chunk.device, seeds, blocks));
+    };
+  }
+
+  void write(const Chunk& chunk) {
+    const size_t most =
+        largest_key_file / (std::max(chunk.private_text.size(), chunk.public_text.size()) / chunk.count);
+    if (total_ > most) {
+      throw RequestError(fmt::format("a key file within the limit of {} MiB holds at most {} of these keys",
+                                     largest_key_file >> 20, most),
+                         "make several smaller pairs of files; a directory of them serves wherever a key does");
+    }
+    files_.private_keys.write(as_text(chunk.private_text));
+    files_.public_keys.write(as_text(chunk.public_text));
+    if (first_id_.empty()) first_id_ = chunk.first_id;
+  }
+
+  const std::string& first_id() const { return first_id_; }
+
+ private:
+  struct Generated {
+    Bytes public_keys;
+    SecretBytes private_keys;  // empty where the seed is stored
+  };
+
+  Generated generate(const Devices::Device& device, ByteView seeds, HostBlocks& blocks) const {
+    const size_t count = seeds.size() / algorithm_.seed_size;
+    Generated keys;
+    devices_.run(device, std::array{&algorithm_}, count, [&](Backend& backend) {
+      const auto [placed, public_keys, private_keys] =
+          blocks.in(backend.host_memory())
+              .divide(std::array{seeds.size(), count * algorithm_.public_key_size,
+                                 algorithm_.stores_seed() ? 0 : count * algorithm_.private_key_size});
+      const WipedOnExit secret_seeds(placed);
+      const WipedOnExit secret_keys(private_keys);
+      std::ranges::copy(seeds, placed.begin());
+      backend.generate({algorithm_, placed, public_keys, private_keys});
+      keys.public_keys.assign(public_keys.begin(), public_keys.end());
+      keys.private_keys.assign(private_keys.begin(), private_keys.end());
+    });
+    return keys;
+  }
+
+  void encode(Chunk& chunk, ByteView seeds, const Generated& keys) const {
+    chunk.private_text.clear();
+    chunk.public_text.clear();
+    SecretBytes stored;
+    for (size_t i = 0; i < chunk.count; ++i) {
+      const ByteView public_key = element(ByteView(keys.public_keys), i, algorithm_.public_key_size);
+      stored.clear();
+      if (algorithm_.stores_seed()) {
+        append(stored, element(seeds, i, algorithm_.seed_size));
+      } else {
+        append(stored, element(ByteView(keys.private_keys), i, algorithm_.private_key_size));
+        append(stored, public_key);
+      }
+      KeyObject object{KeyKind::Private, encode_private_key(algorithm_, stored)};
+      if (!passphrase_.empty()) object = {KeyKind::Encrypted, encrypt_private_key(object.der, passphrase_)};
+      append_pem(chunk.private_text, object.kind, object.der);
+      append_pem(chunk.public_text, KeyKind::Public, encode_public_key({&algorithm_, public_key}));
+      if (i == 0) chunk.first_id = key_id({&algorithm_, public_key});
+    }
+  }
+
+  const Cancellation& cancellation_;
+  const Algorithm& algorithm_;
+  const size_t total_;
+  size_t left_;
+  ByteView passphrase_;
+  Devices& devices_;
+  Files files_;
+  std::string first_id_;
+};
+
+// No older file is of its kind: a public key without its private half may be all that shows who signed a release.
+OutputKind key_file_kind(std::string what, Output::Readers readers) {
+  return {std::move(what), [](const OlderFile& /*older*/) { return Objection{"is in the way of a new key"}; }, readers};
+}
+
+// A link or a pipe could lead a private key anywhere, so not even those are written through.
+void refuse_existing(const std::string& path, bool force) {
+  std::error_code unexamined;
+  const std::filesystem::file_status status = std::filesystem::symlink_status(path, unexamined);
+  if (!exists(status) || (force && is_regular_file(status))) return;
+  throw RefusedError(path + " already exists, and keygen never overwrites a key", Remedy::ChooseAnotherKeyName);
+}
+
+}  // namespace
+
+std::string run(const Environment& environment, const MakeKeys& request) {
+  refuse_existing(request.private_path, request.force);
+  refuse_existing(request.public_path, request.force);
+  Plan plan(environment, request.force);
+  const KeyMaker::Files files{
+      plan.add_output(request.private_path, key_file_kind("the private key", Output::Readers::Owner)),
+      plan.add_output(request.public_path, key_file_kind("the public key", Output::Readers::Usual))};
+  plan.add_passphrase(request.passphrase);
+  plan.approve();
+  Passphrase passphrase(request.passphrase, environment.listener);
+  const ByteView secret = request.passphrase ? passphrase.to_protect(request.private_path) : ByteView();
+  Devices devices(request.devices, warnings_to(environment.listener));
+
+  environment.listener.work_begins();
+  files.private_keys.open();
+  files.public_keys.open();
+  KeyMaker maker(environment, request, secret, devices, files);
+  Pipeline(maker).run();
+  files.private_keys.commit();
+  try {
+    files.public_keys.commit();
+  } catch (const Error&) {
+    unlink(request.private_path.c_str());
+    throw;
+  }
+  return maker.first_id();
+}
+
+void run(const Environment& environment, const ExportPublicKeys& request) {
+  Plan plan(environment, false);
+  PlannedOutput& output = plan.add_output("-", {"the public key"});
+  plan.add_keys(request.keys);
+  plan.approve();
+  Devices devices({}, warnings_to(environment.listener));
+  const Keyring ring = load_private_keys(environment, devices, request.keys, KeyUse::Any);
+  SecretBytes text;
+  for (const KnownKey& key : ring.keys()) {
+    append_pem(text, KeyKind::Public, encode_public_key({key.key.algorithm, key.key.public_key}));
+  }
+  output.write_whole(as_text(text));
+}
+
+}  // namespace pqsign

@@ -1,0 +1,130 @@
+#include "engine/jobs/run/job.h"
+
+#include <fmt/format.h>
+
+namespace pqsign {
+
+void Job::Timer::next(Stage stage) {
+  const auto now = std::chrono::steady_clock::now();
+  job_.stage_nanoseconds_[static_cast<size_t>(stage_)] += std::chrono::nanoseconds(now - start_).count();
+  stage_ = stage;
+  start_ = now;
+}
+
+Job::Job(std::string_view operation, const Environment& environment, const JobSettings& settings)
+    : operation_(operation),
+      environment_(environment),
+      settings_(settings),
+      plan_(environment, settings.force),
+      ledger_(environment, settings.results) {
+  startup_.emplace(*this, Stage::Startup);
+}
+
+Outcome Job::run(std::string_view operation, const Environment& environment, const JobSettings& settings,
+                 const std::function<void(Job&)>& body) {
+  Job job(operation, environment, settings);
+  PlannedOutput* report = nullptr;
+  job.attempt([&] {
+    if (settings.report) report = &job.plan_.add_output(*settings.report, report_kind(*settings.report));
+    if (settings.results != JobSettings::Results::None) job.plan_.add_standard_output("the results");
+    body(job);
+    job.begin();  // a job with nothing to do has not, and its report needs approval too
+    if (job.records_ != nullptr) job.commit_records();
+    job.ledger_.close();
+  });
+  job.startup_.reset();
+  if (job.records_ != nullptr) job.attempt([&] { job.records_->abandon(); });
+  if (report != nullptr) job.attempt([&] { job.write_report(*report); });
+  environment.listener.work_ends();
+  return job.outcome();
+}
+
+// A report that cannot be written is both why the job failed and why there is no report, and that is said once.
+void Job::attempt(const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const std::exception& exception) {
+    ledger_.note_unfinished();
+    if (std::exchange(last_failure_, exception.what()) != exception.what()) environment_.listener.job_failed(exception);
+  }
+}
+
+Devices& Job::devices() {
+  if (!devices_) devices_.emplace(settings_.devices, warnings_to(environment_.listener));
+  return *devices_;
+}
+
+size_t Job::batch_size(const Devices::Device& device) const {
+  return algorithms_.empty() ? device.batch_size : device.batch_size_for(algorithms_);
+}
+
+void Job::begin() {
+  if (!startup_) return;
+  plan_.approve();
+  devices();
+  startup_.reset();
+  environment_.listener.work_begins();
+}
+
+void Job::write_records_to(PlannedOutput& output) {
+  begin();
+  output.open();
+  records_ = &output;
+}
+
+void Job::failed(Page& page, const Label& label, const Failure& failure) const {
+  ledger_.failed(page, label, failure);
+  if (records_ != nullptr) RecordWriter(page.records, label).text("error", failure.reason).end();
+}
+
+void Job::deliver(Page& page, std::optional<double> fraction_done) {
+  const Timer timer(*this, Stage::Write);
+  if (records_ != nullptr) records_->write(page.records.view());
+  page.records.truncate(0);
+  ledger_.enter(page);
+  environment_.listener.progress(ledger_.outcome().total(), fraction_done);
+}
+
+void Job::commit_records() {
+  const Timer timer(*this, Stage::Write);
+  const Outcome& so_far = ledger_.outcome();
+  if (so_far.count(Status::Ok) > 0 || so_far.failures() == 0 || !records_->replaces_a_file()) return records_->commit();
+  records_->discard();
+  environment_.listener.warning("every item failed, so the older output is left as it was", {});
+}
+
+void Job::write_report(PlannedOutput& output) {
+  if (!plan_.approve_alone(output)) return;
+  const Report report = outcome().report;
+  environment_.listener.before_results();
+  output.write_whole(output.path().ends_with(".md") ? to_markdown(report) : to_json(report));
+}
+
+Outcome Job::outcome() const {
+  Outcome outcome = ledger_.outcome();
+  std::vector<std::string_view> names;
+  for (const Algorithm* algorithm : environment_.algorithms) {
+    if (std::ranges::count(algorithms_, algorithm) > 0) names.push_back(algorithm->name);
+  }
+  Report& report = outcome.report;
+  report = {.operation = std::string(operation_),
+            .alg = fmt::format("{}", fmt::join(names, ",")),
+            .status = static_cast<int>(outcome.conclusion()),
+            .policy_met = outcome.policy_met,
+            .ok = outcome.count(Status::Ok),
+            .failed = outcome.failures(),
+            .not_checked = outcome.missing_files.count + outcome.extra_files.count,
+            .bytes = ledger_.bytes(),
+            .seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count()};
+  if (devices_ && (settings_.report || environment_.listener.wants_details())) {  // the CPU's model is slow to read
+    for (const Devices::Usage& usage : devices_->usage()) {
+      report.devices.push_back({usage.info.name, usage.info.model, usage.items});
+    }
+  }
+  for (size_t i = 0; i < stage_names.size(); ++i) {
+    report.stages[i] = std::chrono::duration<double>(std::chrono::nanoseconds(stage_nanoseconds_[i])).count();
+  }
+  return outcome;
+}
+
+}  // namespace pqsign

@@ -1,0 +1,45 @@
+#include "engine/jobs/run/mode.h"
+
+#include <fmt/core.h>
+
+namespace pqsign {
+namespace {
+
+void check_context_size(ByteView context) {
+  if (context.size() <= max_context_size) return;
+  throw InputError(fmt::format("the context has {} bytes, and the limit is {}", context.size(), max_context_size));
+}
+
+void check_mode(const Mode& mode, const Algorithm& algorithm, ClassicalKeys classical) {
+  if (!algorithm.post_quantum && classical == ClassicalKeys::Refused) {
+    throw RequestError(
+        fmt::format("an {} key is not post-quantum, so it may sign nothing but a bundle", algorithm.family),
+        Remedy::UseBundleOrAnotherKey);
+  }
+  if (mode.context || mode.context_from_records) require_mode(algorithm, algorithm.modes.context, "a context");
+  if (mode.external_mu) require_mode(algorithm, algorithm.modes.external_mu, "an external mu");
+  if (mode.prehash == nullptr) return;
+  require_mode(algorithm, algorithm.modes.prehash, "a pre-hash");
+  if (mode.prehash->strength() >= algorithm.strength) return;
+  throw RequestError(fmt::format("the pre-hash {} is weaker than an {} key", mode.prehash->name, algorithm.name),
+                     Remedy::UseStrongerPrehash);
+}
+
+}  // namespace
+
+void check_mode(const Mode& mode, Algorithms algorithms, ClassicalKeys classical) {
+  check_context_size(framing_of(mode).context);
+  for (const Algorithm* algorithm : algorithms) check_mode(mode, *algorithm, classical);
+}
+
+Framing framing_of(const Mode& mode, std::optional<ByteView> own_context) {
+  const ByteView agreed = mode.context ? as_bytes(*mode.context) : ByteView();
+  if (!own_context) return {agreed, mode.prehash};
+  check_context_size(*own_context);
+  if (!mode.context_from_records && !std::ranges::equal(*own_context, agreed)) {
+    throw InputError("the record's context differs from the job's", Remedy::AgreeOnContext);
+  }
+  return {*own_context, mode.prehash};
+}
+
+}  // namespace pqsign

@@ -1,0 +1,242 @@
+#include "engine/jobs/run/plan.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "engine/keys/passphrase.h"
+#include "formats/keys/private_key_check.h"
+
+namespace pqsign {
+namespace {
+
+std::string shown(const std::string& output) { return output == "-" ? "standard output" : output; }
+
+void check_can_create(const std::string& path, const std::string& what) {
+  const std::string action = fmt::format("cannot write {} to {}", what, path);
+  const auto older = status_of(path);
+  if (older && S_ISDIR(older->st_mode)) throw RequestError(action + ": it is a directory");
+  const OptionalPath destination = destination_of(path);
+  if (!destination || access(std::string(directory_part(*destination)).c_str(), W_OK | X_OK) != 0) {
+    throw system_error(action);
+  }
+}
+
+// A link and the file that it leads to.
+void add_places(std::set<Place>& places, const std::string& path) {
+  for (const OptionalPath& spelling : {OptionalPath(path), destination_of(path)}) {
+    if (const auto place = spelling ? place_of(*spelling) : std::nullopt) places.insert(*place);
+  }
+}
+
+}  // namespace
+
+void PlannedOutput::open() {
+  if (!approved_) throw std::logic_error("an output was opened before its plan was approved");
+  output_.emplace(path_, plan_.environment_.cancellation, kind_.readers);
+}
+
+void PlannedOutput::commit() {
+  if (!Output::is_live(path_)) plan_.check_replaceable(path_, kind_);
+  output_->commit();
+  output_.reset();
+}
+
+void PlannedOutput::abandon() {
+  if (output_ && !partial_.empty() && output_->has_partial()) {
+    plan_.check_replaceable(partial_, kind_);
+    output_->keep_partial();
+    plan_.environment_.listener.warning("what was finished is in " + path_ + Output::partial_suffix, {});
+  }
+  output_.reset();
+}
+
+void PlannedOutput::write_whole(std::string_view text) {
+  open();
+  write(text);
+  commit();
+}
+
+PlannedOutput& Plan::add_output(const std::string& path, OutputKind kind) {
+  PlannedOutput& output =
+      *outputs_.emplace_back(std::unique_ptr<PlannedOutput>(new PlannedOutput(*this, path, std::move(kind))));
+  add_target(path, output.kind_.what, false);
+  if (output.kind_.keeps_partial && !Output::is_live(path)) {
+    std::error_code unexamined;
+    const bool is_link = std::filesystem::is_symlink(path, unexamined);
+    output.partial_ = (is_link ? destination_of(path).value_or(path) : path) + Output::partial_suffix;
+    add_target(output.partial_, "unfinished work", true);
+  }
+  return output;
+}
+
+void Plan::add_standard_output(const std::string& what) { add_target("-", what, false); }
+
+void Plan::add_target(const std::string& path, const std::string& what, bool is_partial) {
+  const std::string named = path == "-" ? "/dev/stdout" : path;
+  const auto status = status_of(named);
+  if (status && !S_ISREG(status->st_mode)) return;
+  const std::optional<FileId> id = status ? std::optional(id_of(*status)) : std::nullopt;
+  const std::string destination = destination_of(named).value_or(named);
+  const bool clashed = note_clashes(destination, id, "the place for " + what);
+  targets_.push_back({path, destination, id, what, is_partial, clashed});
+  if (const std::string* read = id ? input(*id) : nullptr) note_clashes(destination, id, *read);
+  if (const auto read = absent_inputs_.find(destination); read != absent_inputs_.end()) {
+    note_clashes(destination, id, read->second);
+  }
+}
+
+bool Plan::note_clashes(const OptionalPath& destination, std::optional<FileId> id, const std::string& what) {
+  bool found = false;
+  for (Target& target : targets_) {
+    if (target.destination != destination && (!id || target.id != id)) continue;
+    found = target.clashed = true;
+    if (first_clash_) continue;
+    first_clash_ =
+        RefusedError(fmt::format("will not write {} to {}: it is also {}", target.what, shown(target.path), what),
+                     "give the output another name");
+  }
+  return found;
+}
+
+void Plan::add_input(const std::string& path, const std::string& what) {
+  if (const std::optional<FileId> id = note_read(path, what)) inputs_.emplace(*id, what);
+}
+
+// Gives the identity of a regular file.
+std::optional<FileId> Plan::note_read(const std::string& path, const std::string& what) {
+  if (path == "-") {
+    const std::string other = std::exchange(reader_of_standard_input_, what);
+    if (!other.empty() && !first_clash_) {
+      first_clash_ = RefusedError(fmt::format("standard input cannot be both {} and {}", other, what));
+    }
+  }
+  if (const auto status = status_of(path == "-" ? "/dev/stdin" : path)) {
+    if (!S_ISREG(status->st_mode)) return std::nullopt;
+    note_clashes(std::nullopt, id_of(*status), what);
+    return id_of(*status);
+  }
+  if (const OptionalPath destination = destination_of(path)) {
+    absent_inputs_.emplace(*destination, what);
+    note_clashes(destination, std::nullopt, what);
+  }
+  return std::nullopt;
+}
+
+void Plan::add_signature_input(const std::string& path, const std::string& what) {
+  add_input(path, what);
+  signature_inputs_.push_back(path == "-" ? "/dev/stdin" : path);
+}
+
+void Plan::add_item(FileId id, const std::string& path) {
+  if (std::ranges::count(targets_, id, &Target::id) > 0) note_clashes(std::nullopt, id, "the item " + path);
+}
+
+void Plan::add_key_sources(const Sources& sources, std::string_view extension) {
+  for (const std::string& source : sources) {
+    try {
+      for (const std::string& file : expand_sources({source}, {extension})) {
+        if (const OptionalPath path = path_behind(file)) add_input(*path, "a key");
+      }
+    } catch (const Error&) {
+      // Loading the keys reports it. The other sources must still be known.
+    }
+  }
+}
+
+void Plan::add_keys(const PrivateKeySources& keys) {
+  add_key_sources(keys.sources, private_key_extension);
+  add_passphrase(keys.passphrase);
+}
+
+void Plan::add_keys(const SigningKeySources& keys) {
+  add_keys(keys.keys);
+  if (keys.expected) add_public_keys({*keys.expected});
+}
+
+void Plan::add_public_keys(const Sources& sources) { add_key_sources(sources, public_key_extension); }
+
+void Plan::add_passphrase(const std::optional<std::string>& source) {
+  if (const OptionalPath path = source ? Passphrase::path_behind(*source) : std::nullopt) {
+    add_input(*path, "the passphrase file");
+  }
+}
+
+void Plan::refuse_clashes() const {
+  if (first_clash_) throw Error(*first_clash_);
+}
+
+void Plan::approve() {
+  refuse_clashes();
+  for (const auto& output : outputs_) check(*output);
+  for (const auto& output : outputs_) output->approved_ = true;
+}
+
+bool Plan::approve_alone(PlannedOutput& output) {
+  const auto is_clash = [&](const Target& target) { return target.path == output.path_ && target.clashed; };
+  if (std::ranges::any_of(targets_, is_clash)) return false;
+  if (output.approved_) return true;
+  force_ = false;
+  check(output);
+  return output.approved_ = true;
+}
+
+void Plan::check(const PlannedOutput& output) const {
+  if (Output::is_live(output.path_)) return;
+  check_can_create(output.path_, output.kind_.what);
+  check_replaceable(output.path_, output.kind_);
+  if (!output.partial_.empty()) check_replaceable(output.partial_, output.kind_);
+}
+
+void Plan::check_replaceable(const std::string& path, const OutputKind& kind) const {
+  const auto refusal = [&](const Objection& objection) {
+    return RefusedError(fmt::format("will not replace {}, which {}", path, objection.reason), objection.hint);
+  };
+  const auto status = status_of(path);
+  if (!status) return;
+  if (!S_ISREG(status->st_mode)) {
+    if (force_) return;
+    throw refusal({"is not a regular file"});
+  }
+  if (status->st_size == 0) return;
+
+  const File file = File::open(path, O_RDONLY | O_NONBLOCK);
+  if (!file) throw system_error(fmt::format("will not replace {} without reading what it holds", path));
+  OlderFile older{file};
+  older.whole = !file.read_up_to(older.start, private_key_search_size);
+  if (holds_private_key(older.start)) throw refusal({"holds a private key", "give the output another name"});
+  if (force_) return;
+  if (const std::optional<Objection> objection = kind.objection(older)) throw refusal(*objection);
+}
+
+const std::string* Plan::input(FileId id) const {
+  const auto found = inputs_.find(id);
+  return found == inputs_.end() ? nullptr : &found->second;
+}
+
+bool Plan::has_output_ending(std::string_view suffix) const {
+  return std::ranges::any_of(targets_, [&](const Target& target) { return target.destination.ends_with(suffix); });
+}
+
+std::set<Place> Plan::own_places() const {
+  std::set<Place> places;
+  for (const Target& target : targets_) {
+    add_places(places, target.path == "-" ? target.destination : target.path);
+    add_places(places, PendingFile::temporary_path(target.destination));
+  }
+  for (const std::string& path : signature_inputs_) add_places(places, path);
+  return places;
+}
+
+OptionalPath Plan::output_among(const std::set<Place>& places) const {
+  for (const Target& target : targets_) {
+    const auto place = place_of(target.destination);
+    if (!target.is_partial && place && places.contains(*place)) return shown(target.path);
+  }
+  return std::nullopt;
+}
+
+}  // namespace pqsign

@@ -1,0 +1,126 @@
+// The seam that decides what a job may write. It knows every input and output, by identity and not by spelling.
+//
+// A job names its files, and then asks for approval. No output can be opened before that.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+
+#include "engine/jobs/run/output_kind.h"
+#include "engine/keys/policy.h"
+#include "engine/keys/signer.h"
+
+namespace pqsign {
+
+class Plan;
+
+// The only way in which a job writes to a named output.
+class PlannedOutput {
+ public:
+  const std::string& path() const { return path_; }
+
+  // From here until commit(), another run that writes the same file waits.
+  void open();
+  bool is_open() const { return output_.has_value(); }
+  bool replaces_a_file() const { return output_->replaces_a_file(); }
+
+  void write(std::string_view text) { output_->write(text); }
+
+  // Looks once more at what it would replace, since the job may have taken hours.
+  void commit();
+  // Leaves the older file as it is. What was finished is kept as FILE.partial, if its kind says so.
+  void abandon();
+  // The same, and keeps nothing.
+  void discard() { output_.reset(); }
+
+  void write_whole(std::string_view text);
+
+ private:
+  friend Plan;
+
+  PlannedOutput(const Plan& plan, std::string path, OutputKind kind)
+      : plan_(plan), path_(std::move(path)), kind_(std::move(kind)) {}
+
+  const Plan& plan_;
+  std::string path_;
+  OutputKind kind_;
+  std::string partial_;  // empty if there will be none
+  bool approved_ = false;
+  std::optional<Output> output_;
+};
+
+class Plan {
+ public:
+  Plan(const Environment& environment, bool force) : environment_(environment), force_(force) {}
+
+  // These note a clash and do not throw, so that the report of a failed job knows all that it must keep clear of.
+  // `what` completes "it is also ...", and "-" is a standard stream.
+  PlannedOutput& add_output(const std::string& path, OutputKind kind);
+  void add_standard_output(const std::string& what);
+  void add_input(const std::string& path, const std::string& what);
+  void add_named_item(const std::string& path) { note_read(path, "an item"); }
+  void add_item(FileId id, const std::string& path);
+  void add_keys(const PrivateKeySources& keys);
+  void add_keys(const SigningKeySources& keys);
+  void add_public_keys(const Sources& sources);
+  void add_passphrase(const std::optional<std::string>& source);
+
+  // An input that holds signatures. A tree leaves it out, as it does the outputs.
+  void add_signature_input(const std::string& path, const std::string& what);
+
+  // Throws Error for the first output that is also an input or another output.
+  void refuse_clashes() const;
+
+  // The same, and for any output that cannot be written or would replace what it must not. Then they may be opened.
+  void approve();
+
+  // For a job that has failed before its plan was approved. False if the output clashes; and since not all of the job's
+  // files may be known, it cannot be forced.
+  bool approve_alone(PlannedOutput& output);
+
+  // Throws Error unless `path` holds nothing, an empty file or an older output of this kind, or is forced. Any thread
+  // may call it.
+  void check_replaceable(const std::string& path, const OutputKind& kind) const;
+
+  // What the file is to this job, if it is an input other than an item.
+  const std::string* input(FileId id) const;
+
+  bool has_output_ending(std::string_view suffix) const;
+
+  // The job's own files, which are no part of a tree.
+  std::set<Place> own_places() const;
+  // The first output that lies at one of these places.
+  OptionalPath output_among(const std::set<Place>& places) const;
+
+ private:
+  friend PlannedOutput;
+
+  // A regular file that will be written.
+  struct Target {
+    std::string path;
+    std::string destination;
+    std::optional<FileId> id;
+    std::string what;
+    bool is_partial = false;
+    bool clashed = false;
+  };
+
+  void add_target(const std::string& path, const std::string& what, bool is_partial);
+  void add_key_sources(const Sources& sources, std::string_view extension);
+  std::optional<FileId> note_read(const std::string& path, const std::string& what);
+  bool note_clashes(const OptionalPath& destination, std::optional<FileId> id, const std::string& what);
+  void check(const PlannedOutput& output) const;
+
+  const Environment& environment_;
+  bool force_;
+  std::vector<std::unique_ptr<PlannedOutput>> outputs_;
+  std::vector<Target> targets_;
+  std::map<FileId, std::string> inputs_;
+  std::map<std::string, std::string> absent_inputs_;  // by where each would be
+  std::vector<std::string> signature_inputs_;
+  std::string reader_of_standard_input_;
+  std::optional<Error> first_clash_;
+};
+
+}  // namespace pqsign

@@ -1,0 +1,22 @@
+#include "engine/jobs/streams/stream.h"
+
+#include "engine/jobs/files/file_list.h"
+
+namespace pqsign {
+
+std::string plan_stream(Job& job, const StreamSelection& selection) {
+  std::string path = find_from_either(selection.path, selection.root);
+  job.plan().add_input(path, "the input");
+  job.plan().refuse_clashes();
+  job.ledger().set_input_name(input_name(selection.path));
+  return path;
+}
+
+LineReader open_stream(Job& job, const std::string& path, const StreamSelection& selection,
+                       LineReader::Reading reading) {
+  const bool json = selection.content == StreamSelection::Content::Records;
+  return {File::open_input(path, &job.cancellation()), json ? LineReader::Content::Json : LineReader::Content::AnyBytes,
+          reading, selection.shard.value_or(Shard())};
+}
+
+}  // namespace pqsign
