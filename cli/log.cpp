@@ -70,7 +70,11 @@ bool is_verbose() { return console().logger.should_log(spdlog::level::debug); }
 
 void detail(const std::string& message) { write(spdlog::level::debug, "", 0, message); }
 void info(const std::string& message) { write(spdlog::level::info, "", 0, message); }
-void warning(const std::string& message) { write(spdlog::level::warn, "warning: ", yellow, message); }
+
+void warning(const std::string& message, const std::string& hint) {
+  write(spdlog::level::warn, "warning: ", yellow, message);
+  if (!hint.empty()) write(spdlog::level::warn, "hint: ", cyan, hint);
+}
 
 void error(const std::string& message, const std::string& hint) {
   const std::lock_guard lock(console().mutex);

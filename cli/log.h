@@ -13,7 +13,7 @@ bool is_verbose();
 
 void detail(const std::string& message);  // with -v only
 void info(const std::string& message);
-void warning(const std::string& message);
+void warning(const std::string& message, const std::string& hint = {});
 // A hint is shown once, however many errors share it.
 void error(const std::string& message, const std::string& hint = {});
 void error(const std::exception& exception);

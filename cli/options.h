@@ -1,85 +1,68 @@
-// What the command line asked for. pqsign(1) gives each option's meaning.
+// The options that several commands have. pqsign(1) gives each one's meaning.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include <map>
 
-#include "engine/device/devices.h"
-#include "formats/lists/manifest.h"
+#include "cli/parser.h"
+#include "engine/jobs/request.h"
+#include "engine/keys/key_files.h"
 
 namespace pqsign {
 
-using OptionalText = std::optional<std::string>;
+struct Tuning {
+  DeviceOptions devices;
+  bool no_self_check = false;
 
-// The items whose index is `part` modulo `parts`.
-struct Shard {
-  uint64_t part = 0;
-  uint64_t parts = 1;
-
-  bool takes(uint64_t index) const { return index % parts == part; }
+  void add_to(Command command);
+  void add_all_but_device(Command command);
 };
 
-struct KeyOptions {
-  std::vector<std::string> sources;
-  OptionalText passphrase;
-};
-
-// For sign, verify and kem.
-struct JobOptions {
-  KeyOptions keys;
-  OptionalText expect_key;
-  bool keys_from_records = false;
-
-  std::vector<std::string> files;
-  OptionalText batch, tree, jsonl, lines, sums;
-  ManifestFormat manifest_format = ManifestFormat::Detect;
-  std::vector<std::string> excludes;
-  OptionalText root;
-  std::optional<Shard> shard;
-  size_t count = 1;  // of encapsulations to each key
-
-  OptionalText output;  // -o, or verify's -s
-  OptionalText signature_dir, signatures, bundle, report;
-  bool base64 = false;
+// For the commands that run a job.
+struct ResultOptions {
+  bool json = false;
+  OptionalText report;
   bool force = false;
-  bool resume = false;
-  bool json = false;
+  Tuning tuning;
 
-  OptionalText context, prehash;
-  bool context_from_records = false;
-  bool external_mu = false;
-  bool deterministic = false;
-  bool no_self_check = false;
+  void add_json(Command command);
+  void add_to(Command command);
 
-  std::vector<std::string> meta;  // --meta, or verify's --require
-  OptionalText digest;
-  bool add = false;
-  unsigned threshold = 1;
-  std::vector<std::string> required_keys;
-  bool ignore_missing = false;
-  bool allow_extra = false;
-
-  DeviceOptions devices;
-
-  const OptionalText& stream() const { return jsonl ? jsonl : lines; }
+  // Throws a usage error if the job's own output, --json and --report would share standard output.
+  JobSettings settings(const OptionalText& output,
+                       JobSettings::Results without_json = JobSettings::Results::None) const;
 };
 
-struct KeygenOptions {
-  std::string alg = "ml-dsa-65";
-  std::string name;
-  size_t count = 1;
-  OptionalText passphrase;
-  DeviceOptions devices;
+// What sign and verify work on, and where its signatures are.
+struct ItemOptions {
+  FileSelection files;
+  OptionalText jsonl, lines;
+  Mode mode;
+  OptionalText single, signature_dir, signatures, bundle;
+
+  void add_to(Command command);
+  void add_places(Command command, const OptionText& single_text);
+
+  // Throws a usage error for what the definitions cannot express.
+  void check() const;
+
+  bool has_files() const { return !files.names.empty() || files.manifest || files.tree; }
+  bool has_stream() const { return jsonl || lines; }
+  bool names_standard_input() const;
+  const char* noun() const { return jsonl ? "record" : lines ? "line" : "file"; }
+
+  StreamSelection stream() const;
+  SignaturePlace place() const;
 };
 
-struct BenchOptions {
-  OptionalText alg, op, svg;
-  std::string keys = "one";
-  double seconds = 1;
-  bool no_self_check = false;
-  bool json = false;
-  DeviceOptions devices;
-};
+void add_private_keys(Command command, PrivateKeySources& keys);
+void add_passphrase(Command command, OptionalText& source);
+void add_force(Command command, bool& force);
+Option add_algorithm(Command command, const Algorithm*& algorithm, const char* description);
+Option add_digest(Command command, const OptionText& text, const DigestAlgorithm*& digest);
+
+// Each value is KEY=VALUE.
+Option add_pairs(Command command, const OptionText& text, std::multimap<std::string, std::string>& pairs);
+
+const Algorithm& default_algorithm();
 
 }  // namespace pqsign

@@ -3,17 +3,56 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <openssl/crypto.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <csignal>
+#include <filesystem>
+#include <mutex>
+#include <thread>
+
+#include "engine/io/paths.h"
 
 namespace pqsign {
 namespace {
 
+constexpr size_t full_stack = size_t{8} << 20;
+
+Cancellation cancellation;
 std::atomic<int> caught_signal = 0;
+sem_t signal_caught;
+
+// Without SA_RESTART, so that a blocked call returns.
+void set_handler(int signal, void (*handler)(int)) {
+  struct sigaction action {};
+  action.sa_handler = handler;
+  sigaction(signal, &action, nullptr);
+}
+
+void note_signal(int number) {
+  int none = 0;
+  caught_signal.compare_exchange_strong(none, number);
+  cancellation.request();
+  sem_post(&signal_caught);
+}
+
+// A signal reaches one thread, and any other may be blocked on a pipe that nobody reads.
+[[noreturn]] void wake_threads_once_interrupted() {
+  TEMP_FAILURE_RETRY(sem_wait(&signal_caught));
+  set_handler(SIGURG, [](int /*number*/) {});
+  for (;;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    std::error_code unlisted;
+    for (std::filesystem::directory_iterator task("/proc/self/task", unlisted), end; task != end;
+         task.increment(unlisted)) {
+      syscall(SYS_tgkill, getpid(), std::stoi(task->path().filename()), SIGURG);
+    }
+  }
+}
 
 }  // namespace
 
@@ -30,26 +69,40 @@ void prepare_process() {
   }
 }
 
-void forbid_core_dumps() {
-  const rlimit none{0, 0};
-  if (setrlimit(RLIMIT_CORE, &none) != 0 || prctl(PR_SET_DUMPABLE, 0) != 0)
-    throw RequestError("cannot turn core dumps off");
+void run_with_full_stacks(const std::function<void()>& work) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, full_stack);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+  if (rlimit limit{}; getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur >= full_stack) return work();
+  std::thread(work).join();
 }
 
-void catch_interrupts() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction action {};
-    if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) continue;  // as under nohup
-    action.sa_handler = [](int number) { caught_signal = number; };
-    action.sa_flags = static_cast<int>(SA_RESETHAND);
-    sigaction(signal, &action, nullptr);
+void forbid_core_dumps() {
+  const rlimit none{0, 0};
+  if (setrlimit(RLIMIT_CORE, &none) != 0 || prctl(PR_SET_DUMPABLE, 0) != 0) {
+    throw system_error("cannot turn core dumps off");
   }
 }
 
-bool interrupted() { return caught_signal != 0; }
+void catch_interrupts() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    sem_init(&signal_caught, 0, 0);
+    std::thread(wake_threads_once_interrupted).detach();
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+      struct sigaction before {};
+      const bool ignored = sigaction(signal, nullptr, &before) == 0 && before.sa_handler == SIG_IGN;  // as under nohup
+      if (!ignored) set_handler(signal, note_signal);
+    }
+  });
+}
+
+const Cancellation& interruption() { return cancellation; }
 
 void die_if_interrupted() {
-  if (!interrupted()) return;
+  if (caught_signal == 0) return;
   std::signal(caught_signal, SIG_DFL);
   std::raise(caught_signal);
 }

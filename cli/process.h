@@ -1,7 +1,9 @@
-// What concerns the whole process: its set-up, signals and core dumps.
+// What concerns the whole process: its set-up, its stacks, signals and core dumps.
 #pragma once
 
-#include "engine/core/error.h"
+#include <functional>
+
+#include "engine/io/cancellation.h"
 
 namespace pqsign {
 
@@ -9,18 +11,15 @@ namespace pqsign {
 // descriptors.
 void prepare_process();
 
+// The kernels keep large arrays on the stack. Whatever `ulimit -s` says, `work` and every new thread get room for them.
+void run_with_full_stacks(const std::function<void()>& work);
+
 // From here on no core dump is written, and only a privileged process can read this one's memory.
 void forbid_core_dumps();
 
-// From here on the first SIGINT, SIGTERM or SIGHUP asks the job to stop, and a second one kills it.
+// From here on SIGINT, SIGTERM and SIGHUP do not kill. They request interruption(), and wake any call that is blocked.
 void catch_interrupts();
-
-bool interrupted();
-
-// Not an Error, which could be taken for the failure of one item.
-struct Interrupted : std::runtime_error {
-  Interrupted() : std::runtime_error("interrupted") {}
-};
+const Cancellation& interruption();
 
 // Dies of the signal that was caught, if one was, so that the parent sees it.
 void die_if_interrupted();

@@ -66,10 +66,11 @@ if(PQSIGN_ENGINE_ONLY)
 endif()
 
 add_subdirectory(formats)
+add_subdirectory(jobs)
 add_subdirectory(layers)
 
 add_executable(properties_tests formats/formats_test.cpp)
-target_link_libraries(properties_tests PRIVATE commands test_support)
+target_link_libraries(properties_tests PRIVATE io test_support)
 target_compile_options(properties_tests PRIVATE -O1)
 add_test(NAME properties COMMAND properties_tests)
 
@@ -97,7 +98,7 @@ endif()
 
 if(PQSIGN_FUZZERS)
   target_compile_options(formats PRIVATE -fsanitize=fuzzer-no-link)
-  target_compile_options(commands PRIVATE -fsanitize=fuzzer-no-link)
+  target_compile_options(io PRIVATE -fsanitize=fuzzer-no-link)
   add_executable(fuzz fuzz/fuzz.cpp)
   target_compile_options(fuzz PRIVATE -fsanitize=fuzzer-no-link)
   target_link_libraries(fuzz PRIVATE commands test_headers -fsanitize=fuzzer)

@@ -185,7 +185,6 @@ class ManifestReader {
     if (file.path.empty()) throw InputError("the path is empty");
     if (file.path.size() >= PATH_MAX) throw InputError("the path is longer than the system allows");
     if (file.path.find('\0') != npos) throw InputError("the path holds a NUL byte");
-    if (file.path.ends_with(' ') || file.path.ends_with('\t')) file.detail().hint = "this name ends in white space";
     if (file.path.find(utf8_mark) != npos) {
       file.detail().hint = "this name holds a byte-order mark; were two lists joined without a line break?";
     }

@@ -117,4 +117,8 @@ std::string to_svg(const std::vector<Measure>& measures) {
   return svg + "</svg>\n";
 }
 
+bool is_chart(std::string_view text) {
+  return text.starts_with("<svg ") && text.find(">Milliseconds for one batch<") != std::string_view::npos;
+}
+
 }  // namespace pqsign

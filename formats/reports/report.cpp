@@ -30,11 +30,14 @@ std::string to_json(const Report& report) {
   Json json = {{"version", 1},
                {"operation", report.operation},
                {"alg", report.alg},
+               {"status", report.status},
                {"items", {{"total", report.ok + report.failed}, {"ok", report.ok}, {"failed", report.failed}}},
+               {"not_checked", report.not_checked},
                {"bytes", report.bytes},
                {"seconds", report.seconds},
                {"items_per_second", report.items_per_second()},
                {"devices", Json::array()}};
+  if (report.policy_met) json["policy"] = *report.policy_met ? "met" : "failed";
   for (const Report::Device& device : report.devices) {
     json["devices"].push_back({{"name", device.name}, {"model", device.model}, {"items", device.items}});
   }
@@ -57,7 +60,20 @@ std::string to_markdown(const Report& report) {
   text += "\n| Stage | Busy seconds |\n| --- | ---: |\n";
   for (size_t i = 0; i < stage_names.size(); ++i)
     text += fmt::format("| {} | {:.3f} |\n", stage_names[i], report.stages[i]);
-  return text;
+  text += fmt::format("\nExit status: {}.", report.status);
+  if (report.policy_met) text += *report.policy_met ? " The policy is met." : " The policy is not met.";
+  if (report.not_checked > 0) text += fmt::format(" Files that were not checked: {}.", report.not_checked);
+  return text + '\n';
+}
+
+bool is_json_report(std::string_view text) {
+  const Json json = Json::parse(text, nullptr, false);
+  return json.is_object() && json.contains("version") && json.contains("operation") && json.contains("devices");
+}
+
+bool is_markdown_report(std::string_view text) {
+  constexpr std::string_view first_table = "\n\n| Algorithm | ";
+  return text.starts_with("# pqsign ") && text.find(first_table) == text.find('\n');
 }
 
 std::string to_json(const Measure& measure) {

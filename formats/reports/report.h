@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,8 +21,11 @@ struct Report {
 
   std::string operation;
   std::string alg;  // a comma list if the keys are of several
+  int status = 0;   // as the command exits
+  std::optional<bool> policy_met;
   uint64_t ok = 0;
   uint64_t failed = 0;
+  uint64_t not_checked = 0;  // files that were excused, and that are no items
   uint64_t bytes = 0;
   double seconds = 0;
   std::vector<Device> devices;
@@ -32,6 +36,10 @@ struct Report {
 
 std::string to_json(const Report& report);
 std::string to_markdown(const Report& report);
+
+// Whether a text is what one of those wrote.
+bool is_json_report(std::string_view text);
+bool is_markdown_report(std::string_view text);
 
 struct Measure {
   std::string alg;
@@ -50,5 +58,6 @@ std::string to_json(const Measure& measure);
 
 // Throughput and latency against batch size, with a curve for each kind of measure.
 std::string to_svg(const std::vector<Measure>& measures);
+bool is_chart(std::string_view text);
 
 }  // namespace pqsign

@@ -55,8 +55,9 @@ each_call_fails() {
 }
 
 @test "an interrupted stream keeps its finished records, and leaves the older file" {
+  records 1 | pqsign sign -k k.key --jsonl - >older
   for signal in INT:130 TERM:143; do
-    echo older >out
+    cp older out
     mkfifo feed
     env --default-signal pqsign sign -k k.key --jsonl feed -o out --report r.json 3>&- &
     exec 7>feed
@@ -66,7 +67,7 @@ each_call_fails() {
     wait $! && status=0 || status=$?
     exec 7>&-
     same "$status" "${signal#*:}"
-    same "$(cat out)" older
+    cmp out older
     same "$(pqsign verify -p k.pub --jsonl out.partial --json | wc -l)" 50
     jq -e '.items.ok == 50' r.json
     no_temporaries

@@ -154,7 +154,7 @@ EOF
   pqsign sign -k k.key a
   exits_harmlessly 2 pqsign verify -p k.pub a --report a.sig
   cp a.sig before
-  exits 2 pqsign sign -k k.key a a.sig
+  exits 2 pqsign sign -k k.key --batch <(printf '%s\n' a a.sig)
   cmp a.sig before
 }
 

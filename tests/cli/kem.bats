@@ -167,7 +167,7 @@ field() { jq -r ".$1" "$2" | base64 -d; }
     done
   done
   FIND_AT_EXIT=$(printf %s "${last:16}" | hex) exits 2 faulty pqsign kem decaps -k p.key --jsonl <(tail -n 1 sent) -o /dev/full
-  FIND_AT_EXIT=$(printf '","secret":"' | hex) exits 0 faulty pqsign kem encaps -p p.pub --count 300 -o out
+  FIND_AT_EXIT=$(printf '","secret":"' | hex) exits 0 faulty pqsign kem encaps -p p.pub --count 300 -o sent
 
   mkfifo out.fifo
   (ulimit -Sc "$(ulimit -Hc)" && exec pqsign kem encaps -p p.pub --count 1000 -o out.fifo) 3>&- &

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "cli/line_reader.h"
+#include "engine/io/line_reader.h"
 
 namespace pqsign::test {
 

@@ -73,7 +73,6 @@ TEST(Manifests, AClearSignedListIsItsSignedText) {
 TEST(Manifests, TrailingSpaceIsPartOfANameUnlessOpenPgpIgnoresIt) {
   const std::string line = gnu_line(64, '1', "a ");
   EXPECT_EQ(outline(line), "a  sha256=1;");
-  EXPECT_EQ(listed(line)[0].detail().hint, Hint("this name ends in white space"));
   EXPECT_EQ(outline(clear_signed(line)), "a sha256=1;");
 }
 

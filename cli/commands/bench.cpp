@@ -1,0 +1,72 @@
+#include "engine/jobs/bench.h"
+
+#include <fmt/core.h>
+
+#include "cli/command_line.h"
+#include "cli/console.h"
+#include "cli/options.h"
+#include "engine/schemes/table.h"
+
+namespace pqsign {
+namespace {
+
+class BenchCommand {
+ public:
+  void define(Command command) {
+    add_algorithm(command, algorithm_, "One algorithm (default: all)");
+    const auto take_operation = [this](const std::string& name) {
+      request_.operation = static_cast<Operation>(std::ranges::find(operation_names, name) - operation_names.begin());
+    };
+    command.value({"--op", "OP", "keygen, sign, verify, encaps or decaps"}, take_operation)
+        .one_of({operation_names.begin(), operation_names.end()});
+    command
+        .value({"--keys", "HOW", "one (the default), or many: one for each item"},
+               [this](const std::string& how) { request_.many_keys = how == "many"; })
+        .one_of({"one", "many"});
+    command.number("--seconds", request_.seconds, 3600.0, "For each measure (default: 1)");
+    command.flag("--json", json_, "Print a JSON record for each measure");
+    command.text({"--svg", "FILE", "Sweep batch sizes and streams, and draw them"}, request_.chart);
+    add_force(command, request_.force);
+    tuning_.add_to(command);
+  }
+
+  int run() {
+    if (algorithm_ == nullptr && request_.chart) algorithm_ = &charted_by_default();
+    if (algorithm_ != nullptr) request_.algorithms = {algorithm_};
+    request_.self_check = !tuning_.no_self_check;
+    request_.devices = tuning_.devices;
+    pqsign::run(Console().environment(), request_, [this](const Measure& measure) { show(measure); });
+    return EXIT_SUCCESS;
+  }
+
+ private:
+  const Algorithm& charted_by_default() const {
+    const bool has_operation = !request_.operation || offers(default_algorithm(), *request_.operation);
+    return has_operation ? default_algorithm() : *find_algorithm(builtin_algorithms(), "ml-kem-768");
+  }
+
+  void show(const Measure& measure) {
+    if (json_) return print(to_json(measure));
+    constexpr std::string_view columns = "{:<12}{:<8}{:<14}{:<5}{:>8}{:>7}{:>12}{:>12}\n";
+    if (!std::exchange(heading_shown_, true)) {
+      print(fmt::format(columns, "alg", "op", "device", "keys", "threads", "batch", "a second", "latency ms"));
+    }
+    print(fmt::format(columns, measure.alg, measure.op, measure.device, measure.keys, measure.threads,
+                      measure.batch_size, fmt::format("{:.0f}", measure.ops_per_second),
+                      fmt::format("{:.2f}", measure.latency_ms)));
+  }
+
+  Bench request_;
+  const Algorithm* algorithm_ = nullptr;
+  bool json_ = false;
+  Tuning tuning_;
+  bool heading_shown_ = false;
+};
+
+}  // namespace
+
+void define_bench(Command program) {
+  program.add_command("bench", "Time the back ends", "pqsign bench --alg ml-dsa-65 --op sign").is<BenchCommand>();
+}
+
+}  // namespace pqsign

@@ -1,0 +1,53 @@
+#include "engine/jobs/keygen.h"
+
+#include <fmt/core.h>
+
+#include "cli/command_line.h"
+#include "cli/console.h"
+#include "cli/log.h"
+#include "cli/options.h"
+#include "cli/process.h"
+#include "formats/text/text.h"
+
+namespace pqsign {
+namespace {
+
+class KeygenCommand {
+ public:
+  void define(Command command) {
+    command.text({"-o,--output", "NAME", "Write NAME.key and NAME.pub"}, name_).required();
+    add_algorithm(command, request_.algorithm,
+                  "ml-dsa-65 (the default), -44, -87; falcon-512,\n-1024; ml-kem-512, -768, -1024; or ed25519");
+    command.number("--count", request_.count, size_t{1} << 30, "Put N keys into the two files");
+    add_passphrase(command, request_.passphrase);
+    add_force(command, request_.force);
+    tuning_.add_to(command);
+  }
+
+  int run() {
+    forbid_core_dumps();
+    if (name_.ends_with('/') || name_ == "-") throw RequestError("-o takes a NAME, for NAME.key and NAME.pub");
+    request_.private_path = name_ + std::string(private_key_extension);
+    request_.public_path = name_ + std::string(public_key_extension);
+    request_.devices = tuning_.devices;
+    const std::string first_id = pqsign::run(Console().environment(), request_);
+    log::info(fmt::format("wrote {} to {} and {}",
+                          counted(request_.count, std::string(request_.algorithm->name) + " key"),
+                          request_.private_path, request_.public_path));
+    if (request_.count == 1) log::info("id " + first_id);
+    return EXIT_SUCCESS;
+  }
+
+ private:
+  std::string name_;
+  MakeKeys request_{.algorithm = &default_algorithm()};
+  Tuning tuning_;
+};
+
+}  // namespace
+
+void define_keygen(Command program) {
+  program.add_command("keygen", "Make a key pair", "pqsign keygen -o release").is<KeygenCommand>();
+}
+
+}  // namespace pqsign

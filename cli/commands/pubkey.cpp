@@ -1,0 +1,30 @@
+#include "cli/command_line.h"
+#include "cli/console.h"
+#include "cli/options.h"
+#include "cli/process.h"
+#include "engine/jobs/keygen.h"
+
+namespace pqsign {
+namespace {
+
+class PubkeyCommand {
+ public:
+  void define(Command command) { add_private_keys(command, request_.keys); }
+
+  int run() const {
+    forbid_core_dumps();
+    pqsign::run(Console().environment(), request_);
+    return EXIT_SUCCESS;
+  }
+
+ private:
+  ExportPublicKeys request_;
+};
+
+}  // namespace
+
+void define_pubkey(Command program) {
+  program.add_command("pubkey", "Print the public half of a key", "pqsign pubkey -k release.key").is<PubkeyCommand>();
+}
+
+}  // namespace pqsign

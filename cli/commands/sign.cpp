@@ -1,0 +1,126 @@
+#include "engine/jobs/sign.h"
+
+#include <fmt/core.h>
+
+#include "cli/command_line.h"
+#include "cli/console.h"
+#include "cli/options.h"
+#include "cli/process.h"
+#include "cli/summary.h"
+
+namespace pqsign {
+namespace {
+
+std::optional<int64_t> source_date_epoch() {
+  const char* given = std::getenv("SOURCE_DATE_EPOCH");
+  if (given == nullptr || *given == '\0') return std::nullopt;
+  constexpr int64_t year_10000 = 253402300800;
+  if (int64_t seconds = 0; Command::parse_number(given, seconds) && seconds >= 0 && seconds < year_10000)
+    return seconds;
+  throw RequestError(fmt::format("SOURCE_DATE_EPOCH is '{}', not a count of seconds since 1970", given));
+}
+
+class SignCommand {
+ public:
+  void define(Command command) {
+    add_private_keys(command, keys_.keys);
+    command.text({"--expect-key", "KEY", "Stop unless this is the key's public half"}, keys_.expected);
+    items_.add_to(command);
+    command.flag("--deterministic", keys_.options.deterministic, "Use no fresh randomness");
+
+    command.group("Signatures (default: FILE.sig, or standard output for streams)");
+    items_.add_places(command, {"-o,--output", "FILE", "The signature of one file, or a stream's output"});
+    const auto without_signature_files = {"--bundle", "--signatures", "--jsonl", "--lines"};
+    command.flag("--base64", base64_, "Write .sig files as text").excludes(without_signature_files);
+    command.flag("--resume", resume_, "Keep the .sig files that verify").excludes(without_signature_files);
+
+    command.group("Bundles");
+    add_pairs(command, {"--meta", "KEY=VALUE", "Sign this pair too"}, meta_).needs("--bundle");
+    add_digest(command, {"--digest", "HASH", "sha256, sha384 or sha512"}, digest_)
+        .one_of({"sha256", "sha384", "sha512"})
+        .needs("--bundle");
+    command.flag("--add", add_, "Check the files, then co-sign the bundle")
+        .needs("--bundle")
+        .excludes({"--meta", "--digest"});
+
+    results_.add_json(command);
+    results_.add_to(command);
+  }
+
+  int run() {
+    forbid_core_dumps();
+    check();
+    keys_.options.self_check = !results_.tuning.no_self_check;
+    Console console(items_.noun());
+    return summarise(run_job(console.environment()),
+                     {items_.bundle ? "hashed" : "signed", items_.noun(), "signature", "there is no file to sign"});
+  }
+
+ private:
+  // What the definitions cannot express.
+  void check() const {
+    const Words& names = items_.files.names;
+    if (!items_.has_files() && !items_.has_stream() && !add_) {
+      throw RequestError("there is no input", "give FILE..., --batch, --tree, --jsonl or --lines");
+    }
+    if (items_.files.tree && !names.empty()) throw RequestError("--tree excludes FILE...");
+    if (items_.single && !items_.has_stream() && names.size() != 1) {
+      throw RequestError("-o takes the signature of one file", "--signatures FILE collects those of many");
+    }
+    if (items_.names_standard_input() && (names.size() > 1 || items_.signature_dir || items_.bundle || resume_)) {
+      throw RequestError("standard input has no name, so it is signed alone", "give just '-', and -o FILE");
+    }
+    items_.check();
+  }
+
+  Outcome run_job(const Environment& environment) const {
+    if (items_.bundle) return pqsign::run(environment, results_.settings(items_.bundle), bundle_request());
+    if (items_.has_stream()) {
+      const SignStream request{.keys = keys_,
+                               .mode = items_.mode,
+                               .stream = items_.stream(),
+                               .output = items_.signatures.value_or(items_.single.value_or("-")),
+                               .signatures_alone = items_.signatures.has_value()};
+      return pqsign::run(environment, results_.settings(request.output), request);
+    }
+    const SignFiles request{keys_, items_.mode, items_.files, items_.place(), base64_, resume_};
+    return pqsign::run(environment, results_.settings(items_.signature_dir ? "" : request.place.path), request);
+  }
+
+  SignBundle bundle_request() const {
+    return {.keys = keys_,
+            .mode = items_.mode,
+            .files = items_.files,
+            .bundle = items_.bundle.value_or(""),
+            .add = add_,
+            .meta = distinct_meta(),
+            .digest = digest_,
+            .created = add_ ? std::nullopt : source_date_epoch()};
+  }
+
+  Meta distinct_meta() const {
+    Meta meta;
+    for (const auto& [name, value] : meta_) {
+      if (!meta.emplace(name, value).second) throw RequestError(fmt::format("--meta gives '{}' twice", name));
+    }
+    return meta;
+  }
+
+  SigningKeySources keys_;
+  ItemOptions items_;
+  bool base64_ = false;
+  bool resume_ = false;
+  std::multimap<std::string, std::string> meta_;
+  const DigestAlgorithm* digest_ = nullptr;
+  bool add_ = false;
+  ResultOptions results_;
+};
+
+}  // namespace
+
+void define_sign(Command program) {
+  program.add_command("sign", "Sign files or records", "pqsign sign -k release.key --tree dist --bundle dist.dsse.json")
+      .is<SignCommand>();
+}
+
+}  // namespace pqsign

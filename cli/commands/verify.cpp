@@ -1,0 +1,99 @@
+#include "engine/jobs/verify.h"
+
+#include "cli/command_line.h"
+#include "cli/console.h"
+#include "cli/options.h"
+#include "cli/summary.h"
+
+namespace pqsign {
+namespace {
+
+class VerifyCommand {
+ public:
+  void define(Command command) {
+    command.list({"-p,--public-key", "KEY", "Trusted key: file, directory, env:NAME or fd:N"}, trust_.keys);
+    Option own_keys =
+        command.flag("--keys-from-records", keys_from_records_, "Use each record's key; trusts no signer");
+    items_.add_to(command);
+    own_keys.needs("--jsonl").excludes({"--public-key"});
+
+    command.group("Signatures (default: FILE.sig, or within each record)");
+    items_.add_places(command, {"-s,--signature", "FILE", "The signature of one file, or of --sums"});
+    command.text({"--sums", "FILE", "A checksum list, signed in FILE.sig"}, sums_)
+        .excludes(
+            {"--signature-dir", "--signatures", "--bundle", "--jsonl", "--lines", "--shard", "--context-from-records"});
+
+    command.group("Bundles and checksum lists");
+    command.number("--threshold", requirements_.threshold, 65535U, "How many trusted keys must have signed")
+        .needs("--bundle");
+    command.list({"--require-key", "KEY", "This trusted key must have signed"}, requirements_.keys).needs("--bundle");
+    add_pairs(command, {"--require", "KEY=VALUE", "The bundle must hold this pair"}, requirements_.values)
+        .needs("--bundle");
+    command.flag("--ignore-missing", allowances_.missing, "Listed files may be absent");
+    command.flag("--allow-extra", allowances_.extra, "Files may be unlisted");
+
+    results_.add_json(command);
+    results_.add_to(command);
+  }
+
+  int run() const {
+    check();
+    Console console(items_.noun(), Console::Failures::AreResults);
+    return summarise(run_job(console.environment(), results_.settings(std::nullopt, JobSettings::Results::Failures)),
+                     {"verified", items_.noun(), "signature", "there is nothing to verify"});
+  }
+
+ private:
+  // What the definitions cannot express.
+  void check() const {
+    const Words& names = items_.files.names;
+    const bool release = items_.bundle || sums_;
+    if (trust_.keys.empty() && !keys_from_records_) throw RequestError("there is no public key", "give -p NAME.pub");
+    if (!items_.has_files() && !items_.has_stream() && !release) {
+      throw RequestError("there is no input", "give FILE..., --batch, --tree, --jsonl, --lines, --bundle or --sums");
+    }
+    if (items_.files.tree && !names.empty() && !release) throw RequestError("--tree excludes FILE...");
+    if ((allowances_.missing || allowances_.extra) && !release) {
+      throw RequestError("--ignore-missing and --allow-extra need --bundle or --sums");
+    }
+    if (items_.single && !sums_ && names.size() != 1) {
+      throw RequestError("-s gives the signature of one file", "--signatures FILE holds those of many");
+    }
+    if (items_.names_standard_input() && (names.size() > 1 || release || (!items_.single && !items_.signatures))) {
+      throw RequestError("standard input has no name, so it is verified alone", "give just '-', and -s SIGNATURE");
+    }
+    if (sums_ == "-" && !items_.single) throw RequestError("a checksum list on standard input needs -s SIGNATURE");
+    if (items_.lines && !items_.signatures)
+      throw RequestError("--lines needs --signatures, the list that signing wrote");
+    items_.check();
+  }
+
+  Outcome run_job(const Environment& environment, const JobSettings& settings) const {
+    const auto run = [&](const auto& request) { return pqsign::run(environment, settings, request); };
+    const Mode& mode = items_.mode;
+    if (items_.has_stream())
+      return run(VerifyStream{trust_, keys_from_records_, mode, items_.stream(), items_.signatures});
+    if (items_.bundle) return run(VerifyBundle{trust_, requirements_, mode, items_.files, allowances_, *items_.bundle});
+    if (sums_) return run(VerifySums{trust_, mode, items_.files, allowances_, *sums_, items_.single});
+    return run(VerifyFiles{trust_, mode, items_.files, items_.place()});
+  }
+
+  Trust trust_;
+  bool keys_from_records_ = false;
+  ItemOptions items_;
+  OptionalText sums_;
+  Requirements requirements_;
+  Allowances allowances_;
+  ResultOptions results_;
+};
+
+}  // namespace
+
+void define_verify(Command program) {
+  program
+      .add_command("verify", "Verify files or records",
+                   "pqsign verify -p release.pub --tree dist --bundle dist.dsse.json")
+      .is<VerifyCommand>();
+}
+
+}  // namespace pqsign

@@ -1,0 +1,82 @@
+#include "cli/console.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <openssl/evp.h>
+#include <unistd.h>
+
+#include <condition_variable>
+
+#include "cli/hints.h"
+#include "cli/log.h"
+#include "cli/process.h"
+#include "engine/io/file.h"
+#include "engine/schemes/table.h"
+#include "formats/text/text.h"
+
+namespace pqsign {
+
+void print(std::string_view text) {
+  File output = File::duplicate(STDOUT_FILENO, "standard output", &interruption());
+  output.write(text);
+  output.close();
+}
+
+Console::Console(std::string_view noun, Failures failures)
+    : environment_{builtin_algorithms(), *this, interruption()}, noun_(noun), failures_(failures) {}
+
+bool Console::wants_details() const { return log::is_verbose(); }
+void Console::detail(const std::string& message) { log::detail(message); }
+void Console::info(const std::string& message) { log::info(message); }
+void Console::warning(const std::string& message, const Hint& hint) { log::warning(message, in_words(hint)); }
+
+void Console::item_failed(const Failure& failure) {
+  log::error(failures_ == Failures::Logged ? failure.reason : "", in_words(failure.hint));
+}
+
+void Console::job_failed(const std::exception& cause) {
+  work_ends();
+  log::error(cause);
+}
+
+void Console::work_begins() {
+  catch_interrupts();
+  if (noun_.empty() || !log::shows_progress()) return;
+  progress_ = std::jthread([this](const std::stop_token& stop) { show_progress(stop); });
+}
+
+void Console::progress(uint64_t items, std::optional<double> fraction) {
+  items_ = items;
+  if (fraction) fraction_ = *fraction;
+}
+
+void Console::work_ends() { progress_ = {}; }
+void Console::before_results() { log::progress(""); }
+
+void Console::show_progress(const std::stop_token& stop) const {
+  constexpr int bar_width = 24;
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any tick;
+  while (!tick.wait_for(lock, stop, std::chrono::milliseconds(100), [&] { return stop.stop_requested(); })) {
+    const double fraction = std::min(fraction_.load(), 1.0);
+    const std::string filled(static_cast<size_t>(std::max(fraction, 0.0) * bar_width), '#');
+    const std::string bar = fraction < 0 ? "" : fmt::format("[{:-<{}}] {:3.0f}%  ", filled, bar_width, 100 * fraction);
+    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start_;
+    log::progress(fmt::format("{}{}, {:.0f} a second", bar, counted(items_, noun_),
+                              static_cast<double>(items_) / seconds.count()));
+  }
+  log::progress("");
+}
+
+std::optional<SecretBytes> Console::ask_passphrase(const std::string& key_name, bool is_new) {
+  if (isatty(STDERR_FILENO) != 1 || !File::open("/dev/tty", O_RDWR)) return std::nullopt;
+  Secret<std::array<char, 1024>> typed;
+  const std::string question = fmt::format("Passphrase for {}: ", printable(key_name));
+  if (EVP_read_pw_string(typed.value.data(), typed.value.size() - 1, question.c_str(), is_new ? 1 : 0) != 0) {
+    throw KeyError(is_new ? "the same passphrase was not given twice" : "no passphrase was given");
+  }
+  return SecretBytes(typed.value.data(), typed.value.data() + std::strlen(typed.value.data()));
+}
+
+}  // namespace pqsign

@@ -1,0 +1,49 @@
+// The user's end of a job: standard output, the log, the progress line and the prompt for a passphrase.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "engine/io/environment.h"
+
+namespace pqsign {
+
+// Writes to standard output, and makes sure that it arrived. Throws Error.
+void print(std::string_view text);
+
+class Console final : public Listener {
+ public:
+  // verify prints each item's failure as a result, so only its hint is logged.
+  enum class Failures { Logged, AreResults };
+
+  // The progress line counts in `noun`s. Without one, there is no such line.
+  explicit Console(std::string_view noun = {}, Failures failures = Failures::Logged);
+
+  const Environment& environment() const { return environment_; }
+
+  bool wants_details() const override;
+  void detail(const std::string& message) override;
+  void info(const std::string& message) override;
+  void warning(const std::string& message, const Hint& hint) override;
+  void item_failed(const Failure& failure) override;
+  void job_failed(const std::exception& cause) override;
+  void work_begins() override;
+  void progress(uint64_t items, std::optional<double> fraction) override;
+  void work_ends() override;
+  void before_results() override;
+  std::optional<SecretBytes> ask_passphrase(const std::string& key_name, bool is_new) override;
+
+ private:
+  void show_progress(const std::stop_token& stop) const;
+
+  const Environment environment_;
+  const std::string_view noun_;
+  const Failures failures_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::atomic<uint64_t> items_ = 0;
+  std::atomic<double> fraction_ = -1;  // while it is not known
+  std::jthread progress_;
+};
+
+}  // namespace pqsign
