@@ -8,12 +8,18 @@ status=0
 valgrind -q --error-exitcode=9 --exit-on-first-error=yes "$1" planted >/dev/null 2>&1 || status=$?
 [[ $status == 9 ]] || { echo "a planted branch on a secret went unnoticed" >&2 && exit 1; }
 
-# Valgrind does not see the time that a division or a square root takes. The code that computes on secrets must have none at all.
-dividers=$(objdump -dl --no-show-raw-insn "$1" |
-  awk '/>:$/ { line = "" } /^\/.*:[0-9]+/ { line = $1 } $2 ~ /^(i?div|v?div[sp][sd]|v?sqrt)/ { print line }' | sort -u)
+# Valgrind does not see the time that a division or a square root takes, so the code that computes on secrets, which is
+# all of every scheme, must have none. Each line of `listing` is an instruction's source line and its name.
+listing=$(objdump -dl --no-show-raw-insn "$1" |
+  awk '/>:$/ { line = "" } /^\/.*:[0-9]+/ { line = $1 } /^ +[0-9a-f]+:/ && line != "" { print line, $2 }' | sort -u)
+dividers=$(grep -E ' (i?div|v?div[sp][sd]|v?sqrt)[a-z]*$' <<<"$listing" || true)
 grep -q constant_time.cpp <<<"$dividers" || { echo "a planted division went unnoticed" >&2 && exit 1; }
-if grep -E 'engine/(core|schemes)/(integers|falcon/|lanes/|mlkem/(simd/|field|polynomial|reference|key_checks)|keccak/(permutation|lane_sponges)|mldsa/(simd/)?(field|polynomial|reference|sampling|hints|sparse|keygen))' \
-  <<<"$dividers"; then
-  echo "the lines above divide" >&2
-  exit 1
-fi
+
+cd "$(dirname "$0")/.."
+for place in engine/schemes/*/ engine/core/keccak/ engine/core/lanes/ engine/core/integers.h; do
+  grep -qF "/$place" <<<"$listing" || { echo "no instruction is known to come from $place" >&2 && exit 1; }
+  if grep -F "/$place" <<<"$dividers"; then
+    echo "the lines above divide" >&2
+    exit 1
+  fi
+done

@@ -27,6 +27,8 @@ struct Batch {
   ByteView private_keys;  // in the same order; needed to sign
   unsigned threads = 1;   // for CPU kernels: how many cores are idle enough to work on this batch
 
+  size_t public_key_count() const { return public_keys.size() / algorithm.public_key_size; }
+  size_t private_key_count() const { return private_keys.size() / algorithm.private_key_size; }
   ByteView message(const Item& item) const { return messages.subspan(item.offset, item.size); }
   ByteView public_key(size_t index) const { return element(public_keys, index, algorithm.public_key_size); }
   ByteView private_key(size_t index) const { return element(private_keys, index, algorithm.private_key_size); }

@@ -17,7 +17,7 @@ constexpr size_t telling_part_of_hashed = salt_size + 56;
 
 // K for each of the batch's keys.
 SecretBytes hash_keys(const keccak::Absorber& absorber, const Batch& batch) {
-  const size_t count = batch.private_keys.size() / batch.algorithm.private_key_size;
+  const size_t count = batch.private_key_count();
   SecretBytes hashes(count * key_hash_size);
   keccak::hash_in_lanes(
       absorber, count,

@@ -28,8 +28,8 @@ class KeyGenerator {
       }
     }
     if (batch.private_keys.empty()) return;
-    hash_public_keys(Sponges<L>::absorber(), batch.public_keys, P::public_key_size, &batch.private_keys[P::tr_offset],
-                     P::private_key_size);
+    hash_public_keys(Sponges<L>::absorber(), batch.size(), batch.public_keys, P::public_key_size,
+                     &batch.private_keys[P::tr_offset], P::private_key_size);
   }
 
  private:

@@ -11,16 +11,17 @@ constexpr size_t tr_offset = MlDsa44::tr_offset;
 
 }  // namespace
 
-void hash_public_keys(const keccak::Absorber& absorber, ByteView public_keys, size_t key_size, uint8_t* out,
-                      size_t stride) {
+void hash_public_keys(const keccak::Absorber& absorber, size_t count, ByteView public_keys, size_t key_size,
+                      uint8_t* out, size_t stride) {
   keccak::hash_in_lanes(
-      absorber, public_keys.size() / key_size, [&](size_t i) { return std::array{element(public_keys, i, key_size)}; },
+      absorber, count, [&](size_t i) { return std::array{element(public_keys, i, key_size)}; },
       [&](size_t i, ByteView state) { std::copy_n(state.begin(), hash_size, out + i * stride); });
 }
 
 BatchSeeds::BatchSeeds(const keccak::Absorber& absorber, const Batch& batch) {
-  Bytes tr(batch.public_keys.size() / batch.algorithm.public_key_size * hash_size);
-  hash_public_keys(absorber, batch.public_keys, batch.algorithm.public_key_size, tr.data(), hash_size);
+  Bytes tr(batch.public_key_count() * hash_size);
+  hash_public_keys(absorber, batch.public_key_count(), batch.public_keys, batch.algorithm.public_key_size, tr.data(),
+                   hash_size);
   hash_messages(absorber, batch, tr, hash_size);
 }
 

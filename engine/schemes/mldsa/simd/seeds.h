@@ -30,7 +30,7 @@ class BatchSeeds {
 };
 
 // Writes tr = H(public key) of each key to `out`, `stride` bytes apart.
-void hash_public_keys(const keccak::Absorber& absorber, ByteView public_keys, size_t key_size, uint8_t* out,
-                      size_t stride);
+void hash_public_keys(const keccak::Absorber& absorber, size_t count, ByteView public_keys, size_t key_size,
+                      uint8_t* out, size_t stride);
 
 }  // namespace pqsign::mldsa::simd
