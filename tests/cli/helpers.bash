@@ -54,7 +54,8 @@ await() {
 }
 
 # Runs the command with the faults that its variables ask for: see tests/support/faults.cpp.
-faulty() { LD_PRELOAD=$(dirname "$PQSIGN")/libfaults.so "$@"; }
+FAULTS=$(dirname "$PQSIGN")/libfaults.so
+faulty() { LD_PRELOAD=$FAULTS "$@"; }
 
 no_temporaries() { same "$(find . -name '.pqsign-*')" ""; }
 
@@ -74,11 +75,19 @@ needs_openssl() {
   "${OPENSSL:=openssl}" list -signature-algorithms | grep -q ML-DSA || lacking "OpenSSL 3.5 or later in \$OPENSSL"
 }
 
+# "PATH STATUS" or "LINE STATUS" for each item in the $output of --json.
+verdicts() { jq -r '"\(.path // .line) \(.status)"' <<<"$output" | paste -sd,; }
+
 key_id() { pqsign inspect --json "$1" | jq -r .key_id; }
 
 records() { seq "$1" | sed 's/.*/{"id":&,"message":"record &"}/'; }
 
 hex() { od -An -v -tx1 | tr -d ' \n'; }
+
+unhex() { tr a-f A-F | basenc --base16 -d; }
+
+# The bytes within a PEM file of one block.
+der_of() { grep -v ^- "$1" | base64 -d; }
 
 # Wraps a ciphertext as encrypted PKCS#8: so many rounds of PBKDF2-HMAC-SHA1 on "saltsalt", and AES-256-CBC from zero.
 as_encrypted_key() {

@@ -2,8 +2,13 @@
 //   $FAIL_CALL=NAME:N  call N of random, write, sync or rename fails, and says "injected" on standard error
 //   $FIND_AT_EXIT=HEX  the exit status becomes 99 if those bytes are still anywhere in writable memory
 //   $WHEN_READ=PATH    once the first bytes of that file have been read, the shell command $THEN runs to its end
+//   $BEFORE_RENAME     this shell command runs to its end before each file is renamed over another name
+//   $FILE_SYSTEM=KIND  nfs locks only a descriptor that can write, exfat has no links, neither has a rename that keeps
+//                      an older file, and fuse reports a failed write only as the file is closed
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <spawn.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +20,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <string_view>
 
 namespace {
 
@@ -22,11 +28,26 @@ bool fails(const char* name, int error) {
   static std::atomic<int> calls = 0;
   const char* wanted = std::getenv("FAIL_CALL");
   const size_t length = std::strlen(name);
-  if (wanted == nullptr || std::strncmp(wanted, name, length) != 0 || ++calls != std::atoi(wanted + length + 1))
-    return false;
+  if (wanted == nullptr || std::strncmp(wanted, name, length) != 0) return false;
+  if (++calls != std::strtol(wanted + length + 1, nullptr, 10)) return false;
   std::fputs("injected\n", stderr);
   errno = error;
   return true;
+}
+
+bool file_system_is(std::string_view kind) {
+  const char* given = std::getenv("FILE_SYSTEM");
+  return given != nullptr && given == kind;
+}
+
+bool writes_a_file(int descriptor) {
+  struct stat file {};
+  return fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) && (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
+}
+
+int failure(int error) {
+  errno = error;
+  return -1;
 }
 
 template <class Function>
@@ -116,7 +137,31 @@ int fsync(int descriptor) { return fails("sync", EIO) ? -1 : real(fsync, "fsync"
 int syncfs(int descriptor) noexcept { return fails("sync", EIO) ? -1 : real(syncfs, "syncfs")(descriptor); }
 
 int renameat(int from_directory, const char* from, int to_directory, const char* to) noexcept {
+  if (const char* command = std::getenv("BEFORE_RENAME")) run_shell(command);
   return fails("rename", ENOSPC) ? -1 : real(renameat, "renameat")(from_directory, from, to_directory, to);
+}
+
+int renameat2(int from_directory, const char* from, int to_directory, const char* to, unsigned flags) noexcept {
+  if (flags != 0 && (file_system_is("nfs") || file_system_is("exfat"))) return failure(EINVAL);
+  return fails("rename", ENOSPC) ? -1 : real(renameat2, "renameat2")(from_directory, from, to_directory, to, flags);
+}
+
+int link(const char* from, const char* to) noexcept { return linkat(AT_FDCWD, from, AT_FDCWD, to, 0); }
+
+int linkat(int from_directory, const char* from, int to_directory, const char* to, int flags) noexcept {
+  if (file_system_is("exfat")) return failure(EPERM);
+  return real(linkat, "linkat")(from_directory, from, to_directory, to, flags);
+}
+
+int flock(int descriptor, int operation) noexcept {
+  if (file_system_is("nfs") && (operation & LOCK_EX) != 0 && !writes_a_file(descriptor)) return failure(EBADF);
+  return real(flock, "flock")(descriptor, operation);
+}
+
+int close(int descriptor) {
+  const bool loses_data = file_system_is("fuse") && writes_a_file(descriptor) && ftruncate(descriptor, 0) == 0;
+  const int result = real(close, "close")(descriptor);
+  return loses_data ? failure(EIO) : result;
 }
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -130,12 +130,8 @@ FileList::FileList(Job& job, const FileSelection& selection, const GatherRules& 
 
 void FileList::add_tree(Job& job, const FileSelection& selection, const GatherRules& rules) {
   Tree tree = walk_tree(root, {selection.excludes, job.plan().own_places(), selection.follow_links});
-  if (const OptionalPath output = selection.shard ? job.plan().output_among(tree.reached) : std::nullopt) {
-    throw RefusedError(
-        fmt::format("will not write {} inside the tree of a shard: the other shards would take it for an item",
-                    *output),
-        Remedy::ExcludeShardOutputs);
-  }
+  if (selection.shard) job.plan().add_shard_places(tree.reached);
+  job.plan().refuse_clashes();
   if (const std::optional<std::string> prefix = signature_prefix(root, rules)) {
     drop_signatures(tree.entries, *prefix, rules.signature_files->extension);
     if (rules.signing) drop_leftovers(tree.entries, *prefix, rules.signature_files->extension);

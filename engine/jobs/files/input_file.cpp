@@ -107,7 +107,10 @@ std::optional<Failure> InputFile::failure() const {
 
 void examine(Job& job, const Root& root, std::span<InputFile> files, ExamineRules rules) {
   for_each_run(files, files_in_a_run, job.devices().threads(), [&] { return Examiner(root, rules); });
-  for (const InputFile& file : files) job.plan().add_item(file.stamp.id, file.path);
+  for (const InputFile& file : files) {
+    if (file.is_missing()) job.plan().add_named_item(root.locate(file.path));
+    job.plan().add_item(file.stamp.id, file.path);
+  }
   job.plan().refuse_clashes();
 }
 

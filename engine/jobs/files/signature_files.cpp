@@ -31,7 +31,7 @@ SignatureFiles::SignatureFiles(Job& job, const FileList& list, const SignaturePl
   for (const auto* files : {&list.files, &list.other_shards}) {
     for (const InputFile& file : *files) {
       if (place.kind == SignaturePlace::Kind::Directory && !stays_below_root(mirrored_name(file))) continue;
-      job.plan().add_input(path_of(file), "the signature of " + file.path);
+      job.plan().add_signature_file(path_of(file), file.path);
     }
   }
   job.plan().refuse_clashes();

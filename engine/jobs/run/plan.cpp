@@ -231,12 +231,17 @@ std::set<Place> Plan::own_places() const {
   return places;
 }
 
-OptionalPath Plan::output_among(const std::set<Place>& places) const {
-  for (const Target& target : targets_) {
+void Plan::add_shard_places(const std::set<Place>& places) {
+  for (Target& target : targets_) {
     const auto place = place_of(target.destination);
-    if (!target.is_partial && place && places.contains(*place)) return shown(target.path);
+    if (target.is_partial || !place || !places.contains(*place)) continue;
+    target.clashed = true;
+    if (first_clash_) continue;
+    first_clash_ = RefusedError(
+        fmt::format("will not write {} inside the tree of a shard: the other shards would take it for an item",
+                    shown(target.path)),
+        Remedy::ExcludeShardOutputs);
   }
-  return std::nullopt;
 }
 
 }  // namespace pqsign

@@ -60,6 +60,9 @@ class Plan {
   void add_standard_output(const std::string& what);
   void add_input(const std::string& path, const std::string& what);
   void add_named_item(const std::string& path) { note_read(path, "an item"); }
+  void add_signature_file(const std::string& path, const std::string& item) {
+    note_read(path, "the signature of " + item);
+  }
   void add_item(FileId id, const std::string& path);
   void add_keys(const PrivateKeySources& keys);
   void add_keys(const SigningKeySources& keys);
@@ -90,8 +93,8 @@ class Plan {
 
   // The job's own files, which are no part of a tree.
   std::set<Place> own_places() const;
-  // The first output that lies at one of these places.
-  OptionalPath output_among(const std::set<Place>& places) const;
+  // Notes a clash for each output at one of these places, which the walk of a shard's tree has reached.
+  void add_shard_places(const std::set<Place>& places);
 
  private:
   friend PlannedOutput;
