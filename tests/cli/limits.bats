@@ -123,3 +123,52 @@ repeated() { head -c "$1" /dev/zero | tr '\0' "$2"; }
   PASS=x exits 2 capped 50 pqsign sign -k slow.der --passphrase env:PASS a
   said "more than the limit of 10000000 rounds"
 }
+
+@test "many threads stay within 64 descriptors" {
+  mkdir tree
+  (cd tree && seq 1000 | xargs truncate -s 300K)
+  few() (ulimit -n 64 && pqsign "$@" --tree tree --threads 64 --batch-size 16)
+  for envelope in --signature-dir=sigs --bundle=out.json; do
+    few sign -k k.key $envelope
+    few verify -p k.pub $envelope
+  done
+}
+
+@test "a stack of 256 KiB is enough" {
+  unless_sanitized "sanitizers have larger frames"
+  small() (ulimit -s 256 && pqsign "$@")
+  for alg in ml-dsa-87 falcon-1024; do
+    small keygen --alg $alg -o $alg
+    small sign -k $alg.key a b
+    small verify -p $alg.pub a b
+  done
+  small selftest --device cpu,cpu:portable
+}
+
+@test "a deep tree takes no more than its share of time" {
+  unless_sanitized "only the cap on time would show it"
+  mkdir -p "tree$(printf '/d%.0s' {1..1900})"
+  find tree -type d -printf '%p/f\0' | xargs -0 touch
+  exits 0 capped 100 pqsign sign -k k.key --tree tree --bundle out.json
+  exits 0 capped 100 pqsign verify -p k.pub --tree tree --bundle out.json
+}
+
+@test "inspect reads a long stream in constant memory" {
+  unless_sanitized "only the cap on memory would show it"
+  record=$(pqsign sign -k k.key --lines a)
+  yes "$record" | head -n 20000 >list
+  exits 0 capped 40 pqsign inspect list
+  printed 20000
+  exits 0 capped 40 pqsign inspect - < <(cat list)
+  printed 20000
+}
+
+@test "JSON output escapes every control character" {
+  name=$'c0\x01\e del\x7f c1\xc2\x80\xc2\x9b'
+  touch "$name"
+  pqsign sign -k k.key "$name" --json --signatures list >results
+  pqsign sign -k k.key "$name" --bundle out.json --meta "note=$name"
+  pqsign inspect --json out.json >described
+  exits 1 env LC_ALL=C grep -P '[\x00-\x1f\x7f]|\xc2[\x80-\x9f]' list results described
+  same "$(jq -r .path list results)" "$name"$'\n'"$name"
+}

@@ -1,0 +1,55 @@
+#!/usr/bin/env bats
+load helpers
+
+# OpenSSL encrypts a key under the passphrase that it takes from a source, and pqsign must open it from the same.
+opens() {
+  [ -e ed.key ] || pqsign keygen --alg ed25519 -o ed
+  openssl pkcs8 -topk8 -in ed.key -passout "$1" -out locked.key
+  same "$(pqsign pubkey -k locked.key --passphrase "$1")" "$(cat ed.pub)"
+}
+
+@test "a key opens with the value that OpenSSL takes from a variable" {
+  for value in "" $'first\nsecond' $'ended\n' $'\nbegun' $'windows\r'; do PASS=$value opens env:PASS; done
+}
+
+@test "a key opens with the value that OpenSSL takes from a file" {
+  for content in '\n' 'first\nsecond\n' 'windows\r\n' '\xef\xbb\xbfmarked\n' 'cut\0here\n' "$(printf %02000d 0)"; do
+    printf %b "$content" >pass
+    opens file:pass
+  done
+}
+
+@test "keygen takes the first line, and refuses an empty one" {
+  PASS=$'first\r\nsecond' pqsign keygen --alg ed25519 -o new --passphrase env:PASS
+  openssl pkey -in new.key -passin pass:first -pubout | cmp - new.pub
+  for value in "" $'\nsecond'; do
+    PASS=$value exits_harmlessly 2 pqsign keygen -o bare --passphrase env:PASS
+    said empty
+  done
+}
+
+@test "a cipher that libcrypto lacks is not called a wrong passphrase" {
+  head -c 64 /dev/zero | as_encrypted_key 9 | hex | sed s/60864801650304012a/60864801650304017f/ | unhex >unknown.der
+  pqsign keygen --alg ed25519 -o ed
+  openssl pkcs8 -topk8 -provider legacy -provider default -v1 PBE-SHA1-RC4-128 -in ed.key -passout pass:x -out legacy.key
+  for key in unknown.der legacy.key; do
+    PASS=x exits 2 pqsign pubkey -k $key --passphrase env:PASS
+    never_shown "wrong passphrase"
+    said libcrypto
+  done
+}
+
+@test "keygen --passphrase prompt asks twice, and makes no key if the answers differ" {
+  asked() { (($(grep -cs ': ' ../screen) >= $1)); }
+  answer() {
+    : >../screen
+    (await asked 1 && echo "$1" && await asked 2 && echo "$2") |
+      script -qfec "pqsign keygen --alg ed25519 -o new --passphrase prompt" /dev/null >../screen
+  }
+  exits_harmlessly 2 answer sesame sesamy
+  exits 0 answer sesame sesame
+  exits 1 grep -q sesame ../screen
+  openssl pkey -in new.key -passin pass:sesame -pubout | cmp - new.pub
+  exits_harmlessly 2 setsid -w pqsign keygen -o unasked --passphrase prompt
+  said "no terminal"
+}
