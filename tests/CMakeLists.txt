@@ -88,8 +88,13 @@ foreach(suite ${suites})
   set_tests_properties(cli-${name} PROPERTIES ENVIRONMENT PQSIGN=$<TARGET_FILE:pqsign>)
 endforeach()
 
+if(CMAKE_BUILD_TYPE STREQUAL Sanitized)
+  set(draws --seed 2 --draws 100)
+endif()
+add_test(NAME model COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/model/run.py $<TARGET_FILE:pqsign> ${draws})
+
 # The longest go first, so that none is left to run alone.
-set_tests_properties(engine cli-faults cli-files cli-falcon PROPERTIES COST 100)
+set_tests_properties(engine model cli-faults cli-files cli-falcon PROPERTIES COST 100)
 
 if(avx2_flags AND CMAKE_BUILD_TYPE STREQUAL Release)
   list(TRANSFORM each_scheme REPLACE .+ $<TARGET_FILE:\\0> OUTPUT_VARIABLE scheme_libraries)

@@ -1,0 +1,327 @@
+"""
+Where signatures are kept, and what verifying them must find.
+
+The model does no cryptography. It notes what each signature says when pqsign makes it (World.claims), and later looks
+the bytes up. To add an envelope, derive a class from Envelope, and name it in ENVELOPES.
+"""
+
+import base64
+import hashlib
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from items import file_item, parse_record, root_of, split_lines, stored_name
+from outputs import Output
+from world import Claim, read, real
+
+
+class Disagreement(Exception):
+    """pqsign did what the model does not allow."""
+
+
+@dataclass
+class Findings:
+    good: dict = field(default_factory=dict)  # by the name of each item, whether it is ok
+    excused: set = field(default_factory=set)  # by --allow-extra or --ignore-missing
+    vouched_for: bool = True  # False where the policy fails, or the envelope is absent
+    files_read: list = field(default_factory=list)  # beyond the job's own items
+
+
+def note(world, signature, claim):
+    if not signature:
+        raise Disagreement(f"no signature was written for {claim}")
+    if world.claims.setdefault(signature, claim) != claim:
+        raise Disagreement(f"an older signature was left for {claim}")
+
+
+def holds(world, job, signature, message):
+    claim = world.claims.get(signature)
+    return claim is not None and claim.key in job.keys and claim.message == message
+
+
+def signature_in(record, name="signature"):
+    return base64.b64decode(record.get(name, ""))
+
+
+def flipped(rng, content):
+    changed = bytearray(content)
+    changed[rng.randrange(len(changed))] ^= 1 << rng.randrange(8)
+    return bytes(changed)
+
+
+def with_flipped(rng, record, name):
+    return record | {name: base64.b64encode(flipped(rng, signature_in(record, name))).decode()}
+
+
+class Envelope:
+    sources = ("operands", "batch", "tree")  # what it can sign
+    algorithms = ("ml-dsa-44", "ml-dsa-44", "falcon-512")  # that it can sign with, each as often as it is drawn
+    example = None  # the words with which sign, given one more name, writes its file for the item `old` there
+    flag = None  # the option that says where it is
+    kind = None  # of the one file that signing writes there, if it does
+    signature_kind = None  # of the file that it writes for each item, if it does
+    confines = False  # whether a named item must lie within the root
+    has_policy = False  # several keys, --meta, --threshold and --require
+    names_files = False  # it is a signed list of names: --allow-extra and --ignore-missing, and no shards
+
+    def option(self, job):
+        return self.flag
+
+    def format_words(self, world, job):
+        """What else selects it, such as --format."""
+        return []
+
+    def named_outputs(self, job):
+        """What signing writes, apart from the items' signature files."""
+        return [Output(job.at(job.envelope_path), self.kind)] if self.kind else []
+
+    def named_inputs(self, job):
+        """What verifying reads, apart from the items and their signature files."""
+        return [job.at(job.envelope_path)] if self.kind else []
+
+    def signature_file(self, job, item):
+        return None
+
+    def may_replace(self, world, job, older):
+        """Asked about an older output of the same kind."""
+        return True
+
+    def learn(self, world, job, signed, complete):
+        """Checks what signing wrote for the items `signed`, and notes what the signatures say."""
+        raise NotImplementedError
+
+    def verify(self, world, job, items, all_items):
+        """The Findings about `items`, which are this shard's part of `all_items`."""
+        raise NotImplementedError
+
+    def damage(self, rng, content):
+        """A changed form of one of the envelope's files."""
+        raise NotImplementedError
+
+
+class Beside(Envelope):
+    """FILE.sig. Another format with a file for each item changes these three, format_words() and damage()."""
+
+    suffix = ".sig"
+    signature_kind = "signature"
+    example = ("old", "-o")
+
+    def signature_file(self, job, item):
+        return Path(f"{item.path}{self.suffix}")
+
+    def learn(self, world, job, signed, complete):
+        for item in signed:
+            signature = read(self.signature_file(job, item))
+            note(world, signature, Claim(job.keys[0], item.message))
+            world.kinds[signature] = self.signature_kind
+
+    def verify(self, world, job, items, all_items):
+        return Findings({i.name: holds(world, job, read(self.signature_file(job, i)), i.message) for i in items})
+
+    def damage(self, rng, content):
+        return rng.choice([flipped(rng, content), content[:-1], content + b"x", b""])
+
+
+class Mirrored(Beside):
+    flag = "--signature-dir"
+
+    def signature_file(self, job, item):
+        return job.at(job.envelope_path) / (item.name + self.suffix)
+
+
+class SignatureList(Envelope):
+    sources = ("operands", "batch", "tree", "lines", "jsonl")
+    flag = "--signatures"
+    kind = "list"
+    example = ("old", "--signatures")
+
+    def named_outputs(self, job):
+        return [Output(job.at(job.envelope_path + ending), self.kind) for ending in ("", ".partial")]
+
+    def entries(self, job):
+        """The records for each name. A tree's names are exact, since a followed link gives a file a second one."""
+        found = {}
+        for record in map(json.loads, split_lines(read(job.at(job.envelope_path)))):
+            name = record.get("path", record.get("line"))
+            if "path" in record and (job.source != "tree" or "error" in record):
+                name = stored_name(job, name)
+            found.setdefault(name, []).append(record)
+        return found
+
+    def learn(self, world, job, signed, complete):
+        if not signed and not complete:
+            return
+        entries = self.entries(job)
+        has_signature = {name for name, records in entries.items() if "signature" in records[0]}
+        if has_signature != {item.name for item in signed}:
+            raise Disagreement(f"the list has signatures for {has_signature}")
+        for item in signed:
+            note(world, signature_in(entries[item.name][0]), Claim(job.keys[0], item.message))
+
+    def verify(self, world, job, items, all_items):
+        if read(job.at(job.envelope_path)) is None:
+            return Findings(vouched_for=False)
+        entries = self.entries(job)
+        good = {}
+        for item in items:
+            records = entries.get(item.name, [])
+            good[item.name] = len(records) == 1 and holds(world, job, signature_in(records[0]), item.message)
+        if job.source not in ("operands", "batch"):
+            good |= dict.fromkeys(entries.keys() - {item.name for item in all_items}, False)
+        return Findings(good)
+
+    def damage(self, rng, content):
+        lines = split_lines(content)
+        chosen = rng.randrange(len(lines))
+        record = json.loads(lines[chosen])
+        match rng.choice(["drop", "repeat", "shuffle", "flip"]):
+            case "drop":
+                del lines[chosen]
+            case "repeat":
+                lines.append(lines[chosen])
+            case "shuffle":
+                rng.shuffle(lines)
+            case "flip" if "signature" in record:
+                lines[chosen] = json.dumps(with_flipped(rng, record, "signature")).encode()
+        return b"".join(line + b"\n" for line in lines)
+
+
+class SignedRecords(SignatureList):
+    """Each record holds its own signature, so verifying reads the output as its --jsonl."""
+
+    sources = ("jsonl",)
+    flag = "-o"
+    kind = "records"
+    example = ("--jsonl", "old", "-o")
+
+    def named_inputs(self, job):
+        return []
+
+    def learn(self, world, job, signed, complete):
+        if not signed and not complete:
+            return
+        records = [r for r in map(json.loads, split_lines(read(job.at(job.envelope_path)))) if "signature" in r]
+        if [record["message"].encode() for record in records] != [item.message for item in signed]:
+            raise Disagreement("the signed records are not those of the input")
+        for record, item in zip(records, signed, strict=True):
+            note(world, signature_in(record), Claim(job.keys[0], item.message))
+
+    def verify(self, world, job, items, all_items):
+        records = [parse_record(line) for line in split_lines(read(job.at(job.source_path)))]
+        return Findings({i.name: holds(world, job, signature_in(records[i.name - 1]), i.message) for i in items})
+
+
+class SignedNames(Envelope):
+    """One signed list of names and SHA-256 digests."""
+
+    confines = True
+    names_files = True
+
+    def digests(self, world, job):
+        """By name; None unless the list is vouched for."""
+        raise NotImplementedError
+
+    def verify(self, world, job, items, all_items):
+        digests = self.digests(world, job)
+        if digests is None:
+            return Findings(vouched_for=False)
+        given = {item.name for item in items}
+        found = Findings()
+        for name in given & digests.keys() if job.source in ("operands", "batch") else digests:
+            item = file_item(job, name, confined=True)
+            found.files_read.append(item.path)
+            gone = not item.path.exists() and not item.path.is_symlink()
+            if gone and job.ignore_missing and (job.follow_links or real(item.path).is_relative_to(root_of(job))):
+                found.excused.add(name)
+            else:
+                found.good[name] = item.message is not None and sha256(item.message) == digests[name]
+        for item in items:
+            if item.name in digests:
+                continue
+            if job.allow_extra and (job.source == "tree" or job.ignore_missing or item.path.exists()):
+                found.excused.add(item.name)
+            else:
+                found.good[item.name] = False
+        return found
+
+
+def sha256(content):
+    return hashlib.sha256(content).hexdigest()
+
+
+class Bundle(SignedNames):
+    flag = "--bundle"
+    kind = "bundle"
+    example = ("old", "--bundle")
+    has_policy = True
+
+    def may_replace(self, world, job, older):
+        own = {world.key_id(key) for key in job.keys}
+        return all(signature["keyid"] in own for signature in json.loads(older)["signatures"])
+
+    @staticmethod
+    def subjects(statement):
+        return {subject["name"]: subject["digest"]["sha256"] for subject in statement["subject"]}
+
+    def learn(self, world, job, signed, complete):
+        if not complete:
+            return
+        bundle = json.loads(read(job.at(job.envelope_path)))
+        payload = base64.b64decode(bundle["payload"])
+        statement = json.loads(payload)
+        if self.subjects(statement) != {item.name: sha256(item.message) for item in signed}:
+            raise Disagreement(f"the bundle's subjects are {self.subjects(statement)}")
+        if statement["predicate"]["meta"] != job.meta:
+            raise Disagreement(f"the bundle's predicate is {statement['predicate']}")
+        by_id = {signature["keyid"]: signature_in(signature, "sig") for signature in bundle["signatures"]}
+        for key in job.keys:
+            note(world, by_id.get(world.key_id(key)), Claim(key, payload))
+
+    def digests(self, world, job):
+        content = read(job.at(job.envelope_path))
+        if content is None:
+            return None
+        bundle = json.loads(content)
+        payload = base64.b64decode(bundle["payload"])
+        signatures = [signature_in(signature, "sig") for signature in bundle["signatures"]]
+        signers = {world.claims[each].key for each in signatures if holds(world, job, each, payload)}
+        if len(signers) < job.threshold:
+            return None
+        statement = json.loads(payload)
+        return self.subjects(statement) if job.meta.items() <= statement["predicate"]["meta"].items() else None
+
+    def damage(self, rng, content):
+        bundle = json.loads(content)
+        signatures = bundle["signatures"]
+        match rng.choice(["payload", "flip", "strip", "repeat"]):
+            case "payload":
+                bundle = with_flipped(rng, bundle, "payload")
+            case "flip" if signatures:
+                signatures[0] = with_flipped(rng, signatures[0], "sig")
+            case "strip":
+                del signatures[-1:]
+            case "repeat":
+                bundle["signatures"] = signatures[:1] * 2
+        return json.dumps(bundle).encode()
+
+
+class Sums(SignedNames):
+    """For verifying only: the list is written as sha256sum would, and signed as any file is."""
+
+    flag = "--sums"
+
+    def named_inputs(self, job):
+        return [job.at(job.envelope_path + ending) for ending in ("", ".sig")]
+
+    def digests(self, world, job):
+        text, signature = map(read, self.named_inputs(job))
+        if not holds(world, job, signature, text):
+            return None
+        return {line[66:].decode(): line[:64].decode() for line in split_lines(text)}
+
+    def damage(self, rng, content):
+        return flipped(rng, content)
+
+
+ENVELOPES = (Beside(), Mirrored(), SignatureList(), SignedRecords(), Bundle(), Sums())

@@ -1,0 +1,161 @@
+"""What a job must do, by pqsign(1), and the comparison of that with what it did."""
+
+import json
+from dataclasses import dataclass, field
+
+from envelopes import Disagreement, Findings
+from items import LeftOpen, Refused, all_items, excluded, of_shard, root_of, stored_name
+from outputs import Output, may_write
+from world import read, real
+
+EXIT_STATUS = {"invalid": 1, "error": 2, "missing": 3, "extra": 3}
+
+
+@dataclass
+class Expectation:
+    outcome: str = "refused"  # succeeds, fails, refused, or open where the manual leaves it so
+    findings: Findings = field(default_factory=Findings)
+    signed: list = field(default_factory=list)
+    may_change: set = field(default_factory=set)
+
+
+def report_of(job):
+    if job.report is None:
+        return []
+    return [Output(job.at(job.report), "report.md" if job.report.endswith(".md") else "report")]
+
+
+def expect(world, job):
+    expected = Expectation()
+    try:
+        predict(world, job, expected)
+    except Refused:
+        expected.outcome = "refused"
+    except LeftOpen:
+        expected.outcome = "open"
+    return expected
+
+
+def predict(world, job, expected):
+    if job.emptied:
+        raise Refused
+    envelope = job.envelope
+    outputs = (envelope.named_outputs(job) if job.signing else []) + report_of(job)
+    lists = [] if job.signing else envelope.named_inputs(job)
+    everything = all_items(job, {output.place for output in outputs} | set(map(real, lists)))
+    items = of_shard(job, everything)
+    if not job.signing:
+        expected.findings = envelope.verify(world, job, items, everything)
+
+    # A job changes no file but its outputs, and an output replaces only its own kind.
+    sources = [job.at(job.source_path)] if job.source in ("batch", "lines", "jsonl") else []
+    files = [item.path for item in everything if item.path]
+    inputs = set(map(real, job.keyring.files + lists + sources + files + expected.findings.files_read))
+    signature_files = {real(path) for item in everything if (path := envelope.signature_file(job, item))}
+    allowed = []
+    for output in outputs:
+        others = {other.place for other in outputs if other is not output}
+        if may_write(world, job, output, inputs | signature_files | others) and not shifts_shards(job, output):
+            allowed.append(output)
+    expected.may_change = {output.place for output in allowed if output in report_of(job)}
+    if allowed != outputs or not job.keyring.usable:
+        raise Refused
+
+    if job.signing:
+        for item in items:
+            path = envelope.signature_file(job, item)
+            writable = path is None or may_write(world, job, Output(path, envelope.signature_kind), inputs)
+            expected.findings.good[item.name] = item.message is not None and writable
+        expected.signed = [item for item in items if expected.findings.good[item.name]]
+
+    good = expected.findings.good
+    may_be_empty = everything and job.shard or job.signing and job.source in ("lines", "jsonl")
+    succeeds = expected.findings.vouched_for and all(good.values()) and (good or may_be_empty)
+    expected.outcome = "succeeds" if succeeds else "fails"
+
+    if job.signing:
+        expected.may_change |= {real(path) for item in expected.signed if (path := envelope.signature_file(job, item))}
+        for output in envelope.named_outputs(job):
+            # A bundle is written only if every item succeeded, and a run that signs nothing leaves an older list.
+            if succeeds or not envelope.names_files and (expected.signed or not output.place.exists()):
+                expected.may_change.add(output.place)
+
+
+def shifts_shards(job, output):
+    """A file that appears in the tree would give the items other indexes in the other shards."""
+    if not (job.shard and job.source == "tree" and output.place.is_relative_to(root_of(job))):
+        return False
+    return not excluded(job, str(output.place.relative_to(root_of(job))).removesuffix(".partial"))
+
+
+def verdicts_in(job, findings, stdout):
+    """The status of each item, by the model's name for it."""
+    verdicts = {}
+    for record in map(json.loads, stdout.splitlines()):
+        name = record.get("path", record.get("line"))
+        if isinstance(name, str) and name not in findings.good and name not in findings.excused:
+            name = stored_name(job, name)
+        if name in verdicts and findings.vouched_for:
+            raise Disagreement(f"{name!r} is named twice")
+        verdicts[name] = record["status"]
+    return verdicts
+
+
+def check_verdicts(job, expected, result):
+    """Returns the names of the items that are ok."""
+    status = result.returncode
+    findings = expected.findings
+    verdicts = verdicts_in(job, findings, result.stdout)
+    ok = {name for name, verdict in verdicts.items() if verdict == "ok"}
+    if status not in {"succeeds": (0,), "fails": (1, 2, 3), "refused": (2,), "open": (0, 1, 2, 3)}[expected.outcome]:
+        raise Disagreement(f"the status is {status}")
+    if expected.outcome == "refused" or not findings.vouched_for:
+        if ok:
+            raise Disagreement(f"the job could not be done, or its policy failed, but these are ok: {ok}")
+        return ok
+
+    failures = [EXIT_STATUS[verdicts[name]] for name in verdicts.keys() - ok - findings.excused]
+    if failures and status != min(failures):
+        raise Disagreement(f"the status is {status}, but the verdicts make it {min(failures)}")
+    actual = {name: name in ok for name in verdicts if name in ok or name not in findings.excused}
+    if expected.outcome != "open" and actual != findings.good:
+        raise Disagreement(f"the verdicts differ in {set(actual.items()) ^ set(findings.good.items())}")
+    return ok
+
+
+def check_report(report, ok):
+    if report.kind == "report" and (counted := json.loads(read(report.place))["items"]["ok"]) != len(ok):
+        raise Disagreement(f"the report has {counted} items ok")
+
+
+def check_changes(expected, before, after):
+    for path in before.keys() | after.keys():
+        leads_to_output = path not in before and path.is_dir()
+        if before.get(path) != after.get(path) and path not in expected.may_change and not leads_to_output:
+            raise Disagreement(f"{path} has changed")
+
+
+def perform(world, job, log):
+    """Runs the job, holds it to the model, and returns the model's outcome."""
+    expected = expect(world, job)
+    before = world.snapshot()
+    words = job.words(world)
+    log.job(job, words, expected)
+    result = world.run(words, job.cwd, job.keyring.environment)
+    log.result(result)
+
+    ok = check_verdicts(job, expected, result)
+    after = world.snapshot()
+    if expected.outcome == "open":
+        return expected.outcome
+    check_changes(expected, before, after)
+    if job.signing and expected.outcome != "refused":
+        job.envelope.learn(world, job, expected.signed, expected.outcome == "succeeds")
+    for output in report_of(job) + (job.envelope.named_outputs(job) if job.signing else []):
+        if before.get(output.place) != after.get(output.place):
+            world.kinds[read(output.place)] = output.kind
+        elif output in report_of(job) and expected.outcome != "refused":
+            raise Disagreement("no report was written")
+    for report in report_of(job) if expected.outcome != "refused" else []:
+        check_report(report, ok)
+    return expected.outcome
