@@ -36,8 +36,8 @@ class SignCommand {
 
     command.group("Bundles");
     add_pairs(command, {"--meta", "KEY=VALUE", "Sign this pair too"}, meta_).needs("--bundle");
-    add_digest(command, {"--digest", "HASH", "sha256, sha384 or sha512"}, digest_)
-        .one_of({"sha256", "sha384", "sha512"})
+    add_digest(command, {"--digest", "HASH", "sha256, sha384, sha512 or parallelhash256"}, digest_)
+        .one_of({"sha256", "sha384", "sha512", "parallelhash256"})
         .needs("--bundle");
     command.flag("--add", add_, "Check the files, then co-sign the bundle")
         .needs("--bundle")

@@ -10,9 +10,9 @@
 namespace pqsign {
 
 struct DeviceInfo {
-  std::string name;      // as DeviceOptions::names spells it
-  std::string model;     // as its maker does
-  std::string notice{};  // what the user should hear once, as the device is opened
+  std::string name;    // as DeviceOptions::names spells it
+  std::string model;   // as its maker does
+  std::string notice;  // what the user should hear once, as the device is opened
 };
 
 // Every call blocks until its batch is done, and may be made from many threads at once. Signatures lie back to back,

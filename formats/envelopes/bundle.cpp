@@ -32,14 +32,15 @@ void expect_type(std::string_view what, std::string_view found, std::string_view
 ListedFile parse_subject(dom::object subject) {
   ListedFile file{std::string(member<std::string_view>(subject, "name"))};
   const auto digests = member<dom::object>(subject, "digest");
-  for (const std::string_view name : {"sha512", "sha384", "sha256"}) {
+  for (const std::string_view name : {"sha512", "sha384", "sha256", "parallelhash256"}) {
     const std::optional<dom::element> hex = find(digests, name);
     if (!hex) continue;
     Digest& digest = file.detail().digests.emplace_back(Digest{find_digest(name)});
     if (from_hex(as<std::string_view>(*hex, name), ByteSpan(digest.bytes).first(digest.algorithm->size))) return file;
     break;
   }
-  throw InputError(fmt::format("the subject '{}' has no well-formed sha512, sha384 or sha256 digest", file.path));
+  throw InputError(
+      fmt::format("the subject '{}' has no well-formed sha512, sha384, sha256 or parallelhash256 digest", file.path));
 }
 
 }  // namespace

@@ -39,6 +39,38 @@ forge() {
   same "$(digest -k small.key --digest sha384)" sha384
 }
 
+@test "parallelhash256 is one digest on one core and on several, and shows a change anywhere" {
+  mkdir dist
+  cp a dist
+  touch dist/empty
+  seq 7000000 >dist/large # 52 MiB, which three threads share
+  cp dist/large dist/twin
+  for threads in 1 3; do
+    SOURCE_DATE_EPOCH=0 pqsign sign -k k.key --deterministic --tree dist --digest parallelhash256 \
+      --threads $threads --bundle $threads.json
+  done
+  cmp 1.json 3.json
+  same "$(payload 3.json | jq -r '.subject[1].digest.parallelhash256[:32]')" 06610c3d3f929c0eafdf8501103c8806
+  exits 0 pqsign verify -p k.pub --tree dist --threads 3 --bundle 1.json
+  for offset in 0 4194304 $(($(wc -c <dist/large) - 1)); do
+    flip_byte dist/large "$offset"
+    exits 1 pqsign verify -p k.pub --tree dist --threads 3 --bundle 1.json
+    same "$output" "large: the file has changed: its parallelhash256 digest does not match"
+    flip_byte dist/large "$offset"
+  done
+}
+
+@test "-v suggests parallelhash256 where one file is most of the job" {
+  truncate -s 32M large twin
+  exits 0 pqsign sign -v -k k.key --threads 2 a large --bundle out.json
+  said "large is most of this job; the digest parallelhash256 would"
+  for others in "twin --threads 2" "--digest parallelhash256 --threads 2" "--threads 1"; do
+    # shellcheck disable=SC2086 # the words are options
+    exits 0 pqsign sign -v -k k.key a large $others --bundle out.json
+    never_shown "most of this job"
+  done
+}
+
 @test "in 20,000 real files, one run names what was changed, swapped, removed and added" {
   mkdir dist
   while [ "$(find dist -type f | wc -l)" -lt 20000 ]; do cp -r /usr/include "$(mktemp -d -p dist)"; done

@@ -9,7 +9,7 @@ namespace {
 constexpr int built_architectures[] = {__CUDA_ARCH_LIST__};
 
 DeviceInfo describe(int index, const cudaDeviceProp& properties) {
-  DeviceInfo info{"cuda:" + std::to_string(index), properties.name};
+  DeviceInfo info{"cuda:" + std::to_string(index), properties.name, ""};
   if (!has_machine_code(built_architectures, 100 * properties.major + 10 * properties.minor)) {
     info.notice = "this build has no machine code for the " + info.model +
                   ", so its first use waits while the driver compiles some, which the driver then keeps";

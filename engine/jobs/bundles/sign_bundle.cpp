@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/device/parallel_digest.h"
 #include "engine/jobs/bundles/dsse_signing.h"
 #include "engine/jobs/bundles/release.h"
 #include "engine/jobs/files/file_reader.h"
@@ -56,6 +57,17 @@ class SubjectMaker {
   FileReader reader_;
   std::vector<FileTask> tasks_;
 };
+
+// Any other digest reads a file on one core, so a file that is most of the job leaves the rest of them idle.
+void suggest_parallel_digest(Job& job, std::span<const InputFile> files) {
+  uint64_t total = 0;
+  for (const InputFile& file : files) total += file.stamp.size;
+  for (const InputFile& file : files) {
+    if (file.stamp.size <= total / 2 || !is_worth_sharing(file.stamp.size, job.devices().threads())) continue;
+    job.environment().listener.detail(fmt::format("{} is most of this job; the digest {} would hash it on all cores",
+                                                  file.path, parallelhash256().name));
+  }
+}
 
 std::optional<Objection> objection_to_bundle(OlderFile& older, const Keyring& keys) {
   std::vector<DsseEnvelope::Signature> signatures;
@@ -119,6 +131,7 @@ class SignBundleJob {
     Statement statement{std::vector<ListedFile>(list->files.size()), request_.meta,
                         format_time(request_.created.value_or(std::time(nullptr)))};
     const DigestAlgorithm& digest = choose_digest(request_.digest, keys_->ring(), job_.environment().listener);
+    if (&digest != &parallelhash256()) suggest_parallel_digest(job_, list->files);
     drive_files(job_, list->root, list->files, Hashing::OneAtATime,
                 [&] { return SubjectMaker(job_, *list, digest, statement.subjects, first_key_id()); });
     list.reset();  // its memory is wanted for the text

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include "engine/device/parallel_digest.h"
+
 namespace pqsign {
 namespace {
 
@@ -78,6 +80,8 @@ void FileReader::open(Lane& lane) {
   lane.position = 0;
   lane.at_end = false;
   start_digests(lane);
+  lane.shared_digest.reset();
+  if (wants_all_cores(lane)) read_on_all_cores(lane);
 }
 
 const DigestAlgorithm& FileReader::reading_of(const ListedDetails& details, const Digest& listed) const {
@@ -87,10 +91,29 @@ const DigestAlgorithm& FileReader::reading_of(const ListedDetails& details, cons
 void FileReader::start_digests(Lane& lane) const {
   const FileTask& task = *lane.task;
   lane.hashers_in_use = task.digests.size() + listed_digests(*task.file).size();
-  if (lane.hashers.size() < lane.hashers_in_use) lane.hashers.resize(lane.hashers_in_use);
+  while (lane.hashers.size() < lane.hashers_in_use) lane.hashers.emplace_back(job_.devices().absorber());
   auto hasher = lane.hashers.begin();
   for (const Digest& wanted : task.digests) (hasher++)->start(*wanted.algorithm);
   for (const Digest& listed : listed_digests(*task.file)) (hasher++)->start(reading_of(*task.file->details, listed));
+}
+
+// Whether all that is wanted of the file is a digest that cores can share, and each core would have enough to do.
+bool FileReader::wants_all_cores(const Lane& lane) const {
+  const FileTask& task = *lane.task;
+  if (task.file->is_pipe || !task.hashes.empty() || lane.hashers_in_use != 1) return false;
+  const Digest& wanted = task.digests.empty() ? listed_digests(*task.file).front() : task.digests.front();
+  return wanted.algorithm == &parallelhash256() && is_worth_sharing(task.file->stamp.size, job_.devices().threads());
+}
+
+void FileReader::read_on_all_cores(Lane& lane) {
+  const std::lock_guard turn(job_.all_cores());
+  lane.position = lane.task->file->stamp.size;
+  lane.at_end = true;
+  lane.shared_digest = parallel_digest(job_.devices().absorber(), job_.devices().threads(), lane.position,
+                                       [&](uint64_t offset, ByteSpan part) {
+                                         job_.cancellation().throw_if_requested();
+                                         lane.file.read_at(part, offset);
+                                       });
 }
 
 ByteView FileReader::read(int index) {
@@ -155,9 +178,10 @@ void FileReader::finish_digests(Lane& lane) {
   if (std::exchange(lane.hashers_in_use, 0) == 0) return;
   FileTask& task = *lane.task;
   auto hasher = lane.hashers.begin();
-  for (Digest& wanted : task.digests) wanted = (hasher++)->finish();
+  const auto next_digest = [&] { return lane.shared_digest ? *lane.shared_digest : (hasher++)->finish(); };
+  for (Digest& wanted : task.digests) wanted = next_digest();
   for (const Digest& listed : listed_digests(*task.file)) {
-    const Digest found = (hasher++)->finish();
+    const Digest found = next_digest();
     if (found.bytes == listed.bytes) continue;
     if (is_untagged(*task.file->details, listed) && matches_other_reading(lane, listed, *found.algorithm)) continue;
     task.failure = {Status::Invalid,

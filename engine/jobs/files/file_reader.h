@@ -30,8 +30,9 @@ class FileReader final : MessageSource {
     File file;
     struct stat pipe_began_as {};
     Bytes buffer;
-    std::vector<Hasher> hashers;  // for the task's digests, and then for the listed ones
-    size_t hashers_in_use = 0;    // none after the first pass
+    std::vector<Hasher> hashers;          // for the task's digests, and then for the listed ones
+    size_t hashers_in_use = 0;            // none after the first pass
+    std::optional<Digest> shared_digest;  // in place of the one hasher's, if all cores read the file
     uint64_t position = 0;
     bool at_end = false;
   };
@@ -43,6 +44,8 @@ class FileReader final : MessageSource {
 
   void open(Lane& lane);
   void start_digests(Lane& lane) const;
+  bool wants_all_cores(const Lane& lane) const;
+  void read_on_all_cores(Lane& lane);
   ByteView read_piece(Lane& lane);
   void end_pass(Lane& lane);
   void finish_digests(Lane& lane);

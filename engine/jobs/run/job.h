@@ -25,6 +25,9 @@ class Job {
   // The first call opens them.
   Devices& devices();
 
+  // Held by a worker while it spreads one item over every core, so that such items take turns.
+  std::mutex& all_cores() { return all_cores_; }
+
   // Those of the job's keys, which set the size of its batches.
   void set_algorithms(Algorithms algorithms) { algorithms_.assign(algorithms.begin(), algorithms.end()); }
   size_t batch_size(const Devices::Device& device) const;
@@ -72,6 +75,7 @@ class Job {
   Plan plan_;
   Ledger ledger_;
   std::optional<Devices> devices_;
+  std::mutex all_cores_;
   std::vector<const Algorithm*> algorithms_;
   PlannedOutput* records_ = nullptr;
   std::string last_failure_;
