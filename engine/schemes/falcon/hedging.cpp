@@ -12,6 +12,10 @@ constexpr std::array<uint8_t, 1> whole_label{1};
 constexpr std::array<uint8_t, 1> salt_label{2};
 constexpr std::array<uint8_t, 1> sampler_label{3};
 
+// The start of a private key: over a hundred coefficients of f, with more than 512 bits of entropy. Hashing the whole
+// key would take ten blocks or more, and slow a GPU that is given a key for each item.
+ByteView secret_of(ByteView private_key) { return private_key.first(128); }
+
 // The salt and the first 56 bytes of SHAKE256(salt, message), which let the sampler's hash fit one block.
 constexpr size_t telling_part_of_hashed = salt_size + 56;
 
@@ -22,7 +26,7 @@ SecretBytes hash_keys(const keccak::Absorber& absorber, const Batch& batch) {
   keccak::hash_in_lanes(
       absorber, count,
       [&](size_t key) {
-        return std::array<ByteView, 2>{key_label, batch.private_key(key)};
+        return std::array<ByteView, 2>{key_label, secret_of(batch.private_key(key))};
       },
       [&](size_t key, ByteView state) { std::ranges::copy(state.first(key_hash_size), &hashes[key * key_hash_size]); });
   return hashes;
@@ -30,7 +34,7 @@ SecretBytes hash_keys(const keccak::Absorber& absorber, const Batch& batch) {
 
 // Not inlined, so that its sponges lie where the caller's StackWiper reaches.
 __attribute__((noinline)) void derive_salt(ByteView private_key, ByteView fresh, ByteSpan salt) {
-  const auto key_hash = keccak::shake256().absorb(key_label).absorb(private_key).squeeze<key_hash_size>();
+  const auto key_hash = keccak::shake256().absorb(key_label).absorb(secret_of(private_key)).squeeze<key_hash_size>();
   keccak::shake256().absorb(salt_label).absorb(key_hash).absorb(fresh).squeeze(salt);
 }
 
