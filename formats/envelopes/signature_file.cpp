@@ -17,6 +17,13 @@ bool is_openpgp_packet(ByteView bytes) {
   return (bytes[0] == 0x88 || bytes[0] == 0xc2) && 2 + bytes[1] == std::ssize(bytes);
 }
 
+// A name that begins with two capitals is read out letter by letter.
+std::string_view article_for(std::string_view name) {
+  const bool spelled_out = name.size() > 1 && name[1] >= 'A' && name[1] <= 'Z';
+  const std::string_view begin_with_a_vowel = spelled_out ? "AEFHILMNORSX" : "AEIOU";
+  return name.find_first_of(begin_with_a_vowel) == 0 ? "an" : "a";
+}
+
 }  // namespace
 
 std::string encode_signature_file(ByteView signature, bool base64) {
@@ -70,7 +77,7 @@ std::string describe_signature(Algorithms algorithms, ByteView signature) {
   const std::string_view text = trimmed(as_text(signature));
   if (text.starts_with("-----BEGIN ")) return "a PEM file, such as a key";
   if (const Algorithm* algorithm = algorithm_of_signature(algorithms, signature)) {
-    return fmt::format("{} {} signature", algorithm->name.starts_with('f') ? "a" : "an", algorithm->name);
+    return fmt::format("{} {} signature", article_for(algorithm->family), algorithm->name);
   }
   if (text.starts_with('{') && text.ends_with('}')) return "JSON, such as a bundle (--bundle) or a list (--signatures)";
   if (signature.size() >= largest_signature_file) return "far too long";
