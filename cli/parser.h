@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/completions.h"
+#include "formats/shells/completions.h"
 
 namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's name
 class App;

@@ -3,7 +3,7 @@ pqsign_layer(formats
   keys/der.cpp keys/encryption.cpp keys/oid.cpp keys/pem.cpp keys/pem_blocks.cpp keys/pkcs8.cpp keys/private_key.cpp
   keys/private_key_check.cpp keys/public_key.cpp
   lists/checksum_line.cpp lists/clear_signed.cpp lists/manifest.cpp lists/names.cpp lists/record.cpp
-  reports/chart.cpp reports/report.cpp
+  reports/chart.cpp reports/report.cpp shells/completions.cpp
   text/base64.cpp text/text.cpp)
 pqsign_kernels(formats text/avx2.cpp)
 target_link_libraries(formats PUBLIC core fmt::fmt-header-only PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)

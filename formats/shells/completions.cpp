@@ -1,4 +1,4 @@
-#include "cli/completions.h"
+#include "formats/shells/completions.h"
 
 #include <fmt/format.h>
 

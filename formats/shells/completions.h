@@ -1,4 +1,4 @@
-// Shell completions, derived from the commands' definitions.
+// The completion scripts of bash, zsh and fish, from an outline of the commands.
 #pragma once
 
 #include <string>
