@@ -26,7 +26,11 @@ void define_commands(Parser& parser, std::string_view first_argument) {
 
 }  // namespace
 
-int run_command_line(const Words& arguments) {
+int run_command_line(Words arguments) {
+  if (!arguments.empty() && arguments.front() == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
   for (const std::string& argument : arguments) {
     // The parser would repeat it in its complaint, and so put it into the log of a CI job.
     if (argument.find("-----BEGIN") == std::string::npos) continue;
@@ -37,7 +41,7 @@ int run_command_line(const Words& arguments) {
                 "  pqsign keygen -o release\n"
                 "  pqsign sign -k release.key app.tgz\n"
                 "  pqsign verify -p release.pub app.tgz\n\n"
-                "'pqsign COMMAND --help' lists a command's options. See also pqsign(1).");
+                "'pqsign help COMMAND' lists a command's options. See also pqsign(1).");
   define_commands(parser, arguments.empty() ? "" : arguments.front());
 
   // A script may pass its tuning options to every command. Where they change nothing, help leaves them out.

@@ -5,7 +5,7 @@
 namespace pqsign {
 
 // Runs the command that the arguments name, and gives its exit status. Throws Error.
-int run_command_line(const Words& arguments);
+int run_command_line(Words arguments);
 
 // Each adds a command to the program. They are in cli/commands.
 void define_keygen(Command program);

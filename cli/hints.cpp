@@ -40,9 +40,12 @@ const char* advice_for(Remedy remedy) {
     case Remedy::SignRecordsAsLines: return "--lines signs whole records as they are, of any shape";
     case Remedy::GiveSignatureList: return "--signatures takes the file that 'pqsign sign --signatures' wrote";
 
-    case Remedy::CheckPath: return "check the path; a listed one starts at --root, or else at the working directory";
+    case Remedy::CheckPath:
+      return "check the path; a listed one starts at -C (--root), or else at the working directory";
     case Remedy::TakeTree: return "--tree takes every file below a directory";
     case Remedy::LeaveOutRoot: return "leave out -C, and give the whole path of the one that you mean";
+    case Remedy::UseListedName:
+      return "give the file under its listed name, with -C for the directory where that starts";
     case Remedy::GiveWiderRoot: return "give a --root that holds every file";
     case Remedy::FollowLinks: return "--follow-links follows such links, in signing and in verifying";
     case Remedy::FollowOrExcludeLink: return "follow the link with --follow-links, or leave it out with --exclude";

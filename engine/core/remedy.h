@@ -45,6 +45,7 @@ enum class Remedy {
   TakeTree,
   LeaveOutRoot,
   GiveWiderRoot,
+  UseListedName,
   FollowLinks,
   FollowOrExcludeLink,
   FollowOrExcludeDirectory,

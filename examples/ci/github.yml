@@ -1,4 +1,4 @@
-# Copy to .github/workflows/release.yml, and sign-release.sh to ci/. Set the secret PQSIGN_KEY to the text of
+# Copy to .github/workflows/release.yml, and the scripts here to ci/. Set the secret PQSIGN_KEY to the text of
 # release.key, and the variable PQSIGN_DEB to the address where you keep pqsign's package.
 name: release
 on:
@@ -15,6 +15,7 @@ jobs:
       - run: curl -fsSL -o /tmp/pqsign.deb "$PQSIGN_DEB" && sudo apt-get install -y /tmp/pqsign.deb
         env:
           PQSIGN_DEB: ${{ vars.PQSIGN_DEB }}
+      - run: ci/name-for-github.sh dist
       - run: ci/sign-release.sh dist "$GITHUB_REF_NAME"
         env:
           PQSIGN_KEY: ${{ secrets.PQSIGN_KEY }}

@@ -254,3 +254,17 @@ forge() {
   exits 2 pqsign verify -p k.pub --sums SUMS
   said MD5
 }
+
+@test "a download under another name or in another place leads to its listed name" {
+  mkdir -p dist/bin downloads
+  echo app >"dist/bin/my app.tgz"
+  pqsign sign -k k.key --tree dist --bundle b.json
+  for name in "my app.tgz" my.app.tgz "my app (1).tgz"; do
+    cp "dist/bin/my app.tgz" "downloads/$name"
+    exits 3 pqsign verify -p k.pub --bundle b.json "downloads/$name"
+    printed "which lists 'bin/my app.tgz'"
+    said "-C"
+  done
+  exits 3 pqsign verify -p k.pub --bundle b.json a
+  same "$output" "a: the file is extra: it is not listed in b.json"
+}

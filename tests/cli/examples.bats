@@ -23,6 +23,18 @@ project() {
   PQSIGN_KEY=$(cat other.key) exits_harmlessly 2 ci/sign-release.sh dist v2
 }
 
+@test "assets are signed under the names that GitHub will leave alone" {
+  project
+  mkdir assets
+  touch "assets/My App (x64) 1.0.zip" assets/{-ok_1.txt,app.tgz}
+  ci/name-for-github.sh assets
+  same "$(cd assets && LC_ALL=C ls)" "$(printf '%s\n' -ok_1.txt My.App.x64.1.0.zip app.tgz)"
+  touch "assets/app tgz"
+  exits_harmlessly 1 ci/name-for-github.sh assets
+  mkdir -p nested/docs
+  exits_harmlessly 1 ci/name-for-github.sh nested
+}
+
 @test "the GitHub example passes actionlint" {
   command -v actionlint || lacking actionlint
   actionlint "$REPO/examples/ci/github.yml"

@@ -39,6 +39,7 @@ options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | so
   while read -ra command; do
     exits 0 pqsign "${command[@]}" --help
     printed "Example:"
+    same "$(pqsign help "${command[@]}")" "$output"
     same "$(awk 'length > 80' <<<"$output")" ""
   done < <(printf '\nkem\n' && commands)
   exits 0 pqsign --version

@@ -35,6 +35,18 @@ class DigestChecker {
   std::vector<FileTask> tasks_;
 };
 
+// What is left of a file's name however a download renamed it: hosts replace spaces and special characters, and
+// browsers add " (1)".
+std::string likeness_of(std::string_view path) {
+  std::string likeness;
+  bool in_brackets = false;
+  for (const unsigned char c : last_part(path)) {
+    if (c == '(' || c == ')') in_brackets = c == '(';
+    if (std::isalnum(c) != 0 && !(in_brackets && std::isdigit(c) != 0)) likeness += static_cast<char>(std::tolower(c));
+  }
+  return likeness;
+}
+
 // The files that a signed text lists, in its order, and by name.
 class Listing {
  public:
@@ -64,6 +76,15 @@ class Listing {
     return found == by_canonical_name_.end() ? nullptr : found->second;
   }
 
+  // The first listed name that is like this one, or else nothing.
+  std::string resembling(std::string_view path) {
+    if (by_likeness_.empty()) {
+      for (const InputFile* listed : by_name_) by_likeness_.emplace(likeness_of(listed->path), listed);
+    }
+    const auto found = by_likeness_.find(likeness_of(path));
+    return found == by_likeness_.end() || found->first.empty() ? "" : found->second->path;
+  }
+
  private:
   InputFile* with_name(const std::string& name) const {
     const auto found = std::ranges::lower_bound(by_name_, name, {}, &InputFile::path);
@@ -73,6 +94,7 @@ class Listing {
   const Root& root_;
   std::vector<InputFile*> by_name_;
   std::map<std::string, InputFile*> by_canonical_name_;
+  std::map<std::string, const InputFile*> by_likeness_;
 };
 
 class ReleaseCheck {
@@ -100,7 +122,7 @@ class ReleaseCheck {
     if (rules_.allowances.missing) excuse_missing_files();
     drive_files(job_, given_.root, files_, Hashing::OneAtATime,
                 [&] { return DigestChecker(job_, given_.root, key_id); });
-    for (const InputFile* file : unlisted_) report_unlisted(*file);
+    for (const auto& [file, resembling] : unlisted_) report_unlisted(*file, resembling);
   }
 
  private:
@@ -110,7 +132,7 @@ class ReleaseCheck {
     for (const InputFile& given : given_.files) {
       InputFile* listed = given.named && given.failure() ? nullptr : listing.find(given);
       if (listed == nullptr) {
-        unlisted_.push_back(&given);
+        unlisted_.emplace_back(&given, given.named ? listing.resembling(given.path) : "");
       } else if (given.named) {
         listed->named = true;
         if (given.details) add_digests(listed->detail(), *given.details);
@@ -134,12 +156,16 @@ class ReleaseCheck {
     std::erase_if(files_, [](const InputFile& file) { return file.is_missing(); });
   }
 
-  void report_unlisted(const InputFile& file) {
+  void report_unlisted(const InputFile& file, const std::string& resembling) {
     Ledger& ledger = job_.ledger();
     if (file.named && file.failure())
       return ledger.fail_now(file.label(), *file.failure());  // a bad line of a manifest
     if (!rules_.allowances.extra) {
-      return ledger.fail_now({file.path}, {Status::Extra, "the file is extra: it is not listed in " + source_});
+      Failure extra{Status::Extra, "the file is extra: it is not listed in " + source_};
+      if (!resembling.empty()) {
+        extra = {Status::Extra, fmt::format("{}, which lists '{}'", extra.reason, resembling), Remedy::UseListedName};
+      }
+      return ledger.fail_now({file.path}, extra);
     }
     const bool missing = file.named && !status_of(given_.root.locate(file.path));
     if (missing && !rules_.allowances.missing) {
@@ -153,7 +179,7 @@ class ReleaseCheck {
   const ReleaseRules& rules_;
   const std::string source_;
   std::vector<InputFile> files_;
-  std::vector<const InputFile*> unlisted_;
+  std::vector<std::pair<const InputFile*, std::string>> unlisted_;  // each with the listed name that it resembles
 };
 
 }  // namespace
