@@ -1,9 +1,8 @@
 #include "cli/options.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "engine/keys/policy.h"
 #include "engine/schemes/table.h"
 #include "formats/text/text.h"
 
@@ -153,14 +152,7 @@ Option add_digest(Command command, const OptionText& text, const DigestAlgorithm
 }
 
 Option add_pairs(Command command, const OptionText& text, std::multimap<std::string, std::string>& pairs) {
-  const auto take = [&pairs](const std::string& pair) {
-    const size_t equals = pair.find('=');
-    if (equals == 0 || equals == npos || !is_utf8(pair)) {
-      throw RequestError(fmt::format("it takes KEY=VALUE in UTF-8, not '{}'", pair));
-    }
-    pairs.emplace(pair.substr(0, equals), pair.substr(equals + 1));
-  };
-  return command.value(text, take).repeatable();
+  return command.value(text, [&pairs](const std::string& pair) { pairs.insert(split_pair(pair)); }).repeatable();
 }
 
 const Algorithm& default_algorithm() { return *find_algorithm(builtin_algorithms(), "ml-dsa-65"); }

@@ -66,6 +66,7 @@ if(PQSIGN_ENGINE_ONLY)
 endif()
 
 add_subdirectory(formats)
+add_subdirectory(api)
 add_subdirectory(jobs)
 add_subdirectory(layers)
 

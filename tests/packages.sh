@@ -1,25 +1,22 @@
 #!/usr/bin/env bash
-# Runs the main job, outside the checkout, from cmake --install, from the .deb and from the .tar.gz.
+# Signs and verifies a release, outside the checkout, with what `cmake --install`, the .deb and CPack's tarball hold: with
+# the command, and with a C program that finds the library through pkg-config and through CMake.
 # Usage: tests/packages.sh BUILD_DIRECTORY
 set -euo pipefail
 build=$(cd "$1" && pwd)
-work=$(mktemp -d)
-trap 'rm -r "$work"' EXIT
-cd "$work"
+# shellcheck source=tests/support/packages.bash
+source "$(dirname "$0")/support/packages.bash"
 
 cmake --install "$build" --prefix installed >/dev/null
 cpack --config "$build/CPackConfig.cmake" -B packages >/dev/null
 dpkg-deb --extract packages/*.deb deb
-mkdir tar && tar -xzf packages/*.tar.gz -C tar --strip-components=1
+unpack packages/*.tar.gz tar
 depends=$(dpkg-deb --field packages/*.deb Depends)
 [[ $depends == *libssl3* && $depends == *libstdc++6* && $depends != *cuda* && $depends != *simdjson* ]]
 
-find /usr/include/linux -type f >manifest
-for prefix in installed deb/usr tar; do
-  ls "$prefix"/share/{bash-completion/completions/pqsign,zsh/vendor-completions/_pqsign,fish/vendor_completions.d/pqsign.fish} >/dev/null
-  MANWIDTH=80 man -M "$prefix/share/man" pqsign | grep 'EXIT STATUS' >/dev/null
-  ldd "$prefix/bin/pqsign" | grep "simdjson.* => $work/$prefix/" >/dev/null
-  "$prefix/bin/pqsign" keygen -q -o "$prefix/key"
-  "$prefix/bin/pqsign" sign -q -k "$prefix/key.key" --batch manifest --signature-dir "$prefix/sigs"
-  "$prefix/bin/pqsign" verify -p "$prefix/key.pub" --batch manifest --signature-dir "$prefix/sigs"
+for prefix in "$work"/{installed,deb/usr,tar}; do
+  has_documents "$prefix"
+  ldd "$prefix/bin/pqsign" | grep "simdjson.* => $prefix/" >/dev/null
+  signs_a_release "$prefix/bin/pqsign"
+  serves_c_programs "$prefix"
 done

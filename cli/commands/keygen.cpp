@@ -15,7 +15,7 @@ namespace {
 class KeygenCommand {
  public:
   void define(Command command) {
-    command.text({"-o,--output", "NAME", "Write NAME.key and NAME.pub"}, name_).required();
+    command.text({"-o,--output", "NAME", "Write NAME.key and NAME.pub"}, request_.name).required();
     add_algorithm(command, request_.algorithm,
                   "ml-dsa-65 (the default), -44, -87; falcon-512,\n-1024; ml-kem-512, -768, -1024; or ed25519");
     command.number("--count", request_.count, size_t{1} << 30, "Put N keys into the two files");
@@ -26,20 +26,17 @@ class KeygenCommand {
 
   int run() {
     forbid_core_dumps();
-    if (name_.ends_with('/') || name_ == "-") throw RequestError("-o takes a NAME, for NAME.key and NAME.pub");
-    request_.private_path = name_ + std::string(private_key_extension);
-    request_.public_path = name_ + std::string(public_key_extension);
+    if (request_.name.ends_with('/') || request_.name == "-")
+      throw RequestError("-o takes a NAME, for NAME.key and NAME.pub");
     request_.devices = tuning_.devices;
     const std::string first_id = pqsign::run(Console().environment(), request_);
-    log::info(fmt::format("wrote {} to {} and {}",
-                          counted(request_.count, std::string(request_.algorithm->name) + " key"),
-                          request_.private_path, request_.public_path));
+    log::info(fmt::format("wrote {0} to {1}.key and {1}.pub",
+                          counted(request_.count, std::string(request_.algorithm->name) + " key"), request_.name));
     if (request_.count == 1) log::info("id " + first_id);
     return EXIT_SUCCESS;
   }
 
  private:
-  std::string name_;
   MakeKeys request_{.algorithm = &default_algorithm()};
   Tuning tuning_;
 };

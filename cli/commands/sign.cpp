@@ -93,17 +93,9 @@ class SignCommand {
             .files = items_.files,
             .bundle = items_.bundle.value_or(""),
             .add = add_,
-            .meta = distinct_meta(),
+            .meta = meta_of(meta_),
             .digest = digest_,
             .created = add_ ? std::nullopt : source_date_epoch()};
-  }
-
-  Meta distinct_meta() const {
-    Meta meta;
-    for (const auto& [name, value] : meta_) {
-      if (!meta.emplace(name, value).second) throw RequestError(fmt::format("--meta gives '{}' twice", name));
-    }
-    return meta;
   }
 
   SigningKeySources keys_;

@@ -62,6 +62,7 @@ void Batcher::clear() {
     group.messages.clear();
     group.signatures.clear();
     group.public_keys.clear();
+    wipe(group.private_keys);
     group.private_keys.clear();
     group.long_messages.clear();
     group.long_text.clear();

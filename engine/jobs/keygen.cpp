@@ -16,6 +16,52 @@
 namespace pqsign {
 namespace {
 
+// NAME.key and NAME.pub.
+class KeyPairFiles {
+ public:
+  KeyPairFiles(Plan& plan, const std::string& name, bool force)
+      : private_(add(plan, name + std::string(private_key_extension), Output::Readers::Owner, force)),
+        public_(add(plan, name + std::string(public_key_extension), Output::Readers::Usual, force)) {}
+
+  const std::string& private_path() const { return private_.path(); }
+
+  void open() {
+    private_.open();
+    public_.open();
+  }
+
+  void write(ByteView private_text, ByteView public_text) {
+    private_.write(as_text(private_text));
+    public_.write(as_text(public_text));
+  }
+
+  void commit() {
+    private_.commit();
+    try {
+      public_.commit();
+    } catch (const Error&) {
+      unlink(private_.path().c_str());
+      throw;
+    }
+  }
+
+ private:
+  // No older file is of this kind: a public key may be all that shows who signed a release. A link or a pipe could lead
+  // a private key anywhere, so those are not written through even when forced.
+  static PlannedOutput& add(Plan& plan, const std::string& path, Output::Readers readers, bool force) {
+    std::error_code unexamined;
+    const std::filesystem::file_status status = std::filesystem::symlink_status(path, unexamined);
+    if (exists(status) && !(force && is_regular_file(status))) {
+      throw RefusedError(path + " already exists, and keygen never overwrites a key", Remedy::ChooseAnotherKeyName);
+    }
+    const auto objection = [](const OlderFile& /*older*/) { return Objection{"is in the way of a new key"}; };
+    return plan.add_output(path, {"the key", objection, readers});
+  }
+
+  PlannedOutput& private_;
+  PlannedOutput& public_;
+};
+
 // A job for the pipeline.
 class KeyMaker {
  public:
@@ -27,12 +73,8 @@ class KeyMaker {
     std::string first_id;
   };
 
-  struct Files {
-    PlannedOutput& private_keys;
-    PlannedOutput& public_keys;
-  };
-
-  KeyMaker(const Environment& environment, const MakeKeys& request, ByteView passphrase, Devices& devices, Files files)
+  KeyMaker(const Environment& environment, const MakeKeys& request, ByteView passphrase, Devices& devices,
+           KeyPairFiles& files)
       : cancellation_(environment.cancellation),
         algorithm_(*request.algorithm),
         total_(request.count),
@@ -69,8 +111,7 @@ class KeyMaker {
                                      largest_key_file >> 20, most),
                          "make several smaller pairs of files; a directory of them serves wherever a key does");
     }
-    files_.private_keys.write(as_text(chunk.private_text));
-    files_.public_keys.write(as_text(chunk.public_text));
+    files_.write(chunk.private_text, chunk.public_text);
     if (first_id_.empty()) first_id_ = chunk.first_id;
   }
 
@@ -127,51 +168,36 @@ class KeyMaker {
   size_t left_;
   ByteView passphrase_;
   Devices& devices_;
-  Files files_;
+  KeyPairFiles& files_;
   std::string first_id_;
 };
-
-// No older file is of its kind: a public key without its private half may be all that shows who signed a release.
-OutputKind key_file_kind(std::string what, Output::Readers readers) {
-  return {std::move(what), [](const OlderFile& /*older*/) { return Objection{"is in the way of a new key"}; }, readers};
-}
-
-// A link or a pipe could lead a private key anywhere, so not even those are written through.
-void refuse_existing(const std::string& path, bool force) {
-  std::error_code unexamined;
-  const std::filesystem::file_status status = std::filesystem::symlink_status(path, unexamined);
-  if (!exists(status) || (force && is_regular_file(status))) return;
-  throw RefusedError(path + " already exists, and keygen never overwrites a key", Remedy::ChooseAnotherKeyName);
-}
 
 }  // namespace
 
 std::string run(const Environment& environment, const MakeKeys& request) {
-  refuse_existing(request.private_path, request.force);
-  refuse_existing(request.public_path, request.force);
   Plan plan(environment, request.force);
-  const KeyMaker::Files files{
-      plan.add_output(request.private_path, key_file_kind("the private key", Output::Readers::Owner)),
-      plan.add_output(request.public_path, key_file_kind("the public key", Output::Readers::Usual))};
+  KeyPairFiles files(plan, request.name, request.force);
   plan.add_passphrase(request.passphrase);
   plan.approve();
   Passphrase passphrase(request.passphrase, environment.listener);
-  const ByteView secret = request.passphrase ? passphrase.to_protect(request.private_path) : ByteView();
+  const ByteView secret = request.passphrase ? passphrase.to_protect(files.private_path()) : ByteView();
   Devices devices(request.devices, warnings_to(environment.listener));
 
   environment.listener.work_begins();
-  files.private_keys.open();
-  files.public_keys.open();
+  files.open();
   KeyMaker maker(environment, request, secret, devices, files);
   Pipeline(maker).run();
-  files.private_keys.commit();
-  try {
-    files.public_keys.commit();
-  } catch (const Error&) {
-    unlink(request.private_path.c_str());
-    throw;
-  }
+  files.commit();
   return maker.first_id();
+}
+
+void run(const Environment& environment, const SaveKeys& request) {
+  Plan plan(environment, false);
+  KeyPairFiles files(plan, request.name, false);
+  plan.approve();
+  files.open();
+  files.write(request.private_text, request.public_text);
+  files.commit();
 }
 
 void run(const Environment& environment, const ExportPublicKeys& request) {

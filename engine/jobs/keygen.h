@@ -7,8 +7,7 @@ namespace pqsign {
 
 struct MakeKeys {
   const Algorithm* algorithm = nullptr;
-  std::string private_path;
-  std::string public_path;
+  std::string name;                       // of NAME.key and NAME.pub
   size_t count = 1;                       // in the same two files, in the same order
   std::optional<std::string> passphrase;  // where it comes from
   bool force = false;                     // lets them replace anything but a private key
@@ -17,6 +16,15 @@ struct MakeKeys {
 
 // Both files appear, or neither does. Returns the id of the first key.
 std::string run(const Environment& environment, const MakeKeys& request);
+
+// The same for keys that exist already.
+struct SaveKeys {
+  std::string name;
+  SecretBytes private_text;
+  SecretBytes public_text;
+};
+
+void run(const Environment& environment, const SaveKeys& request);
 
 // Writes the public halves of private keys, as PEM.
 struct ExportPublicKeys {

@@ -88,6 +88,22 @@ std::vector<Failure> Policy::objections_to_values(const Meta& meta) const {
   return objections;
 }
 
+std::pair<std::string, std::string> split_pair(const std::string& text) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == npos || !is_utf8(text)) {
+    throw RequestError(fmt::format("it takes KEY=VALUE in UTF-8, not '{}'", text));
+  }
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+Meta meta_of(const std::multimap<std::string, std::string>& pairs) {
+  Meta meta;
+  for (const auto& [name, value] : pairs) {
+    if (!meta.emplace(name, value).second) throw RequestError(fmt::format("a value is given for '{}' twice", name));
+  }
+  return meta;
+}
+
 Failure signature_mismatch() { return {Status::Invalid, "the signature does not match", Remedy::CheckContentAndMode}; }
 
 }  // namespace pqsign

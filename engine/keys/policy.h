@@ -17,6 +17,10 @@ struct Claim {
 using KeyList = std::vector<const KnownKey*>;
 using Meta = std::map<std::string, std::string>;
 
+// These throw RequestError: unless the text is KEY=VALUE in UTF-8, and if a key comes twice.
+std::pair<std::string, std::string> split_pair(const std::string& text);
+Meta meta_of(const std::multimap<std::string, std::string>& pairs);
+
 // For a text that several keys may sign.
 struct Requirements {
   unsigned threshold = 1;

@@ -32,7 +32,7 @@ class NewScheme : public testing::Test {
     std::filesystem::create_directory(path("tree"));
     write("tree/short", "a few bytes");
     write("tree/long", std::string(300'000, 'x'));
-    run(environment_, MakeKeys{.algorithm = &toy::row, .private_path = path("k.key"), .public_path = path("k.pub")});
+    run(environment_, MakeKeys{.algorithm = &toy::row, .name = path("k")});
   }
 
   void TearDown() override { std::filesystem::remove_all(directory_); }

@@ -1,0 +1,186 @@
+#include "formats/keys/keys.h"
+
+#include <fmt/core.h>
+
+#include "engine/api/c/handles.h"
+#include "engine/core/random.h"
+#include "engine/device/key_derivation.h"
+#include "engine/jobs/keygen.h"
+#include "engine/schemes/table.h"
+#include "formats/keys/pem.h"
+
+namespace pqsign::api {
+namespace {
+
+pqsign_key* handle_for(Key key, SecretBytes private_der = {}) {
+  std::string id = key_id({key.algorithm, key.public_key});
+  std::string algorithm_name(key.algorithm->name);
+  return new pqsign_key{std::move(key), std::move(id), std::move(algorithm_name), std::move(private_der)};
+}
+
+pqsign_key* generate(Devices& devices, const std::string& name) {
+  const Algorithm* algorithm = find_algorithm(builtin_algorithms(), name);
+  if (algorithm == nullptr) throw RequestError(fmt::format("there is no algorithm called '{}'", name));
+  SecretBytes stored(algorithm->seed_size);
+  fill_random(stored);
+  Key key = std::move(keys_from_seeds(devices, *algorithm, stored).front());
+  if (!algorithm->stores_seed()) {
+    stored = key.private_key;
+    append(stored, key.public_key);
+  }
+  return handle_for(std::move(key), encode_private_key(*algorithm, stored));
+}
+
+// The file's one object of these kinds.
+KeyObject only_key(SecretBytes file, std::initializer_list<KeyKind> kinds, std::string_view what) {
+  std::vector<KeyObject> objects = read_key_objects(builtin_algorithms(), std::move(file));
+  std::erase_if(objects, [&](const KeyObject& object) { return std::ranges::count(kinds, object.kind) == 0; });
+  if (objects.empty()) throw KeyError(fmt::format("it holds no {}", what));
+  const bool is_chain =
+      std::ranges::all_of(objects, [](const KeyObject& each) { return each.kind == KeyKind::Certificate; });
+  if (objects.size() > 1 && !is_chain)
+    throw KeyError(fmt::format("it holds {} keys, where one is wanted", objects.size()));
+  return std::move(objects.front());
+}
+
+pqsign_key* private_key_in(SecretBytes file, const pqsign_bytes* passphrase, Devices& devices) {
+  KeyObject object = only_key(std::move(file), {KeyKind::Private, KeyKind::Encrypted}, "private key");
+  if (object.kind == KeyKind::Encrypted) {
+    if (passphrase == nullptr) throw KeyError("the key is encrypted, and no passphrase was given");
+    const ByteView given = view_of(*passphrase);
+    object.der = decrypt_private_key(object.der, std::array{SecretBytes(given.begin(), given.end())});
+  }
+  const PrivateKeyParts parts = decode_private_key(builtin_algorithms(), object.der);
+  return handle_for(complete_key(devices, *parts.algorithm, parts.seed, parts.expanded, parts.public_key),
+                    std::move(object.der));
+}
+
+pqsign_key* public_key_in(SecretBytes file) {
+  const KeyObject object = only_key(std::move(file), {KeyKind::Public, KeyKind::Certificate}, "public key");
+  const Bytes der = object.kind == KeyKind::Certificate ? public_key_of_certificate(object.der)
+                                                        : Bytes(object.der.begin(), object.der.end());
+  const PublicKeyView view = decode_public_key(builtin_algorithms(), der);
+  check_public_key(*view.algorithm, view.key);
+  return handle_for(make_key(*view.algorithm, view.key));
+}
+
+SecretBytes copy_of(pqsign_bytes file) {
+  const ByteView bytes = view_of(file);
+  return {bytes.begin(), bytes.end()};
+}
+
+template <class Parse>
+pqsign_key* load_key(const char* given_path, Parse parse) {
+  const std::string path = path_of(given_path, "path");
+  SecretBytes file = File::open_input(path).read_all(largest_key_stream);
+  return concerning(path, [&] { return parse(std::move(file)); });
+}
+
+SecretBytes private_pem(const pqsign_key& key, const pqsign_bytes* passphrase) {
+  if (key.private_der.empty()) throw KeyError("the key has no private half");
+  if (passphrase != nullptr && passphrase->size == 0) throw KeyError("the passphrase is empty");
+  SecretBytes pem;
+  if (passphrase == nullptr) {
+    append_pem(pem, KeyKind::Private, key.private_der);
+  } else {
+    append_pem(pem, KeyKind::Encrypted, encrypt_private_key(key.private_der, view_of(*passphrase)));
+  }
+  return pem;
+}
+
+SecretBytes public_pem(const pqsign_key& key) {
+  SecretBytes pem;
+  append_pem(pem, KeyKind::Public, encode_public_key({key.key.algorithm, key.key.public_key}));
+  return pem;
+}
+
+pqsign_code give_key(pqsign_key** key, pqsign_error* error, const std::function<pqsign_key*()>& make) {
+  return attempt(error, [&] {
+    required(key, "key") = nullptr;
+    *key = make();
+  });
+}
+
+pqsign_code give_text(pqsign_text* text, pqsign_error* error, const std::function<SecretBytes()>& make) {
+  return attempt(error, [&] {
+    required(text, "pem") = {};
+    const SecretBytes made = make();
+    *text = {new char[made.size() + 1](), made.size()};
+    as_text(made).copy(text->data, text->size);
+  });
+}
+
+}  // namespace
+}  // namespace pqsign::api
+
+using namespace pqsign;
+using namespace pqsign::api;
+
+void pqsign_text_free(pqsign_text* text) {
+  if (text == nullptr || text->data == nullptr) return;
+  explicit_bzero(text->data, text->size);
+  delete[] text->data;
+  *text = {};
+}
+
+const char* pqsign_algorithm(size_t index) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): each name is a literal, and so ends with a NUL
+  return index < builtin_algorithms().size() ? builtin_algorithms()[index]->name.data() : nullptr;
+}
+
+pqsign_code pqsign_key_generate(pqsign_engine* engine, const char* algorithm, pqsign_key** key, pqsign_error* error) {
+  return give_key(key, error, [&] { return generate(usable(engine).devices, &required(algorithm, "algorithm")); });
+}
+
+pqsign_code pqsign_private_key_parse(pqsign_engine* engine, pqsign_bytes file, const pqsign_bytes* passphrase,
+                                     pqsign_key** key, pqsign_error* error) {
+  return give_key(key, error, [&] { return private_key_in(copy_of(file), passphrase, usable(engine).devices); });
+}
+
+pqsign_code pqsign_private_key_load(pqsign_engine* engine, const char* path, const pqsign_bytes* passphrase,
+                                    pqsign_key** key, pqsign_error* error) {
+  const auto parse = [&](SecretBytes file) {
+    return private_key_in(std::move(file), passphrase, usable(engine).devices);
+  };
+  return give_key(key, error, [&] { return load_key(path, parse); });
+}
+
+pqsign_code pqsign_public_key_parse(pqsign_bytes file, pqsign_key** key, pqsign_error* error) {
+  return give_key(key, error, [&] { return public_key_in(copy_of(file)); });
+}
+
+pqsign_code pqsign_public_key_load(const char* path, pqsign_key** key, pqsign_error* error) {
+  return give_key(key, error, [&] { return load_key(path, public_key_in); });
+}
+
+pqsign_code pqsign_private_key_pem(const pqsign_key* key, const pqsign_bytes* passphrase, pqsign_text* pem,
+                                   pqsign_error* error) {
+  return give_text(pem, error, [&] { return private_pem(required(key, "key"), passphrase); });
+}
+
+pqsign_code pqsign_public_key_pem(const pqsign_key* key, pqsign_text* pem, pqsign_error* error) {
+  return give_text(pem, error, [&] { return public_pem(required(key, "key")); });
+}
+
+pqsign_code pqsign_key_save(const pqsign_key* key, const char* name, const pqsign_bytes* passphrase,
+                            pqsign_error* error) {
+  return attempt(error, [&] {
+    Listener nobody;
+    const Cancellation never;
+    run({builtin_algorithms(), nobody, never},
+        SaveKeys{path_of(name, "name"), private_pem(required(key, "key"), passphrase), public_pem(*key)});
+  });
+}
+
+void pqsign_key_free(pqsign_key* key) { delete key; }
+
+const char* pqsign_key_algorithm(const pqsign_key* key) { return key != nullptr ? key->algorithm_name.c_str() : ""; }
+const char* pqsign_key_id(const pqsign_key* key) { return key != nullptr ? key->id.c_str() : ""; }
+
+size_t pqsign_key_signature_size(const pqsign_key* key) {
+  return key != nullptr ? key->key.algorithm->signature_size : 0;
+}
+size_t pqsign_key_ciphertext_size(const pqsign_key* key) {
+  return key != nullptr ? key->key.algorithm->ciphertext_size : 0;
+}
+size_t pqsign_key_secret_size(const pqsign_key* key) { return key != nullptr ? key->key.algorithm->secret_size : 0; }

@@ -1,0 +1,199 @@
+import array
+import concurrent.futures
+import multiprocessing
+import os
+import pickle
+import subprocess
+import threading
+
+import pqsign
+import pytest
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives import serialization
+
+MESSAGES = [b"", b"one", bytearray(b"two"), memoryview(b"three"), bytes(100_000)]
+
+
+@pytest.fixture(scope="module")
+def key():
+    return pqsign.PrivateKey.generate("ml-dsa-44")
+
+
+def command(*arguments):
+    return subprocess.run([os.environ["PQSIGN"], *arguments], capture_output=True, text=True, check=True).stdout
+
+
+@pytest.mark.parametrize("algorithm", ["ml-dsa-44", "ml-dsa-65", "ml-dsa-87"])
+def test_cryptography_verifies_what_the_module_signs_and_the_reverse(algorithm):
+    ours = pqsign.PrivateKey.generate(algorithm)
+    theirs = serialization.load_pem_private_key(ours.pem().encode(), None)
+    their_public = serialization.load_pem_public_key(ours.public_key.pem().encode())
+    for message, signature in zip(MESSAGES, ours.sign_batch(MESSAGES, b"context"), strict=True):
+        their_public.verify(signature, bytes(message), b"context")
+        with pytest.raises(InvalidSignature):
+            their_public.verify(signature, bytes(message))
+    signatures = [theirs.sign(bytes(message), b"context") for message in MESSAGES]
+    assert ours.public_key.verify_batch(MESSAGES, signatures, b"context") == [True] * len(MESSAGES)
+    assert ours.public_key.verify_batch(MESSAGES, signatures) == [False] * len(MESSAGES)
+
+
+@pytest.mark.parametrize("algorithm", [name for name in pqsign.ALGORITHMS if not name.endswith("s")])
+def test_a_key_survives_its_files_and_the_command_reads_them(algorithm, tmp_path):
+    made = pqsign.PrivateKey.generate(algorithm)
+    made.save(tmp_path / "k")
+    assert (tmp_path / "k.key").stat().st_mode & 0o777 == 0o600
+    assert pqsign.PrivateKey.load(tmp_path / "k.key").public_key == made.public_key
+    assert pqsign.PublicKey.load(tmp_path / "k.pub").algorithm == algorithm
+    assert command("pubkey", "-k", tmp_path / "k.key") == made.public_key.pem()
+
+
+def test_an_encrypted_key_needs_its_passphrase(key):
+    pem = key.pem("two words")
+    assert pqsign.PrivateKey.parse(pem, b"two words").key_id == key.key_id
+    for wrong in (None, "other"):
+        with pytest.raises(pqsign.Error, match="passphrase"):
+            pqsign.PrivateKey.parse(pem, wrong)
+
+
+def test_a_result_is_no_truth_value(key):
+    signatures = key.sign_batch([b"one", b"two"])
+    verdicts = key.public_key.verify_batch([b"one", b"2"], signatures)
+    assert (list(verdicts), verdicts[-1], verdicts[:1], verdicts.all()) == ([True, False], False, [True], False)
+    for result in (signatures, verdicts):
+        with pytest.raises(TypeError):
+            bool(result)
+    assert key.public_key.verify_batch([b"one", b"two"], signatures).all()
+    assert not key.public_key.verify_batch([], key.sign_batch([])).all()
+
+
+def test_verifying_one_signature_raises(key):
+    signature = key.sign(b"one")
+    key.public_key.verify(b"one", signature)
+    for wrong in (signature[:-1], b"", key.sign(b"two")):
+        with pytest.raises(pqsign.InvalidSignature):
+            key.public_key.verify(b"one", wrong)
+
+
+def test_the_rows_of_a_buffer_are_messages(key):
+    rows = memoryview(os.urandom(1000 * 32)).cast("B", (1000, 32))
+    first = key.sign_batch(rows, deterministic=True)
+    assert first[999] == key.sign(rows.tobytes()[-32:], deterministic=True)
+    again = key.sign_batch(rows, out=first.buffer)
+    assert again.buffer.obj is first.buffer.obj
+    assert key.public_key.verify_batch(rows, again.buffer.cast("B", (1000, again.width))).all()
+
+
+def test_signatures_of_many_lengths_stay_whole():
+    key = pqsign.PrivateKey.generate("falcon-512")
+    signatures = key.sign_batch([b"one"] * 50)
+    assert len({len(signature) for signature in signatures}) > 1
+    for given in (signatures, list(signatures), pickle.loads(pickle.dumps(signatures))):
+        assert key.public_key.verify_batch([b"one"] * 50, given).all()
+
+
+def test_secrets_agree():
+    key = pqsign.PrivateKey.generate("ml-kem-768")
+    ciphertexts, secrets = key.public_key.encapsulate_batch(20)
+    assert key.decapsulate_batch(ciphertexts) == secrets
+    assert len(set(secrets)) == 20
+    ciphertext, secret = key.public_key.encapsulate()
+    assert key.decapsulate(ciphertext) == secret
+
+
+@pytest.mark.parametrize(
+    ("raised", "misuse"),
+    [
+        (TypeError, lambda key: key.sign("text")),
+        (TypeError, lambda key: key.sign(None)),
+        (TypeError, lambda key: key.sign_batch(b"bytes")),
+        (TypeError, lambda key: key.sign_batch("text")),
+        (TypeError, lambda key: key.sign_batch(7)),
+        (TypeError, lambda key: key.sign_batch([b"one", 2])),
+        (TypeError, lambda key: key.sign_batch(memoryview(array.array("I", [1, 2])).cast("B").cast("I", (1, 2)))),
+        (TypeError, lambda key: key.sign(b"one", "context")),
+        (TypeError, lambda key: key.sign_batch([b"one"], device=0)),
+        (TypeError, lambda key: key.sign_batch([b"one"], threads=-1)),
+        (TypeError, lambda key: pqsign.PrivateKey(b"bytes")),
+        (TypeError, lambda key: pqsign.PublicKey.parse(None)),
+        (TypeError, lambda key: pickle.dumps(key)),
+        (BufferError, lambda key: key.sign(memoryview(b"strided")[::2])),
+        (BufferError, lambda key: key.sign_batch([b"one"], out=bytes(2420))),
+        (ValueError, lambda key: key.sign_batch([b"one"], out=bytearray(2419))),
+        (ValueError, lambda key: key.public_key.verify_batch([b"one"], [])),
+        (ValueError, lambda key: pqsign.PublicKey.load("a\0b")),
+        (pqsign.Error, lambda key: key.sign(b"one", bytes(256))),
+        (pqsign.Error, lambda key: key.sign_batch([b"one"], device="abacus")),
+        (pqsign.Error, lambda key: key.public_key.encapsulate()),
+        (pqsign.Error, lambda key: key.decapsulate(b"short")),
+        (pqsign.Error, lambda key: pqsign.PrivateKey.generate("rsa")),
+        (pqsign.Error, lambda key: pqsign.PrivateKey.parse(key.public_key.pem())),
+        (pqsign.Error, lambda key: pqsign.PublicKey.parse(key.public_key.pem() * 2)),
+        (pqsign.Error, lambda key: pqsign.PublicKey.load(b"no such \xff file")),
+    ],
+)
+def test_misuse_raises(key, raised, misuse):
+    with pytest.raises(raised):
+        misuse(key)
+
+
+def test_a_closed_key_refuses_and_its_public_half_goes_on():
+    with pqsign.PrivateKey.generate("ml-dsa-44") as key:
+        signature = key.sign(b"one")
+    with pytest.raises(pqsign.Error, match="closed"):
+        key.sign(b"one")
+    key.public_key.verify(b"one", signature)
+
+
+def test_threads_share_a_key(key):
+    def round_trip(number):
+        messages = [b"%d" % number] * 40
+        return key.public_key.verify_batch(messages, key.sign_batch(messages)).all()
+
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(round_trip, range(32))) == [True] * 32
+
+
+def test_a_call_that_waits_does_not_hold_the_gil(key, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    writer = threading.Thread(target=(tmp_path / "pipe").write_text, args=(key.public_key.pem(),))
+    writer.start()
+    assert pqsign.PublicKey.load(tmp_path / "pipe") == key.public_key
+    writer.join()
+
+
+def test_a_forked_child_signs_with_randomness_of_its_own(key):
+    key.sign(b"one")
+    context = multiprocessing.get_context("fork")
+    queue = context.SimpleQueue()
+    child = context.Process(target=lambda: queue.put(key.sign(b"one")))
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+    signature = queue.get()
+    key.public_key.verify(b"one", signature)
+    assert signature != key.sign(b"one")
+
+
+def test_a_tree_is_signed_and_each_failure_is_named(key, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    key.save("k")
+    os.mkdir("dist")
+    for name in ("app", "lib"):
+        (tmp_path / "dist" / name).write_text(name)
+    assert pqsign.sign_files("k.key", tree="dist", bundle="b.json", meta={"version": "1"}).ok == 2
+    command("verify", "-p", "k.pub", "--tree", "dist", "--bundle", "b.json", "--require", "version=1")
+    with pytest.raises(pqsign.InvalidSignature, match="version=2 is required"):
+        pqsign.verify_files("k.pub", tree="dist", bundle="b.json", require={"version": "2"})
+    with pytest.raises(pqsign.Error, match="revoked"):
+        pqsign.verify_files("k.pub", tree="dist", bundle="b.json", revoked="k.pub")
+
+    os.remove("dist/lib")
+    with pytest.raises(pqsign.Error) as raised:
+        pqsign.verify_files(["k.pub"], tree="dist", bundle="b.json")
+    assert (raised.value.kind, raised.value.outcome) == (
+        "incomplete",
+        pqsign.Outcome(1, 0, ("lib: the file is missing",)),
+    )
+    assert pqsign.verify_files("k.pub", tree="dist", bundle="b.json", ignore_missing=True) == pqsign.Outcome(1, 1, ())
+    with pytest.raises(pqsign.Error, match="private key|also a key"):
+        pqsign.sign_files("k.key", "dist/app", signatures="k.key", force=True)
