@@ -42,7 +42,7 @@ Devices::Devices(const DeviceOptions& options, Warn warn, OpenGpu open_gpu)
   for (size_t start = 0, comma = 0; (comma = names.find(',', start)) != std::string::npos; start = comma + 1) {
     open(names.substr(start, comma - start));
   }
-  if (absorber_ == nullptr) absorber_ = &cpu::fastest_path().absorber;
+  if (host_ == nullptr) host_ = &cpu::fastest_path();
 }
 
 void Devices::open(const std::string& name) {
@@ -50,7 +50,7 @@ void Devices::open(const std::string& name) {
   const auto path = std::ranges::find(paths, name == "cpu" ? cpu::fastest_path().name : name, &cpu::Path::name);
   if (path != paths.end()) {
     if (!path->supported) throw RequestError("this CPU lacks the instructions of device " + name, Remedy::UseCpu);
-    if (absorber_ == nullptr) absorber_ = &path->absorber;
+    if (host_ == nullptr) host_ = &*path;
     return add(cpu::open(*path, threads_), false);
   }
 

@@ -10,7 +10,7 @@
 #include <optional>
 #include <thread>
 
-#include "engine/core/backend.h"
+#include "engine/device/cpu/cpu.h"
 
 namespace pqsign {
 
@@ -46,8 +46,9 @@ class Devices {
   unsigned workers() const;
   unsigned threads() const { return threads_; }
 
-  // For hashing long messages on the host.
-  const keccak::Absorber& absorber() const { return *absorber_; }
+  // For hashing on the host: long messages, and the trees of logs.
+  const keccak::Absorber& absorber() const { return host_->absorber; }
+  const sha2::Kernels* sha2() const { return host_->sha2; }
 
   // The device for the next chunk: a GPU unless batches are queueing for it, else the least busy.
   const Device& choose();
@@ -97,7 +98,7 @@ class Devices {
   const Warn warn_;
   const OpenGpu open_gpu_;
   const std::chrono::steady_clock::time_point opened_ = std::chrono::steady_clock::now();
-  const keccak::Absorber* absorber_ = nullptr;
+  const cpu::Path* host_ = nullptr;
 
   mutable std::mutex mutex_;
   std::deque<Slot> slots_;

@@ -119,10 +119,10 @@ std::span<const Path> paths() {
 #endif
   static const std::array all = {
 #ifdef __x86_64__
-      Path{"cpu:avx512", &KernelTable::avx512, keccak::avx512_absorber, avx512},
-      Path{"cpu:avx2", &KernelTable::avx2, keccak::avx2_absorber, avx2},
+      Path{"cpu:avx512", &KernelTable::avx512, keccak::avx512_absorber, &sha2::avx512_kernels, avx512},
+      Path{"cpu:avx2", &KernelTable::avx2, keccak::avx2_absorber, &sha2::avx2_kernels, avx2},
 #endif
-      Path{"cpu:portable", &KernelTable::portable, keccak::portable_absorber, true},
+      Path{"cpu:portable", &KernelTable::portable, keccak::portable_absorber, nullptr, true},
   };
   return all;
 }

@@ -7,6 +7,7 @@
 
 #include "engine/core/backend.h"
 #include "engine/core/kernels.h"
+#include "engine/core/sha2/kernels.h"
 
 namespace pqsign::cpu {
 
@@ -14,7 +15,8 @@ struct Path {
   std::string_view name;  // as DeviceOptions::names spells it
   const Kernels* KernelTable::*kernels;
   const keccak::Absorber& absorber;
-  bool supported;  // by this CPU and its operating system
+  const sha2::Kernels* sha2;  // null where there are no lanes
+  bool supported;             // by this CPU and its operating system
 };
 
 // Every path in this build, the fastest first.
