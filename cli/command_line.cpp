@@ -17,8 +17,8 @@ std::string version() {
 void define_commands(Parser& parser, std::string_view first_argument) {
   if (first_argument == "sign") return define_sign(parser.program());
   if (first_argument == "verify") return define_verify(parser.program());
-  for (const auto define : {define_keygen, define_sign, define_verify, define_kem, define_bench, define_pubkey,
-                            define_inspect, define_devices, define_selftest}) {
+  for (const auto define : {define_keygen, define_sign, define_verify, define_prove, define_kem, define_bench,
+                            define_pubkey, define_inspect, define_devices, define_selftest}) {
     define(parser.program());
   }
   define_completions(parser);

@@ -11,6 +11,7 @@ int run_command_line(Words arguments);
 void define_keygen(Command program);
 void define_sign(Command program);
 void define_verify(Command program);
+void define_prove(Command program);
 void define_kem(Command program);
 void define_bench(Command program);
 void define_pubkey(Command program);

@@ -22,7 +22,7 @@ const char* advice_for(Remedy remedy) {
     case Remedy::ChooseAnotherKeyName: return "choose another name with -o";
     case Remedy::ChooseOneKey: return "give one --key: several keys need --bundle, or a key_id for each item";
     case Remedy::UseBundleOrAnotherKey:
-      return "it is accepted with --bundle only; 'pqsign keygen' makes a post-quantum key";
+      return "it is accepted with --bundle only, or --seal; 'pqsign keygen' makes a post-quantum key";
 
     case Remedy::ReadManifestAsNul: return "save it as UTF-8, or give --manifest-format nul";
     case Remedy::ReadManifestAsPaths: return "if the list is of paths, give --manifest-format paths";
@@ -32,13 +32,19 @@ const char* advice_for(Remedy remedy) {
 
     case Remedy::CheckContentAndMode:
       return "the content or the signature has changed, or the key, --context or --prehash is not the signer's";
-    case Remedy::InspectSigners: return "'pqsign inspect' shows which keys a bundle claims to be signed by";
+    case Remedy::InspectSigners: return "'pqsign inspect' shows which keys a bundle or a seal claims to be signed by";
     case Remedy::AgreeOnContext:
       return "give the same --context, or let each record choose with --context-from-records";
     case Remedy::UseStrongerPrehash: return "use --prehash sha512";
     case Remedy::AcceptExternalMu: return "it is accepted with --external-mu only";
     case Remedy::SignRecordsAsLines: return "--lines signs whole records as they are, of any shape";
     case Remedy::GiveSignatureList: return "--signatures takes the file that 'pqsign sign --signatures' wrote";
+
+    case Remedy::GiveSeal: return "--seal takes the file that 'pqsign sign --seal' wrote, and --lines the log";
+    case Remedy::GiveProof: return "a proof is what 'pqsign prove' writes";
+    case Remedy::TrustEarlierSigners: return "if an earlier key of yours made it, give that key with -p";
+    case Remedy::SealOrAllowExtra: return "seal the log again, or leave those lines unchecked with --allow-extra";
+    case Remedy::VerifySeal: return "'pqsign verify --seal' names the lines";
 
     case Remedy::CheckPath:
       return "check the path; a listed one starts at -C (--root), or else at the working directory";

@@ -103,7 +103,9 @@ void ItemOptions::add_places(Command command, const OptionText& single_text) {
   command.text({"--signatures", "FILE", "All signatures in one JSON Lines file"}, signatures);
   command.text({"--bundle", "FILE", "One signed envelope for all the files"}, bundle)
       .excludes({"--jsonl", "--lines", "--shard", "--context-from-records"});
-  command.at_most_one_of({std::strchr(single_text.names, ',') + 1, "--signature-dir", "--signatures", "--bundle"});
+  command.text({"--seal", "FILE", "Signed checkpoints of a growing log"}, seal).needs("--lines").excludes({"--shard"});
+  command.at_most_one_of(
+      {std::strchr(single_text.names, ',') + 1, "--signature-dir", "--signatures", "--bundle", "--seal"});
 }
 
 void ItemOptions::check() const {

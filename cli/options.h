@@ -37,7 +37,7 @@ struct ItemOptions {
   FileSelection files;
   OptionalText jsonl, lines;
   Mode mode;
-  OptionalText single, signature_dir, signatures, bundle;
+  OptionalText single, signature_dir, signatures, bundle, seal;
 
   void add_to(Command command);
   void add_places(Command command, const OptionText& single_text);

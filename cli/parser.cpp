@@ -15,6 +15,7 @@ struct Definitions {
   // What CLI11 is not told about an option.
   struct Rules {
     Words choices;
+    Words needs_one_of;
     bool only_choices = false;
     bool may_be_empty = false;
     bool takes_glob = false;
@@ -189,6 +190,11 @@ Option& Option::needs(const char* other) {
   return *this;
 }
 
+Option& Option::needs_one_of(Words others) {
+  definitions_.rules[&option_].needs_one_of = std::move(others);
+  return *this;
+}
+
 Option& Option::excludes(std::initializer_list<const char*> others) {
   for (const char* other : others) option_.excludes(other);
   return *this;
@@ -298,6 +304,13 @@ Action Parser::parse(const Words& arguments) {
   std::ranges::reverse(words);  // as CLI11 takes them
   try {
     definitions_->program.parse(words);
+    for (const CLI::Option* option : scanner.command().parse_order()) {
+      const Words& others = definitions_->rules[option].needs_one_of;
+      if (others.empty() ||
+          std::ranges::any_of(others, [&](auto& other) { return scanner.command().count(other) > 0; }))
+        continue;
+      throw CLI::RequiresError(option->get_name(), CLI::detail::join(others, " or "));
+    }
   } catch (const CLI::Success& success) {
     std::ostringstream text;
     definitions_->program.exit(success, text, text);

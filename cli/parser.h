@@ -37,6 +37,7 @@ class Option {
   Option& required();
   Option& repeatable();
   Option& needs(const char* other);
+  Option& needs_one_of(Words others);
   Option& excludes(std::initializer_list<const char*> others);
   // Its value is one of these, in any letter case.
   Option& one_of(Words choices);

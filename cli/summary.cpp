@@ -38,7 +38,7 @@ std::string not_checked(const Excused& excused, std::string_view verb, std::stri
 
 int summarise(const Outcome& outcome, const Wording& wording) {
   const std::string excused = not_checked(outcome.missing_files, "ignored", "missing file") +
-                              not_checked(outcome.extra_files, "allowed", "extra file");
+                              not_checked(outcome.extra_files, "allowed", "extra " + std::string(wording.noun));
   if (outcome.total() > 0 || (outcome.finished && outcome.may_be_empty)) {
     log_details(outcome.report, wording.unit);
     std::string text = counts_of(outcome, wording);

@@ -1,7 +1,7 @@
 #!/bin/sh
-# Signs each line of a growing log, or of a JSON Lines feed, as it is written, for as long as process PID lives.
-# The context keeps a line that someone else wrote from passing for a signed file or list.
-# Usage: sign-live-log.sh KEY LOG PID
-# Check:  pqsign verify -p NAME.pub --context log --lines LOG --signatures LOG.sigs
+# Seals a growing log until it is rotated, or until a signal comes. Started again, it checks the log against the seal
+# first, and exits with 1 if the history has changed. live-log/ runs the same under systemd and logrotate.
+# Usage: sign-live-log.sh KEY LOG
+# Check:  pqsign verify -p NAME.pub --lines LOG --seal LOG.seal --allow-extra
 set -eu
-tail --pid="$3" -n +1 -f -- "$2" | pqsign sign -k "$1" --context log --lines - >"$2.sigs"
+exec pqsign sign -k "$1" --lines "$2" --seal "$2.seal" --follow

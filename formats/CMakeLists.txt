@@ -1,5 +1,5 @@
 pqsign_layer(formats
-  envelopes/bundle.cpp envelopes/signature_file.cpp
+  envelopes/bundle.cpp envelopes/checkpoint.cpp envelopes/signature_file.cpp
   keys/der.cpp keys/encryption.cpp keys/oid.cpp keys/pem.cpp keys/pem_blocks.cpp keys/pkcs8.cpp keys/private_key.cpp
   keys/private_key_check.cpp keys/public_key.cpp
   lists/checksum_line.cpp lists/clear_signed.cpp lists/manifest.cpp lists/names.cpp lists/record.cpp

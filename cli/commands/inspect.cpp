@@ -29,7 +29,7 @@ class InspectCommand {
 }  // namespace
 
 void define_inspect(Command program) {
-  program.add_command("inspect", "Describe a key, signature or bundle", "pqsign inspect release.pub")
+  program.add_command("inspect", "Describe a key, signature, bundle or seal", "pqsign inspect release.pub")
       .is<InspectCommand>();
 }
 

@@ -7,6 +7,7 @@
 #include "cli/options.h"
 #include "cli/process.h"
 #include "cli/summary.h"
+#include "engine/jobs/seals.h"
 
 namespace pqsign {
 namespace {
@@ -34,14 +35,18 @@ class SignCommand {
     command.flag("--base64", base64_, "Write .sig files as text").excludes(without_signature_files);
     command.flag("--resume", resume_, "Keep the .sig files that verify").excludes(without_signature_files);
 
-    command.group("Bundles");
-    add_pairs(command, {"--meta", "KEY=VALUE", "Sign this pair too"}, meta_).needs("--bundle");
+    command.group("Bundles and seals");
+    add_pairs(command, {"--meta", "KEY=VALUE", "Sign this pair too"}, meta_).needs_one_of({"--bundle", "--seal"});
     add_digest(command, {"--digest", "HASH", "sha256, sha384, sha512 or parallelhash256"}, digest_)
         .one_of({"sha256", "sha384", "sha512", "parallelhash256"})
-        .needs("--bundle");
+        .needs_one_of({"--bundle", "--seal"});
     command.flag("--add", add_, "Check the files, then co-sign the bundle")
         .needs("--bundle")
         .excludes({"--meta", "--digest"});
+    command.list({"-p,--public-key", "KEY", "Also trust earlier checkpoints by this key"}, earlier_.keys)
+        .needs("--seal");
+    command.flag("--follow", follow_, "Go on sealing the log as it grows").needs("--seal");
+    command.number("--every", every_, 1e6, "Seconds between checkpoints (default: 1)").needs("--follow");
 
     results_.add_json(command);
     results_.add_to(command);
@@ -52,8 +57,8 @@ class SignCommand {
     check();
     keys_.options.self_check = !results_.tuning.no_self_check;
     Console console(items_.noun());
-    return summarise(run_job(console.environment()),
-                     {items_.bundle ? "hashed" : "signed", items_.noun(), "signature", "there is no file to sign"});
+    const char* done = items_.bundle ? "hashed" : items_.seal ? "sealed" : "signed";
+    return summarise(run_job(console.environment()), {done, items_.noun(), "signature", "there is no file to sign"});
   }
 
  private:
@@ -75,6 +80,12 @@ class SignCommand {
 
   Outcome run_job(const Environment& environment) const {
     if (items_.bundle) return pqsign::run(environment, results_.settings(items_.bundle), bundle_request());
+    if (items_.seal) {
+      const SealedLog files{items_.stream(), *items_.seal};
+      SealLog request{keys_, earlier_, items_.mode, files, meta_of(meta_), digest_, source_date_epoch()};
+      if (follow_) request.follow_every.emplace(every_);
+      return pqsign::run(environment, results_.settings(std::nullopt), request);
+    }
     if (items_.has_stream()) {
       const SignStream request{.keys = keys_,
                                .mode = items_.mode,
@@ -105,6 +116,9 @@ class SignCommand {
   std::multimap<std::string, std::string> meta_;
   const DigestAlgorithm* digest_ = nullptr;
   bool add_ = false;
+  Trust earlier_;
+  bool follow_ = false;
+  double every_ = 1;
   ResultOptions results_;
 };
 

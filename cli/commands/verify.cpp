@@ -4,6 +4,7 @@
 #include "cli/console.h"
 #include "cli/options.h"
 #include "cli/summary.h"
+#include "engine/jobs/seals.h"
 
 namespace pqsign {
 namespace {
@@ -22,15 +23,22 @@ class VerifyCommand {
     command.text({"--sums", "FILE", "A checksum list, signed in FILE.sig"}, sums_)
         .excludes(
             {"--signature-dir", "--signatures", "--bundle", "--jsonl", "--lines", "--shard", "--context-from-records"});
+    command.text({"--proof", "FILE", "One line of a sealed log, from 'pqsign prove'"}, proof_)
+        .excludes({"FILE", "--batch", "--tree", "--jsonl", "--lines", "--shard", "--signature", "--signature-dir",
+                   "--signatures", "--bundle", "--sums"});
 
-    command.group("Bundles and checksum lists");
+    command.group("Bundles, checksum lists and seals");
+    const Words with_policy = {"--bundle", "--seal", "--proof"};
     command.number("--threshold", requirements_.threshold, 65535U, "How many trusted keys must have signed")
-        .needs("--bundle");
-    command.list({"--require-key", "KEY", "This trusted key must have signed"}, requirements_.keys).needs("--bundle");
-    add_pairs(command, {"--require", "KEY=VALUE", "The bundle must hold this pair"}, requirements_.values)
-        .needs("--bundle");
-    command.flag("--ignore-missing", allowances_.missing, "Listed files may be absent");
-    command.flag("--allow-extra", allowances_.extra, "Files may be unlisted");
+        .needs_one_of(with_policy);
+    command.list({"--require-key", "KEY", "This trusted key must have signed"}, requirements_.keys)
+        .needs_one_of(with_policy);
+    add_pairs(command, {"--require", "KEY=VALUE", "This pair must have been signed"}, requirements_.values)
+        .needs_one_of(with_policy);
+    command.flag("--ignore-missing", allowances_.missing, "Listed files may be absent")
+        .needs_one_of({"--bundle", "--sums"});
+    command.flag("--allow-extra", allowances_.extra, "Files may be unlisted, or lines unsealed")
+        .needs_one_of({"--bundle", "--sums", "--seal"});
 
     results_.add_json(command);
     results_.add_to(command);
@@ -38,9 +46,10 @@ class VerifyCommand {
 
   int run() const {
     check();
-    Console console(items_.noun(), Console::Failures::AreResults);
+    const char* noun = proof_ ? "line" : items_.noun();
+    Console console(noun, Console::Failures::AreResults);
     return summarise(run_job(console.environment(), results_.settings(std::nullopt, JobSettings::Results::Failures)),
-                     {"verified", items_.noun(), "signature", "there is nothing to verify"});
+                     {"verified", noun, "signature", "there is nothing to verify"});
   }
 
  private:
@@ -49,13 +58,10 @@ class VerifyCommand {
     const Words& names = items_.files.names;
     const bool release = items_.bundle || sums_;
     if (trust_.keys.empty() && !keys_from_records_) throw RequestError("there is no public key", "give -p NAME.pub");
-    if (!items_.has_files() && !items_.has_stream() && !release) {
+    if (!items_.has_files() && !items_.has_stream() && !release && !proof_) {
       throw RequestError("there is no input", "give FILE..., --batch, --tree, --jsonl, --lines, --bundle or --sums");
     }
     if (items_.files.tree && !names.empty() && !release) throw RequestError("--tree excludes FILE...");
-    if ((allowances_.missing || allowances_.extra) && !release) {
-      throw RequestError("--ignore-missing and --allow-extra need --bundle or --sums");
-    }
     if (items_.single && !sums_ && names.size() != 1) {
       throw RequestError("-s gives the signature of one file", "--signatures FILE holds those of many");
     }
@@ -63,14 +69,16 @@ class VerifyCommand {
       throw RequestError("standard input has no name, so it is verified alone", "give just '-', and -s SIGNATURE");
     }
     if (sums_ == "-" && !items_.single) throw RequestError("a checksum list on standard input needs -s SIGNATURE");
-    if (items_.lines && !items_.signatures)
-      throw RequestError("--lines needs --signatures, the list that signing wrote");
+    if (items_.lines && !items_.signatures && !items_.seal) throw RequestError("--lines needs --signatures or --seal");
     items_.check();
   }
 
   Outcome run_job(const Environment& environment, const JobSettings& settings) const {
     const auto run = [&](const auto& request) { return pqsign::run(environment, settings, request); };
     const Mode& mode = items_.mode;
+    if (proof_) return run(VerifyProof{trust_, requirements_, mode, *proof_});
+    if (items_.seal)
+      return run(VerifySeal{trust_, requirements_, mode, {items_.stream(), *items_.seal}, allowances_.extra});
     if (items_.has_stream())
       return run(VerifyStream{trust_, keys_from_records_, mode, items_.stream(), items_.signatures});
     if (items_.bundle) return run(VerifyBundle{trust_, requirements_, mode, items_.files, allowances_, *items_.bundle});
@@ -81,7 +89,7 @@ class VerifyCommand {
   Trust trust_;
   bool keys_from_records_ = false;
   ItemOptions items_;
-  OptionalText sums_;
+  OptionalText sums_, proof_;
   Requirements requirements_;
   Allowances allowances_;
   ResultOptions results_;

@@ -40,6 +40,13 @@ enum class Remedy {
   SignRecordsAsLines,
   GiveSignatureList,
 
+  // Seals
+  GiveSeal,
+  GiveProof,
+  TrustEarlierSigners,
+  SealOrAllowExtra,
+  VerifySeal,
+
   // Files and trees
   CheckPath,
   TakeTree,

@@ -7,9 +7,6 @@
 namespace pqsign {
 namespace {
 
-// An append moves the times of a file before its size.
-constexpr std::chrono::milliseconds time_for_an_append{100};
-
 SecretBytes start_of(const File& file, size_t size) {
   SecretBytes start(size);
   start.resize(std::max<ssize_t>(0, pread(file.descriptor(), start.data(), size, 0)));
@@ -17,6 +14,10 @@ SecretBytes start_of(const File& file, size_t size) {
 }
 
 }  // namespace
+
+InputError shrank_while_read(const std::string& name) {
+  return InputError(name + " shrank while it was read", "rotate a log by renaming it, not by truncating it");
+}
 
 GrowthWatch::GrowthWatch(const File& file) {
   const struct stat status = file.status();
@@ -29,9 +30,7 @@ GrowthWatch::GrowthWatch(const File& file) {
 void GrowthWatch::check(const File& file) {
   if (!is_regular_) return;
   const FileStamp now = stamp_of(file.status());
-  if (now.size < std::exchange(largest_size_, now.size)) {
-    throw InputError(file.name() + " shrank while it was read", "rotate a log by renaming it, not by truncating it");
-  }
+  if (now.size < std::exchange(largest_size_, now.size)) throw shrank_while_read(file.name());
   if (now != first_ && start_of(file, start_.size()) != start_) throw changed_while_read(file.name());
 }
 

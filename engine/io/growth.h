@@ -1,9 +1,16 @@
 // A log may grow while it is read. This notices when it does anything else.
 #pragma once
 
+#include <chrono>
+
 #include "engine/io/file.h"
 
 namespace pqsign {
+
+// An append moves the times of a file before its size.
+constexpr std::chrono::milliseconds time_for_an_append{100};
+
+InputError shrank_while_read(const std::string& name);
 
 class GrowthWatch {
  public:

@@ -28,6 +28,9 @@ class Lines {
   // Without its LF, and followed by line_padding readable bytes. Throws Error for a line that was too long to keep.
   std::string_view operator[](const Line& line) const;
 
+  // False for a last line that lacks its LF.
+  bool has_end(const Line& line) const { return line.start + line.size + line_padding < text_.size() || line.too_long; }
+
   // The numbers of the lines that are items of other shards.
   std::span<const uint64_t> left_to_others() const { return left_to_others_; }
 

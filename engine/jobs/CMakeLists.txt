@@ -5,10 +5,11 @@ set(files files/file_list.cpp files/file_reader.cpp files/input_file.cpp files/r
 set(streams streams/record_envelope.cpp streams/record_reader.cpp streams/sign_stream.cpp streams/stream.cpp
   streams/verify_stream.cpp kem.cpp)
 set(bundles bundles/dsse_signing.cpp bundles/release.cpp bundles/sign_bundle.cpp bundles/verify_release.cpp)
+set(seals seals/history.cpp seals/log_tree.cpp seals/proofs.cpp seals/seal.cpp seals/seal_log.cpp seals/verify_seal.cpp)
 set(tools bench.cpp device_survey.cpp inspect.cpp keygen.cpp)
 
 pqsign_layer(jobs)
-foreach(group run files streams bundles tools)
+foreach(group run files streams bundles seals tools)
   target_sources(jobs PRIVATE ${${group}})
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()

@@ -8,7 +8,7 @@
 #include "engine/device/key_derivation.h"
 #include "engine/keys/passphrase.h"
 #include "engine/keys/sources.h"
-#include "formats/envelopes/bundle.h"
+#include "formats/envelopes/checkpoint.h"
 #include "formats/envelopes/signature_file.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/pem.h"
@@ -110,7 +110,8 @@ class Inspector {
         (*records)["lines"] = content.count_lines(as_text(start));
         return {std::move(*records)};
       }
-      if (!content.is_short() || is_utf8(bare)) return {describe_bundle(parse_envelope(content.take_all()))};
+      if (holds_checkpoint(bare.substr(0, bare.find('\n')))) return {describe_seal(content.take_all())};
+      if (!content.is_short() || is_utf8(bare)) return {describe_bundle_or_proof(content.take_all())};
     }
     if (const auto foreign = foreign_signature(signature)) throw InputError(fmt::format("it is {}", *foreign));
     std::vector<Json> keys;
@@ -150,17 +151,52 @@ class Inspector {
     return found == algorithms_.end() ? "unknown" : (*found)->name;
   }
 
+  Json describe_signatures(const DsseEnvelope& envelope) const {
+    Json signatures = Json::array();
+    for (const DsseEnvelope::Signature& signature : envelope.signatures) {
+      signatures.push_back({{"alg", algorithm_by_form(signature.bytes)}, {"key_id", signature.key_id}});
+    }
+    return signatures;
+  }
+
+  Json with_checkpoint(Json description, const DsseEnvelope& envelope) const {
+    const Checkpoint checkpoint = parse_checkpoint(envelope);
+    description.update(Json{{"size", checkpoint.size},
+                            {"digest", checkpoint.root.algorithm->name},
+                            {"root", to_hex(checkpoint.root.view())},
+                            {"created", checkpoint.created},
+                            {"meta", checkpoint.meta},
+                            {"signatures", describe_signatures(envelope)}});
+    return description;
+  }
+
+  // By its last finished line.
+  Json describe_seal(SecretBytes text) const {
+    normalise_text(text);
+    const std::string_view finished = as_text(text).substr(0, as_text(text).rfind('\n') + 1);
+    const std::string_view lines = trimmed(finished);
+    if (lines.empty()) return {{"type", "seal"}, {"checkpoints", 0}};
+    const std::string_view last = lines.substr(lines.rfind('\n') + 1);
+    return with_checkpoint({{"type", "seal"}, {"checkpoints", std::ranges::count(lines, '\n') + 1}},
+                           parse_envelope({last.begin(), last.end()}));
+  }
+
+  Json describe_bundle_or_proof(SecretBytes text) const {
+    normalise_text(text);
+    if (!could_be_proof(as_text(text))) return describe_bundle(parse_envelope(std::move(text)));
+    const Proof proof = parse_proof(std::move(text));
+    return with_checkpoint({{"type", "proof"}, {"line", proof.line}, {"message", as_text(proof.message)}},
+                           proof.checkpoint);
+  }
+
   Json describe_bundle(const DsseEnvelope& envelope) const {
     const Statement statement = parse_statement(envelope);
     Json description = {{"type", "bundle"},
                         {"created", statement.created},
                         {"meta", statement.meta},
-                        {"signatures", Json::array()},
+                        {"signatures", describe_signatures(envelope)},
                         {"files", statement.subjects.size()},
                         {"subjects", Json::array()}};
-    for (const DsseEnvelope::Signature& signature : envelope.signatures) {
-      description["signatures"].push_back({{"alg", algorithm_by_form(signature.bytes)}, {"key_id", signature.key_id}});
-    }
     for (const ListedFile& subject : statement.subjects) {
       Json& described = description["subjects"].emplace_back(Json{{"name", subject.path}});
       for (const Digest& digest : subject.details->digests) {

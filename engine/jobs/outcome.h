@@ -19,7 +19,7 @@ enum class Conclusion {
   Incomplete = 3,  // something is missing or extra, or there was nothing to do
 };
 
-// Files that the request excused, and that were therefore not checked.
+// Files, or lines of a sealed log, that the request excused, and that were therefore not checked.
 struct Excused {
   uint64_t count = 0;
   std::vector<std::string> named;  // those that the request itself names

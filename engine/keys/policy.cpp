@@ -16,7 +16,7 @@ Policy::Policy(const Environment& environment, const Trust& trust, const Require
       required_keys_(load_public_keys(environment, requirements.keys, KeyUse::Signatures)),
       requirements_(requirements) {}
 
-Policy::Policy(const Environment& environment, const Keyring& keys) : algorithms_(environment.algorithms) {
+Policy::Policy(const Environment& environment, const Keyring& keys, const Trust& others) : Policy(environment, others) {
   for (const KnownKey& key : keys.keys()) trusted_.add(make_key(key.algorithm(), key.key.public_key));
 }
 

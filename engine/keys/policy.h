@@ -37,8 +37,8 @@ class Policy {
   // Loads the keys.
   Policy(const Environment& environment, const Trust& trust, const Requirements& requirements = {});
 
-  // Trusts the public halves of these keys.
-  Policy(const Environment& environment, const Keyring& keys);
+  // Trusts the public halves of these keys, and any others.
+  Policy(const Environment& environment, const Keyring& keys, const Trust& others = {});
 
   const Keyring& trusted() const { return trusted_; }
 

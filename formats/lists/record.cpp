@@ -208,6 +208,7 @@ RecordWriter::RecordWriter(TextBuffer& out, const Label& label) : out_(out), emp
     text("path", label.path);
   } else if (label.line != 0) {
     begin_field("line") += std::to_string(label.line);
+    if (label.last_line != 0) begin_field("last_line") += std::to_string(label.last_line);
   }
   if (label.id.empty()) return;
   std::string id = escape_controls(label.id);

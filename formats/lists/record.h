@@ -57,7 +57,10 @@ class RecordParser {
 struct Label {
   std::string_view path;
   uint64_t line = 0;
-  std::string_view id;  // as JSON
+  std::string_view id;     // as JSON
+  uint64_t last_line = 0;  // if it names all the items from `line` to this one
+
+  uint64_t items() const { return last_line == 0 ? 1 : last_line - line + 1; }
 };
 
 // Builds one line of output.

@@ -64,7 +64,7 @@ project() {
 @test "a live log is signed as it grows" {
   echo first >log
   (for line in second third; do sleep 0.2 && echo "$line" >>log; done) &
-  "$REPO/examples/sign-live-log.sh" k.key log $!
+  tail --pid=$! -n +1 -f log | pqsign sign -k k.key --context log --lines - >log.sigs
   same "$(pqsign verify -p k.pub --context log --lines log --signatures log.sigs --json | wc -l)" 3
 }
 

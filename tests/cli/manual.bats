@@ -27,12 +27,12 @@ options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | so
 
 @test "each command's options are those that its part of the manual lists" {
   while read -ra command; do
-    pages=("$REPO/man/pqsign.1.md" "$REPO/man/pqsign-kem.1.md")
+    pages=("$REPO"/man/*.1.md)
     documented=$(awk -v name="${command[-1]}" '/^#/ { inside = $0 ~ " (" name "|Every command)(,| |$)" } inside && /^- `-/ {
       sub(/`:.*/, ""); print }' "${pages[@]}" | options_in)
     same "$(pqsign "${command[@]}" --help | grep '^  -' | cut -c1-28 | options_in)" "$documented"
   done < <(commands)
-  same "$(commands | wc -l)" 11
+  same "$(commands | wc -l)" 12
 }
 
 @test "help fits 80 columns and has an example" {

@@ -13,6 +13,7 @@ using Results = JobSettings::Results;
 std::string sentence(const Label& label, const Failure& failure) {
   constexpr size_t longest_id = 200;
   if (label.path.empty() && label.line == 0) return failure.reason;
+  if (label.items() > 1) return fmt::format("lines {} to {}: {}", label.line, label.last_line, failure.reason);
   if (label.path.empty()) {
     const std::string id = label.id.empty() ? "" : fmt::format(" (id {})", label.id.substr(0, longest_id));
     return fmt::format("line {}: {}{}", label.line, failure.reason, id);
@@ -26,10 +27,10 @@ std::string sentence(const Label& label, const Failure& failure) {
 void Ledger::passed(Page& page, const Label& label, std::string_view key_id, uint64_t bytes) const {
   page.bytes_ += bytes;
   if (rejection_) {
-    ++page.counts_[static_cast<size_t>(rejection_->status)];
+    page.counts_[static_cast<size_t>(rejection_->status)] += label.items();
     return write_json(page, label, *rejection_);  // in text the objection is said once, and not for each item
   }
-  ++page.counts_[static_cast<size_t>(Status::Ok)];
+  page.counts_[static_cast<size_t>(Status::Ok)] += label.items();
   if (form_ == Results::Json) RecordWriter(page.results_, label).word("status", "ok").word("key_id", key_id).end();
 }
 
@@ -37,7 +38,7 @@ void Ledger::failed(Page& page, const Label& label, const Failure& failure) cons
   if (missing_is_error_ && failure.status == Status::Missing) {
     return failed(page, label, {Status::Error, failure.reason, failure.hint});
   }
-  ++page.counts_[static_cast<size_t>(failure.status)];
+  page.counts_[static_cast<size_t>(failure.status)] += label.items();
   describe(page, label, failure);
 }
 
@@ -66,6 +67,12 @@ void Ledger::enter(Page& page) {
   }
   for (const Failure& failure : page.failures_) environment_.listener.item_failed(failure);
   page.failures_.clear();
+}
+
+void Ledger::pass_now(const Label& label, std::string_view key_id) {
+  Page page;
+  passed(page, label, key_id, 0);
+  enter(page);
 }
 
 void Ledger::fail_now(const Label& label, const Failure& failure) {

@@ -45,6 +45,7 @@ class Ledger {
 
   // Reports a page's verdicts, and empties it. One thread at a time, in the items' order.
   void enter(Page& page);
+  void pass_now(const Label& label, std::string_view key_id);
   void fail_now(const Label& label, const Failure& failure);
 
   // The verdict of the policy on `source`, the signed text that lists the items. It comes before theirs, since after
@@ -54,6 +55,10 @@ class Ledger {
 
   // For a file that is `Missing` or `Extra`, where the request allows that.
   void excuse(Status status, const std::string& name, bool named_in_request);
+  void excuse_extra_lines(uint64_t count) { outcome_.extra_files.count += count; }
+
+  // For a job that does not know the size of each item.
+  void count_bytes(uint64_t bytes) { bytes_ += bytes; }
 
   void note_unfinished() { outcome_.finished = false; }
 

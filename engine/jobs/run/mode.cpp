@@ -13,7 +13,7 @@ void check_context_size(ByteView context) {
 void check_mode(const Mode& mode, const Algorithm& algorithm, ClassicalKeys classical) {
   if (!algorithm.post_quantum && classical == ClassicalKeys::Refused) {
     throw RequestError(
-        fmt::format("an {} key is not post-quantum, so it may sign nothing but a bundle", algorithm.family),
+        fmt::format("an {} key is not post-quantum, so it may sign nothing but a bundle or a seal", algorithm.family),
         Remedy::UseBundleOrAnotherKey);
   }
   if (mode.context || mode.context_from_records) require_mode(algorithm, algorithm.modes.context, "a context");

@@ -6,7 +6,7 @@
 
 namespace pqsign {
 
-// A key that is not post-quantum may sign a bundle, beside one that is, and nothing else.
+// A key that is not post-quantum may sign a bundle or a seal, beside one that is, and nothing else.
 enum class ClassicalKeys { Refused, Accepted };
 
 // Throws Error if the mode cannot be had with a key of one of these algorithms.

@@ -29,6 +29,7 @@ struct OutputKind {
 
   Output::Readers readers = Output::Readers::Usual;
   bool keeps_partial = false;  // what a job that fails has finished is kept as FILE.partial
+  bool is_seal = false;        // it adds to an older seal, which nothing may replace
 };
 
 OutputKind report_kind(const std::string& path);

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "engine/keys/passphrase.h"
+#include "formats/envelopes/checkpoint.h"
 #include "formats/keys/private_key_check.h"
 
 namespace pqsign {
@@ -25,6 +26,12 @@ void check_can_create(const std::string& path, const std::string& what) {
   }
 }
 
+OlderFile start_of_older(const File& file) {
+  OlderFile older{file};
+  older.whole = !file.read_up_to(older.start, private_key_search_size);
+  return older;
+}
+
 // A link and the file that it leads to.
 void add_places(std::set<Place>& places, const std::string& path) {
   for (const OptionalPath& spelling : {OptionalPath(path), destination_of(path)}) {
@@ -34,8 +41,21 @@ void add_places(std::set<Place>& places, const std::string& path) {
 
 }  // namespace
 
-void PlannedOutput::open() {
+void PlannedOutput::require_approval() const {
   if (!approved_) throw std::logic_error("an output was opened before its plan was approved");
+}
+
+GrowingOutput PlannedOutput::open_to_append() const {
+  require_approval();
+  GrowingOutput output(path_);
+  plan_.check_replaceable(path_, kind_);  // again, now that no other run can change it
+  const File file = output.reader();
+  if (OlderFile older = start_of_older(file); kind_.objection(older)) output.cut_to(0);
+  return output;
+}
+
+void PlannedOutput::open() {
+  require_approval();
   output_.emplace(path_, plan_.environment_.cancellation, kind_.readers);
 }
 
@@ -186,7 +206,7 @@ bool Plan::approve_alone(PlannedOutput& output) {
 
 void Plan::check(const PlannedOutput& output) const {
   if (Output::is_live(output.path_)) return;
-  check_can_create(output.path_, output.kind_.what);
+  if (!output.kind_.is_seal || is_absent(output.path_)) check_can_create(output.path_, output.kind_.what);
   check_replaceable(output.path_, output.kind_);
   if (!output.partial_.empty()) check_replaceable(output.partial_, output.kind_);
 }
@@ -205,9 +225,10 @@ void Plan::check_replaceable(const std::string& path, const OutputKind& kind) co
 
   const File file = File::open(path, O_RDONLY | O_NONBLOCK);
   if (!file) throw system_error(fmt::format("will not replace {} without reading what it holds", path));
-  OlderFile older{file};
-  older.whole = !file.read_up_to(older.start, private_key_search_size);
+  OlderFile older = start_of_older(file);
   if (holds_private_key(older.start)) throw refusal({"holds a private key", "give the output another name"});
+  if (!kind.is_seal && holds_checkpoint(as_text(older.start)))
+    throw refusal({"is a seal", "give the output another name"});
   if (force_) return;
   if (const std::optional<Objection> objection = kind.objection(older)) throw refusal(*objection);
 }

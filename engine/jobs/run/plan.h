@@ -7,6 +7,7 @@
 #include <memory>
 #include <set>
 
+#include "engine/io/growing_output.h"
 #include "engine/jobs/run/output_kind.h"
 #include "engine/keys/policy.h"
 #include "engine/keys/signer.h"
@@ -36,11 +37,15 @@ class PlannedOutput {
 
   void write_whole(std::string_view text);
 
+  // For a seal, in place of all the above. A file of another kind is emptied, if that is forced.
+  GrowingOutput open_to_append() const;
+
  private:
   friend Plan;
 
   PlannedOutput(const Plan& plan, std::string path, OutputKind kind)
       : plan_(plan), path_(std::move(path)), kind_(std::move(kind)) {}
+  void require_approval() const;
 
   const Plan& plan_;
   std::string path_;

@@ -1,0 +1,124 @@
+#include "formats/envelopes/checkpoint.h"
+
+#include "formats/envelopes/json_fields.h"
+
+namespace pqsign {
+namespace {
+
+using namespace json_fields;
+
+constexpr std::string_view checkpoint_payload_type = "application/vnd.pqsign.checkpoint+json";
+constexpr std::string_view checkpoint_mark = "vnd.pqsign.checkpoint";  // the part that no writer of JSON would escape
+constexpr std::string_view checkpoint_opening = R"({"payloadType":"application/vnd.pqsign.checkpoint+json")";
+
+uint64_t count_member(dom::object object, std::string_view name) {
+  const auto count = member<uint64_t>(object, name);
+  if (count == 0) throw InputError(fmt::format("its '{}' is 0", name));
+  return count;
+}
+
+Digest parse_hash(const DigestAlgorithm& algorithm, std::string_view hex, std::string_view what) {
+  Digest hash{&algorithm};
+  if (from_hex(hex, ByteSpan(hash.bytes).first(algorithm.size))) return hash;
+  throw InputError(fmt::format("its '{}' holds something other than a {} hash in hex", what, algorithm.name));
+}
+
+// Another program may have laid the envelope out in its own way.
+bool is_checkpoint_line(std::string_view line) {
+  if (line.starts_with(checkpoint_opening)) return true;
+  if (line.find(checkpoint_mark) == npos) return false;
+  try {
+    return is_checkpoint(parse_envelope({line.begin(), line.end()}));
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+const DigestAlgorithm& tree_digest(std::string_view name) {
+  if (name == "sha256" || name == "sha384" || name == "sha512") return *find_digest(name);
+  throw InputError(fmt::format("a seal's digest is sha256, sha384 or sha512, and not '{}'", name.substr(0, 64)));
+}
+
+bool is_checkpoint(const DsseEnvelope& envelope) { return envelope.payload_type == checkpoint_payload_type; }
+
+Checkpoint parse_checkpoint(const DsseEnvelope& envelope) {
+  if (!is_checkpoint(envelope)) {
+    throw InputError(fmt::format("its payload type is '{}', not '{}'", envelope.payload_type.substr(0, 200),
+                                 checkpoint_payload_type));
+  }
+  dom::parser parser;
+  const dom::object object = parse_object(parser, envelope.payload, "its payload");
+  const DigestAlgorithm& digest = tree_digest(member<std::string_view>(object, "digest"));
+  return {.size = count_member(object, "size"),
+          .root = parse_hash(digest, member<std::string_view>(object, "root"), "root"),
+          .created = std::string(member<std::string_view>(object, "created")),
+          .meta = meta_member(object)};
+}
+
+DsseEnvelope unsigned_envelope(const Checkpoint& checkpoint) {
+  const std::string payload =
+      fmt::format(R"({{"size":{},"digest":"{}","root":"{}","created":{},"meta":{}}})", checkpoint.size,
+                  checkpoint.root.algorithm->name, to_hex(checkpoint.root.view()), json_string(checkpoint.created),
+                  write_meta(checkpoint.meta));
+  return {std::string(checkpoint_payload_type), {payload.begin(), payload.end()}};
+}
+
+bool holds_checkpoint(std::string_view text) {
+  if (has_utf16_mark(text)) {
+    SecretBytes converted(text.begin(), text.end());
+    try {
+      normalise_text(converted);
+    } catch (const Error&) {
+      return false;
+    }
+    return holds_checkpoint(as_text(converted));
+  }
+  for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find('\n', start), text.size());
+    if (is_checkpoint_line(text.substr(start, end - start))) return true;
+  }
+  return false;
+}
+
+bool could_begin_seal(std::string_view text) { return checkpoint_opening.starts_with(text); }
+
+bool could_be_proof(std::string_view text) {
+  return text.find(R"("message_base64")") != npos && text.find(checkpoint_mark) != npos;
+}
+
+Proof parse_proof(SecretBytes text) {
+  normalise_text(text);
+  dom::parser parser;
+  const dom::object object = parse_object(parser, text, "it", Remedy::GiveProof);
+  const std::string envelope = simdjson::minify(member<dom::object>(object, "checkpoint", Remedy::GiveProof));
+  Proof proof{.line = count_member(object, "line"), .message = base64_member(object, "message_base64")};
+  const DigestAlgorithm* digest = concerning("its checkpoint", [&] {
+    proof.checkpoint = parse_envelope({envelope.begin(), envelope.end()});
+    return parse_checkpoint(proof.checkpoint).root.algorithm;
+  });
+  const auto path = member<dom::array>(object, "path");
+  constexpr size_t tallest_tree = 64;
+  if (path.size() > tallest_tree) throw InputError(fmt::format("its 'path' has more than {} hashes", tallest_tree));
+  proof.path.reserve(path.size());
+  for (const dom::element hex : path)
+    proof.path.push_back(parse_hash(*digest, as<std::string_view>(hex, "path"), "path"));
+  return proof;
+}
+
+TextBuffer write_proof(const Proof& proof) {
+  TextBuffer text;
+  text += fmt::format(R"({{"line":{},"message_base64":")", proof.line);
+  append_base64(text, proof.message);
+  text += R"(","path":[)";
+  const char* comma = "";
+  for (const Digest& hash : proof.path)
+    text += fmt::format(R"({}"{}")", std::exchange(comma, ","), to_hex(hash.view()));
+  text += R"(],"checkpoint":)";
+  text += trimmed(write_envelope(proof.checkpoint).view());
+  text += "}\n";
+  return text;
+}
+
+}  // namespace pqsign
