@@ -45,7 +45,12 @@ using MatrixSum = std::array<int32_t, 4>;
 
 constexpr unsigned whole_warp = 0xffffffff;
 
-PQ_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
+PQ_DEVICE int thread_index() {
+  const unsigned index = threadIdx.x;
+  __builtin_assume(index < block_threads);  // spares each division of it the steps for a negative number
+  return static_cast<int>(index);
+}
+
 PQ_DEVICE uint32_t block_index() { return blockIdx.x; }
 PQ_DEVICE void sync_block() { __syncthreads(); }
 PQ_DEVICE void sync_warp() { __syncwarp(); }
@@ -64,6 +69,12 @@ PQ_DEVICE uint64_t swap_bytes(uint64_t word) {
 PQ_DEVICE int opaque(int value) {
   asm volatile("" : "+r"(value));
   return value;
+}
+
+// a b + c modulo 2^32, as one instruction that the optimiser will not take apart.
+PQ_DEVICE int32_t multiply_add(int32_t a, int32_t b, int32_t c) {
+  asm("mad.lo.s32 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b));
+  return c;
 }
 
 // Written in C++, a factor that a loop reuses is widened ahead of it, which doubles its registers.
@@ -100,6 +111,7 @@ void matrix_multiply_add(MatrixSum& sum, const MatrixA& a, const MatrixB& b);
 void require_alignment(const void* address, size_t alignment);
 
 inline int opaque(int value) { return value; }
+inline int32_t multiply_add(int32_t a, int32_t b, int32_t c) { return static_cast<int32_t>(int64_t{a} * b + c); }
 inline void wide_multiply_add(int64_t& sum, int32_t a, int32_t b) { sum += int64_t{a} * b; }
 inline uint64_t swap_bytes(uint64_t word) { return __builtin_bswap64(word); }
 inline int count_ones(uint64_t bits) { return __builtin_popcountll(bits); }
@@ -129,6 +141,9 @@ PQ_DEVICE int warp_index() { return thread_index() / warp_size; }
 PQ_DEVICE uint32_t grid_thread_index() { return block_index() * block_threads + thread_index(); }
 PQ_DEVICE uint32_t grid_warp_index() { return block_index() * block_warps + warp_index(); }
 PQ_DEVICE bool any_lane(bool vote) { return ballot(vote) != 0; }
+
+// A value that all lanes have. This shows the compiler so, and it then keeps one copy and knows that branches agree.
+PQ_DEVICE uint32_t uniform(uint32_t value) { return shuffle(value, 0); }
 
 // The sum of `value` over this lane and those below it.
 PQ_DEVICE uint32_t running_sum(uint32_t value) {

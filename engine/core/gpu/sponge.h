@@ -9,11 +9,30 @@ namespace pqsign::gpu {
 constexpr int shake128_words = keccak::shake128_rate / 8;
 constexpr int shake256_words = keccak::shake256_rate / 8;
 
+PQ_INLINE uint32_t xor_of_three(uint32_t a, uint32_t b, uint32_t c) {
+#ifdef __CUDA_ARCH__
+  uint32_t result;
+  asm("lop3.b32 %0, %1, %2, %3, 0x96;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
+  return result;
+#else
+  return a ^ b ^ c;
+#endif
+}
+
+// Left to itself, the compiler shares the part of theta that five words have in common. That saves operations but
+// costs instructions, as one instruction can take three inputs.
+struct ThreadLane : keccak::OneLane {
+  PQ_INLINE static Word xor3(Word a, Word b, Word c) {
+    const auto half = [&](int shift) { return xor_of_three(a >> shift, b >> shift, c >> shift); };
+    return uint64_t{half(32)} << 32 | half(0);
+  }
+};
+
 // Every index into `words` must be a constant once loops are unrolled, or the state would leave the registers.
 struct Sponge {
   uint64_t words[keccak::state_words] = {};
 
-  PQ_DEVICE void permute() { keccak::permute<keccak::OneLane>(words); }
+  PQ_DEVICE void permute() { keccak::permute<ThreadLane>(words); }
 
   template <int At, int Count>
   PQ_DEVICE void put(const void* aligned) {
