@@ -7,6 +7,8 @@
 #include <span>
 #include <utility>
 
+#include "engine/core/gpu/small_copy.h"
+
 namespace pqsign {
 namespace {
 
@@ -141,6 +143,12 @@ void* test::EmulatedStream::allocate_bytes(size_t size, gpu::Secrecy secrecy) {
 
 void test::EmulatedStream::copy_in(void* device, const void* host, size_t size) {
   std::copy_n(static_cast<const uint8_t*>(host), size, static_cast<uint8_t*>(device));
+}
+
+bool test::EmulatedStream::copy_by_kernel(void* to, const void* from, size_t size) {
+  const gpu::SmallCopy copy{to, from, size};
+  if (copy.possible()) launch(copy);
+  return copy.possible();
 }
 
 int gpu::thread_index() { return block().current; }

@@ -15,7 +15,7 @@ namespace pqsign::test {
 // Runs `thread` once for each thread of the block.
 void run_block(uint32_t index, const std::function<void()>& thread);
 
-class EmulatedStream final : public gpu::Stream {
+class EmulatedStream : public gpu::Stream {
  public:
   void make_current() const override {}
 
@@ -37,11 +37,15 @@ class EmulatedStream final : public gpu::Stream {
   // What a real stream would have left in device memory at its last finish(): every buffer that is not secret.
   const Bytes& left_behind() const { return left_behind_; }
 
+ protected:
+  void wait() const {}  // everything is done as it is queued
+
  private:
   static constexpr uint8_t poison = 0xa5;
 
   void* allocate_bytes(size_t size, gpu::Secrecy secrecy) override;
   void copy_in(void* device, const void* host, size_t size) override;
+  bool copy_by_kernel(void* to, const void* from, size_t size) override;
 
   std::deque<std::shared_ptr<void>> buffers_;
   std::vector<ByteView> public_buffers_;

@@ -3,6 +3,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/gpu/cuda_stream.cuh"
+#include "engine/core/gpu/small_copy.h"
 #include "engine/core/huge_pages.h"
 
 namespace pqsign::cuda {
@@ -101,6 +102,27 @@ void* CudaStream::allocate_bytes(size_t size, gpu::Secrecy secrecy) {
 
 void CudaStream::copy_in(void* device, const void* host, size_t size) {
   if (size > 0) check(cudaMemcpyAsync(device, host, size, cudaMemcpyHostToDevice, stream_.get()), "copy to the GPU");
+}
+
+bool CudaStream::copy_by_kernel(void* to, const void* from, size_t size) {
+  const auto as_a_kernel_sees = [](const void* address) {
+    cudaPointerAttributes attributes{};
+    check(cudaPointerGetAttributes(&attributes, address), "describe memory");
+    return attributes.type == cudaMemoryTypeUnregistered ? nullptr : attributes.devicePointer;
+  };
+  if (!gpu::SmallCopy{to, from, size}.possible()) return false;
+  const gpu::SmallCopy copy{as_a_kernel_sees(to), as_a_kernel_sees(from), size};
+  if (copy.to == nullptr || copy.from == nullptr) return false;
+  launch(copy);
+  return true;
+}
+
+// Only once: a batch launches dozens of kernels, and all threads' calls to CUDA take turns.
+void CudaStream::set_up(const void* kernel) {
+  if (kernels_set_up_.contains(kernel)) return;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, shared_memory_percent),
+        "set up a kernel");
+  kernels_set_up_.insert(kernel);
 }
 
 void CudaStream::zero(void* device, size_t size) {

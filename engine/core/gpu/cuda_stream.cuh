@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <memory_resource>
+#include <set>
 #include <type_traits>
 #include <vector>
 
@@ -47,9 +48,7 @@ class CudaStream : public gpu::Stream {
   // Short kernels overtake those of other streams that hold a multiprocessor for milliseconds.
   template <class Kernel>
   void launch(const Kernel& kernel) {
-    check(
-        cudaFuncSetAttribute(run_kernel<Kernel>, cudaFuncAttributePreferredSharedMemoryCarveout, shared_memory_percent),
-        "set up a kernel");
+    set_up(reinterpret_cast<const void*>(run_kernel<Kernel>));
     cudaLaunchAttribute priority{};
     priority.id = cudaLaunchAttributePriority;
     priority.val.priority = gpu::runs_long<Kernel> ? lowest_priority_ : highest_priority_;
@@ -70,6 +69,7 @@ class CudaStream : public gpu::Stream {
 
  protected:
   cudaStream_t handle() const { return stream_.get(); }
+  void wait() const { check(cudaStreamSynchronize(handle()), "wait for the GPU"); }
 
  private:
   struct Buffer {
@@ -80,6 +80,8 @@ class CudaStream : public gpu::Stream {
 
   void* allocate_bytes(size_t size, gpu::Secrecy secrecy) override;
   void copy_in(void* device, const void* host, size_t size) override;
+  bool copy_by_kernel(void* to, const void* from, size_t size) override;
+  void set_up(const void* kernel);
   cudaError_t release_and_wait() noexcept;
 
   int device_;
@@ -92,6 +94,7 @@ class CudaStream : public gpu::Stream {
   Owned<CUevent_st, cudaEventDestroy> finished_;
   Owned<uint32_t, cudaFreeHost> watched_;
   std::vector<Buffer> buffers_;
+  std::set<const void*> kernels_set_up_;
 };
 
 }  // namespace pqsign::cuda

@@ -8,6 +8,13 @@ namespace pqsign::gpu {
 
 enum class Secrecy { Public, Secret };
 
+// All streams share the GPU's copy engines, where each small copy can wait a millisecond behind a large one. One that
+// overtakes is made by a kernel instead, if it is small and the host's memory is pinned.
+enum class Copy { InTurn, Overtaking };
+
+// Overtaking pays only where self-checks keep the engines busy both ways.
+inline Copy copies_for_signing(bool self_check) { return self_check ? Copy::Overtaking : Copy::InTurn; }
+
 class Stream {
  public:
   Stream() = default;
@@ -27,14 +34,20 @@ class Stream {
   }
 
   template <class T>
-  const T* upload(std::span<const T> values, Secrecy secrecy = Secrecy::Public) {
+  const T* upload(std::span<const T> values, Secrecy secrecy = Secrecy::Public, Copy copy = Copy::InTurn) {
     T* device = allocate<T>(values.size(), secrecy);
-    copy_in(device, values.data(), values.size_bytes());
+    if (copy == Copy::InTurn || !copy_by_kernel(device, values.data(), values.size_bytes())) {
+      copy_in(device, values.data(), values.size_bytes());
+    }
     return device;
   }
 
   virtual void zero(void* device, size_t size) = 0;
   virtual void download(ByteSpan host, const uint8_t* device) = 0;
+
+  void download_overtaking(ByteSpan host, const uint8_t* device) {
+    if (!copy_by_kernel(host.data(), device, host.size())) download(host, device);
+  }
 
   // Downloads, and returns a new device copy of what reached the host. A self-check reads that copy, so that it also
   // catches a fault on the way out.
@@ -52,6 +65,9 @@ class Stream {
  protected:
   virtual void* allocate_bytes(size_t size, Secrecy secrecy) = 0;
   virtual void copy_in(void* device, const void* host, size_t size) = 0;
+
+  // False, and nothing is queued, if a kernel cannot make this copy or should not.
+  virtual bool copy_by_kernel(void* to, const void* from, size_t size) = 0;
 };
 
 }  // namespace pqsign::gpu
