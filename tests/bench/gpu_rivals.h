@@ -1,4 +1,4 @@
-// The papers' techniques that lost to the ones in engine/mldsa/gpu. They have the same interfaces.
+// The papers' techniques that lost to the ones in engine/schemes/mldsa/gpu. They have the same interfaces.
 #pragma once
 
 #include "engine/schemes/mldsa/gpu/plan.h"
@@ -12,17 +12,17 @@ class NttProduct {
   using Wide = StoredPoly;
 
   PQ_DEVICE static void prepare(StoredPoly& table, const Slice& s, Exchange& exchange) {
-    table.write(IntegerNtt::forward(s, exchange));
+    table.write(IntegerNtt::forward(to_strided(s, exchange), exchange));
   }
 
   PQ_DEVICE NttProduct(const int8_t* c, Exchange& exchange)
-      : exchange_(exchange), c_hat_(IntegerNtt::forward(widen(c), exchange)) {}
+      : exchange_(exchange), c_hat_(IntegerNtt::forward(widen_strided(c), exchange)) {}
 
-  PQ_DEVICE Slice times(const StoredPoly& table) const {
+  PQ_DEVICE Strided times(const StoredPoly& table) const {
     ProductSum sum;
     sum.add(c_hat_, table.read());
-    const Slice product = IntegerNtt::inverse(sum.reduce(), exchange_);
-    return make_slice([&](int j) { return centered(product[j]); });
+    const Strided product = IntegerNtt::inverse(sum.reduce(), exchange_);
+    return make_strided([&](int j) { return centered(product[j]); });
   }
 
  private:
@@ -72,7 +72,7 @@ class PackedSparseProduct {
     offsets_[1] = exchange.words[warp_size + lane_index()];
   }
 
-  PQ_DEVICE Slice times(const Small& table) const {
+  PQ_DEVICE Strided times(const Small& table) const {
     const uint32_t* own = reinterpret_cast<const uint32_t*>(&table) + 2 * lane_index();
     constexpr int run = 255 / (2 * P::eta);  // terms that a byte can sum
     uint32_t sums[2][2] = {};
@@ -82,19 +82,20 @@ class PackedSparseProduct {
       sums[term / run][0] += shifted[0];
       sums[term / run][1] += shifted[1];
     }
-    return make_slice([&](int j) {
+    const Slice product = make_slice([&](int j) {
       const auto byte = [&](int r) { return static_cast<int32_t>(sums[r][j / 4] >> 8 * (j % 4) & 255); };
       return byte(0) + byte(1) - P::beta;
     });
+    return to_strided(product, exchange_);
   }
 
-  PQ_DEVICE Slice times(const Wide& table) const {
-    if (!transformed_) c_hat_ = IntegerNtt::forward(widen(c_), exchange_);
+  PQ_DEVICE Strided times(const Wide& table) const {
+    if (!transformed_) c_hat_ = IntegerNtt::forward(widen_strided(c_), exchange_);
     transformed_ = true;
     ProductSum sum;
     sum.add(c_hat_, table.read());
-    const Slice product = IntegerNtt::inverse(sum.reduce(), exchange_);
-    return make_slice([&](int j) { return centered(product[j]); });
+    const Strided product = IntegerNtt::inverse(sum.reduce(), exchange_);
+    return make_strided([&](int j) { return centered(product[j]); });
   }
 
  private:
@@ -110,11 +111,19 @@ class PackedSparseProduct {
 // dimension, against constants that are premultiplied by powers of 256 and cut into three signed bytes.
 class TensorNtt {
  public:
-  PQ_DEVICE static Slice forward(const Slice& w, Exchange& exchange) { return transform<false>(w, exchange); }
+  PQ_DEVICE static Slice forward(const Strided& w, Exchange& exchange) {
+    sync_warp();
+    PQ_UNROLL
+    for (int j = 0; j < slice_size; ++j) place<warp_size>(exchange, j) = w[j];
+    transform<false>(exchange);
+    return exchange.read();
+  }
 
-  PQ_DEVICE static Slice inverse(const Slice& w, Exchange& exchange) {
-    const Slice result = transform<true>(w, exchange);
-    return make_slice([&](int j) { return canonical(result[j]); });
+  PQ_DEVICE static Strided inverse(const Slice& w, Exchange& exchange) {
+    sync_warp();
+    exchange.write(w);
+    transform<true>(exchange);
+    return make_strided([&](int j) { return canonical(place<warp_size>(exchange, j)); });
   }
 
  private:
@@ -173,7 +182,7 @@ class TensorNtt {
   }
 
   template <bool Inverse>
-  PQ_DEVICE static Slice transform(const Slice& w, Exchange& exchange) {
+  PQ_DEVICE static void transform(Exchange& exchange) {
     static constexpr Tables tables = make_tables(Inverse);
     const int lane = opaque(lane_index());
     const int g = lane / 4;
@@ -181,8 +190,6 @@ class TensorNtt {
     const auto entry = [&](int i, int j) -> int32_t& {
       return exchange.coefficient(Inverse ? 16 * j + i : 16 * i + j);
     };
-    sync_warp();
-    exchange.write(w);
     sync_warp();
     MatrixA middle[2];
     PQ_UNROLL
@@ -220,7 +227,6 @@ class TensorNtt {
       }
     }
     sync_warp();
-    return exchange.read();
   }
 };
 

@@ -40,7 +40,9 @@ class Agreement : public BackendTest {
 
 TEST_P(Agreement, ManySeededSignatures) {
   const size_t count = is("portable") ? 80 : large_count();
-  expect_same_bytes(backend(), reference(count, 1, !algorithm().modes.deterministic.offered), 16384);
+  const Signed& expected = reference(count, 1, !algorithm().modes.deterministic.offered);
+  expect_same_bytes(backend(), expected, 16384);
+  if (is("cuda")) expect_same_bytes(backend(), expected, count);  // more than a round of signing has places for
 }
 
 TEST_P(Agreement, BatchesOfAwkwardSizesOnOneStreamAndSeveral) {

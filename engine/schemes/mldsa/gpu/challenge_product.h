@@ -1,12 +1,13 @@
 // The products of the challenge c with s1, s2 and t0, on the int8 tensor cores.
 //
-// Extend both factors so that f(x + 256) = -f(x). For any a and b, coefficient a + b of c s is then the sum over
-// 0 <= x < 256 of c(a + x) s(b - x). With sixteen offsets a and sixteen offsets b that reach all 256 coefficients,
-// that is a 16 x 256 matrix of shifts of c times a 256 x 16 matrix of shifts of s: sixteen mma instructions, in time
-// and at addresses that depend on neither factor.
+// Extend both factors so that f(x + 256) = -f(x), and let H(a, b) be the sum over 0 <= x < 128 of
+// s(a + 3 - x) c(b - 3 + x). That is half of the terms of coefficient a + b of c s, and H(a - 128, b + 128) is the
+// other half. So sixteen offsets a and thirty-two offsets b give all of c s, as a 16 x 128 matrix of shifts of s times
+// a 128 x 32 matrix of shifts of c: sixteen mma instructions, in time and at addresses that depend on neither factor.
 //
-// Lane 4g + t holds rows g and g + 8, which take a = 32g and 32g + 2. Column 2u + e of half h takes b = 8u + 4h + e.
-// So the lane receives coefficients 32g + 8t to 32g + 8t + 7, its own slice. It supplies x from 64t to 64t + 63.
+// Lane 4g + t holds rows g and g + 8, which take a = 4g and 4g + 128. Column 2u + e of tile i takes b = u + 32e + 64i.
+// So the lane receives coefficients 4g + t + 32j, its own strided slice. Of each run of sixteen x it supplies 4t to
+// 4t + 3. The shifts of s are by whole words, so one table serves them all, and a warp reads 44 bytes of it at a time.
 #pragma once
 
 #include "engine/schemes/mldsa/gpu/slice.h"
@@ -15,9 +16,9 @@ namespace pqsign::mldsa::gpu {
 
 class TensorProduct {
  public:
-  // A factor whose coefficients fit a byte. reversed[e][x] is s(32 + e - x): every shift is an aligned read of one row.
-  struct alignas(8) Small {
-    int8_t reversed[2][n + 32];
+  // A factor whose coefficients fit a byte. reversed[y] is s(159 - y).
+  struct alignas(32) Small {
+    int8_t reversed[n + 32];
   };
 
   // A factor of up to 14 bits, as low + 128 high.
@@ -26,16 +27,10 @@ class TensorProduct {
     Small high;
   };
 
-  PQ_DEVICE static void prepare(Small& table, const Slice& s, Exchange& exchange) {
-    sync_warp();
-    exchange.write(s);
-    sync_warp();
-    for (int e = 0; e < 2; ++e) {
-      for (int x = lane_index(); x < n + 32; x += warp_size) {
-        const int at = 32 + e - x;
-        table.reversed[e][x] = static_cast<int8_t>(at < 0 ? -exchange.coefficient(at + n) : exchange.coefficient(at));
-      }
-    }
+  PQ_DEVICE static void prepare(Small& table, const Slice& s, Exchange& /*exchange*/) {
+    const int first = 160 - slice_size * (lane_index() + 1);
+    if (first >= 0) store(table.reversed + first, narrow(make_slice([&](int j) { return s[7 - j]; })));
+    if (first < 32) store(table.reversed + first + n, narrow(make_slice([&](int j) { return -s[7 - j]; })));
   }
 
   PQ_DEVICE static void prepare(Wide& table, const Slice& t0, Exchange& exchange) {
@@ -43,50 +38,68 @@ class TensorProduct {
     prepare(table.high, make_slice([&](int j) { return t0[j] >> 7; }), exchange);
   }
 
-  // `c` has a byte for each coefficient, at an address that is a multiple of 4.
-  PQ_DEVICE TensorProduct(const int8_t* c, Exchange& /*exchange*/) {
-    const int first = 32 * (lane_index() / 4) + 64 * (lane_index() % 4);
-    uint32_t words[2 * steps + 1];
-    PQ_UNROLL
-    for (int w = 0; w <= 2 * steps; ++w) {
-      const int group = first + w / 8 * 32;  // the sign changes only between groups of 32
-      const auto word = load<uint32_t>(c + group % n + w % 8 * 4);
-      words[w] = word ^ (word & 0x01010101) * (group < n ? 0 : 0xfe);  // each byte is 0, 1 or -1
-    }
-    PQ_UNROLL
-    for (int m = 0; m < steps; ++m) {
-      const uint32_t* at = &words[2 * m];
-      shifts_[m] = {at[0], funnel_right(at[0], at[1], 16), at[1], funnel_right(at[1], at[2], 16)};
-    }
-  }
-
-  PQ_DEVICE Slice times(const Small& table) const {
+  // `c` has a byte for each coefficient, at an address that is a multiple of 8.
+  PQ_DEVICE TensorProduct(const int8_t* c, Exchange& exchange) {
+    uint8_t* extended = exchange.bytes() + n;  // c(x) for -n <= x < 2n
+    const int own = slice_size * lane_index();
+    const auto plus = load<uint64_t>(c + own);
+    const uint64_t minus = plus ^ (plus & 0x0101010101010101) * 0xfe;  // each byte is 0, 1 or -1
+    sync_warp();
+    store(extended + own - n, minus);
+    store(extended + own, plus);
+    store(extended + own + n, minus);
+    sync_warp();
     const int column = lane_index() / 4;
-    const int8_t* first = &table.reversed[column % 2][24 + 64 * (lane_index() % 4) - 8 * (column / 2)];
-    MatrixSum halves[2] = {};
-    auto before = static_cast<uint32_t>(load<uint64_t>(first) >> 32);
+    const int first = column / 2 + 32 * (column % 2) - 3 + 4 * (lane_index() % 4);
     PQ_UNROLL
-    for (int m = 0; m < steps; ++m) {
-      const auto pair = load<uint64_t>(first + 8 * (m + 1));
-      const auto low = static_cast<uint32_t>(pair);
-      const auto high = static_cast<uint32_t>(pair >> 32);
-      matrix_multiply_add(halves[0], shifts_[m], {low, high});
-      matrix_multiply_add(halves[1], shifts_[m], {before, low});
-      before = high;
+    for (int i = 0; i < shift_count; ++i) {
+      const uint8_t* at = extended + (first & ~3) + run * i;
+      shifts_[i] = funnel_right(load<uint32_t>(at), load<uint32_t>(at + 4), 8 * (first & 3));
     }
-    return make_slice([&](int j) { return halves[j / 4][j % 4]; });
   }
 
-  PQ_DEVICE Slice times(const Wide& table) const {
-    const Slice low = times(table.low);
-    const Slice high = times(table.high);
-    return make_slice([&](int j) { return low[j] + 128 * high[j]; });
+  PQ_DEVICE Strided times(const Small& table) const {
+    const int8_t* first = table.reversed + 28 - 4 * (lane_index() / 4) + 4 * (lane_index() % 4);  // of row g + 8
+    MatrixSum sums[tiles] = {};
+    PQ_UNROLL
+    for (int r = 0; r < runs; r += 2) {
+      const auto s = [&](int offset) { return load<uint32_t>(first + run * r + offset); };
+      const MatrixA rows = {s(128), s(0), s(128 + run), s(run)};
+      PQ_UNROLL
+      for (int i = 0; i < tiles; ++i) {
+        matrix_multiply_add(sums[i], rows, {shifts_[r + i * tile_runs], shifts_[r + i * tile_runs + 1]});
+      }
+    }
+    return make_strided([&](int j) {
+      const MatrixSum& near = sums[j / 2 % 2];
+      const MatrixSum& far = sums[j / 2 % 2 + 2];  // b is 128 more
+      const int e = j % 2;
+      return j < 4 ? near[e] - far[2 + e] : near[2 + e] + far[e];
+    });
+  }
+
+  PQ_DEVICE Strided times(const Wide& table) const {
+    const Strided low = times(table.low);
+    const Strided high = times(table.high);
+    return make_strided([&](int j) { return low[j] + 128 * high[j]; });
   }
 
  private:
-  static constexpr int steps = n / 32;
+  static constexpr int run = 16;  // the values of x that four lanes supply in a word each
+  static constexpr int runs = 128 / run;
+  static constexpr int tiles = 4;
+  static constexpr int tile_runs = 64 / run;  // how far the shifts of one tile lie from those of the next
+  static constexpr int shift_count = runs + (tiles - 1) * tile_runs;
 
-  MatrixA shifts_[steps];
+  // A byte for each coefficient.
+  PQ_DEVICE static uint64_t narrow(const Slice& s) {
+    uint64_t bytes = 0;
+    PQ_UNROLL
+    for (int j = 0; j < slice_size; ++j) bytes |= uint64_t{static_cast<uint8_t>(s[j])} << 8 * j;
+    return bytes;
+  }
+
+  uint32_t shifts_[shift_count];
 };
 
 }  // namespace pqsign::mldsa::gpu

@@ -106,12 +106,12 @@ struct CompleteKeys {
 
     SliceVector<P::l> s1_hat;
     PQ_NO_UNROLL
-    for (int i = 0; i < P::l; ++i) s1_hat.set(i, Ntt::forward(widen(s[i].coefficients), exchange));
+    for (int i = 0; i < P::l; ++i) s1_hat.set(i, Ntt::forward(widen_strided(s[i].coefficients), exchange));
     PQ_NO_UNROLL
     for (int r = 0; r < P::k; ++r) {
       ProductSum sum;
       sum.add(matrices + (key * P::k + r) * P::l, s1_hat);
-      const Slice product = Ntt::inverse(sum.reduce(), exchange);
+      const Slice product = to_slice(Ntt::inverse(sum.reduce(), exchange), exchange);
       const Slice s2 = widen(s[P::l + r].coefficients);
       const auto t = [&](int j) { return power2round(canonical(product[j] + s2[j])); };
       simple_bit_pack<t1_bits>(make_slice([&](int j) { return t(j).high; }),

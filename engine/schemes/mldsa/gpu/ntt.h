@@ -9,22 +9,22 @@ namespace pqsign::mldsa::gpu {
 class IntegerNtt {
  public:
   // The ranges are those of mldsa::ntt.
-  PQ_DEVICE static Slice forward(Slice w, Exchange& exchange) {
-    regroup<1, 32>(w, exchange);
+  PQ_DEVICE static Slice forward(const Strided& strided, Exchange& exchange) {
+    Slice w = strided.values;
     forward_layers<0>(w, 1);
-    regroup<32, 4>(w, exchange);
-    forward_layers<0>(w, opaque(8 + lane_index() / 4));
-    regroup<4, 1>(w, exchange);
-    forward_layers<1>(w, opaque(32 + lane_index()));
+    w = regroup<32, 4>(w, exchange);
+    forward_layers<0>(w, 8 + lane_index() / 4);
+    w = regroup<4, 1>(w, exchange);
+    forward_layers<1>(w, 32 + lane_index());
     return w;
   }
 
   // The ranges and the scale are those of mldsa::inverse_ntt.
-  PQ_DEVICE static Slice inverse(Slice w, Exchange& exchange) {
-    inverse_layers<1>(w, opaque(63 - lane_index()));
-    regroup<1, 4>(w, exchange);
-    inverse_layers<0>(w, opaque(15 - lane_index() / 4));
-    regroup<4, 32>(w, exchange);
+  PQ_DEVICE static Strided inverse(Slice w, Exchange& exchange) {
+    inverse_layers<1>(w, 63 - lane_index());
+    w = regroup<1, 4>(w, exchange);
+    inverse_layers<0>(w, 15 - lane_index() / 4);
+    w = regroup<4, 32>(w, exchange);
     inverse_layers<1>(w, 1);
     constexpr Factor scale = make_factor(inverse_ntt_scale);
     constexpr Factor scaled_zeta = make_factor(inverse_ntt_scale * zeta(1));
@@ -33,8 +33,7 @@ class IntegerNtt {
       inverse_butterfly(w[j], w[j + 4], scaled_zeta);
       w[j] = multiply(w[j], scale);
     }
-    regroup<32, 1>(w, exchange);
-    return make_slice([&](int j) { return canonical(w[j]); });
+    return make_strided([&](int j) { return canonical(w[j]); });
   }
 
  private:
@@ -43,29 +42,12 @@ class IntegerNtt {
     return zetas[m];
   }
 
-  // Where a lane's coefficient j lies in the Exchange while the lane holds every `Stride`th one.
-  template <int Stride>
-  PQ_DEVICE static int32_t& place(Exchange& exchange, int j) {
-    const uint32_t lane = lane_index();
-    int32_t* first = &exchange.coefficient(lane / Stride * Stride * slice_size + lane % Stride);
-    return first[j * Stride + j * Stride / 32 * 4];
-  }
-
-  template <int From, int To>
-  PQ_DEVICE static void regroup(Slice& w, Exchange& exchange) {
-    sync_warp();
-    if constexpr (From == 1) {
-      exchange.write(w);
-    } else {
-      PQ_UNROLL
-      for (int j = 0; j < slice_size; ++j) place<From>(exchange, j) = w[j];
-    }
-    sync_warp();
-    if constexpr (To == 1) {
-      w = exchange.read();
-    } else {
-      w = make_slice([&](int j) { return place<To>(exchange, j); });
-    }
+  // mldsa::butterfly, with one of its additions made by the multiplier.
+  PQ_DEVICE static void fused_butterfly(int32_t& a, int32_t& b, Factor zeta) {
+    const auto multiple = static_cast<uint32_t>(multiply_high(b, zeta.quotient));
+    const int32_t sum = multiply_add(multiple, -q, multiply_add(b, zeta.value, a));
+    b = a + a - sum;
+    a = sum;
   }
 
   // Levels `Top` to 2 of the tree of butterflies whose root uses zeta m. The children of m are 2m and 2m + 1.
@@ -76,7 +58,7 @@ class IntegerNtt {
       const int len = 4 >> level;
       PQ_UNROLL
       for (int j = 0; j < slice_size; ++j) {
-        if ((j & len) == 0) butterfly(w[j], w[j + len], zeta_factor((m << level) + j / (2 * len)));
+        if ((j & len) == 0) fused_butterfly(w[j], w[j + len], zeta_factor((m << level) + j / (2 * len)));
       }
     }
   }

@@ -19,8 +19,7 @@ struct ShippedTechniques {
   using Ntt = IntegerNtt;
   using Product = TensorProduct;
 
-  uint32_t block_items = 64;  // a signing block's share of a large batch; the larger, the less its tail costs
-  uint32_t speculation = 8;
+  Pace pace;
 };
 
 template <class P, class DeviceStream, class Techniques = ShippedTechniques>
@@ -45,51 +44,47 @@ class Plan {
     stream_.finish(nullptr);
   }
 
-  // Verifies the signatures where they lie, too, unless `verdicts` is empty.
+  // Verifies the signatures too, unless `verdicts` is empty. The check reads them back from the host, so that it covers
+  // their copy. It shares A with signing: a wrong A does not fit t1, so it cannot make a wrong signature pass.
   void sign(const Batch& batch, ByteView randomness, ByteSpan signatures, ByteSpan verdicts) {
-    const Inputs inputs = upload(batch);
+    const bool checked = !verdicts.empty();
+    const Copy copy = copies_for_signing(checked);
+    const Inputs inputs = upload(batch, copy);
     const auto key_count = static_cast<uint32_t>(batch.private_keys.size() / P::private_key_size);
-    const uint8_t* keys = stream_.upload(batch.private_keys, Secrecy::Secret);
-    const uint8_t* rnd = stream_.upload(randomness, Secrecy::Secret);
-    const uint8_t* public_keys = verdicts.empty() ? nullptr : stream_.upload(batch.public_keys);
+    const uint8_t* keys = stream_.upload(batch.private_keys, Secrecy::Secret, copy);
+    const uint8_t* rnd = stream_.upload(randomness, Secrecy::Secret, copy);
 
     auto* tables = allocate<SecretTables<P, Product>>(key_count, Secrecy::Secret);
-    auto* seeds = allocate<ItemSeeds>(inputs.count, Secrecy::Secret);
+    auto* made = allocate<uint8_t>(signatures.size());
     const StoredPoly* matrices = expand_matrices(key_count, keys, P::private_key_size);
     stream_.launch(PrepareSecrets<P, Product>{key_count, keys, tables});
-    stream_.launch(SeedItems<P>{inputs.count, inputs.items, inputs.messages, keys, rnd, seeds});
-
-    const uint32_t blocks = signing_blocks(inputs.count);
-    auto* queue = allocate<Queue>(1);
-    stream_.zero(queue, sizeof(Queue));
-    const Schedule schedule{.queue = queue,
-                            .items = inputs.count,
-                            .live_limit = std::min<uint32_t>(divide_up(inputs.count, blocks), AttemptPool::capacity),
-                            .speculation = techniques_.speculation,
-                            .max_attempts = max_attempts};
-    auto* attempts = allocate<AttemptState<P>>(size_t{blocks} * AttemptPool::capacity, Secrecy::Secret);
-    auto* made = allocate<uint8_t>(signatures.size());
-    stream_.launch(Signer{blocks, schedule, inputs.items, seeds, matrices, tables, attempts, made});
-
-    // The check shares A with signing. A wrong A does not fit t1, so it cannot make a wrong signature pass.
-    if (public_keys != nullptr) check(inputs, key_count, public_keys, matrices, made, verdicts);
-    stream_.download(signatures, made);
-    if (stream_.finish(&queue->given_up) != 0) throw DeviceError("signing found no acceptable signature on the GPU");
+    const uint32_t* given_up = sign_items(inputs, {keys, matrices, tables}, rnd, made);
+    if (checked) {
+      const uint8_t* returned = stream_.round_trip(signatures, made);
+      const uint8_t* public_keys = stream_.upload(batch.public_keys, Secrecy::Public, copy);
+      stream_.download_overtaking(verdicts, check(inputs, key_count, public_keys, matrices, returned));
+    } else {
+      stream_.download(signatures, made);
+    }
+    if (stream_.finish(given_up) != 0) throw DeviceError("signing found no acceptable signature on the GPU");
   }
 
   void verify(const Batch& batch, ByteView signatures, ByteSpan verdicts) {
-    const Inputs inputs = upload(batch);
+    const Inputs inputs = upload(batch, Copy::InTurn);
     const auto key_count = static_cast<uint32_t>(batch.public_keys.size() / P::public_key_size);
     const uint8_t* keys = stream_.upload(batch.public_keys);
     const uint8_t* given = stream_.upload(signatures);
-    check(inputs, key_count, keys, expand_matrices(key_count, keys, P::public_key_size), given, verdicts);
+    const StoredPoly* matrices = expand_matrices(key_count, keys, P::public_key_size);
+    stream_.download(verdicts, check(inputs, key_count, keys, matrices, given));
     stream_.finish(nullptr);
   }
 
  private:
   using Ntt = typename Techniques::Ntt;
   using Product = typename Techniques::Product;
-  using Signer = SignItems<P, Techniques>;
+
+  // The repetitions that signing is expected to take. Only speed depends on them.
+  static constexpr double mean_attempts = P::set == 44 ? 4.36 : P::set == 65 ? 5.14 : 3.91;
 
   struct Inputs {
     uint32_t count;
@@ -97,19 +92,20 @@ class Plan {
     const uint8_t* messages;
   };
 
+  struct SigningKeys {
+    const uint8_t* encoded;
+    const StoredPoly* matrices;
+    const SecretTables<P, Product>* tables;
+  };
+
   template <class T>
   T* allocate(size_t count, Secrecy secrecy = Secrecy::Public) {
     return stream_.template allocate<T>(count, secrecy);
   }
 
-  Inputs upload(const Batch& batch) {
-    return {static_cast<uint32_t>(batch.items.size()), stream_.upload(batch.items), stream_.upload(batch.messages)};
-  }
-
-  // A small batch is spread over every multiprocessor, for latency. A large one fills them.
-  uint32_t signing_blocks(uint32_t count) const {
-    const uint32_t processors = stream_.multiprocessors();
-    return std::clamp(count / techniques_.block_items, std::min(count, processors), processors * Signer::blocks_per_sm);
+  Inputs upload(const Batch& batch, Copy copy) {
+    return {static_cast<uint32_t>(batch.items.size()), stream_.upload(batch.items, Secrecy::Public, copy),
+            stream_.upload(batch.messages, Secrecy::Public, copy)};
   }
 
   const StoredPoly* expand_matrices(uint32_t key_count, const uint8_t* rho, size_t stride) {
@@ -118,8 +114,38 @@ class Plan {
     return matrices;
   }
 
-  void check(const Inputs& inputs, uint32_t key_count, const uint8_t* public_keys, const StoredPoly* matrices,
-             const uint8_t* signatures, ByteSpan verdicts) {
+  // Returns a device word that counts the items for which no signature was found.
+  const uint32_t* sign_items(const Inputs& inputs, const SigningKeys& keys, const uint8_t* rnd, uint8_t* signatures) {
+    using Finish = FinishItems<P, Techniques>;
+    const Schedule schedule = plan_rounds(inputs.count, mean_attempts, techniques_.pace);
+    const size_t rounds = schedule.rounds.size();
+    uint32_t slots = schedule.stragglers * Finish::width;
+    for (const RoundShape& shape : schedule.rounds) slots = std::max(slots, shape.slots());
+
+    // The backlogs take turns with two arrays of entries. Each has a size of its own, so that all are zeroed at once.
+    auto* entries = allocate<Pending>(size_t{2} * inputs.count);
+    auto* counters = allocate<uint32_t>(rounds + 2);
+    stream_.zero(counters, (rounds + 2) * sizeof *counters);
+    const auto backlog = [&](size_t i) { return Backlog{counters + i, entries + i % 2 * inputs.count}; };
+    uint32_t* given_up = counters + rounds + 1;
+
+    auto* seeds = allocate<ItemSeeds>(inputs.count, Secrecy::Secret);
+    auto* states = allocate<AttemptState<P>>(slots, Secrecy::Secret);
+    const Attempts<P, Techniques> attempts{seeds, keys.matrices, keys.tables, states, signatures};
+    stream_.launch(SeedItems<P>{inputs.count, inputs.items, inputs.messages, keys.encoded, rnd, seeds, backlog(0)});
+    for (size_t i = 0; i < rounds; ++i) {
+      const Round round{schedule.rounds[i], backlog(i)};
+      stream_.launch(Commit<P, Techniques>{attempts, round});
+      stream_.launch(Challenge<P, Techniques>{attempts, round});
+      stream_.launch(Respond<P, Techniques>{attempts, round, backlog(i + 1), stream_.multiprocessors()});
+    }
+    stream_.launch(Finish{attempts, backlog(rounds), schedule.stragglers, given_up});
+    return given_up;
+  }
+
+  // Returns the verdicts, in device memory.
+  const uint8_t* check(const Inputs& inputs, uint32_t key_count, const uint8_t* public_keys, const StoredPoly* matrices,
+                       const uint8_t* signatures) {
     auto* tr = allocate<uint8_t>(size_t{key_count} * hash_size);
     auto* t1_hat = allocate<StoredPoly>(size_t{key_count} * P::k);
     auto* states = allocate<VerifyingState<P>>(inputs.count);
@@ -130,7 +156,7 @@ class Plan {
     stream_.launch(DecodeSignatures<P>{inputs.count, inputs.items, inputs.messages, signatures, tr, states});
     stream_.launch(RecoverCommitments<P, Ntt>{inputs.count, inputs.items, signatures, matrices, t1_hat, states});
     stream_.launch(CompareCommitments<P>{inputs.count, signatures, states, results});
-    stream_.download(verdicts, results);
+    return results;
   }
 
   DeviceStream& stream_;

@@ -24,9 +24,9 @@ struct TransformT1 {
     const size_t key = grid_warp_index() / P::k;
     const size_t r = grid_warp_index() % P::k;
     if (key >= key_count) return;
-    const Slice t1 =
-        simple_bit_unpack<t1_bits>(public_keys + key * P::public_key_size + P::t1_offset + r * packed_size(t1_bits));
-    const Slice scaled = make_slice([&](int j) { return -(t1[j] << d); });
+    const Strided minus_t1 = bit_unpack_strided<t1_bits>(
+        public_keys + key * P::public_key_size + P::t1_offset + r * packed_size(t1_bits), 0);
+    const Strided scaled = make_strided([&](int j) { return minus_t1[j] * (1 << d); });
     t1_hat[grid_warp_index()].write(Ntt::forward(scaled, shared.exchanges[warp_index()]));
   }
 };
@@ -130,21 +130,18 @@ struct RecoverCommitments {
     if (index >= count) return;
     VerifyingState<P>& state = states[index];
     Exchange& exchange = shared.exchanges[warp_index()];
-    const auto z = [&](int s) {
-      return bit_unpack<P::z_bits>(signatures + index * P::signature_size + P::z_offset + s * packed_size(P::z_bits),
-                                   P::gamma1);
-    };
-
+    const uint8_t* packed_z = signatures + index * P::signature_size + P::z_offset;
+    Strided z[P::l];
+    PQ_UNROLL
+    for (int s = 0; s < P::l; ++s)
+      z[s] = bit_unpack_strided<P::z_bits>(packed_z + s * packed_size(P::z_bits), P::gamma1);
+    const Slice c_hat = Ntt::forward(widen_strided(state.c.coefficients), exchange);
     SliceVector<P::l> z_hat;
-    Slice poly = z(0);
-    PQ_NO_UNROLL
+    PQ_UNROLL
     for (int s = 0; s < P::l; ++s) {
-      const Slice next = s + 1 < P::l ? z(s + 1) : widen(state.c.coefficients);  // in flight during the NTT
-      if (reaches(poly, P::gamma1 - P::beta) && lane_index() == 0) state.in_range = false;
-      z_hat.set(s, Ntt::forward(poly, exchange));
-      poly = next;
+      if (reaches(z[s], P::gamma1 - P::beta) && lane_index() == 0) state.in_range = false;
+      z_hat.slices[s] = Ntt::forward(z[s], exchange);
     }
-    const Slice c_hat = Ntt::forward(poly, exchange);
 
     const size_t first_row = size_t{items[index].key} * P::k;
     PQ_NO_UNROLL
@@ -153,7 +150,7 @@ struct RecoverCommitments {
       ProductSum sum;
       sum.add(matrices + (first_row + r) * P::l, z_hat);
       sum.add(t1_hat[first_row + r].read(), c_hat);
-      const Slice w = Ntt::inverse(sum.reduce(), exchange);
+      const Slice w = to_slice(Ntt::inverse(sum.reduce(), exchange), exchange);
       simple_bit_pack<P::w1_bits>(make_slice([&](int j) { return use_hint<P>(hints >> j & 1, w[j]); }), state.w1[r]);
     }
   }
