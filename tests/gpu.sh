@@ -26,7 +26,7 @@ pqsign selftest
 step compute-sanitizer
 if compute-sanitizer --error-exitcode 1 pqsign devices >probe 2>&1; then
   for tool in memcheck racecheck synccheck; do
-    engine_tests_of '*Vectors.Key*/cuda_*:*Vectors.Signing/cuda_*:*Vectors.Verif*/cuda_*:*Edges*/cuda_*:*KemVectors.*capsulation/cuda_*:*FalconVerifying*/cuda_*' \
+    engine_tests_of '*Vectors.Key*/cuda_*:*Vectors.Signing/cuda_*:*Vectors.Verif*/cuda_*:*Edges*/cuda_*:MlDsa/Agreement.ManyKeys*/cuda_*:CudaStream.Overtaking*:*KemVectors.*capsulation/cuda_*:*FalconVerifying*/cuda_*' \
       compute-sanitizer --tool $tool --error-exitcode 1
     compute-sanitizer --tool $tool --error-exitcode 1 pqsign keygen -q --device cuda --alg falcon-512 --count 3 -o $tool | tail -n 1
   done

@@ -5,10 +5,10 @@
 
 namespace pqsign::test {
 
-extern const gpu::Kernels emulated_mldsa, emulated_falcon, emulated_mlkem;
+extern const pqsign::gpu::Kernels emulated_mldsa, emulated_falcon, emulated_mlkem;
 
 // Null if the scheme has none.
-inline const gpu::Kernels* emulated_kernels(const Algorithm& algorithm) {
+inline const pqsign::gpu::Kernels* emulated_kernels(const Algorithm& algorithm) {
   if (algorithm.family == "ML-DSA") return &emulated_mldsa;
   if (algorithm.family == "Falcon") return &emulated_falcon;
   if (algorithm.family == "ML-KEM") return &emulated_mlkem;

@@ -15,7 +15,7 @@ class Plan {
  public:
   explicit Plan(DeviceStream& stream) : stream_(stream) {}
 
-  // Verifies the signatures where they lie, too, unless `verdicts` is empty.
+  // Verifies the signatures too, unless `verdicts` is empty.
   void sign(const Batch& batch, ByteView randomness, ByteSpan signatures, ByteSpan verdicts) {
     sign(batch, randomness, signatures, verdicts, [&](const SigningJob<P>& job, auto keys) {
       using Kernel = SignItems<P, decltype(keys)>;
@@ -26,12 +26,13 @@ class Plan {
   // The same with any kernel, which `launch(job, keys)` starts.
   template <class Launch>
   void sign(const Batch& batch, ByteView randomness, ByteSpan signatures, ByteSpan verdicts, Launch launch) {
-    const SigningJob<P> job{upload(batch), stream_.upload(randomness, Secrecy::Secret),
+    const Copy copy = copies_for_signing(!verdicts.empty());
+    const SigningJob<P> job{upload(batch, copy), stream_.upload(randomness, Secrecy::Secret, copy),
                             stream_.template allocate<uint8_t>(signatures.size()),
                             stream_.template allocate<uint32_t>(1)};
     const uint32_t count = job.messages.count;
     const auto key_count = static_cast<uint32_t>(batch.private_keys.size() / P::private_key_size);
-    const uint8_t* encoded = stream_.upload(batch.private_keys, Secrecy::Secret);
+    const uint8_t* encoded = stream_.upload(batch.private_keys, Secrecy::Secret, copy);
     stream_.zero(job.given_up, sizeof *job.given_up);
     if (worth_expanding(count, key_count)) {
       auto* keys = stream_.template allocate<ExpandedKey<P>>(key_count, Secrecy::Secret);
@@ -42,14 +43,18 @@ class Plan {
       launch(job, Keys{encoded, arrays<decltype(Keys::bases)>(count, Secrecy::Secret),
                        arrays<decltype(Keys::reals)>(count, Secrecy::Secret)});
     }
-    if (!verdicts.empty()) check(batch, job.messages, job.signatures, verdicts);
-    stream_.download(signatures, job.signatures);
+    if (verdicts.empty()) {
+      stream_.download(signatures, job.signatures);
+    } else {
+      const uint8_t* returned = stream_.round_trip(signatures, job.signatures);
+      stream_.download_overtaking(verdicts, check(batch, job.messages, returned, copy));
+    }
     if (stream_.finish(job.given_up) != 0) throw DeviceError("signing found no acceptable signature on the GPU");
   }
 
   void verify(const Batch& batch, ByteView signatures, ByteSpan verdicts) {
-    const Messages messages = upload(batch);
-    check(batch, messages, stream_.upload(signatures), verdicts);
+    const Messages messages = upload(batch, Copy::InTurn);
+    stream_.download(verdicts, check(batch, messages, stream_.upload(signatures), Copy::InTurn));
     stream_.finish(nullptr);
   }
 
@@ -60,19 +65,21 @@ class Plan {
         stream_.template allocate<std::remove_pointer_t<decltype(Arrays::values)>>(Arrays::size_for(threads), secrecy)};
   }
 
-  Messages upload(const Batch& batch) {
-    return {static_cast<uint32_t>(batch.items.size()), stream_.upload(batch.items), stream_.upload(batch.messages)};
+  Messages upload(const Batch& batch, Copy copy) {
+    return {static_cast<uint32_t>(batch.items.size()), stream_.upload(batch.items, Secrecy::Public, copy),
+            stream_.upload(batch.messages, Secrecy::Public, copy)};
   }
 
-  void check(const Batch& batch, const Messages& messages, const uint8_t* signatures, ByteSpan verdicts) {
+  // Returns the verdicts, in device memory.
+  const uint8_t* check(const Batch& batch, const Messages& messages, const uint8_t* signatures, Copy copy) {
     const auto key_count = static_cast<uint32_t>(batch.public_keys.size() / P::public_key_size);
     const auto keys = arrays<PublicKeys<P>>(key_count);
     auto* results = stream_.template allocate<uint8_t>(messages.count);
     stream_.zero(results, messages.count);  // a thread that finds a fault leaves early
-    stream_.launch(TransformKeys<P>{key_count, stream_.upload(batch.public_keys), keys});
+    stream_.launch(TransformKeys<P>{key_count, stream_.upload(batch.public_keys, Secrecy::Public, copy), keys});
     stream_.launch(VerifyItems<P>{messages, signatures, keys,
                                   arrays<typename VerifyItems<P>::Polynomials>(messages.count), results});
-    stream_.download(verdicts, results);
+    return results;
   }
 
   DeviceStream& stream_;
