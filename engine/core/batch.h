@@ -6,6 +6,8 @@
 
 namespace pqsign {
 
+class Memo;
+
 enum class MessageForm : uint32_t {
   Whole,   // the framed message, such as ML-DSA's M'
   Hashed,  // the value that the row's MessageRules make of it, such as ML-DSA's mu
@@ -18,7 +20,7 @@ struct Item {
   MessageForm form;
 };
 
-// A back end expands each key once for the batch, however many items use it, and keeps nothing afterwards.
+// A back end expands each key once for the batch, however many items use it, and keeps no secret afterwards.
 struct Batch {
   const Algorithm& algorithm;
   std::span<const Item> items;
@@ -26,6 +28,7 @@ struct Batch {
   ByteView public_keys;   // encoded keys back to back; needed to verify, and to check a signature just made
   ByteView private_keys;  // in the same order; needed to sign
   unsigned threads = 1;   // for CPU kernels: how many cores are idle enough to work on this batch
+  Memo* memo = nullptr;   // if null, a back end gives the kernels its own
 
   size_t public_key_count() const { return public_keys.size() / algorithm.public_key_size; }
   size_t private_key_count() const { return private_keys.size() / algorithm.private_key_size; }
@@ -48,7 +51,8 @@ struct KeyBatch {
   ByteView seeds;
   ByteSpan public_keys;
   ByteSpan private_keys;  // may be empty where the seed is what is stored
-  unsigned threads = 1;   // as in a Batch
+  unsigned threads = 1;   // these two as in a Batch
+  Memo* memo = nullptr;
 
   size_t size() const { return seeds.size() / algorithm.seed_size; }
 };

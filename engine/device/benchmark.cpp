@@ -14,9 +14,12 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-constexpr size_t distinct_keys = 256;
+constexpr size_t most_distinct_keys = 256;
 // Verification and decapsulation go round their prepared items only if there are this many, more than any cache holds.
 constexpr size_t items_to_cycle = 65536;
+
+// Whether an item takes so long that a cache cannot matter. It would also take minutes to sign that many.
+bool outlasts_fetching(const Algorithm& algorithm) { return algorithm.batch_sizes.cpu <= 16; }
 
 // One thread's batches.
 class Runner {
@@ -29,7 +32,8 @@ class Runner {
       const auto start = Clock::now();
       batches_.back()->run(backend);
       covered += Clock::now() - start;
-      cycles_ = !same_inputs || batches_.size() * benchmark.batch_size * benchmark.threads >= items_to_cycle;
+      cycles_ = !same_inputs || outlasts_fetching(benchmark.algorithm) ||
+                batches_.size() * benchmark.batch_size * benchmark.threads >= items_to_cycle;
     }
   }
 
@@ -64,6 +68,7 @@ void on_threads(std::vector<Runner>& runners, Action action) {
 
 Measurement measure(Backend& backend, const Benchmark& benchmark) {
   const Algorithm& algorithm = benchmark.algorithm;
+  const size_t distinct_keys = benchmark.many_keys ? std::min(benchmark.batch_size, most_distinct_keys) : 1;
   Bytes seeds(distinct_keys * algorithm.seed_size);
   fill_random(seeds);
   KeyPairs keys{Bytes(distinct_keys * algorithm.public_key_size), Bytes(distinct_keys * algorithm.private_key_size)};

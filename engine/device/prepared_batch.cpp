@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/core/memo.h"
 #include "engine/core/random.h"
 #include "engine/device/batcher.h"
 #include "engine/device/kem_batcher.h"
@@ -102,7 +103,13 @@ class PreparedSignatures final : public PreparedBatch {
   }
 
   Batch batch(std::span<const Item> items) const {
-    return {benchmark_.algorithm, items, messages_, public_keys_, private_keys_};
+    static Memo forgetful(0);  // many keys come round again in each batch, but stand for new ones
+    return {.algorithm = benchmark_.algorithm,
+            .items = items,
+            .messages = messages_,
+            .public_keys = public_keys_,
+            .private_keys = private_keys_,
+            .memo = benchmark_.many_keys ? &forgetful : nullptr};
   }
 
   const Benchmark& benchmark_;

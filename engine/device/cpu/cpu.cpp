@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "engine/core/error.h"
+#include "engine/core/memo.h"
 #include "engine/core/secret.h"
 
 namespace pqsign::cpu {
@@ -40,9 +41,10 @@ class RunningBatch {
   RunningBatch& operator=(const RunningBatch&) = delete;
   ~RunningBatch() { --count_; }
 
-  // The batch, with the share of `threads` that the others leave it.
+  // The batch, with the share of `threads` that the others leave it, and with the memo.
   template <class AnyBatch>
-  AnyBatch with_idle_threads(AnyBatch batch, unsigned threads) const {
+  AnyBatch equipped(AnyBatch batch, unsigned threads, Memo& memo) const {
+    if (batch.memo == nullptr) batch.memo = &memo;
     batch.threads = threads > others_ ? threads - others_ : 1;
     return batch;
   }
@@ -63,7 +65,7 @@ class CpuBackend final : public Backend {
     check_generating(batch);
     const RunningBatch running(running_);
     const StackWiper wiper;
-    if (!kernels(batch.algorithm).generate(running.with_idle_threads(batch, threads_))) {
+    if (!kernels(batch.algorithm).generate(running.equipped(batch, threads_, memo_))) {
       throw DeviceError("key generation found no acceptable key on " + std::string(path_.name));
     }
   }
@@ -72,7 +74,7 @@ class CpuBackend final : public Backend {
     check_signing(batch, randomness, signatures);
     const RunningBatch running(running_);
     const StackWiper wiper;
-    const Batch shared_out = running.with_idle_threads(batch, threads_);
+    const Batch shared_out = running.equipped(batch, threads_, memo_);
     if (!kernels(batch.algorithm).sign(shared_out, order_by_key(batch), randomness, signatures)) {
       throw DeviceError("signing found no acceptable signature on " + std::string(path_.name));
     }
@@ -81,7 +83,7 @@ class CpuBackend final : public Backend {
   void verify(const Batch& batch, ByteView signatures, ByteSpan verdicts) override {
     check_verifying(batch, signatures, verdicts);
     const RunningBatch running(running_);
-    const Batch shared_out = running.with_idle_threads(batch, threads_);
+    const Batch shared_out = running.equipped(batch, threads_, memo_);
     kernels(batch.algorithm).verify(shared_out, order_by_key(batch), signatures, verdicts);
   }
 
@@ -106,6 +108,7 @@ class CpuBackend final : public Backend {
   const Path& path_;
   const unsigned threads_;
   std::atomic<unsigned> running_ = 0;
+  Memo memo_;
 };
 
 }  // namespace

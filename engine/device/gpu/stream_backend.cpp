@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "engine/core/memo.h"
 #include "engine/device/cpu/cpu.h"
 
 namespace pqsign::gpu {
@@ -21,14 +22,14 @@ class StreamBackend final : public Backend {
     const Kernels* kernels = kernels_of_(batch.algorithm);
     if (kernels == nullptr) return cpu_->generate(batch);
     check_generating(batch);
-    run(batch.size(), kernels->generate, batch);
+    run(batch.size(), kernels->generate, with_memo(batch));
   }
 
   void sign(const Batch& batch, ByteView randomness, ByteSpan signatures) override {
     const Kernels* kernels = kernels_of_(batch.algorithm);
     if (kernels == nullptr) return cpu_->sign(batch, randomness, signatures);
     check_signing(batch, randomness, signatures);
-    run(batch.items.size(), kernels->sign, batch, randomness, signatures, ByteSpan());
+    run(batch.items.size(), kernels->sign, with_memo(batch), randomness, signatures, ByteSpan());
   }
 
   void verify(const Batch& batch, ByteView signatures, ByteSpan verdicts) override {
@@ -43,7 +44,7 @@ class StreamBackend final : public Backend {
     if (kernels == nullptr) return cpu_->sign_and_verify(batch, randomness, signatures, verdicts);
     check_signing(batch, randomness, signatures);
     check_verifying(batch, signatures, verdicts);
-    run(batch.items.size(), kernels->sign, batch, randomness, signatures, verdicts);
+    run(batch.items.size(), kernels->sign, with_memo(batch), randomness, signatures, verdicts);
   }
 
   void encapsulate(const KemBatch& batch, ByteView randomness, ByteSpan ciphertexts, ByteSpan secrets) override {
@@ -61,6 +62,12 @@ class StreamBackend final : public Backend {
   }
 
  private:
+  template <class AnyBatch>
+  AnyBatch with_memo(AnyBatch batch) {
+    if (batch.memo == nullptr) batch.memo = &memo_;
+    return batch;
+  }
+
   template <class Operation, class... Arguments>
   void run(size_t count, Operation operation, const Arguments&... arguments) {
     if (count == 0) return;
@@ -97,6 +104,7 @@ class StreamBackend final : public Backend {
   Streams idle_;
   std::pmr::memory_resource& memory_;
   KernelsOf kernels_of_;
+  Memo memo_;
   std::unique_ptr<Backend> cpu_ = cpu::open(cpu::fastest_path());
 };
 
