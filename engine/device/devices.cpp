@@ -17,6 +17,10 @@ constexpr BatchSizes usual_batch_sizes;
 // Enough items to tell what one costs.
 constexpr size_t items_to_time = 1024;
 
+// Items that take longer than this show their cost much sooner, and a core is slow to finish even one chunk of them.
+constexpr std::chrono::duration<double> slow_item{0.001};
+constexpr std::chrono::duration<double> enough_to_time{0.02};
+
 // Starting CUDA, pinning its buffers and stopping it take nearly this long.
 constexpr std::chrono::duration<double> work_that_repays_a_gpu{0.6};
 
@@ -94,8 +98,21 @@ unsigned Devices::workers() const {
   return count;
 }
 
+// For `auto`, whose first slot is the CPU.
+bool Devices::items_are_slow() const {
+  const Slot& cpu = slots_.front();
+  return automatic_ && cpu.computing > enough_to_time && cpu.computing > slow_item * cpu.items;
+}
+
+// Results leave in order, so one chunk of slow items on a core would hold up many on the GPU.
+Devices::Slot* Devices::gpu_for_everything() {
+  Slot& last = slots_.back();
+  return last.gpu && !last.failed && items_are_slow() ? &last : nullptr;
+}
+
 const Devices::Device& Devices::choose() {
   const std::lock_guard lock(mutex_);
+  if (const Slot* gpu = gpu_for_everything()) return *gpu;
   Slot& best = *std::ranges::min_element(slots_, {}, [](const Slot& slot) {
     const bool free_gpu = slot.gpu && slot.busy <= slot.capacity;
     return std::tuple(slot.failed, !free_gpu, static_cast<double>(slot.busy) / slot.capacity, slot.turns);
@@ -146,7 +163,13 @@ void Devices::test(Slot& slot, Algorithms algorithms) {
 void Devices::run_on(Slot& slot, Algorithms algorithms, size_t items, const std::function<void(Backend&)>& work) {
   test(slot, algorithms);
   std::unique_lock lock(mutex_);
-  cores_freed_.wait(lock, [&] { return !sparing_cores_ || slot.gpu || slot.busy <= threads_ / 4; });
+  // A batch of slow items spreads over the idle cores, so even one would spare none.
+  cores_freed_.wait(lock,
+                    [&] { return !sparing_cores_ || slot.gpu || (slot.busy <= threads_ / 4 && !items_are_slow()); });
+  if (const Slot* gpu = slot.gpu ? nullptr : gpu_for_everything()) {
+    lock.unlock();
+    return run(*gpu, algorithms, items, work);
+  }
   ++slot.busy;
   lock.unlock();
   const auto start = std::chrono::steady_clock::now();
@@ -155,18 +178,19 @@ void Devices::run_on(Slot& slot, Algorithms algorithms, size_t items, const std:
   --slot.busy;
   cores_freed_.notify_one();
   slot.items += items;
-  computing_ += std::chrono::steady_clock::now() - start;
+  slot.computing += std::chrono::steady_clock::now() - start;
 }
 
 void Devices::progress(std::optional<double> items_left) {
   const std::lock_guard lock(mutex_);
   if (!automatic_ || starter_.joinable()) return;
-  const auto spent = computing_ / threads_;
+  const auto spent = slots_.front().computing / threads_;
   if (items_left) {
     const auto done = static_cast<double>(slots_.front().items);
-    if (done < items_to_time || spent / done * *items_left < work_that_repays_a_gpu) return;
+    if (done < items_to_time && !items_are_slow()) return;
+    if (spent / done * *items_left < work_that_repays_a_gpu) return;
     // Busy cores slow the start down, which costs a long job more than they would add to it.
-    sparing_cores_ = spent / done * *items_left > 4 * work_that_repays_a_gpu;
+    sparing_cores_ = items_are_slow() || spent / done * *items_left > 4 * work_that_repays_a_gpu;
   } else {
     // A stream of unknown length that keeps the cores busy is taken to last as long again as it has.
     if (spent < work_that_repays_a_gpu / 2 || spent < (std::chrono::steady_clock::now() - opened_) / 2) return;

@@ -50,7 +50,8 @@ class Devices {
   const keccak::Absorber& absorber() const { return host_->absorber; }
   const sha2::Kernels* sha2() const { return host_->sha2; }
 
-  // The device for the next chunk: a GPU unless batches are queueing for it, else the least busy.
+  // The device for the next chunk: a GPU unless batches are queueing for it, else the least busy. Once `auto` has
+  // a GPU, that gets all the work where an item takes a core a millisecond or more.
   const Device& choose();
 
   // Runs a batch of `items` on the device, once it has passed its known-answer test for each of `algorithms`. If a GPU
@@ -77,6 +78,7 @@ class Devices {
   struct Slot : Device {
     unsigned busy = 0;
     size_t items = 0;
+    std::chrono::duration<double> computing{};
     size_t turns = 0;
     bool failed = false;
     std::mutex test_mutex;
@@ -87,6 +89,8 @@ class Devices {
   void open(const std::string& name);
   void add(std::unique_ptr<Backend> backend, bool gpu);
   void start_gpu();
+  bool items_are_slow() const;  // these two need the lock
+  Slot* gpu_for_everything();
   Slot& slot_of(const Device& device);
   void run_on(Slot& slot, Algorithms algorithms, size_t items, const std::function<void(Backend&)>& work);
   static void test(Slot& slot, Algorithms algorithms);
@@ -102,7 +106,6 @@ class Devices {
 
   mutable std::mutex mutex_;
   std::deque<Slot> slots_;
-  std::chrono::duration<double> computing_{};
   bool sparing_cores_ = false;  // for the thread that starts the GPU
   std::condition_variable cores_freed_;
   std::jthread starter_;  // last, so that it is joined before the rest is destroyed

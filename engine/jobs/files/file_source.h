@@ -18,10 +18,13 @@ class FileSource {
     share_ = std::min(total_ / (threads == 1 ? 1 : 8 * threads), largest_share);
   }
 
+  void aim_at(const Devices::Device& device) { least_share_ = device.gpu ? least_share_of_a_gpu : 0; }
+
   bool read(Part& part, size_t limit, const std::stop_token& /*stop*/) {
     const uint64_t before = done_;
+    const uint64_t share = std::max(share_, least_share_);
     size_t count = 0;
-    while (count < std::min(files_.size(), limit) && (done_ - before < share_ || count % fewest_ != 0)) {
+    while (count < std::min(files_.size(), limit) && (done_ - before < share || count % fewest_ != 0)) {
       done_ += cost(files_[count++]);
     }
     part = files_.first(count);
@@ -36,6 +39,7 @@ class FileSource {
 
  private:
   static constexpr uint64_t largest_share = uint64_t{1} << 30;
+  static constexpr uint64_t least_share_of_a_gpu = uint64_t{4} << 20;  // a few small files would leave it idle
 
   // Opening and signing a file costs about as much as hashing this many more bytes.
   static uint64_t cost(const InputFile& file) { return file.stamp.size + 32768; }
@@ -45,6 +49,7 @@ class FileSource {
   uint64_t total_ = 0;
   uint64_t done_ = 0;
   uint64_t share_ = 0;
+  uint64_t least_share_ = 0;
 };
 
 // A thread that hashes for signatures has a file open in each of its lanes; one that takes digests has one open.

@@ -3,6 +3,7 @@
 // A Source cuts the input into Parts, one thread at a time:
 //
 //   bool read(Part&, size_t limit, stop_token)   about `limit` items; false at the end
+//   void aim_at(const Device&)                   optional: the device that the next Part is for
 //   void load(Part&)                             finishes the reading, on any thread
 //   fraction_read(), items_left()                where they are known
 //
@@ -39,6 +40,7 @@ class Driver {
   bool read(Chunk& chunk, const std::stop_token& stop) {
     const Job::Timer timer(job_, Stage::Read);
     chunk.device = &job_.devices().choose();
+    if constexpr (requires { source_.aim_at(*chunk.device); }) source_.aim_at(*chunk.device);
     try {
       job_.cancellation().throw_if_requested();
       if (!source_.read(chunk.part, job_.batch_size(*chunk.device), stop)) return false;
