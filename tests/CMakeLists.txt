@@ -31,7 +31,8 @@ else()
 endif()
 find_package(nlohmann_json REQUIRED)
 
-set(emulated support/falcon_emulated.cpp support/mldsa_emulated.cpp support/mlkem_emulated.cpp)
+set(emulated support/falcon_emulated.cpp support/mldsa_emulated.cpp support/mlkem_emulated.cpp
+  support/slhdsa_emulated.cpp)
 add_library(test_support STATIC support/backends.cpp support/emulator.cpp support/vectors.cpp support/workload.cpp
   support/falcon_textbook.cpp ${emulated})
 set_source_files_properties(${emulated} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -7,10 +7,12 @@
 
 #include "engine/core/key.h"
 #include "engine/device/cpu/cpu.h"
+#include "engine/device/message_hasher.h"
 #include "engine/schemes/mldsa/parameters.h"
 #include "engine/schemes/mlkem/parameters.h"
 #include "engine/schemes/table.h"
 #include "tests/support/algorithms.h"
+#include "tests/support/slhdsa_small_trees.h"
 
 namespace pqsign {
 namespace {
@@ -75,6 +77,28 @@ bool exercise_signer(Backend& backend, const Algorithm& algorithm, bool planted)
   return verdicts == Bytes(count, 1);
 }
 
+// An s set runs the code of its f set, and so do small trees. The second item is hashed in passes before the batch.
+bool exercise_slhdsa(Backend& backend, const Algorithm& standard) {
+  if (standard.name.ends_with('s')) return true;
+  const Algorithm algorithm = test::with_small_trees(standard);
+  const auto [public_keys, private_keys] = from_secret_seeds(backend, algorithm);
+  const Key key = make_key(algorithm, ByteView(public_keys).first(algorithm.public_key_size),
+                           ByteView(private_keys).first(algorithm.private_key_size));
+  make_secret(ByteView(key.private_key).first(2 * algorithm.randomness_size));  // afresh: SK.seed and SK.prf
+
+  MessageHash hash(key, {});
+  MessageHasher(backend.absorber()).hash({&hash, 1}, {});
+  const std::vector<Item> items = {{0, 0, 0, MessageForm::Whole},
+                                   {0, 0, static_cast<uint32_t>(hash.bytes().size()), MessageForm::Hashed}};
+  const Bytes randomness(items.size() * algorithm.randomness_size, 3);
+  make_secret(randomness);
+  Bytes signatures(items.size() * algorithm.signature_size);
+  Bytes verdicts(items.size());
+  backend.sign_and_verify({algorithm, items, hash.bytes(), key.public_key, key.private_key}, randomness, signatures,
+                          verdicts);
+  return verdicts == Bytes(items.size(), 1);
+}
+
 bool exercise_mlkem(Backend& backend, const Algorithm& algorithm) {
   const std::vector<uint32_t> items = {0, 1, 0, 1, 0, 1, 0, 1, 0};
   const auto [public_keys, private_keys] = from_secret_seeds(backend, algorithm);
@@ -101,6 +125,7 @@ bool exercise_mlkem(Backend& backend, const Algorithm& algorithm) {
 }
 
 bool exercise(Backend& backend, const Algorithm& algorithm, bool planted) {
+  if (algorithm.family == "SLH-DSA") return exercise_slhdsa(backend, algorithm);
   return algorithm.family == "ML-KEM" ? exercise_mlkem(backend, algorithm)
                                       : exercise_signer(backend, algorithm, planted);
 }

@@ -15,8 +15,11 @@ listing=$(objdump -dl --no-show-raw-insn "$1" |
 dividers=$(grep -E ' (i?div|v?div[sp][sd]|v?sqrt)[a-z]*$' <<<"$listing" || true)
 grep -q constant_time.cpp <<<"$dividers" || { echo "a planted division went unnoticed" >&2 && exit 1; }
 
+# SLH-DSA's scheduling shares tasks out by dividing their numbers, and reads no secret.
+dividers=$(grep -vE '/slhdsa/(steps\.h|plan\.cpp|cores\.cpp):' <<<"$dividers")
+
 cd "$(dirname "$0")/.."
-for place in engine/schemes/*/ engine/core/keccak/ engine/core/lanes/ engine/core/integers.h; do
+for place in engine/schemes/*/ engine/core/keccak/ engine/core/lanes/ engine/core/sha2/ engine/core/integers.h; do
   grep -qF "/$place" <<<"$listing" || { echo "no instruction is known to come from $place" >&2 && exit 1; }
   if grep -F "/$place" <<<"$dividers"; then
     echo "the lines above divide" >&2

@@ -26,7 +26,7 @@ pqsign selftest
 step compute-sanitizer
 if compute-sanitizer --error-exitcode 1 pqsign devices >probe 2>&1; then
   for tool in memcheck racecheck synccheck; do
-    engine_tests_of '*Vectors.Key*/cuda_*:*Vectors.Signing/cuda_*:*Vectors.Verif*/cuda_*:*Edges*/cuda_*:MlDsa/Agreement.ManyKeys*/cuda_*:CudaStream.Overtaking*:*KemVectors.*capsulation/cuda_*:*FalconVerifying*/cuda_*' \
+    engine_tests_of '*Vectors.Key*/cuda_*:*Vectors.Signing/cuda_*:*Vectors.Verif*/cuda_*:*Edges*/cuda_*:MlDsa/Agreement.ManyKeys*/cuda_*:CudaStream.Overtaking*:*KemVectors.*capsulation/cuda_*:*FalconVerifying*/cuda_*:*SlhDsaSmallTrees*/cuda_*' \
       compute-sanitizer --tool $tool --error-exitcode 1
     compute-sanitizer --tool $tool --error-exitcode 1 pqsign keygen -q --device cuda --alg falcon-512 --count 3 -o $tool | tail -n 1
   done
@@ -88,6 +88,15 @@ pqsign verify -p many44.pub -p falcon512.pub -p other.pub -p one.pub --device cu
 pqsign sign -k other.key -k one.key --device cuda records --bundle bundle
 sed -i 's/"keyid":"[^"]*",//g' bundle
 pqsign verify -p many44.pub -p falcon512.pub -p other.pub -p one.pub --device cuda --bundle bundle --threshold 2
+
+step "SLH-DSA: the CPU's bytes, over many batches"
+seq 300 >lines
+for set in sha2-128s sha2-256f shake-192f; do
+  pqsign keygen --device cuda --alg slh-dsa-$set -o $set
+  for device in cuda cpu; do pqsign sign -k $set.key --device $device --deterministic --lines lines -o $set.$device; done
+  cmp $set.cuda $set.cpu
+  pqsign verify -p $set.pub --device cuda --lines lines --signatures $set.cpu
+done
 
 step "ML-KEM, with many keys of mixed sets"
 for set in 512 768 1024; do pqsign keygen --device cuda --alg ml-kem-$set --count 3000 -o kem$set; done

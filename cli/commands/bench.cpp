@@ -47,7 +47,7 @@ class BenchCommand {
 
   void show(const Measure& measure) {
     if (json_) return print(to_json(measure));
-    constexpr std::string_view columns = "{:<12}{:<8}{:<14}{:<5}{:>8}{:>7}{:>12}{:>12}\n";
+    constexpr std::string_view columns = "{:<20}{:<8}{:<14}{:<5}{:>8}{:>7}{:>12}{:>12}\n";
     if (!std::exchange(heading_shown_, true)) {
       print(fmt::format(columns, "alg", "op", "device", "keys", "threads", "batch", "a second", "latency ms"));
     }

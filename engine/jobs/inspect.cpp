@@ -95,12 +95,10 @@ class Inspector {
  private:
   std::vector<Json> describe(Content& content, const std::string& source) {
     const Bytes signature = content.is_short() ? decode_signature_file(algorithms_, content.start()) : Bytes();
-    if (const Algorithm* algorithm = algorithm_of_signature(algorithms_, signature)) {
+    if (const std::string names = names_for_signature(algorithms_, signature); !names.empty()) {
       const bool raw = as_text(content.start()).starts_with(as_text(signature));
-      return {Json{{"type", "signature"},
-                   {"alg", algorithm->name},
-                   {"bytes", signature.size()},
-                   {"encoding", raw ? "raw" : "base64"}}};
+      return {Json{
+          {"type", "signature"}, {"alg", names}, {"bytes", signature.size()}, {"encoding", raw ? "raw" : "base64"}}};
     }
     content.read_first_line();
     SecretBytes start = content.start();

@@ -16,7 +16,7 @@ function(pqsign_scheme name)
   target_link_libraries(${name} PUBLIC core)
 endfunction()
 
-set(schemes ed25519 falcon mldsa mlkem)
+set(schemes ed25519 falcon mldsa mlkem slhdsa)
 foreach(scheme ${schemes})
   add_subdirectory(${scheme})
 endforeach()

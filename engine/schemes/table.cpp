@@ -4,6 +4,7 @@
 #include "engine/schemes/falcon/row.h"
 #include "engine/schemes/mldsa/row.h"
 #include "engine/schemes/mlkem/row.h"
+#include "engine/schemes/slhdsa/row.h"
 
 namespace pqsign {
 namespace {
@@ -15,6 +16,18 @@ constexpr std::array rows = {
     // The other OIDs are that of padded signatures, and the one that oqs-provider gave these same keys before.
     falcon::row<falcon::Falcon512>("falcon-512", "1.3.9999.3.11", {"1.3.9999.3.16", "1.3.9999.3.6"}),
     falcon::row<falcon::Falcon1024>("falcon-1024", "1.3.9999.3.14", {"1.3.9999.3.19", "1.3.9999.3.9"}),
+    slhdsa::row("slh-dsa-sha2-128s", "2.16.840.1.101.3.4.3.20", slhdsa::set_128s(slhdsa::Family::Sha2)),
+    slhdsa::row("slh-dsa-sha2-128f", "2.16.840.1.101.3.4.3.21", slhdsa::set_128f(slhdsa::Family::Sha2)),
+    slhdsa::row("slh-dsa-sha2-192s", "2.16.840.1.101.3.4.3.22", slhdsa::set_192s(slhdsa::Family::Sha2)),
+    slhdsa::row("slh-dsa-sha2-192f", "2.16.840.1.101.3.4.3.23", slhdsa::set_192f(slhdsa::Family::Sha2)),
+    slhdsa::row("slh-dsa-sha2-256s", "2.16.840.1.101.3.4.3.24", slhdsa::set_256s(slhdsa::Family::Sha2)),
+    slhdsa::row("slh-dsa-sha2-256f", "2.16.840.1.101.3.4.3.25", slhdsa::set_256f(slhdsa::Family::Sha2)),
+    slhdsa::row("slh-dsa-shake-128s", "2.16.840.1.101.3.4.3.26", slhdsa::set_128s(slhdsa::Family::Shake)),
+    slhdsa::row("slh-dsa-shake-128f", "2.16.840.1.101.3.4.3.27", slhdsa::set_128f(slhdsa::Family::Shake)),
+    slhdsa::row("slh-dsa-shake-192s", "2.16.840.1.101.3.4.3.28", slhdsa::set_192s(slhdsa::Family::Shake)),
+    slhdsa::row("slh-dsa-shake-192f", "2.16.840.1.101.3.4.3.29", slhdsa::set_192f(slhdsa::Family::Shake)),
+    slhdsa::row("slh-dsa-shake-256s", "2.16.840.1.101.3.4.3.30", slhdsa::set_256s(slhdsa::Family::Shake)),
+    slhdsa::row("slh-dsa-shake-256f", "2.16.840.1.101.3.4.3.31", slhdsa::set_256f(slhdsa::Family::Shake)),
     mlkem::row<mlkem::MlKem512>("ml-kem-512", "2.16.840.1.101.3.4.4.1"),
     mlkem::row<mlkem::MlKem768>("ml-kem-768", "2.16.840.1.101.3.4.4.2"),
     mlkem::row<mlkem::MlKem1024>("ml-kem-1024", "2.16.840.1.101.3.4.4.3"),

@@ -40,6 +40,15 @@ const Algorithm* algorithm_of_signature(Algorithms algorithms, ByteView signatur
   return nullptr;
 }
 
+std::string names_for_signature(Algorithms algorithms, ByteView signature) {
+  std::string names;
+  for (const Algorithm* const& algorithm : algorithms) {
+    if (algorithm_of_signature({&algorithm, 1}, signature) == nullptr) continue;
+    names += fmt::format("{}{}", names.empty() ? "" : " or ", algorithm->name);
+  }
+  return names;
+}
+
 Bytes decode_signature_file(Algorithms algorithms, ByteView file) {
   // Text is tried first: wrapped base64 of one set may be as long as a raw signature of another.
   try {
@@ -77,7 +86,7 @@ std::string describe_signature(Algorithms algorithms, ByteView signature) {
   const std::string_view text = trimmed(as_text(signature));
   if (text.starts_with("-----BEGIN ")) return "a PEM file, such as a key";
   if (const Algorithm* algorithm = algorithm_of_signature(algorithms, signature)) {
-    return fmt::format("{} {} signature", article_for(algorithm->family), algorithm->name);
+    return fmt::format("{} {} signature", article_for(algorithm->family), names_for_signature(algorithms, signature));
   }
   if (text.starts_with('{') && text.ends_with('}')) return "JSON, such as a bundle (--bundle) or a list (--signatures)";
   if (signature.size() >= largest_signature_file) return "far too long";

@@ -11,7 +11,7 @@
 namespace pqsign {
 
 constexpr size_t longest_line = size_t{64} << 20;
-constexpr size_t signature_allowance = size_t{64} << 10;  // more than signing adds to a record or a manifest's entry
+constexpr size_t signature_allowance = size_t{128} << 10;  // more than signing adds to a record or a manifest's entry
 constexpr int deepest_nesting = 256;
 
 // The parser may read, and ignores, this many bytes after a line.

@@ -143,4 +143,14 @@ auto() {
   done
 }
 
+slhdsa() {
+  pqsign keygen -q --alg slh-dsa-sha2-128s -o slh
+  make_files 1000
+  timed "SLH-DSA-SHA2-128s: one file" 3 pqsign sign -q -k slh.key small/0/000
+  timed "  on one thread" 3 pqsign sign -q -k slh.key --threads 1 small/0/000
+  for device in auto cuda cpu; do
+    timed "  1,000 files: $device" 2 pqsign sign -q -k slh.key --device $device --batch manifest
+  done
+}
+
 for part in "${@:2}"; do "$part"; done

@@ -124,7 +124,7 @@ int main(int argc, char** argv) {
   const Devices devices({.names = argv[1]}, nullptr);
   for (const Algorithm* row : builtin_algorithms()) {
     const Algorithm& algorithm = *row;
-    if (!algorithm.post_quantum) continue;
+    if (!algorithm.post_quantum || algorithm.family == "SLH-DSA") continue;  // that only hashes its secrets
     Comparison comparison(*devices.list()[0]->backend, algorithm, std::stod(argv[2]));
     if (algorithm.signs()) comparison.signing();
     if (algorithm.encapsulates()) comparison.decapsulation();
