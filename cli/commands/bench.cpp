@@ -26,11 +26,13 @@ class BenchCommand {
     command.number("--seconds", request_.seconds, 3600.0, "For each measure (default: 1)");
     command.flag("--json", json_, "Print a JSON record for each measure");
     command.text({"--svg", "FILE", "Sweep batch sizes and streams, and draw them"}, request_.chart);
+    command.text({"--report", "FILE", "Write the measures: JSON, or .md"}, request_.report);
     add_force(command, request_.force);
     tuning_.add_to(command);
   }
 
   int run() {
+    if (json_ && request_.report == "-") throw RequestError("--json and --report cannot share standard output");
     if (algorithm_ == nullptr && request_.chart) algorithm_ = &charted_by_default();
     if (algorithm_ != nullptr) request_.algorithms = {algorithm_};
     request_.self_check = !tuning_.no_self_check;
@@ -46,14 +48,16 @@ class BenchCommand {
   }
 
   void show(const Measure& measure) {
+    if (request_.report == "-") return;
     if (json_) return print(to_json(measure));
-    constexpr std::string_view columns = "{:<20}{:<8}{:<14}{:<5}{:>8}{:>7}{:>12}{:>12}\n";
+    constexpr std::string_view columns = "{:<20}{:<8}{:<14}{:<5}{:>8}{:>7}{:>12}{:>12}  {:<12}{}\n";
     if (!std::exchange(heading_shown_, true)) {
-      print(fmt::format(columns, "alg", "op", "device", "keys", "threads", "batch", "a second", "latency ms"));
+      print(fmt::format(columns, "alg", "op", "device", "keys", "threads", "batch", "a second", "latency ms",
+                        "self-check", "hardware"));
     }
     print(fmt::format(columns, measure.alg, measure.op, measure.device, measure.keys, measure.threads,
                       measure.batch_size, fmt::format("{:.0f}", measure.ops_per_second),
-                      fmt::format("{:.2f}", measure.latency_ms)));
+                      fmt::format("{:.2f}", measure.latency_ms), measure.self_check_in_words(), measure.hardware()));
   }
 
   Bench request_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/device/cpu/cpu.h"
 #include "engine/device/gpu/cuda.h"
 #include "engine/device/self_test.h"
 #include "engine/jobs/run/plan.h"
@@ -84,15 +85,19 @@ class Timing {
     const unsigned threads = device.gpu ? feeding_threads(device.capacity) : device.capacity;
     const Measurement result = measure(*device.backend, {algorithm, operation, request_.many_keys, request_.self_check,
                                                          batch_size, threads, request_.seconds});
-    measured_(measures_.emplace_back(Measure{.alg = std::string(algorithm.name),
-                                             .op = std::string(name_of(operation)),
-                                             .device = device.backend->info().name,
-                                             .keys = request_.many_keys ? "many" : "one",
-                                             .threads = threads,
-                                             .streams = device.gpu ? device.capacity : 0,
-                                             .batch_size = batch_size,
-                                             .ops_per_second = result.operations_per_second,
-                                             .latency_ms = result.latency_ms}));
+    measured_(measures_.emplace_back(
+        Measure{.alg = std::string(algorithm.name),
+                .op = std::string(name_of(operation)),
+                .device = device.backend->info().name,
+                .keys = request_.many_keys ? "many" : "one",
+                .threads = threads,
+                .streams = device.gpu ? device.capacity : 0,
+                .batch_size = batch_size,
+                .ops_per_second = result.operations_per_second,
+                .latency_ms = result.latency_ms,
+                .self_check = operation == Operation::Sign ? std::optional(request_.self_check) : std::nullopt,
+                .model = device.backend->info().model,
+                .cpu = cpu::open(cpu::fastest_path())->info().model}));
   }
 
   Listener& listener_;
@@ -107,9 +112,11 @@ class Timing {
 void run(const Environment& environment, const Bench& request, const std::function<void(const Measure&)>& measured) {
   Plan plan(environment, request.force);
   PlannedOutput* chart = request.chart ? &plan.add_output(*request.chart, chart_kind()) : nullptr;
+  PlannedOutput* report = request.report ? &plan.add_output(*request.report, report_kind(*request.report)) : nullptr;
   plan.approve();
   const std::vector<Measure> measures = Timing(environment, request, measured).run();
   if (chart != nullptr) chart->write_whole(to_svg(measures));
+  if (report != nullptr) report->write_whole(report_text(report->path(), measures));
 }
 
 }  // namespace pqsign

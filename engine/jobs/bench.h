@@ -21,7 +21,8 @@ struct Bench {
   bool many_keys = false;
   bool self_check = true;
   double seconds = 1;
-  OptionalPath chart;  // sweeps the batch sizes and the streams that `devices` does not fix, and draws them
+  OptionalPath chart;   // sweeps the batch sizes and the streams that `devices` does not fix, and draws them
+  OptionalPath report;  // gets every measure
   bool force = false;
   DeviceOptions devices;
 };

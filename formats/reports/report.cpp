@@ -24,6 +24,22 @@ std::string markdown_cell(std::string_view text) {
   return escaped;
 }
 
+Json fields_of(const Measure& measure) {
+  Json json = {{"alg", measure.alg},
+               {"op", measure.op},
+               {"device", measure.device},
+               {"keys", measure.keys},
+               {"threads", measure.threads},
+               {"streams", measure.streams},
+               {"batch_size", measure.batch_size},
+               {"ops_per_second", measure.ops_per_second},
+               {"latency_ms", measure.latency_ms},
+               {"model", measure.model},
+               {"cpu", measure.cpu}};
+  if (measure.self_check) json["self_check"] = *measure.self_check;
+  return json;
+}
+
 }  // namespace
 
 std::string to_json(const Report& report) {
@@ -68,7 +84,8 @@ std::string to_markdown(const Report& report) {
 
 bool is_json_report(std::string_view text) {
   const Json json = Json::parse(text, nullptr, false);
-  return json.is_object() && json.contains("version") && json.contains("operation") && json.contains("devices");
+  return json.is_object() && json.contains("version") && json.contains("operation") &&
+         (json.contains("devices") || json.contains("measures"));
 }
 
 bool is_markdown_report(std::string_view text) {
@@ -76,17 +93,25 @@ bool is_markdown_report(std::string_view text) {
   return text.starts_with("# pqsign ") && text.find(first_table) == text.find('\n');
 }
 
-std::string to_json(const Measure& measure) {
-  return dump({{"alg", measure.alg},
-               {"op", measure.op},
-               {"device", measure.device},
-               {"keys", measure.keys},
-               {"threads", measure.threads},
-               {"streams", measure.streams},
-               {"batch_size", measure.batch_size},
-               {"ops_per_second", measure.ops_per_second},
-               {"latency_ms", measure.latency_ms}},
-              -1);
+std::string to_json(const Measure& measure) { return dump(fields_of(measure), -1); }
+
+std::string to_json(const std::vector<Measure>& measures) {
+  Json json = {{"version", 1}, {"operation", "bench"}, {"measures", Json::array()}};
+  for (const Measure& measure : measures) json["measures"].push_back(fields_of(measure));
+  return dump(json, 2);
+}
+
+std::string to_markdown(const std::vector<Measure>& measures) {
+  std::string text =
+      "# pqsign bench\n\n"
+      "| Algorithm | Operation | Keys | Self-check | Device | Hardware | Threads | Batch | A second | Latency, ms |\n"
+      "| --- | --- | --- | --- | --- | --- | ---: | ---: | ---: | ---: |\n";
+  for (const Measure& measure : measures) {
+    text += fmt::format("| {} | {} | {} | {} | {} | {} | {} | {} | {:.0f} | {:.2f} |\n", measure.alg, measure.op,
+                        measure.keys, measure.self_check_in_words(), measure.device, markdown_cell(measure.hardware()),
+                        measure.threads, measure.batch_size, measure.ops_per_second, measure.latency_ms);
+  }
+  return text;
 }
 
 }  // namespace pqsign

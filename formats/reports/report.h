@@ -51,10 +51,29 @@ struct Measure {
   size_t batch_size;
   double ops_per_second;
   double latency_ms;
+  std::optional<bool> self_check;  // for signing alone
+  std::string model;               // of the device
+  std::string cpu;                 // the model of the host, which bounds a GPU too
+
+  // For a table.
+  std::string_view self_check_in_words() const { return !self_check ? "-" : *self_check ? "on" : "off"; }
+  std::string hardware() const { return model == cpu ? cpu : model + ", " + cpu; }
 };
 
 // One line.
 std::string to_json(const Measure& measure);
+
+// Reports, which is_json_report and is_markdown_report know too.
+std::string to_json(const std::vector<Measure>& measures);
+std::string to_markdown(const std::vector<Measure>& measures);
+
+inline bool names_markdown(std::string_view path) { return path.ends_with(".md"); }
+
+// A Report or measures, in the form that the file's name asks for.
+template <class Content>
+std::string report_text(std::string_view path, const Content& content) {
+  return names_markdown(path) ? to_markdown(content) : to_json(content);
+}
 
 // Throughput and latency against batch size, with a curve for each kind of measure.
 std::string to_svg(const std::vector<Measure>& measures);

@@ -74,6 +74,23 @@ options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | so
   printed "cpu:portable  ml-dsa-87   ok"
 }
 
+@test "bench names its hardware and its self-check, and its report replaces only a report" {
+  bench() { pqsign bench --device cpu --alg ml-dsa-44 --seconds 0.001 --batch-size 8 "$@"; }
+  cpu=$(pqsign devices --json | jq -rs 'map(select(.name | startswith("cpu")))[0].model')
+  exits 0 bench --op sign --no-self-check --report bench.md
+  printed "off         $cpu"
+  grep -q '^| ml-dsa-44 | sign | one | off | cpu:' bench.md
+  bench --op verify --report bench.md
+  bench --op verify --report bench.json
+  bench --json --report bench.json >measures
+  same "$(jq -c '.measures[]' bench.json)" "$(jq -c . measures)"
+  jq -se --arg cpu "$cpu" 'map(.self_check) == [null, true, null] and all(.cpu == $cpu and .model == $cpu)' measures
+  same "$(bench --op verify --report - | jq -r .operation)" bench
+  exits_harmlessly 2 bench --report a
+  exits_harmlessly 2 bench --report k.key --force
+  exits_harmlessly 2 bench --json --report -
+}
+
 @test "no library is loaded from the working directory" {
   for library in $(ldd "$PQSIGN" | awk '$2 == "=>" { print $1 }'); do echo "not a library" >"$library"; done
   [ -f libc.so.6 ]

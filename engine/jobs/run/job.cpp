@@ -97,7 +97,7 @@ void Job::write_report(PlannedOutput& output) {
   if (!plan_.approve_alone(output)) return;
   const Report report = outcome().report;
   environment_.listener.before_results();
-  output.write_whole(output.path().ends_with(".md") ? to_markdown(report) : to_json(report));
+  output.write_whole(report_text(output.path(), report));
 }
 
 Outcome Job::outcome() const {

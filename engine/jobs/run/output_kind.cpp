@@ -96,8 +96,8 @@ OutputKind lines_kind(std::string what, const std::string& name, const std::func
 }
 
 OutputKind report_kind(const std::string& path) {
-  return path.ends_with(".md") ? whole_text_kind("the report", "a pqsign report in Markdown", is_markdown_report)
-                               : whole_text_kind("the report", "a pqsign report in JSON", is_json_report);
+  return names_markdown(path) ? whole_text_kind("the report", "a pqsign report in Markdown", is_markdown_report)
+                              : whole_text_kind("the report", "a pqsign report in JSON", is_json_report);
 }
 
 OutputKind chart_kind() { return whole_text_kind("the chart", "a chart of pqsign's", is_chart); }
