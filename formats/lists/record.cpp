@@ -63,7 +63,8 @@ class RecordParser::Implementation {
     names_.clear();
     problem_.clear();
     if (!trimmed(line).starts_with('{')) refuse_other_than_object(trimmed(line));
-    auto started = parser_.iterate(line.data(), line.size(), line.size() + line_padding);
+    parsed_ = without_last_signature(line);
+    auto started = parser_.iterate(parsed_.data(), parsed_.size(), parsed_.size() + line_padding);
     if (use_ == Use::Ciphertext) wipe_parser_stack();  // such a record may still hold its shared secret
     ondemand::document document = checked(std::move(started));
     for (auto field : checked(document.get_object())) {
@@ -72,7 +73,7 @@ class RecordParser::Implementation {
       const char* start = value.raw_json_token().data();
       read(names_.back(), value);
       if (names_.back() != "id" && names_.back() != "error") continue;
-      const std::string_view text = trimmed({start, checked(document.current_location())});
+      const std::string_view text = trimmed({in_line(start), in_line(checked(document.current_location()))});
       (names_.back() == "id" ? record_.id : record_.error) = text;
     }
     if (document.current_location().error() == simdjson::SUCCESS) {
@@ -87,6 +88,28 @@ class RecordParser::Implementation {
     if (!problem_.empty()) throw InputError(problem_);
     return record_;
   }
+
+  // Nearly all of a signed record is the signature at its end. If that decodes, it is known to be a plain JSON string,
+  // and the parser is spared it: it gets a copy of the line in which that string is empty.
+  std::string_view without_last_signature(std::string_view line) {
+    constexpr std::string_view before = R"("signature":")";
+    constexpr std::string_view after = R"("})";
+    last_signature_ = {};
+    if (use_ == Use::Ciphertext || !line.ends_with(after)) return line;
+    const size_t end = line.size() - after.size();
+    const auto* quote = static_cast<const char*>(memrchr(line.data(), '"', end));
+    const std::string_view head(line.data(), quote == nullptr ? line.data() : quote + 1);
+    const std::string_view digits = line.substr(head.size(), end - head.size());
+    if (!head.ends_with(before) || head.size() > digits.size() || !from_base64(digits, decoded_last_signature_)) {
+      return line;
+    }
+    last_signature_ = digits;
+    shortened_.assign(head).append(after).append(line_padding, ' ');
+    return std::string_view(shortened_).substr(0, head.size() + after.size());
+  }
+
+  // For a place before the last signature's digits.
+  const char* in_line(const char* parsed) const { return line_.data() + (parsed - parsed_.data()); }
 
   [[noreturn]] void refuse_other_than_object(std::string_view text) const {
     if (!text.starts_with('[')) throw InputError("the line is not a JSON object", shape_hint(use_));
@@ -148,7 +171,8 @@ class RecordParser::Implementation {
   // whatever follows the string too, into a buffer that is never wiped. A string without escapes needs no copy at all:
   // the parser has checked its bytes, and that it ends.
   std::string_view content(ondemand::raw_json_string string) {
-    const std::string_view rest = line_.substr(string.raw() - line_.data());
+    const std::string_view rest = line_.substr(string.raw() - parsed_.data());
+    if (rest.data() == last_signature_.data()) return last_signature_;
     const std::string_view plain = rest.substr(0, rest.find('"'));
     if (plain.find('\\') == npos) return plain;
 
@@ -179,14 +203,19 @@ class RecordParser::Implementation {
   }
 
   ByteView base64(std::string_view name, ondemand::value value, Bytes& buffer) {
-    if (!from_base64(text(name, value), buffer))
-      note(fmt::format("the field '{}' is not standard, padded base64", name));
+    const std::string_view digits = text(name, value);
+    if (!digits.empty() && digits.data() == last_signature_.data()) return decoded_last_signature_;
+    if (!from_base64(digits, buffer)) note(fmt::format("the field '{}' is not standard, padded base64", name));
     return buffer;
   }
 
   const Use use_;
   ondemand::parser parser_;
   std::string_view line_;
+  std::string_view parsed_;  // the line, or `shortened_`
+  std::string shortened_;
+  std::string_view last_signature_;  // the digits that `shortened_` lacks
+  Bytes decoded_last_signature_;
   SecretBytes unescaped_;
   size_t unescaped_size_ = 0;
   Record record_;

@@ -56,6 +56,30 @@ TEST_F(Records, GarbageIsRefusedWhereverItStands) {
   }
 }
 
+// A signature at the very end of a line takes a short cut, and a space after the line closes that.
+TEST_F(Records, ALastSignatureReadsAsAnyOther) {
+  const auto outcome = [&](const std::string& line) {
+    try {
+      const Record& record = parse(line);
+      return fmt::format("{} {} {}", record.id, to_hex(record.message.value_or(ByteView())),
+                         to_hex(record.signature.value_or(ByteView())));
+    } catch (const Error& error) {
+      return std::string(error.what());
+    }
+  };
+  const std::string digits(120, 'Q');
+  for (const char* head : {"{", R"({"id":[1] ,"message":"\u00e9\n",)", R"({"signature":"eA==",)", R"({"id":{)",
+                           R"({"message":"m","x\)", R"({"message":"m)", R"({"id":")", R"({"id":1})", R"({"id":1,,)"}) {
+    for (const std::string& signature : {digits, digits + "eA==", digits + "Q", digits + "\\/QQQ", digits + "QQQ\t",
+                                         digits + "QQQ\\", digits + "QQQ\xff", std::string()}) {
+      const std::string line = fmt::format(R"({}"signature":"{}"}})", head, signature);
+      EXPECT_EQ(outcome(line), outcome(line + ' ')) << line;
+    }
+  }
+  EXPECT_EQ(outcome(R"({"id":7,"message":"m","signature":")" + std::string(120, '/') + "\"}"),
+            "7 6d " + std::string(180, 'f'));
+}
+
 TEST_F(Records, AnIdIsEscapedInALabelButASignedRecordKeepsItsBytes) {
   const std::string line = "{\"id\":[\"\x7f\u009b\",\r\n1],\"message\":\"\u2028\"}";
   TextBuffer labelled;
