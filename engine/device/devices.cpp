@@ -21,6 +21,9 @@ constexpr size_t items_to_time = 1024;
 constexpr std::chrono::duration<double> slow_item{0.001};
 constexpr std::chrono::duration<double> enough_to_time{0.02};
 
+// Once a GPU has done this many times the CPU's items, the cores do more good by feeding it than by working beside it.
+constexpr size_t lead_that_spares_the_cpu = 32;
+
 // Starting CUDA, pinning its buffers and stopping it take nearly this long.
 constexpr std::chrono::duration<double> work_that_repays_a_gpu{0.6};
 
@@ -113,8 +116,9 @@ Devices::Slot* Devices::gpu_for_everything() {
 const Devices::Device& Devices::choose() {
   const std::lock_guard lock(mutex_);
   if (const Slot* gpu = gpu_for_everything()) return *gpu;
-  Slot& best = *std::ranges::min_element(slots_, {}, [](const Slot& slot) {
-    const bool free_gpu = slot.gpu && slot.busy <= slot.capacity;
+  Slot& best = *std::ranges::min_element(slots_, {}, [&](const Slot& slot) {
+    const bool outruns_cpu = automatic_ && slot.items > lead_that_spares_the_cpu * slots_.front().items;
+    const bool free_gpu = slot.gpu && (outruns_cpu || slot.busy <= slot.capacity);
     return std::tuple(slot.failed, !free_gpu, static_cast<double>(slot.busy) / slot.capacity, slot.turns);
   });
   ++best.turns;
