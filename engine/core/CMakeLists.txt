@@ -1,4 +1,4 @@
-pqsign_layer(core algorithm.cpp batch.cpp digest.cpp key.cpp known_answer.cpp memo.cpp merkle.cpp message.cpp
+pqsign_layer(core algorithm.cpp batch.cpp cache.cpp digest.cpp key.cpp known_answer.cpp memo.cpp merkle.cpp message.cpp
   random.cpp secret.cpp signature.cpp keccak/lane_hasher.cpp keccak/parallel_hash.cpp keccak/sponge.cpp
   sha2/batch_hasher.cpp)
 pqsign_kernels(core keccak/avx2.cpp keccak/avx512.cpp sha2/avx2.cpp sha2/avx512.cpp gpu/cuda_stream.cu)

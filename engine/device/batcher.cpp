@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "engine/core/cache.h"
 #include "engine/core/error.h"
 #include "engine/core/random.h"
 #include "engine/core/signature.h"
@@ -86,13 +87,9 @@ Batcher::Group& Batcher::group_for(Ticket ticket) {
   Group& group = groups_.of(ticket);
   if (const size_t expected = std::exchange(expected_items_, 0); expected != 0) {
     group.messages.prefer(*memory_, 0);
-    group.signatures.prefer(*memory_, expected * group.algorithm->signature_size + signature_slack);
+    group.signatures.prefer(*memory_, expected * group.algorithm->signature_size);
   }
   return group;
-}
-
-ByteSpan Batcher::room_for_signature(const Algorithm& algorithm) {
-  return group_for(groups_.next(algorithm)).signatures.room(algorithm.signature_size + signature_slack);
 }
 
 Ticket Batcher::add(const Key& key, const Message& message, ByteView signature) {
@@ -202,9 +199,8 @@ void Batcher::finish_adding(Group& group, Item item, const Key& key, ByteView si
   }
   group.items.push_back(item);
   if (group.signing) return;
-  const ByteSpan placed = group.signatures.extend(group.algorithm->signature_size);
-  if (signature.data() != placed.data()) std::memmove(placed.data(), signature.data(), signature.size());
-  std::ranges::fill(placed.subspan(signature.size()), 0);
+  group.signatures.append(signature);
+  std::ranges::fill(group.signatures.extend(group.algorithm->signature_size - signature.size()), 0);
 }
 
 // A key that is not found is added again, which costs only time.
@@ -290,6 +286,7 @@ void Batcher::verify(Backend& backend) {
   for (const Group& group : groups_) {
     if (!group.items.empty() && group.signing) throw RequestError("the batch has no signatures to verify");
   }
+  finish_uncached_copies();
   run(backend, {}, [&](Group& group, const Batch& batch, ByteSpan /*randomness*/, ByteSpan verdicts) {
     std::ranges::fill(verdicts, 0);
     backend.verify(batch, group.signatures.bytes(), verdicts);

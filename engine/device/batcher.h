@@ -42,11 +42,6 @@ class Batcher {
   // and must not have come as a MessageHash, which is for one key.
   Ticket add_again(const Key& key);
 
-  // Where the algorithm's next signature will lie, with `signature_slack` bytes more for a decoder to overrun. A
-  // signature that is decoded to there, and then given to add(), is not copied. Any other call ends the loan.
-  static constexpr size_t signature_slack = 64;
-  ByteSpan room_for_signature(const Algorithm& algorithm);
-
   // After a DeviceError, either may be called again with another back end; but see SaltsSpent.
   void sign(Backend& backend, SignOptions options);
   void verify(Backend& backend);

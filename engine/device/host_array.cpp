@@ -1,5 +1,6 @@
 #include "engine/device/host_array.h"
 
+#include "engine/core/cache.h"
 #include "engine/core/error.h"
 #include "engine/core/huge_pages.h"
 
@@ -11,6 +12,12 @@ constexpr size_t array_alignment = 256;
 bool is_ordinary(const std::pmr::memory_resource& memory) { return &memory == std::pmr::new_delete_resource(); }
 
 }  // namespace
+
+void HostArray::append(ByteView added) {
+  const ByteSpan placed = extend(added.size());
+  if (!is_ordinary(*memory_)) return copy_uncached(added, placed);
+  std::ranges::copy(added, placed.begin());
+}
 
 void HostArray::reserve_in(std::pmr::memory_resource& memory, size_t capacity) {
   if (capacity <= block_.size() && (is_ordinary(memory) || memory == *memory_)) return;

@@ -38,6 +38,9 @@ class HostArray {
     return added;
   }
 
+  // In a device's memory, the bytes pass the cache by: see finish_uncached_copies().
+  void append(ByteView added);
+
  private:
   void move_to(std::pmr::memory_resource& memory, size_t capacity);
   void release();

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "engine/core/cache.h"
 #include "formats/lists/manifest.h"
 #include "formats/text/text.h"
 
@@ -10,7 +11,7 @@ namespace pqsign {
 namespace {
 
 constexpr size_t read_size = size_t{256} * 1024;  // small enough to be still in the cache when it is scanned
-constexpr size_t full_chunk = size_t{8} << 20;
+constexpr size_t full_chunk = size_t{16} << 20;
 constexpr size_t long_line = 1024;  // from here on, one thread cannot read as fast as the others work
 
 }  // namespace
@@ -20,6 +21,8 @@ std::string_view Lines::operator[](const Line& line) const {
     throw InputError("the line is longer than the limit of 64 MiB", "sign so large a message as a file");
   return text_.view().substr(line.start, line.size);
 }
+
+void Lines::prefetch(const Line& line) const { pqsign::prefetch(as_bytes(text_.view().substr(line.start, line.size))); }
 
 LineReader::LineReader(File file, Content content, Reading reading, Shard shard)
     : file_(std::move(file)), growth_(file_), content_(content), reading_(reading), shard_(shard) {
@@ -150,13 +153,22 @@ void LineReader::put_back(std::string_view unused) {
 }
 
 void LineReader::find_lines(Lines& chunk) const {
-  if (chunk.unread_ > 0) file_.read_at(chunk.text_.extend(chunk.unread_), chunk.offset_);
-  const std::string_view text = chunk.text_.view();
   chunk.lines_.clear();
-  for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {
-    end = std::min(text.find('\n', start), text.size());
+  size_t start = 0;
+  const auto end_line = [&](size_t end) {
     chunk.lines_.push_back({0, static_cast<uint32_t>(start), static_cast<uint32_t>(end - start), false});
+    start = end + 1;
+  };
+  const auto scan_from = [&](size_t at) {
+    for (; (at = chunk.text_.view().find('\n', at)) != npos; ++at) end_line(at);
+  };
+  scan_from(0);
+  chunk.text_.reserve(chunk.text_.size() + chunk.unread_ + line_padding);
+  for (size_t at = 0; at < chunk.unread_; at += read_size) {
+    file_.read_at(chunk.text_.extend(std::min(read_size, chunk.unread_ - at)), chunk.offset_ + at);
+    scan_from(at);
   }
+  if (start < chunk.text_.size()) end_line(chunk.text_.size());
   if (chunk.then_too_long_) chunk.lines_.push_back({.too_long = true});
   std::ranges::fill(chunk.text_.extend(line_padding), ' ');
 }

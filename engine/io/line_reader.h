@@ -31,6 +31,9 @@ class Lines {
   // False for a last line that lacks its LF.
   bool has_end(const Line& line) const { return line.start + line.size + line_padding < text_.size() || line.too_long; }
 
+  // Starts to bring the line into the cache, which a chunk is too large for.
+  void prefetch(const Line& line) const;
+
   // The numbers of the lines that are items of other shards.
   std::span<const uint64_t> left_to_others() const { return left_to_others_; }
 

@@ -17,9 +17,13 @@ class TextBuffer {
   size_t size() const { return size_; }
   std::string_view view() const { return {memory_.get(), size_}; }
 
+  void reserve(size_t size) {
+    if (size > capacity_) grow(size);
+  }
+
   // Adds `count` bytes for the caller to fill.
   ByteSpan extend(size_t count) {
-    if (size_ + count > capacity_) grow(size_ + count);
+    reserve(size_ + count);
     size_ += count;
     return {reinterpret_cast<uint8_t*>(memory_.get()) + size_ - count, count};
   }

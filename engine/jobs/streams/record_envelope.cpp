@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/cache.h"
 #include "engine/jobs/run/mode.h"
 #include "engine/jobs/streams/record_reader.h"
 #include "formats/keys/keys.h"
@@ -36,21 +37,39 @@ class RecordWrapper final : public LineWrapper {
   void write(const Signer& signer, Page& page) override {
     for (Item& item : items_) {
       try {
-        if (!item.failure) write(item, signer.signature(item.ticket), page);
+        if (!item.failure) item.signature = signer.signature(item.ticket);
       } catch (const Error& error) {
         item.failure = Failure::of(error);
       }
-      if (item.failure) job_.failed(page, item.label, *item.failure);
     }
+    // The records of a large page are composed a few at a time in the cache, and then moved to it.
+    TextBuffer& out = items_.size() > most_records_in_cache ? composed_ : page.records;
+    for (size_t i = 0; i < items_.size(); ++i) {
+      const Item& item = items_[i];
+      if (i + 1 < items_.size()) prefetch(items_[i + 1].signature);
+      if (item.failure || composed_.size() >= composed_at_once) move_composed_to(page);
+      if (item.failure) {
+        job_.failed(page, item.label, *item.failure);
+      } else {
+        job_.ledger().passed(page, item.label, item.key->id, item.bytes);
+        write(item, out);
+      }
+    }
+    move_composed_to(page);
+    finish_uncached_copies();
   }
 
  private:
+  static constexpr size_t most_records_in_cache = 512;
+  static constexpr size_t composed_at_once = 16384;
+
   struct Item {
     Label label;
     std::string_view text;
     std::optional<Failure> failure;
     const KnownKey* key = nullptr;
     Ticket ticket{};
+    ByteView signature;
     uint64_t bytes = 0;
     bool has_alg = false;
     bool has_key_id = false;
@@ -65,13 +84,17 @@ class RecordWrapper final : public LineWrapper {
     item.ticket = signer.add(*item.key, reader_.message(record));
   }
 
-  void write(const Item& item, ByteView signature, Page& page) const {
-    job_.ledger().passed(page, item.label, item.key->id, item.bytes);
-    if (!writes_back_) return write_list_entry({page.records, item.label}, *item.key, signature);
-    RecordWriter writer(page.records, item.text);
+  void move_composed_to(Page& page) {
+    copy_uncached(as_bytes(composed_.view()), page.records.extend(composed_.size()));
+    composed_.truncate(0);
+  }
+
+  void write(const Item& item, TextBuffer& out) const {
+    if (!writes_back_) return write_list_entry({out, item.label}, *item.key, item.signature);
+    RecordWriter writer(out, item.text);
     if (!item.has_alg) writer.word("alg", item.key->algorithm().name);
     if (!item.has_key_id) writer.word("key_id", item.key->id);
-    writer.base64("signature", signature).end();
+    writer.base64("signature", item.signature).end();
   }
 
   Job& job_;
@@ -79,6 +102,7 @@ class RecordWrapper final : public LineWrapper {
   const bool writes_back_;
   RecordReader reader_;
   std::vector<Item> items_;
+  TextBuffer composed_;
 };
 
 class RecordOpener final : public LineOpener {

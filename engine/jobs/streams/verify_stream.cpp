@@ -19,7 +19,10 @@ class StreamVerifier {
     for (auto line = lines.begin(); line != lines.end(); verdicts_.settle(page)) {
       const Job::Timer timer(job_, Stage::Read);
       verdicts_.begin(device, std::min<size_t>(lines.end() - line, most_tries));
-      for (; line != lines.end() && verdicts_.tries() < most_tries; ++line) opener_->add(lines, *line, verdicts_);
+      for (; line != lines.end() && verdicts_.tries() < most_tries; ++line) {
+        if (line + 1 != lines.end()) lines.prefetch(line[1]);
+        opener_->add(lines, *line, verdicts_);
+      }
     }
   }
 
