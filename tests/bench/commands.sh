@@ -92,8 +92,8 @@ measured() {
 streams() {
   make_records 10000000
   timed "10 million records: sign to /dev/null" 1 measured pqsign sign -q -k key.key --jsonl records
-  make_records 3000000
-  timed "3 million records: sign to a file" 1 pqsign sign -q -k key.key --jsonl records -o signed
+  make_records 5000000
+  timed "5 million records: sign to a file" 1 pqsign sign -q -k key.key --jsonl records -o signed
   timed "  verify that file" 2 pqsign verify -q -p key.pub --jsonl signed
   local size=$(($(stat -c %s signed) >> 20))
   rm signed && sync
@@ -101,21 +101,21 @@ streams() {
   rm zeros
 }
 
-# The longest wait for the answer to one record.
-slow_producer() {
-  local worst=0 start took
-  coproc pqsign sign -q -k key.key --jsonl -
-  for _ in {1..50}; do
-    start=${EPOCHREALTIME/./}
-    echo '{"message":"x"}' >&"${COPROC[1]}"
-    read -r <&"${COPROC[0]}"
-    took=$((${EPOCHREALTIME/./} - start))
-    if ((took > worst)); then worst=$took; fi
-  done
-  local feed=${COPROC[1]}
-  exec {feed}>&-
-  wait
-  echo "a slow producer waits at most $((worst / 1000)) ms"
+# The wait for the answer to one record. Bash reads a pipe a byte at a time, so Python asks.
+co_process() {
+  python3 - <<'END'
+import statistics, subprocess, time
+
+with subprocess.Popen("pqsign sign -q -k key.key --jsonl -".split(), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as signer:
+    waits = []
+    for _ in range(2000):
+        start = time.perf_counter()
+        signer.stdin.write(b'{"message":"x"}\n')
+        signer.stdin.flush()
+        signer.stdout.readline()
+        waits.append(1000 * (time.perf_counter() - start))
+print(f"a co-process waits {statistics.median(waits):.2f} ms, and once in 100 {sorted(waits)[-20]:.2f} ms")
+END
 }
 
 # Each form of input, at a usual size and at ten times that.
