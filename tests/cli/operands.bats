@@ -138,3 +138,10 @@ load helpers
   exits 0 pqsign verify -p k.pub --jsonl signed
   said "not signed"
 }
+
+@test "a signature that was mirrored under a path through a link to the root is still found" {
+  ln -s . link
+  mkdir -p "sigs$PWD/link"
+  pqsign sign -k k.key a -o "sigs$PWD/link/a.sig"
+  pqsign verify -p k.pub --signature-dir sigs "$PWD/link/a"
+}

@@ -65,9 +65,13 @@ std::optional<Bytes> SignatureFiles::read_own(const InputFile& file) const {
 std::optional<Bytes> SignatureFiles::read(const InputFile& file) const {
   std::optional<Bytes> stored = read_own(file);
   if (stored || place_.kind != SignaturePlace::Kind::Directory || !file.named) return stored;
-  const std::string name = mirror_of(root_.canonical_name(file.path));
-  if (!stays_below_root(name)) return std::nullopt;
-  return read_signature_file(envelope_, std::filesystem::path(place_.path) / name, Pipes::NotAwaited, cancellation_);
+  for (const std::string& spelling : {root_.canonical_name(file.path), tidy_name(file.path)}) {
+    const std::string name = mirror_of(spelling);
+    if (stored || !stays_below_root(name)) continue;
+    stored =
+        read_signature_file(envelope_, std::filesystem::path(place_.path) / name, Pipes::NotAwaited, cancellation_);
+  }
+  return stored;
 }
 
 }  // namespace pqsign

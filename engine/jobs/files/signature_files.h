@@ -24,7 +24,8 @@ class SignatureFiles {
   std::string path_of(const InputFile& file) const;
   std::optional<Bytes> read_own(const InputFile& file) const;
 
-  // The same, or else the signature that the file has under its name without linked directories.
+  // The same, or else the signature that the file has under its name without linked directories, or under its path
+  // as it was typed, where the first release put it if a link led to the root.
   std::optional<Bytes> read(const InputFile& file) const;
 
   // Its path below the directory of signatures.
