@@ -56,6 +56,13 @@ sly_change() { echo "printf X | dd of=$1 conv=notrunc status=none && touch -d 20
   done
 }
 
+@test "an item that is gone is named once, however many entries it has" {
+  seq 2 >log
+  pqsign sign -k k.key --lines log -o list
+  exits 3 pqsign verify -p k.pub --lines <(seq 1) --signatures <(sed 2p list) --json
+  same "$(verdicts)" "1 ok,2 missing"
+}
+
 @test "a shard refuses an output inside its tree, which would renumber the others, unless it is excluded" {
   make_tree
   for output in --signatures --report; do

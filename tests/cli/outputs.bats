@@ -108,6 +108,19 @@ END
   exits_harmlessly 2 pqsign verify -p k.pub --bundle out.json --ignore-missing --report b
 }
 
+@test "a report does not replace a listed file, though the bundle fails before any is read" {
+  echo a >list
+  exits_harmlessly 2 pqsign verify -p k.pub --bundle no-such.json --batch list --report a --force
+}
+
+@test "with no file to sign, an older output is left as it was" {
+  mkdir empty
+  for option in --bundle --signatures; do
+    pqsign sign -k k.key a $option out --force
+    exits_harmlessly 3 pqsign sign -k k.key --tree empty $option out
+  done
+}
+
 @test "a path through a folder that does not exist reaches no file" {
   echo a >list
   for option in --signatures --bundle --report; do

@@ -122,6 +122,9 @@ FileList::FileList(Job& job, const FileSelection& selection, const GatherRules& 
             {.confined = (rules.confined || selection.tree) && !selection.follow_links,
              .in_tree = selection.tree.has_value(),
              .may_be_pipe = rules.may_be_pipe && selection.names.size() == 1});
+  } else if (selection.manifest) {
+    for (const InputFile& file : files) job.plan().add_listed_item(root.locate(file.path));
+    job.plan().refuse_clashes();
   }
   if (!selection.shard) return;
   if (!files.empty()) job.ledger().allow_empty();

@@ -108,7 +108,8 @@ std::optional<Failure> InputFile::failure() const {
 void examine(Job& job, const Root& root, std::span<InputFile> files, ExamineRules rules) {
   for_each_run(files, files_in_a_run, job.devices().threads(), [&] { return Examiner(root, rules); });
   for (const InputFile& file : files) {
-    if (file.is_missing()) job.plan().add_named_item(root.locate(file.path));
+    const bool lacks_identity = file.is_missing() || (file.named && !file.path.empty() && file.failure());
+    if (lacks_identity) job.plan().add_listed_item(root.locate(file.path));
     job.plan().add_item(file.stamp.id, file.path);
   }
   job.plan().refuse_clashes();

@@ -155,6 +155,7 @@ void SignatureList::Finder::set_aside(const Label& item) { match(item); }
 
 void SignatureList::report_unmatched() {
   std::erase_if(entries_, [](const Entry& entry) { return entry.matched; });
+  entries_.erase(std::ranges::unique(entries_, {}, &Entry::key).begin(), entries_.end());  // one verdict for an item
   std::ranges::sort(entries_, {}, &Entry::offset);
   Finder finder(*this);
   for (size_t index = 0; index < entries_.size(); ++index) {

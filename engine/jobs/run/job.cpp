@@ -28,7 +28,9 @@ Outcome Job::run(std::string_view operation, const Environment& environment, con
     if (settings.report) report = &job.plan_.add_output(*settings.report, report_kind(*settings.report));
     if (settings.results != JobSettings::Results::None) job.plan_.add_standard_output("the results");
     body(job);
-    job.begin();  // a job with nothing to do has not, and its report needs approval too
+    // A job with nothing to do has not begun. Its report still needs approval, and no other output will be written.
+    job.plan_.drop_unapproved_but(report);
+    job.begin();
     if (job.records_ != nullptr) job.commit_records();
     job.ledger_.close();
   });

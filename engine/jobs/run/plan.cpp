@@ -195,6 +195,10 @@ void Plan::approve() {
   for (const auto& output : outputs_) output->approved_ = true;
 }
 
+void Plan::drop_unapproved_but(const PlannedOutput* kept) {
+  std::erase_if(outputs_, [&](const auto& output) { return !output->approved_ && output.get() != kept; });
+}
+
 bool Plan::approve_alone(PlannedOutput& output) {
   const auto is_clash = [&](const Target& target) { return target.path == output.path_ && target.clashed; };
   if (std::ranges::any_of(targets_, is_clash)) return false;

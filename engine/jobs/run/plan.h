@@ -65,6 +65,7 @@ class Plan {
   void add_standard_output(const std::string& what);
   void add_input(const std::string& path, const std::string& what);
   void add_named_item(const std::string& path) { note_read(path, "an item"); }
+  void add_listed_item(const std::string& path) { add_named_item(path == "-" ? "./-" : path); }
   void add_signature_file(const std::string& path, const std::string& item) {
     note_read(path, "the signature of " + item);
   }
@@ -82,6 +83,9 @@ class Plan {
 
   // The same, and for any output that cannot be written or would replace what it must not. Then they may be opened.
   void approve();
+
+  // An output's kind may refer to the code that added it, and so must not be asked once that has returned.
+  void drop_unapproved_but(const PlannedOutput* kept);
 
   // For a job that has failed before its plan was approved. False if the output clashes; and since not all of the job's
   // files may be known, it cannot be forced.
