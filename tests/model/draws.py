@@ -21,6 +21,7 @@ class Draw:
     def __init__(self, rng, stock, top, log):
         self.rng = rng
         self.log = log
+        self.rarity = rng.choice([1, 1, 1, 0.5])  # in some draws, rare things are common enough to meet
         self.outcomes = []
         self.envelope = rng.choice(ENVELOPES)
         self.world = world = World(stock, top, rng.choice(self.envelope.algorithms))
@@ -38,7 +39,7 @@ class Draw:
             self.place = (world.tree if self.chance(0.4) and not self.is_stream else world.out) / "signed"
 
     def chance(self, probability):
-        return self.rng.random() < probability
+        return self.rng.random() < probability**self.rarity
 
     def perform(self, job):
         outcome = perform(self.world, job, self.log)
@@ -186,7 +187,7 @@ class Draw:
         """False if the draw cannot go on, because the envelope's place holds something else."""
         if isinstance(self.envelope, Sums):
             return self.sign_sums()
-        parts = self.rng.choice([2, 3]) if not self.envelope.names_files and self.chance(0.25) else 1
+        parts = self.rng.choice([2, 3, 4]) if not self.envelope.names_files and self.chance(0.25) else 1
         in_pieces = parts > 1 and self.envelope.kind is not None
         pieces = [self.place.with_name(f"part{part}") for part in range(parts)] if in_pieces else [self.place] * parts
         if in_pieces and self.chance(0.8):
@@ -196,6 +197,8 @@ class Draw:
             job = replace(first, meta=self.meta, shard=(part, parts) if parts > 1 else None)
             job.envelope_path = place and self.option_value(place, job.cwd)
             job.resume = isinstance(self.envelope, Beside) and self.chance(0.2)
+            if self.envelope.kind and not place.exists() and self.chance(0.2):
+                put(place, self.world.stock.older[self.envelope.kind])
             if self.chance(0.2 / parts):
                 self.obstruct(job)
             self.add_report(job)

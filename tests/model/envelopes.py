@@ -219,20 +219,23 @@ class SignedNames(Envelope):
     names_files = True
 
     def digests(self, world, job):
-        """By name; None unless the list is vouched for."""
+        """By name; None unless a trusted key signed the list."""
         raise NotImplementedError
+
+    def meets_policy(self, world, job):
+        return True
 
     def verify(self, world, job, items, all_items):
         digests = self.digests(world, job)
         if digests is None:
             return Findings(vouched_for=False)
         given = {item.name for item in items}
-        found = Findings()
+        found = Findings(vouched_for=self.meets_policy(world, job))
         for name in given & digests.keys() if job.source in ("operands", "batch") else digests:
             item = file_item(job, name, confined=True)
-            found.files_read.append(item.path)
-            gone = not item.path.exists() and not item.path.is_symlink()
-            if gone and job.ignore_missing and (job.follow_links or real(item.path).is_relative_to(root_of(job))):
+            gone = not item.path.exists() and (job.follow_links or real(item.path.parent).is_relative_to(root_of(job)))
+            found.files_read += [item.path] * (gone or item.message is not None)
+            if gone and job.ignore_missing:
                 found.excused.add(name)
             else:
                 found.good[name] = item.message is not None and sha256(item.message) == digests[name]
@@ -278,18 +281,25 @@ class Bundle(SignedNames):
         for key in job.keys:
             note(world, by_id.get(world.key_id(key)), Claim(key, payload))
 
-    def digests(self, world, job):
+    @staticmethod
+    def opened(world, job):
+        """The trusted keys that signed it, and the statement if there are any."""
         content = read(job.at(job.envelope_path))
         if content is None:
-            return None
+            return set(), None
         bundle = json.loads(content)
         payload = base64.b64decode(bundle["payload"])
         signatures = [signature_in(signature, "sig") for signature in bundle["signatures"]]
         signers = {world.claims[each].key for each in signatures if holds(world, job, each, payload)}
-        if len(signers) < job.threshold:
-            return None
-        statement = json.loads(payload)
-        return self.subjects(statement) if job.meta.items() <= statement["predicate"]["meta"].items() else None
+        return signers, json.loads(payload) if signers else None
+
+    def digests(self, world, job):
+        _, statement = self.opened(world, job)
+        return statement and self.subjects(statement)
+
+    def meets_policy(self, world, job):
+        signers, statement = self.opened(world, job)
+        return len(signers) >= job.threshold and job.meta.items() <= statement["predicate"]["meta"].items()
 
     def damage(self, rng, content):
         bundle = json.loads(content)

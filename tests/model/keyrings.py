@@ -14,6 +14,15 @@ class KeyFiles:
         self.environment = {}
 
 
+class Misspelt(KeyFiles):
+    usable = False
+
+    def __init__(self, rng, world, job):
+        super().__init__(rng, world, job)
+        self.values[-1] += "s"
+        self.files.pop()
+
+
 class Variables(KeyFiles):
     def __init__(self, rng, world, job):
         super().__init__(rng, world, job)
@@ -56,8 +65,8 @@ class DamagedTrustFile(TrustFile):
 
 
 # With the weight of each.
-SIGNING = {KeyFiles: 5, Variables: 1}
-VERIFYING = {KeyFiles: 30, Variables: 3, TrustFile: 6, DamagedTrustFile: 1}
+SIGNING = {KeyFiles: 30, Variables: 5, Misspelt: 1}
+VERIFYING = {KeyFiles: 60, Variables: 5, Misspelt: 1, TrustFile: 12, DamagedTrustFile: 2}
 
 
 def draw_keyring(rng, world, job):

@@ -16,6 +16,7 @@ class Expectation:
     outcome: str = "refused"  # succeeds, fails, refused, or open where the manual leaves it so
     findings: Findings = field(default_factory=Findings)
     signed: list = field(default_factory=list)
+    idle: bool = False  # with nothing to sign, an output in the way need not be noticed
     may_change: set = field(default_factory=set)
 
 
@@ -44,12 +45,13 @@ def predict(world, job, expected):
     lists = [] if job.signing else envelope.named_inputs(job)
     everything = all_items(job, {output.place for output in outputs} | set(map(real, lists)))
     items = of_shard(job, everything)
+    expected.idle = job.signing and not everything
     if not job.signing:
         expected.findings = envelope.verify(world, job, items, everything)
 
     # A job changes no file but its outputs, and an output replaces only its own kind.
     sources = [job.at(job.source_path)] if job.source in ("batch", "lines", "jsonl") else []
-    files = [item.path for item in everything if item.path]
+    files = [item.path for item in everything if item.path and is_input(job, item)]
     inputs = set(map(real, job.keyring.files + lists + sources + files + expected.findings.files_read))
     signature_files = {real(path) for item in everything if (path := envelope.signature_file(job, item))}
     allowed = []
@@ -81,11 +83,19 @@ def predict(world, job, expected):
                 expected.may_change.add(output.place)
 
 
+def is_input(job, item):
+    """What the user named is one. Of a tree's files, only those that are read."""
+    return job.source != "tree" or item.message is not None and (job.signing or not job.envelope.names_files)
+
+
 def shifts_shards(job, output):
     """A file that appears in the tree would give the items other indexes in the other shards."""
-    if not (job.shard and job.source == "tree" and output.place.is_relative_to(root_of(job))):
+    if not (job.shard and job.source == "tree"):
         return False
-    return not excluded(job, str(output.place.relative_to(root_of(job))).removesuffix(".partial"))
+    root = root_of(job)
+    ways_in = [root, *(path for path in root.iterdir() if job.follow_links and path.is_dir())]
+    paths = [way / output.place.relative_to(real(way)) for way in ways_in if output.place.is_relative_to(real(way))]
+    return any(not excluded(job, str(path.relative_to(root)).removesuffix(".partial")) for path in paths)
 
 
 def verdicts_in(job, findings, stdout):
@@ -107,7 +117,8 @@ def check_verdicts(job, expected, result):
     findings = expected.findings
     verdicts = verdicts_in(job, findings, result.stdout)
     ok = {name for name, verdict in verdicts.items() if verdict == "ok"}
-    if status not in {"succeeds": (0,), "fails": (1, 2, 3), "refused": (2,), "open": (0, 1, 2, 3)}[expected.outcome]:
+    refusals = [2] + [3] * expected.idle + [1] * (not findings.vouched_for)
+    if status not in {"succeeds": (0,), "fails": (1, 2, 3), "refused": refusals, "open": range(4)}[expected.outcome]:
         raise Disagreement(f"the status is {status}")
     if expected.outcome == "refused" or not findings.vouched_for:
         if ok:
