@@ -141,6 +141,7 @@ int main(int argc, char** argv) {
                 path.supported ? "checking" : "SKIPPED, not available here");
     for (const Algorithm* row : builtin_algorithms()) {
       const Algorithm& algorithm = *row;
+      if (algorithm.composition != nullptr) continue;  // its halves are ML-DSA, and libcrypto's Ed25519
       if (path.supported && algorithm.post_quantum && !exercise(*cpu::open(path), algorithm, planted)) return 2;
     }
   }

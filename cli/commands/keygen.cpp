@@ -18,7 +18,8 @@ class KeygenCommand {
     command.text({"-o,--output", "NAME", "Write NAME.key and NAME.pub"}, request_.name).required();
     add_algorithm(command, request_.algorithm,
                   "ml-dsa-65 (the default), -44, -87; falcon-512,\n-1024; "
-                  "slh-dsa-{sha2,shake}-{128,192,256}{s,f};\nml-kem-512, -768, -1024; or ed25519");
+                  "slh-dsa-{sha2,shake}-{128,192,256}{s,f};\nml-dsa-{44,65}-ed25519;\n"
+                  "ml-kem-512, -768, -1024; or ed25519");
     command.number("--count", request_.count, size_t{1} << 30, "Put N keys into the two files");
     add_passphrase(command, request_.passphrase);
     add_force(command, request_.force);

@@ -13,6 +13,7 @@ namespace pqsign {
 class Backend;
 struct Algorithm;
 struct Batch;
+struct Composition;
 struct MessageRules;
 namespace cpu {
 struct Kernels;
@@ -140,6 +141,7 @@ struct Algorithm {
   bool (*gives_known_answers)(Backend&, const Algorithm&) = nullptr;
 
   KernelTable kernels;
+  const Composition* composition = nullptr;  // in place of kernels
   BatchSizes batch_sizes;
 
   bool signs() const { return signature_size != 0; }

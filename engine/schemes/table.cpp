@@ -1,5 +1,6 @@
 #include "engine/schemes/table.h"
 
+#include "engine/schemes/composite/row.h"
 #include "engine/schemes/ed25519/row.h"
 #include "engine/schemes/falcon/row.h"
 #include "engine/schemes/mldsa/row.h"
@@ -28,6 +29,8 @@ constexpr std::array rows = {
     slhdsa::row("slh-dsa-shake-192f", "2.16.840.1.101.3.4.3.29", slhdsa::set_192f(slhdsa::Family::Shake)),
     slhdsa::row("slh-dsa-shake-256s", "2.16.840.1.101.3.4.3.30", slhdsa::set_256s(slhdsa::Family::Shake)),
     slhdsa::row("slh-dsa-shake-256f", "2.16.840.1.101.3.4.3.31", slhdsa::set_256f(slhdsa::Family::Shake)),
+    composite::row<mldsa::MlDsa44>("ml-dsa-44-ed25519", "1.3.6.1.5.5.7.6.39"),
+    composite::row<mldsa::MlDsa65>("ml-dsa-65-ed25519", "1.3.6.1.5.5.7.6.48"),
     mlkem::row<mlkem::MlKem512>("ml-kem-512", "2.16.840.1.101.3.4.4.1"),
     mlkem::row<mlkem::MlKem768>("ml-kem-768", "2.16.840.1.101.3.4.4.2"),
     mlkem::row<mlkem::MlKem1024>("ml-kem-1024", "2.16.840.1.101.3.4.4.3"),

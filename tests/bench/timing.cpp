@@ -125,6 +125,7 @@ int main(int argc, char** argv) {
   for (const Algorithm* row : builtin_algorithms()) {
     const Algorithm& algorithm = *row;
     if (!algorithm.post_quantum || algorithm.family == "SLH-DSA") continue;  // that only hashes its secrets
+    if (algorithm.composition != nullptr) continue;                          // its ML-DSA half is timed alone
     Comparison comparison(*devices.list()[0]->backend, algorithm, std::stod(argv[2]));
     if (algorithm.signs()) comparison.signing();
     if (algorithm.encapsulates()) comparison.decapsulation();

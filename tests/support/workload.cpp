@@ -36,7 +36,7 @@ Workload Workload::seeded(const Algorithm& algorithm, size_t item_count, size_t 
   oracle().generate(
       {algorithm, random_bytes(random, key_count * algorithm.seed_size), work.public_keys, work.private_keys});
   for (size_t i = 0; i < item_count; ++i) {
-    const bool hashed = i % 7 == 3;
+    const bool hashed = i % 7 == 3 && algorithm.messages->hashed_size != 0;
     const size_t size = hashed        ? algorithm.messages->hashed_size
                         : i % 50 == 9 ? random() % 3000
                                       : (i + 68) % 300;  // the first cross a block's end

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <numeric>
 
+#include "engine/core/composition.h"
 #include "engine/core/error.h"
 #include "engine/core/memo.h"
 #include "engine/core/secret.h"
@@ -63,6 +64,7 @@ class CpuBackend final : public Backend {
 
   void generate(const KeyBatch& batch) override {
     check_generating(batch);
+    if (const Composition* parts = batch.algorithm.composition) return parts->generate(*this, batch);
     const RunningBatch running(running_);
     const StackWiper wiper;
     if (!kernels(batch.algorithm).generate(running.equipped(batch, threads_, memo_))) {
@@ -72,6 +74,8 @@ class CpuBackend final : public Backend {
 
   void sign(const Batch& batch, ByteView randomness, ByteSpan signatures) override {
     check_signing(batch, randomness, signatures);
+    if (const Composition* parts = batch.algorithm.composition)
+      return parts->sign(*this, batch, randomness, signatures);
     const RunningBatch running(running_);
     const StackWiper wiper;
     const Batch shared_out = running.equipped(batch, threads_, memo_);
@@ -82,6 +86,8 @@ class CpuBackend final : public Backend {
 
   void verify(const Batch& batch, ByteView signatures, ByteSpan verdicts) override {
     check_verifying(batch, signatures, verdicts);
+    if (const Composition* parts = batch.algorithm.composition)
+      return parts->verify(*this, batch, signatures, verdicts);
     const RunningBatch running(running_);
     const Batch shared_out = running.equipped(batch, threads_, memo_);
     kernels(batch.algorithm).verify(shared_out, order_by_key(batch), signatures, verdicts);

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "engine/core/composition.h"
 #include "engine/core/memo.h"
 #include "engine/device/cpu/cpu.h"
 
@@ -19,27 +20,34 @@ class StreamBackend final : public Backend {
   const keccak::Absorber& absorber() const override { return cpu_->absorber(); }
 
   void generate(const KeyBatch& batch) override {
+    check_generating(batch);
+    if (const Composition* parts = batch.algorithm.composition) return parts->generate(*this, batch);
     const Kernels* kernels = kernels_of_(batch.algorithm);
     if (kernels == nullptr) return cpu_->generate(batch);
-    check_generating(batch);
     run(batch.size(), kernels->generate, with_memo(batch));
   }
 
   void sign(const Batch& batch, ByteView randomness, ByteSpan signatures) override {
+    check_signing(batch, randomness, signatures);
+    if (const Composition* parts = batch.algorithm.composition)
+      return parts->sign(*this, batch, randomness, signatures);
     const Kernels* kernels = kernels_of_(batch.algorithm);
     if (kernels == nullptr) return cpu_->sign(batch, randomness, signatures);
-    check_signing(batch, randomness, signatures);
     run(batch.items.size(), kernels->sign, with_memo(batch), randomness, signatures, ByteSpan());
   }
 
   void verify(const Batch& batch, ByteView signatures, ByteSpan verdicts) override {
+    check_verifying(batch, signatures, verdicts);
+    if (const Composition* parts = batch.algorithm.composition)
+      return parts->verify(*this, batch, signatures, verdicts);
     const Kernels* kernels = kernels_of_(batch.algorithm);
     if (kernels == nullptr) return cpu_->verify(batch, signatures, verdicts);
-    check_verifying(batch, signatures, verdicts);
     run(batch.items.size(), kernels->verify, batch, signatures, verdicts);
   }
 
   void sign_and_verify(const Batch& batch, ByteView randomness, ByteSpan signatures, ByteSpan verdicts) override {
+    if (batch.algorithm.composition != nullptr)
+      return Backend::sign_and_verify(batch, randomness, signatures, verdicts);
     const Kernels* kernels = kernels_of_(batch.algorithm);
     if (kernels == nullptr) return cpu_->sign_and_verify(batch, randomness, signatures, verdicts);
     check_signing(batch, randomness, signatures);
