@@ -12,7 +12,10 @@ using ByteVec = lanes::Avx2::ByteVec;
 using ShortVec = lanes::Avx2::UnsignedShortVec;
 using IntVec = lanes::Avx2::UnsignedVec;
 
-constexpr char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+consteval char character_of(Alphabet alphabet, int value) {
+  if (value < 62) return "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"[value];
+  return (alphabet == Alphabet::Standard ? "+/" : "-_")[value - 62];
+}
 
 struct Table {
   alignas(16) uint8_t entries[16] = {};
@@ -26,27 +29,34 @@ struct Table {
 
 // The alphabet is a few runs of consecutive characters. Each table is filled in by walking through it.
 template <class Enter>
-consteval Table table_of(Enter enter) {
+consteval Table table_of(Alphabet alphabet, Enter enter) {
   Table table;
-  for (int value = 0; value < 64; ++value) enter(table.entries, value, alphabet[value]);
+  for (int value = 0; value < 64; ++value) enter(table.entries, value, character_of(alphabet, value));
   return table;
 }
 
 // From a value's run (0 for A to Z, 1 for a to z, then one for each other value) to its character less the value.
-constexpr Table character_offsets = table_of([](uint8_t* entries, int value, char character) {
+template <Alphabet A>
+constexpr Table character_offsets = table_of(A, [](uint8_t* entries, int value, char character) {
   entries[(value > 25 ? 1 : 0) + (value > 51 ? value - 51 : 0)] = character - value;
 });
 
-// From a character's upper four bits to its value less the character. '/' shares those with '+', and takes entry 1.
-constexpr Table value_offsets = table_of([](uint8_t* entries, int value, char character) {
-  entries[(character >> 4) - (character == '/' ? 1 : 0)] = value - character;
+// From a character's upper four bits to its value less the character. The last shares those with others, and takes
+// entry 0.
+template <Alphabet A>
+constexpr Table value_offsets = table_of(A, [](uint8_t* entries, int value, char character) {
+  entries[value == 63 ? 0 : character >> 4] = value - character;
 });
 
 // A character is in the alphabet if the entry for its lower four bits has the bit for its upper four.
-constexpr Table rows_with_column =
-    table_of([](uint8_t* entries, int /*value*/, char character) { entries[character & 15] |= 1 << (character >> 4); });
-constexpr Table row_bits =
-    table_of([](uint8_t* entries, int /*value*/, char character) { entries[character >> 4] = 1 << (character >> 4); });
+template <Alphabet A>
+constexpr Table rows_with_column = table_of(A, [](uint8_t* entries, int /*value*/, char character) {
+  entries[character & 15] |= 1 << (character >> 4);
+});
+template <Alphabet A>
+constexpr Table row_bits = table_of(A, [](uint8_t* entries, int /*value*/, char character) {
+  entries[character >> 4] = 1 << (character >> 4);
+});
 
 // The 32 six-bit values of 24 bytes.
 PQ_INLINE ByteVec load_values(const uint8_t* bytes) {
@@ -76,25 +86,33 @@ PQ_INLINE void store_values(ByteVec values, uint8_t* bytes) {
 }  // namespace
 
 // A comparison gives -1 in each lane where it holds.
+template <Alphabet A>
 void encode(const uint8_t* bytes, size_t blocks, uint8_t* digits) {
   for (size_t block = 0; block < blocks; ++block) {
     const ByteVec values = load_values(bytes + block * block_bytes);
     const ByteVec runs = ByteVec(_mm256_subs_epu8(Word(values), _mm256_set1_epi8(51))) -
                          ByteVec(_mm256_cmpgt_epi8(Word(values), _mm256_set1_epi8(25)));
-    const ByteVec characters = values + character_offsets.at(runs);
+    const ByteVec characters = values + character_offsets<A>.at(runs);
     _mm256_storeu_si256(reinterpret_cast<Word*>(digits + block * block_digits), Word(characters));
   }
 }
 
+template <Alphabet A>
 bool decode(const uint8_t* digits, size_t blocks, uint8_t* bytes) {
+  constexpr uint8_t last = character_of(A, 63);
   ByteVec foreign{};
   for (size_t block = 0; block < blocks; ++block) {
     const auto characters = ByteVec(_mm256_loadu_si256(reinterpret_cast<const Word*>(digits + block * block_digits)));
     const ByteVec rows = ByteVec(ShortVec(characters) >> 4) & 15;
-    foreign |= ByteVec((rows_with_column.at(characters) & row_bits.at(rows)) == 0);
-    store_values(characters + value_offsets.at(rows + ByteVec(characters == '/')), bytes + block * block_bytes);
+    foreign |= ByteVec((rows_with_column<A>.at(characters) & row_bits<A>.at(rows)) == 0);
+    store_values(characters + value_offsets<A>.at(rows & ~ByteVec(characters == last)), bytes + block * block_bytes);
   }
   return _mm256_movemask_epi8(Word(foreign)) == 0;
 }
+
+template void encode<Alphabet::Standard>(const uint8_t*, size_t, uint8_t*);
+template void encode<Alphabet::UrlSafe>(const uint8_t*, size_t, uint8_t*);
+template bool decode<Alphabet::Standard>(const uint8_t*, size_t, uint8_t*);
+template bool decode<Alphabet::UrlSafe>(const uint8_t*, size_t, uint8_t*);
 
 }  // namespace pqsign::avx2_base64

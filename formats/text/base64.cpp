@@ -14,6 +14,7 @@
 namespace pqsign {
 namespace {
 
+using avx2_base64::Alphabet;
 using avx2_base64::block_bytes;
 using avx2_base64::block_digits;
 
@@ -45,7 +46,7 @@ bool decode_base64(std::string_view text, Container& out) {
   if (text.empty()) return true;
   const size_t blocks = has_avx2() ? (text.size() - 4) / block_digits : 0;  // never the last group, with its padding
   if constexpr (built_with_avx2) {
-    if (blocks > 0 && !avx2_base64::decode(as_bytes(text).data(), blocks, out.data())) return false;
+    if (blocks > 0 && !avx2_base64::decode<Alphabet::Standard>(as_bytes(text).data(), blocks, out.data())) return false;
   }
   const auto padding =
       decode_by_libcrypto(text.substr(blocks * block_digits), ByteSpan(out).subspan(blocks * block_bytes));
@@ -53,17 +54,50 @@ bool decode_base64(std::string_view text, Container& out) {
   return padding.has_value();
 }
 
-}  // namespace
-
-void append_base64(TextBuffer& out, ByteView bytes) {
+// Returns the digits that libcrypto wrote, which are in the standard alphabet and padded.
+template <Alphabet A>
+ByteSpan encode_base64(TextBuffer& out, ByteView bytes) {
   const ByteSpan room = out.extend(digits_for(bytes.size()) + 1);
   const size_t blocks = has_avx2() ? bytes.size() / block_bytes : 0;
   if constexpr (built_with_avx2) {
-    if (blocks > 0) avx2_base64::encode(bytes.data(), blocks, room.data());
+    if (blocks > 0) avx2_base64::encode<A>(bytes.data(), blocks, room.data());
   }
   const ByteView rest = bytes.subspan(blocks * block_bytes);
   EVP_EncodeBlock(&room[blocks * block_digits], rest.data(), static_cast<int>(rest.size()));
   out.truncate(out.size() - 1);  // its terminator
+  return room.subspan(blocks * block_digits, digits_for(rest.size()));
+}
+
+}  // namespace
+
+void append_base64(TextBuffer& out, ByteView bytes) { encode_base64<Alphabet::Standard>(out, bytes); }
+
+void append_base64url(TextBuffer& out, ByteView bytes) {
+  const ByteSpan rest = encode_base64<Alphabet::UrlSafe>(out, bytes);
+  std::ranges::replace(rest, '+', '-');
+  std::ranges::replace(rest, '/', '_');
+  out.truncate(out.size() - (3 - bytes.size() % 3) % 3);
+}
+
+bool from_base64url(std::string_view text, Bytes& out) {
+  out.resize(divide_up<size_t>(text.size(), 4) * 3);
+  size_t done = has_avx2() ? text.size() / block_digits : 0;
+  if constexpr (built_with_avx2) {
+    if (done > 0 && !avx2_base64::decode<Alphabet::UrlSafe>(as_bytes(text).data(), done, out.data())) return false;
+  }
+  for (; done * block_digits < text.size(); ++done) {
+    const std::string_view digits = text.substr(done * block_digits, block_digits);
+    std::array<char, block_digits> standard;
+    standard.fill('=');
+    std::ranges::transform(digits, standard.begin(), [](char c) { return c == '-' ? '+' : c == '_' ? '/' : c; });
+    const size_t groups = divide_up<size_t>(digits.size(), 4);
+    if (digits.find_first_of("+/=") != npos ||
+        !decode_by_libcrypto({standard.data(), 4 * groups}, ByteSpan(out).subspan(done * block_bytes, 3 * groups))) {
+      return false;
+    }
+  }
+  out.resize(text.size() * 3 / 4);
+  return true;
 }
 
 void append_secret_base64(TextBuffer& out, ByteView bytes) {

@@ -24,6 +24,10 @@ void append_secret_base64(TextBuffer& out, ByteView bytes);
 // Only the one standard, padded spelling of each value is accepted. `out` is replaced.
 bool from_base64(std::string_view text, Bytes& out);
 
+// The same two in the URL-safe alphabet, without padding (RFC 7515, section 2).
+void append_base64url(TextBuffer& out, ByteView bytes);
+bool from_base64url(std::string_view text, Bytes& out);
+
 // Base64 as files hold it: wrapped, indented, unpadded or in the URL-safe alphabet.
 bool from_loose_base64(std::string_view text, SecretBytes& out);
 

@@ -67,6 +67,43 @@ TEST_F(Base64, RunsOfSpaceOrPaddingGetLibcryptosVerdict) {
   }
 }
 
+std::string url_safe(std::string text) {
+  std::erase(text, '=');
+  std::ranges::replace(text, '+', '-');
+  std::ranges::replace(text, '/', '_');
+  return text;
+}
+
+TEST_F(Base64, TheUrlSafeFormDiffersInTwoDigitsAndThePadding) {
+  for (size_t size = 0; size < 300; ++size) {
+    const Bytes bytes = random_bytes(size);
+    TextBuffer text;
+    append_base64url(text += "+", bytes);
+    ASSERT_EQ(text.view(), "+" + url_safe(encoded_by_libcrypto(bytes)));
+    Bytes again;
+    ASSERT_TRUE(from_base64url(text.view().substr(1), again));
+    ASSERT_EQ(again, bytes);
+  }
+}
+
+TEST_F(Base64, TheUrlSafeFormHasOneSpelling) {
+  for (const size_t size : {24, 49, 50, 69}) {
+    const std::string good = url_safe(encoded_by_libcrypto(random_bytes(size)));
+    Bytes bytes;
+    for (size_t place = 0; place <= good.size(); ++place) {
+      for (int character = 0; character < 256; ++character) {
+        const std::string text = std::string(good).replace(place, 1, 1, static_cast<char>(character));
+        const bool is_digit = std::isalnum(character) != 0 || character == '-' || character == '_';
+        if (from_base64url(text, bytes)) {
+          ASSERT_EQ(url_safe(encoded_by_libcrypto(bytes)), text);
+        } else {
+          ASSERT_TRUE(!is_digit || place + 1 >= good.size()) << text;  // the last digit may have spare bits
+        }
+      }
+    }
+  }
+}
+
 TEST_F(Base64, SecretBase64IsTheUsualOne) {
   for (size_t size = 0; size < 200; ++size) {
     const Bytes bytes = random_bytes(size);
