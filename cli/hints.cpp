@@ -46,6 +46,21 @@ const char* advice_for(Remedy remedy) {
     case Remedy::SealOrAllowExtra: return "seal the log again, or leave those lines unchecked with --allow-extra";
     case Remedy::VerifySeal: return "'pqsign verify --seal' names the lines";
 
+    case Remedy::ChooseFormat: return "--format cms and ssh give a file a signature file; --format jws is for --lines";
+    case Remedy::UseRawFormat: return "give --format raw, which is the default";
+    case Remedy::UseCmsFormat: return "--format cms reads a CMS signature, such as FILE.p7s";
+    case Remedy::UseSshFormat: return "--format ssh reads an OpenSSH signature";
+    case Remedy::UseJwsFormat: return "tokens are for --format jws --lines FILE";
+    case Remedy::UseSigFormats: return "there is a .sig file, which --format raw or --format ssh reads";
+    case Remedy::UseRecords: return "--format raw reads signed records with --jsonl, and a list with --signatures";
+    case Remedy::GiveCertificate:
+      return "give --cert the key's certificate, then any chain; openssl req -x509 makes one";
+    case Remedy::MakeSshKey: return "'pqsign keygen --alg ml-dsa-44-ed25519' makes a key that OpenSSH knows";
+    case Remedy::MakeJwsKey: return "use a key of ml-dsa-44, ml-dsa-65 or ml-dsa-87";
+    case Remedy::AgreeOnNamespace: return "if that is the use that you mean to check, name it with --namespace";
+    case Remedy::GivePredicate: return "give --predicate-type URI and --predicate FILE";
+    case Remedy::GivePredicateType: return "--predicate-type accepts one type, in place of that of a release bundle";
+
     case Remedy::CheckPath:
       return "check the path; a listed one starts at -C (--root), or else at the working directory";
     case Remedy::TakeTree: return "--tree takes every file below a directory";

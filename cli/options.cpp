@@ -47,6 +47,9 @@ void add_inputs(Command command, ItemOptions& options) {
 
 void add_mode(Command command, Mode& mode) {
   command.group("What is signed");
+  add_choice(command, {"--format", "FORM", "raw (the default), cms, ssh or jws"}, {"raw", "cms", "ssh", "jws"},
+             mode.format.kind);
+  command.text({"--namespace", "NAME", "Of an ssh signature (default: file)"}, mode.format.ssh_namespace);
   command.text({"--context", "TEXT", "Bind the signatures to TEXT (up to 255 bytes)"}, mode.context).may_be_empty();
   command.flag("--context-from-records", mode.context_from_records, "Let each record choose its context");
   add_digest(command, {"--prehash", "HASH", "sha256, sha384, sha512 or shake256"}, mode.prehash)
@@ -109,6 +112,12 @@ void ItemOptions::add_places(Command command, const OptionText& single_text) {
 }
 
 void ItemOptions::check() const {
+  const auto needs_format = [&](bool given, const std::string& option, Format::Kind kind, const char* name) {
+    if (given && mode.format.kind != kind) throw RequestError(option + " needs --format " + name);
+  };
+  needs_format(mode.format.certificate.has_value(), "--cert", Format::Kind::Cms, "cms");
+  needs_format(mode.format.ssh_namespace.has_value(), "--namespace", Format::Kind::Ssh, "ssh");
+  needs_format(!mode.format.jws_header.empty(), "--header", Format::Kind::Jws, "jws");
   if (mode.context_from_records && !jsonl && !files.manifest) {
     throw RequestError("--context-from-records needs records: give --jsonl or --batch");
   }

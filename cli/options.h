@@ -60,6 +60,15 @@ void add_force(Command command, bool& force);
 Option add_algorithm(Command command, const Algorithm*& algorithm, const char* description);
 Option add_digest(Command command, const OptionText& text, const DigestAlgorithm*& digest);
 
+// The names are in the order of the enumeration's values.
+template <class Choice>
+Option add_choice(Command command, const OptionText& text, const Words& names, Choice& choice) {
+  const auto take = [names, &choice](const std::string& name) {
+    choice = Choice(std::ranges::find(names, name) - names.begin());
+  };
+  return command.value(text, take).one_of(names);
+}
+
 // Each value is KEY=VALUE.
 Option add_pairs(Command command, const OptionText& text, std::multimap<std::string, std::string>& pairs);
 

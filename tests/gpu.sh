@@ -55,6 +55,17 @@ echo
 [[ $(wc -l <signed) == 2000000 ]]
 for device in cuda cpu cuda,cpu; do pqsign verify -p key.pub --device $device --jsonl signed; done
 
+step "Tokens, and a composite key"
+head -n 200000 records >payloads
+pqsign sign -k key.key --device cuda --format jws --lines payloads -o tokens
+for device in cuda cpu; do pqsign verify -p key.pub --device $device --format jws --lines tokens; done
+pqsign keygen --device cuda --alg ml-dsa-65-ed25519 -o composite
+for device in cuda cpu; do
+  pqsign sign -k composite.key --device $device --deterministic --lines payloads -o composite-$device
+done
+cmp composite-cuda composite-cpu
+pqsign verify -p composite.pub --device cuda --lines payloads --signatures composite-cpu
+
 step "Many keys of mixed sets"
 for set in 44 87; do pqsign keygen --device cuda --alg ml-dsa-$set --count 5000 -o many$set; done
 pqsign pubkey -k many87.key | cmp - many87.pub

@@ -9,7 +9,10 @@ namespace {
 
 class PubkeyCommand {
  public:
-  void define(Command command) { add_private_keys(command, request_.keys); }
+  void define(Command command) {
+    add_private_keys(command, request_.keys);
+    add_choice(command, {"--format", "FORM", "pem (the default), ssh or jwk"}, {"pem", "ssh", "jwk"}, request_.form);
+  }
 
   int run() const {
     forbid_core_dumps();

@@ -27,6 +27,8 @@ class SignCommand {
     add_private_keys(command, keys_.keys);
     command.text({"--expect-key", "KEY", "Stop unless this is the key's public half"}, keys_.expected);
     items_.add_to(command);
+    command.text({"--cert", "FILE", "For cms: the key's certificate, then any chain"}, items_.mode.format.certificate);
+    add_pairs(command, {"--header", "KEY=VALUE", "For jws: put this in each token's header"}, header_);
     command.flag("--deterministic", keys_.options.deterministic, "Use no fresh randomness");
 
     command.group("Signatures (default: FILE.sig, or standard output for streams)");
@@ -43,6 +45,12 @@ class SignCommand {
     command.flag("--add", add_, "Check the files, then co-sign the bundle")
         .needs("--bundle")
         .excludes({"--meta", "--digest"});
+    command.text({"--predicate-type", "URI", "Attest this, in place of a release"}, predicate_type_)
+        .needs("--bundle")
+        .excludes({"--meta"});
+    command.text({"--predicate", "FILE", "The JSON object of that type"}, predicate_)
+        .needs("--predicate-type")
+        .excludes({"--add"});
     command.list({"-p,--public-key", "KEY", "Also trust earlier checkpoints by this key"}, earlier_.keys)
         .needs("--seal");
     command.flag("--follow", follow_, "Go on sealing the log as it grows").needs("--seal");
@@ -54,6 +62,7 @@ class SignCommand {
 
   int run() {
     forbid_core_dumps();
+    items_.mode.format.jws_header = meta_of(header_);
     check();
     keys_.options.self_check = !results_.tuning.no_self_check;
     Console console(items_.noun());
@@ -104,6 +113,8 @@ class SignCommand {
             .files = items_.files,
             .bundle = items_.bundle.value_or(""),
             .add = add_,
+            .predicate_type = predicate_type_,
+            .predicate = predicate_,
             .meta = meta_of(meta_),
             .digest = digest_,
             .created = add_ ? std::nullopt : source_date_epoch()};
@@ -113,7 +124,8 @@ class SignCommand {
   ItemOptions items_;
   bool base64_ = false;
   bool resume_ = false;
-  std::multimap<std::string, std::string> meta_;
+  std::multimap<std::string, std::string> meta_, header_;
+  OptionalText predicate_type_, predicate_;
   const DigestAlgorithm* digest_ = nullptr;
   bool add_ = false;
   Trust earlier_;

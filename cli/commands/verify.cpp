@@ -35,6 +35,9 @@ class VerifyCommand {
         .needs_one_of(with_policy);
     add_pairs(command, {"--require", "KEY=VALUE", "This pair must have been signed"}, requirements_.values)
         .needs_one_of(with_policy);
+    command.text({"--predicate-type", "URI", "Accept this attestation, and not a release"}, predicate_type_)
+        .needs("--bundle")
+        .excludes({"--require"});
     command.flag("--ignore-missing", allowances_.missing, "Listed files may be absent")
         .needs_one_of({"--bundle", "--sums"});
     command.flag("--allow-extra", allowances_.extra, "Files may be unlisted, or lines unsealed")
@@ -69,7 +72,9 @@ class VerifyCommand {
       throw RequestError("standard input has no name, so it is verified alone", "give just '-', and -s SIGNATURE");
     }
     if (sums_ == "-" && !items_.single) throw RequestError("a checksum list on standard input needs -s SIGNATURE");
-    if (items_.lines && !items_.signatures && !items_.seal) throw RequestError("--lines needs --signatures or --seal");
+    if (items_.lines && !items_.signatures && !items_.seal && items_.mode.format.kind == Format::Kind::Raw) {
+      throw RequestError("--lines needs --signatures or --seal", Remedy::UseJwsFormat);
+    }
     items_.check();
   }
 
@@ -81,7 +86,8 @@ class VerifyCommand {
       return run(VerifySeal{trust_, requirements_, mode, {items_.stream(), *items_.seal}, allowances_.extra});
     if (items_.has_stream())
       return run(VerifyStream{trust_, keys_from_records_, mode, items_.stream(), items_.signatures});
-    if (items_.bundle) return run(VerifyBundle{trust_, requirements_, mode, items_.files, allowances_, *items_.bundle});
+    if (items_.bundle)
+      return run(VerifyBundle{trust_, requirements_, mode, items_.files, allowances_, *items_.bundle, predicate_type_});
     if (sums_) return run(VerifySums{trust_, mode, items_.files, allowances_, *sums_, items_.single});
     return run(VerifyFiles{trust_, mode, items_.files, items_.place()});
   }
@@ -89,7 +95,7 @@ class VerifyCommand {
   Trust trust_;
   bool keys_from_records_ = false;
   ItemOptions items_;
-  OptionalText sums_, proof_;
+  OptionalText sums_, proof_, predicate_type_;
   Requirements requirements_;
   Allowances allowances_;
   ResultOptions results_;

@@ -8,7 +8,7 @@
 namespace pqsign {
 namespace {
 
-constexpr std::array<DigestAlgorithm, 12> digests = {{
+constexpr std::array<DigestAlgorithm, 13> digests = {{
     {"sha224", "SHA2-224", 28, 4},
     {"sha256", "SHA2-256", 32, 1},
     {"sha384", "SHA2-384", 48, 2},
@@ -18,6 +18,7 @@ constexpr std::array<DigestAlgorithm, 12> digests = {{
     {"sha3_256", "SHA3-256", 32, 8},
     {"sha3_384", "SHA3-384", 48, 9},
     {"sha3_512", "SHA3-512", 64, 10},
+    {"shake128", "SHAKE-128", 32, 11},
     {"shake256", "SHAKE-256", 64, 12},
     {"blake2b", "BLAKE2B-512", 64, 0},
     {"parallelhash256", nullptr, 64, 0},

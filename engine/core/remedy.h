@@ -47,6 +47,21 @@ enum class Remedy {
   SealOrAllowExtra,
   VerifySeal,
 
+  // Formats
+  ChooseFormat,
+  UseRawFormat,
+  UseCmsFormat,
+  UseSshFormat,
+  UseJwsFormat,
+  UseSigFormats,
+  UseRecords,
+  GiveCertificate,
+  MakeSshKey,
+  MakeJwsKey,
+  AgreeOnNamespace,
+  GivePredicate,
+  GivePredicateType,
+
   // Files and trees
   CheckPath,
   TakeTree,

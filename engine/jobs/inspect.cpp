@@ -6,10 +6,15 @@
 
 #include "engine/core/signature.h"
 #include "engine/device/key_derivation.h"
+#include "engine/jobs/inspect_envelopes.h"
 #include "engine/keys/passphrase.h"
 #include "engine/keys/sources.h"
 #include "formats/envelopes/checkpoint.h"
+#include "formats/envelopes/cms.h"
+#include "formats/envelopes/jws.h"
 #include "formats/envelopes/signature_file.h"
+#include "formats/envelopes/ssh_signature.h"
+#include "formats/keys/jwk.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/pem.h"
 #include "formats/lists/record.h"
@@ -94,6 +99,8 @@ class Inspector {
 
  private:
   std::vector<Json> describe(Content& content, const std::string& source) {
+    if (looks_like_cms(content.start())) return {describe_cms(algorithms_, content.take_all())};
+    if (looks_like_ssh_signature(content.start())) return {describe_ssh_signature(algorithms_, content.take_all())};
     const Bytes signature = content.is_short() ? decode_signature_file(algorithms_, content.start()) : Bytes();
     if (const std::string names = names_for_signature(algorithms_, signature); !names.empty()) {
       const bool raw = as_text(content.start()).starts_with(as_text(signature));
@@ -103,13 +110,16 @@ class Inspector {
     content.read_first_line();
     SecretBytes start = content.start();
     normalise_text(start);
-    if (const std::string_view bare = trimmed(as_text(start)); bare.starts_with('{')) {
+    const std::string_view bare = trimmed(as_text(start));
+    if (looks_like_token(bare)) return {describe_tokens(algorithms_, bare, content.count_lines(as_text(start)))};
+    if (bare.starts_with('{')) {
       if (std::optional<Json> records = describe_records(bare.substr(0, bare.find('\n')))) {
         (*records)["lines"] = content.count_lines(as_text(start));
         return {std::move(*records)};
       }
       if (holds_checkpoint(bare.substr(0, bare.find('\n')))) return {describe_seal(content.take_all())};
-      if (!content.is_short() || is_utf8(bare)) return {describe_bundle_or_proof(content.take_all())};
+      const bool is_jwk = looks_like_jwk(bare) && bare.find(R"("payloadType")") == npos;
+      if (!is_jwk && (!content.is_short() || is_utf8(bare))) return {describe_bundle_or_proof(content.take_all())};
     }
     if (const auto foreign = foreign_signature(signature)) throw InputError(fmt::format("it is {}", *foreign));
     std::vector<Json> keys;
@@ -188,6 +198,10 @@ class Inspector {
   }
 
   Json describe_bundle(const DsseEnvelope& envelope) const {
+    if (std::optional<Json> other = describe_other_envelope(envelope)) {
+      (*other)["signatures"] = describe_signatures(envelope);
+      return std::move(*other);
+    }
     const Statement statement = parse_statement(envelope);
     Json description = {{"type", "bundle"},
                         {"created", statement.created},

@@ -1,4 +1,4 @@
-// Says what a key, a signature, a bundle or a file of signed records holds. It verifies nothing.
+// Says what a key, a signature, an envelope or a file of signed records holds. It verifies nothing.
 #pragma once
 
 #include <string>

@@ -10,7 +10,9 @@
 #include "engine/device/host_block.h"
 #include "engine/jobs/run/plan.h"
 #include "engine/keys/passphrase.h"
+#include "formats/keys/jwk.h"
 #include "formats/keys/keys.h"
+#include "formats/keys/openssh.h"
 #include "formats/keys/pem.h"
 
 namespace pqsign {
@@ -172,6 +174,22 @@ class KeyMaker {
   std::string first_id_;
 };
 
+std::string public_text(const Keyring& ring, ExportPublicKeys::Form form) {
+  std::vector<PublicKeyView> keys;
+  keys.reserve(ring.keys().size());
+  for (const KnownKey& key : ring.keys()) keys.push_back({key.key.algorithm, key.key.public_key});
+  if (form == ExportPublicKeys::Form::Jwk) return write_public_jwks(keys);
+  SecretBytes text;
+  for (const PublicKeyView& key : keys) {
+    if (form == ExportPublicKeys::Form::Ssh) {
+      append(text, as_bytes(openssh_public_line(key)));
+    } else {
+      append_pem(text, KeyKind::Public, encode_public_key(key));
+    }
+  }
+  return std::string(as_text(text));
+}
+
 }  // namespace
 
 std::string run(const Environment& environment, const MakeKeys& request) {
@@ -207,11 +225,7 @@ void run(const Environment& environment, const ExportPublicKeys& request) {
   plan.approve();
   Devices devices({}, warnings_to(environment.listener));
   const Keyring ring = load_private_keys(environment, devices, request.keys, KeyUse::Any);
-  SecretBytes text;
-  for (const KnownKey& key : ring.keys()) {
-    append_pem(text, KeyKind::Public, encode_public_key({key.key.algorithm, key.key.public_key}));
-  }
-  output.write_whole(as_text(text));
+  output.write_whole(public_text(ring, request.form));
 }
 
 }  // namespace pqsign

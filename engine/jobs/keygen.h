@@ -26,9 +26,12 @@ struct SaveKeys {
 
 void run(const Environment& environment, const SaveKeys& request);
 
-// Writes the public halves of private keys, as PEM.
+// Writes the public halves of private keys.
 struct ExportPublicKeys {
+  enum class Form { Pem, Ssh, Jwk };
+
   PrivateKeySources keys;
+  Form form = Form::Pem;
 };
 
 void run(const Environment& environment, const ExportPublicKeys& request);

@@ -1,6 +1,7 @@
 // The parts that the requests of several jobs have in common.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -60,12 +61,23 @@ struct SignaturePlace {
   std::string path;
 };
 
+// The envelope in which a signature is made and kept.
+struct Format {
+  enum class Kind { Raw, Cms, Ssh, Jws };
+
+  Kind kind = Kind::Raw;
+  OptionalPath certificate;                       // to sign CMS: the signer's, and then any chain
+  std::optional<std::string> ssh_namespace;       // by default, "file"
+  std::map<std::string, std::string> jws_header;  // members besides alg and kid
+};
+
 // What, besides an item's bytes, goes into its signature.
 struct Mode {
   std::optional<std::string> context;
   bool context_from_records = false;
   const DigestAlgorithm* prehash = nullptr;
   bool external_mu = false;
+  Format format;
 };
 
 }  // namespace pqsign

@@ -33,9 +33,11 @@ struct SignBundle {
   Mode mode;
   FileSelection files;
   std::string bundle;
-  bool add = false;  // check the files against the bundle that is there, and sign it too
+  bool add = false;                           // check the files against the bundle that is there, and sign it too
+  std::optional<std::string> predicate_type;  // in place of ours
 
   // For a new bundle.
+  OptionalPath predicate;  // a JSON object of that type, in place of `meta` and `created`
   Meta meta;
   const DigestAlgorithm* digest = nullptr;  // by default, one as strong as the keys
   std::optional<int64_t> created;           // in seconds since 1970; by default, now

@@ -36,6 +36,7 @@ struct VerifyBundle {
   FileSelection files;
   Allowances allowances;
   std::string bundle;
+  std::optional<std::string> predicate_type;  // accepted in place of ours
 };
 
 // The same for a checksum list that has a signature of its own.

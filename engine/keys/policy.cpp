@@ -43,9 +43,13 @@ std::optional<Failure> Policy::candidates(const Claim& claim, KeyList& keys) con
 
 std::optional<Failure> Policy::misfit(const Claim& claim, const Algorithm& algorithm) const {
   if (!could_be_signature(algorithm, claim.signature)) {
-    return Failure{Status::Invalid, fmt::format("the signature is {}, but the key is {}, whose signatures have {}",
-                                                describe_signature(algorithms_, claim.signature), algorithm.name,
-                                                signature_form_in_words(algorithm))};
+    return Failure{Status::Invalid,
+                   fmt::format("the signature is {}, but the key is {}, whose signatures have {}",
+                               describe_signature(algorithms_, claim.signature), algorithm.name,
+                               signature_form_in_words(algorithm)),
+                   algorithm_of_signature(algorithms_, claim.signature) != nullptr
+                       ? Hint()
+                       : format_hint(algorithms_, claim.signature)};
   }
   if (const auto reason = other_alg(claim.alg, algorithm)) return Failure{Status::Invalid, *reason};
   return std::nullopt;

@@ -12,6 +12,7 @@ namespace {
 using namespace json_fields;
 
 constexpr std::string_view statement_type = "https://in-toto.io/Statement/v1";
+constexpr std::string_view older_statement_type = "https://in-toto.io/Statement/v0.1";  // its subjects are alike
 constexpr std::string_view predicate_type = "urn:pqsign:release:v1";
 
 std::string fields_other_than(dom::object object, std::initializer_list<std::string_view> known) {
@@ -23,10 +24,10 @@ std::string fields_other_than(dom::object object, std::initializer_list<std::str
   return others;
 }
 
-void expect_type(std::string_view what, std::string_view found, std::string_view wanted) {
+void expect_type(std::string_view what, std::string_view found, std::string_view wanted,
+                 const Hint& hint = "it may be validly signed, but it is not a pqsign release bundle") {
   if (found == wanted) return;
-  throw InputError(fmt::format("its {} is '{}', not '{}'", what, found.substr(0, 200), wanted),
-                   "it may be validly signed, but it is not a pqsign release bundle");
+  throw InputError(fmt::format("its {} is '{}', not '{}'", what, found.substr(0, 200), wanted), hint);
 }
 
 ListedFile parse_subject(dom::object subject) {
@@ -41,6 +42,11 @@ ListedFile parse_subject(dom::object subject) {
   }
   throw InputError(
       fmt::format("the subject '{}' has no well-formed sha512, sha384, sha256 or parallelhash256 digest", file.path));
+}
+
+Statement::Predicate own_predicate(const Statement& statement) {
+  return {std::string(predicate_type),
+          fmt::format(R"({{"meta":{},"created":{}}})", write_meta(statement.meta), json_string(statement.created))};
 }
 
 }  // namespace
@@ -85,17 +91,20 @@ TextBuffer write_envelope(const DsseEnvelope& envelope) {
   return text;
 }
 
-Statement parse_statement(const DsseEnvelope& envelope) {
+Statement parse_statement(const DsseEnvelope& envelope, const std::optional<std::string>& other_type) {
   expect_type("payload type", envelope.payload_type, in_toto_payload_type);
   dom::parser parser;
   const dom::object object = parse_object(parser, envelope.payload, "its payload");
-  expect_type("statement type", member<std::string_view>(object, "_type"), statement_type);
-  expect_type("predicate type", member<std::string_view>(object, "predicateType"), predicate_type);
+  const auto version = member<std::string_view>(object, "_type");
+  if (!other_type || version != older_statement_type) expect_type("statement type", version, statement_type);
+  expect_type("predicate type", member<std::string_view>(object, "predicateType"),
+              other_type ? *other_type : predicate_type, Remedy::GivePredicateType);
 
   Statement statement;
   for (const dom::element subject : member<dom::array>(object, "subject")) {
     statement.subjects.push_back(parse_subject(as<dom::object>(subject, "subject")));
   }
+  if (other_type) return statement;
   const auto predicate = member<dom::object>(object, "predicate");
   statement.created = member<std::string_view>(predicate, "created");
   statement.meta = meta_member(predicate);
@@ -110,8 +119,9 @@ SecretBytes write_statement(const Statement& statement) {
     text += fmt::format(R"({}{{"name":{},"digest":{{"{}":"{}"}}}})", std::exchange(comma, ","),
                         json_string(subject.path), digest.algorithm->name, to_hex(digest.view()));
   }
-  text += fmt::format(R"(],"predicateType":"{}","predicate":{{"meta":{},"created":{}}}}})", predicate_type,
-                      write_meta(statement.meta), json_string(statement.created));
+  const Statement::Predicate own = own_predicate(statement);
+  const Statement::Predicate& predicate = statement.other_predicate ? *statement.other_predicate : own;
+  text += fmt::format(R"(],"predicateType":{},"predicate":{}}})", json_string(predicate.type), predicate.json);
   return {text.begin(), text.end()};
 }
 

@@ -31,17 +31,24 @@ struct DsseEnvelope {
 };
 
 struct Statement {
+  struct Predicate {
+    std::string type;
+    std::string json;
+  };
+
   std::vector<ListedFile> subjects;  // each with a digest; as read, their names are unchecked
   std::map<std::string, std::string> meta;
   std::string created;
+  std::optional<Predicate> other_predicate;  // to be written in place of ours
 };
 
 // Neither looks into the payload. Failures are Errors.
 DsseEnvelope parse_envelope(SecretBytes text);
 TextBuffer write_envelope(const DsseEnvelope& envelope);
 
-// Refuses another payload type, statement type or predicate type.
-Statement parse_statement(const DsseEnvelope& envelope);
+// Refuses another payload type, statement type or predicate type. With `other_type` it wants that in place of ours,
+// and reads the subjects alone.
+Statement parse_statement(const DsseEnvelope& envelope, const std::optional<std::string>& other_type = {});
 SecretBytes write_statement(const Statement& statement);
 
 // RFC 3339, in UTC.

@@ -4,6 +4,9 @@
 
 #include "engine/core/error.h"
 #include "engine/core/signature.h"
+#include "formats/envelopes/cms.h"
+#include "formats/envelopes/jws.h"
+#include "formats/envelopes/ssh_signature.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -55,7 +58,7 @@ Bytes decode_signature_file(Algorithms algorithms, ByteView file) {
     SecretBytes text(file.begin(), file.end());
     normalise_text(text);
     SecretBytes decoded;
-    const bool could_be_text = text.size() > 16 && is_utf8(as_text(text));
+    const bool could_be_text = text.size() > 16 && is_utf8(as_text(text)) && as_text(text).find("-----BEGIN ") == npos;
     if (could_be_text && from_loose_base64(as_text(text), decoded)) return {decoded.begin(), decoded.end()};
   } catch (const Error&) {
     // One raw signature in 32,768 begins like UTF-16.
@@ -71,7 +74,6 @@ Bytes decode_signature_file(Algorithms algorithms, ByteView file) {
 std::optional<std::string_view> foreign_signature(ByteView signature) {
   const std::string_view text = trimmed(as_text(signature));
   if (text.starts_with("-----BEGIN PGP SIGNATURE") || is_openpgp_packet(signature)) return "an OpenPGP (GPG) signature";
-  if (text.starts_with("-----BEGIN SSH SIGNATURE")) return "an OpenSSH signature";
   if (text.starts_with("untrusted comment:")) return "a minisign or signify file";
   if (signature.size() == 3293 || signature.size() == 4595)
     return "as long as one of round 3 Dilithium, which is not ML-DSA";
@@ -82,6 +84,9 @@ std::optional<std::string_view> foreign_signature(ByteView signature) {
 }
 
 std::string describe_signature(Algorithms algorithms, ByteView signature) {
+  if (looks_like_cms(signature)) return "a CMS signature";
+  if (looks_like_ssh_signature(signature)) return "an OpenSSH signature";
+  if (looks_like_token(as_text(signature))) return "a JWS token";
   if (const auto foreign = foreign_signature(signature)) return std::string(*foreign);
   const std::string_view text = trimmed(as_text(signature));
   if (text.starts_with("-----BEGIN ")) return "a PEM file, such as a key";
@@ -91,6 +96,14 @@ std::string describe_signature(Algorithms algorithms, ByteView signature) {
   if (text.starts_with('{') && text.ends_with('}')) return "JSON, such as a bundle (--bundle) or a list (--signatures)";
   if (signature.size() >= largest_signature_file) return "far too long";
   return signature.empty() ? "empty" : fmt::format("{} long", counted(signature.size(), "byte"));
+}
+
+Hint format_hint(Algorithms algorithms, ByteView signature) {
+  if (looks_like_cms(signature)) return Remedy::UseCmsFormat;
+  if (looks_like_ssh_signature(signature)) return Remedy::UseSshFormat;
+  if (looks_like_token(as_text(signature))) return Remedy::UseJwsFormat;
+  if (algorithm_of_signature(algorithms, signature) != nullptr) return Remedy::UseRawFormat;
+  return {};
 }
 
 }  // namespace pqsign

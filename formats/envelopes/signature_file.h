@@ -6,6 +6,7 @@
 
 #include "engine/core/algorithm.h"
 #include "engine/core/bytes.h"
+#include "engine/core/error.h"
 
 namespace pqsign {
 
@@ -28,5 +29,8 @@ std::optional<std::string_view> foreign_signature(ByteView signature);
 
 // What the bytes are, as a noun phrase: "an ml-dsa-44 signature", "an OpenPGP (GPG) signature".
 std::string describe_signature(Algorithms algorithms, ByteView signature);
+
+// If the bytes are a signature in one of pqsign's formats, the request that would read it.
+Hint format_hint(Algorithms algorithms, ByteView signature);
 
 }  // namespace pqsign

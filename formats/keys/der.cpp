@@ -20,7 +20,7 @@ DerElement take_der_element(ByteView& der) {
   der = der.subspan(content - der.data());
   const bool whole = (flags & (failed | open_ended)) == 0;
   const auto tag = static_cast<DerTag>(tag_class | (flags & V_ASN1_CONSTRUCTED) | number);
-  const DerElement element{tag, whole ? der.first(size) : der, whole};
+  const DerElement element{tag, whole ? der.first(size) : der, whole, static_cast<size_t>(size)};
   der = der.subspan(element.content.size());
   return element;
 }

@@ -1,4 +1,4 @@
-// libcrypto's DER calls, over our bytes and with our errors. For the files of this folder.
+// libcrypto's DER calls, over our bytes and with our errors. For the files of this layer.
 #pragma once
 
 #include <fmt/core.h>
@@ -52,13 +52,19 @@ enum class DerTag {
   OctetString = V_ASN1_OCTET_STRING,
   Oid = V_ASN1_OBJECT,
   Sequence = V_ASN1_CONSTRUCTED | V_ASN1_SEQUENCE,
+  Set = V_ASN1_CONSTRUCTED | V_ASN1_SET,
   Context0 = V_ASN1_CONTEXT_SPECIFIC,  // [0] IMPLICIT, of a string
+  Context1 = V_ASN1_CONTEXT_SPECIFIC | 1,
+  Context2 = V_ASN1_CONTEXT_SPECIFIC | 2,
+  Constructed0 = V_ASN1_CONTEXT_SPECIFIC | V_ASN1_CONSTRUCTED,  // [0] EXPLICIT, or of a list
+  Constructed3 = V_ASN1_CONTEXT_SPECIFIC | V_ASN1_CONSTRUCTED | 3,
 };
 
 struct DerElement {
   DerTag tag = DerTag::None;
   ByteView content;    // as much of it as there is
   bool whole = false;  // it states its length, and is not cut short
+  size_t stated_size = 0;
 };
 
 // Takes the next element from the front of `der`. Its tag is None if there is none.

@@ -39,6 +39,9 @@ PrivateKeyParts decode_private_key(Algorithms algorithms, ByteView der);
 // `stored` is the seed or, where the algorithm stores none, the private key followed by the public key.
 SecretBytes encode_private_key(const Algorithm& algorithm, ByteView stored);
 
+// A seed with its public key attached, which whoever reads it will check.
+SecretBytes encode_key_pair(PublicKeyView key, ByteView seed);
+
 // PBES2 with PBKDF2-HMAC-SHA256 and AES-256-CBC.
 SecretBytes encrypt_private_key(ByteView der, ByteView passphrase);
 

@@ -26,19 +26,25 @@ constexpr std::array<NearMiss, 8> near_misses = {{
     {"2.16.840.1.114027.80.", "an early draft's composite of two algorithms"},
 }};
 
+std::string oid_as_text(const ASN1_OBJECT* oid, bool dotted) {
+  std::array<char, 100> text{};
+  OBJ_obj2txt(text.data(), text.size(), oid, dotted ? 1 : 0);
+  return text.data();
+}
+
 }  // namespace
 
+std::string dotted_oid(const ASN1_OBJECT* oid) { return oid_as_text(oid, true); }
+std::string oid_name(const ASN1_OBJECT* oid) { return oid_as_text(oid, false); }
+
 const Algorithm& algorithm_of(Algorithms algorithms, const ASN1_OBJECT* oid) {
-  std::array<char, 100> text{};
-  OBJ_obj2txt(text.data(), text.size(), oid, 1);
-  const std::string_view dotted = text.data();
+  const std::string dotted = dotted_oid(oid);
   if (const Algorithm* algorithm = find_algorithm_by_oid(algorithms, dotted)) return *algorithm;
 
   const auto* known = std::ranges::find_if(near_misses, [&](const NearMiss& miss) {
     return miss.oid.ends_with('.') ? dotted.starts_with(miss.oid) : dotted == miss.oid;
   });
-  OBJ_obj2txt(text.data(), text.size(), oid, 0);  // libcrypto's name for it, if it has one
-  throw KeyError("the key's algorithm is " + std::string(known != near_misses.end() ? known->name : text.data()),
+  throw KeyError("the key's algorithm is " + (known != near_misses.end() ? std::string(known->name) : oid_name(oid)),
                  Remedy::ListAlgorithms);
 }
 

@@ -3,9 +3,16 @@
 
 #include <openssl/asn1.h>
 
+#include <string>
+
 #include "engine/core/algorithm.h"
 
 namespace pqsign {
+
+std::string dotted_oid(const ASN1_OBJECT* oid);
+
+// libcrypto's name for it, if it has one, and else the dotted form.
+std::string oid_name(const ASN1_OBJECT* oid);
 
 // Throws an Error that names any other algorithm.
 const Algorithm& algorithm_of(Algorithms algorithms, const ASN1_OBJECT* oid);

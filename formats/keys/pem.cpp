@@ -12,6 +12,8 @@
 #include "engine/core/owned.h"
 #include "formats/envelopes/signature_file.h"
 #include "formats/keys/der.h"
+#include "formats/keys/jwk.h"
+#include "formats/keys/openssh.h"
 #include "formats/keys/pem_blocks.h"
 #include "formats/keys/pkcs8.h"
 #include "formats/text/text.h"
@@ -32,7 +34,8 @@ constexpr std::array<PemLabel, 6> labels = {{{"PRIVATE KEY", KeyKind::Private},
                                              {"TRUSTED CERTIFICATE", KeyKind::Certificate},
                                              {"X509 CERTIFICATE", KeyKind::Certificate}}};
 
-const char* const make_one = "pqsign reads PKCS#8 and SubjectPublicKeyInfo keys; 'pqsign keygen' makes a pair";
+const char* const make_one =
+    "pqsign reads PKCS#8, SubjectPublicKeyInfo, OpenSSH and JWK keys; 'pqsign keygen' makes a pair";
 
 // Secret stores and JSON write a line break as \n, and a slash as \/.
 SecretBytes without_escapes(std::string_view body) {
@@ -51,10 +54,16 @@ bool is_whole_der(ByteView der) {
 }
 
 // Empty if there is no block, or one of another kind.
-std::vector<KeyObject> read_pem(std::string_view text) {
+std::vector<KeyObject> read_pem(Algorithms algorithms, std::string_view text) {
   std::vector<KeyObject> objects;
   PemBlocks blocks(text);
   while (const auto block = blocks.next()) {
+    if (block->label == openssh_private_label) {
+      SecretBytes bytes;
+      if (!from_loose_base64(as_text(without_escapes(block->body)), bytes)) damaged("OpenSSH key");
+      objects.push_back(read_openssh_private_key(algorithms, bytes));
+      continue;
+    }
     const auto* label = std::ranges::find(labels, block->label, &PemLabel::text);
     if (label == labels.end()) return {};
     SecretBytes& der = objects.emplace_back(KeyObject{label->kind}).der;
@@ -94,7 +103,7 @@ std::string what_it_is(Algorithms algorithms, std::string_view text) {
   const auto has = [&](std::string_view part) { return text.find(part) != npos; };
   if (is_blank(text)) return "it is empty";
   if (has("-----BEGIN PGP")) return "it is OpenPGP (GPG) data, not a key that pqsign can use";
-  if (has("-----BEGIN OPENSSH") || text.starts_with("ssh-")) return "it is an OpenSSH key";
+  if (text.starts_with("ssh-")) return "it is a damaged OpenSSH key";
   if (has("-----BEGIN RSA")) return "it is an RSA key";
   if (has("-----BEGIN EC ")) return "it is an elliptic-curve key";
   if (has(pem_begin)) return "it holds a PEM block that is neither a key nor a certificate";
@@ -112,35 +121,36 @@ std::string what_it_is(Algorithms algorithms, std::string_view text) {
 }
 
 // A text with no BEGIN or END line is no damaged PEM: it may be a key in plain base64.
-std::vector<KeyObject> read_unwrapped(SecretBytes& file) {
+std::vector<KeyObject> read_unwrapped(Algorithms algorithms, SecretBytes& file) {
   std::vector<KeyObject> objects = read_der(file);
   if (!objects.empty()) return objects;
   normalise_text(file);
   const std::string_view text = as_text(file);
-  return text.find(pem_begin) == npos && text.find(pem_end) == npos ? objects : read_pem(text);
+  if (text.find(pem_begin) != npos || text.find(pem_end) != npos) {
+    refuse_openssh_keys_among_pem(text);
+    return read_pem(algorithms, text);
+  }
+  if (looks_like_jwk(text)) return read_jwks(algorithms, text);
+  return has_openssh_public_key(text) ? read_openssh_public_keys(algorithms, text) : objects;
 }
 
 }  // namespace
 
 std::vector<KeyObject> read_key_objects(Algorithms algorithms, SecretBytes file) {
-  std::vector<KeyObject> objects = read_unwrapped(file);
-  if (SecretBytes inner; objects.empty() && from_loose_base64(as_text(file), inner)) objects = read_unwrapped(inner);
+  std::vector<KeyObject> objects = read_unwrapped(algorithms, file);
+  if (SecretBytes inner; objects.empty() && from_loose_base64(as_text(file), inner))
+    objects = read_unwrapped(algorithms, inner);
   if (objects.empty()) throw KeyError(what_it_is(algorithms, as_text(file)), make_one);
   return objects;
 }
 
+KeyObject public_key_object(PublicKeyView key) {
+  const Bytes der = encode_public_key(key);
+  return {KeyKind::Public, {der.begin(), der.end()}};
+}
+
 void append_pem(SecretBytes& out, KeyKind kind, ByteView der) {
-  const std::string_view label = std::ranges::find(labels, kind, &PemLabel::kind)->text;
-  append(out, as_bytes(fmt::format("{}{}{}\n", pem_begin, label, pem_dashes)));
-  TextBuffer digits;
-  digits.hold_secrets();
-  append_base64(digits, der);
-  constexpr size_t line_length = 64;
-  for (size_t at = 0; at < digits.size(); at += line_length) {
-    append(out, as_bytes(digits.view().substr(at, line_length)));
-    out.push_back('\n');
-  }
-  append(out, as_bytes(fmt::format("{}{}{}\n", pem_end, label, pem_dashes)));
+  append_pem_block(out, std::ranges::find(labels, kind, &PemLabel::kind)->text, der);
 }
 
 }  // namespace pqsign

@@ -4,8 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/core/algorithm.h"
-#include "engine/core/secret.h"
+#include "formats/keys/keys.h"
 
 namespace pqsign {
 
@@ -16,9 +15,11 @@ struct KeyObject {
   SecretBytes der;
 };
 
-// Reads DER or PEM, alone or wrapped in base64. PEM may have lost its line breaks, or have them written as "\n". Throws
-// an Error that says what the file is if it holds no key; no message quotes the file.
+// Reads DER, PEM, OpenSSH's files or JWKs, alone or wrapped in base64. PEM may have lost its line breaks, or have them
+// written as "\n". Throws an Error that says what the file is if it holds no key; no message quotes the file.
 std::vector<KeyObject> read_key_objects(Algorithms algorithms, SecretBytes file);
+
+KeyObject public_key_object(PublicKeyView key);
 
 void append_pem(SecretBytes& out, KeyKind kind, ByteView der);
 

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "engine/core/error.h"
+#include "formats/keys/der.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -25,6 +26,36 @@ bool begins_with_key_in_base64(std::string_view text) {
 }
 
 }  // namespace
+
+void append_pem_block(SecretBytes& out, std::string_view label, ByteView bytes, size_t line_length) {
+  append(out, as_bytes(fmt::format("{}{}{}\n", pem_begin, label, pem_dashes)));
+  TextBuffer digits;
+  digits.hold_secrets();
+  append_base64(digits, bytes);
+  for (size_t at = 0; at < digits.size(); at += line_length) {
+    append(out, as_bytes(digits.view().substr(at, line_length)));
+    out.push_back('\n');
+  }
+  append(out, as_bytes(fmt::format("{}{}{}\n", pem_end, label, pem_dashes)));
+}
+
+bool begins_with_pem_block(ByteView file, std::string_view label) {
+  const SecretBytes start = ascii_of(file.first(std::min<size_t>(file.size(), 256)));
+  return trimmed(as_text(start)).starts_with(fmt::format("{}{}{}", pem_begin, label, pem_dashes));
+}
+
+SecretBytes only_pem_block(ByteView file, std::string_view label, std::string_view what) {
+  const std::string first = fmt::format("{}{}{}", pem_begin, label, pem_dashes);
+  const std::string last = fmt::format("{}{}{}", pem_end, label, pem_dashes);
+  SecretBytes text(file.begin(), file.end());
+  normalise_text(text);
+  std::string_view body = trimmed(as_text(text));
+  if (body.size() < first.size() + last.size() || !body.starts_with(first) || !body.ends_with(last)) damaged(what);
+  body = body.substr(first.size(), body.size() - first.size() - last.size());
+  SecretBytes bytes;
+  if (body.find(pem_dashes) != npos || !from_loose_base64(body, bytes)) damaged(what);
+  return bytes;
+}
 
 PemBlocks::PemBlocks(std::string_view text)
     : text_(text), one_line_(trimmed(text).find_first_of("\r\n") == npos), rest_(text) {}

@@ -1,14 +1,24 @@
-// Finds the PEM blocks (RFC 7468) of a text that people edit, and that secret stores fold into one line.
+// Writes PEM blocks (RFC 7468), and finds those of a text that people edit, and that secret stores fold into one line.
 #pragma once
 
 #include <optional>
 #include <string_view>
+
+#include "engine/core/secret.h"
 
 namespace pqsign {
 
 inline constexpr std::string_view pem_begin = "-----BEGIN ";
 inline constexpr std::string_view pem_end = "-----END ";
 inline constexpr std::string_view pem_dashes = "-----";
+
+void append_pem_block(SecretBytes& out, std::string_view label, ByteView bytes, size_t line_length = 64);
+
+// Whether the file, however it was saved, begins with a block of that label.
+bool begins_with_pem_block(ByteView file, std::string_view label);
+
+// The bytes of a file that holds one such block, and nothing else. Throws Error, which says that `what` is damaged.
+SecretBytes only_pem_block(ByteView file, std::string_view label, std::string_view what);
 
 // Other text may stand between the blocks. A block is passed over if it begins in a comment: one that #, // or ; starts
 // and the line ends, or one within /* */ or <!-- -->.

@@ -113,4 +113,12 @@ SecretBytes encode_private_key(const Algorithm& algorithm, ByteView stored) {
   return to_der<SecretBytes>(i2d_PKCS8_PRIV_KEY_INFO, pkcs8.get());
 }
 
+SecretBytes encode_key_pair(PublicKeyView key, ByteView seed) {
+  const SecretBytes alone = encode_private_key(*key.algorithm, seed);
+  const Owned<OneAsymmetricKey, OneAsymmetricKey::release> container(
+      parse_whole(OneAsymmetricKey::parse, OneAsymmetricKey::release, alone, "private key"));
+  container->set_public_key(key.key);
+  return to_der<SecretBytes>(OneAsymmetricKey::encode, container.get());
+}
+
 }  // namespace pqsign

@@ -80,15 +80,6 @@ bool is_text_private_key(std::string_view text) {
          (follows(text, R"("d")", begins_json_string) || follows(text, R"("priv")", begins_json_string));
 }
 
-// Unlike normalise_text, this takes UTF-16 that is cut short, or has no byte-order mark. Only ASCII matters here.
-SecretBytes ascii_of(ByteView file) {
-  const std::string_view text = as_text(file);
-  SecretBytes ascii;
-  append(ascii, as_bytes(has_utf16_mark(text) ? text.substr(2) : without_marks(text)));
-  std::erase(ascii, 0);
-  return ascii;
-}
-
 bool is_unwrapped_private_key(ByteView bytes, ByteView ascii) {
   return is_der_private_key(bytes) || is_openpgp_secret_key(bytes) || is_text_private_key(as_text(ascii));
 }

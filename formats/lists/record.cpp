@@ -7,6 +7,7 @@
 #include <array>
 
 #include "engine/core/error.h"
+#include "formats/envelopes/jws.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -112,6 +113,7 @@ class RecordParser::Implementation {
   const char* in_line(const char* parsed) const { return line_.data() + (parsed - parsed_.data()); }
 
   [[noreturn]] void refuse_other_than_object(std::string_view text) const {
+    if (looks_like_token(text)) throw InputError("the line is a JWS token, not a JSON object", Remedy::UseJwsFormat);
     if (!text.starts_with('[')) throw InputError("the line is not a JSON object", shape_hint(use_));
     const std::string_view elements = trimmed(text.substr(1));
     throw InputError("the line is a JSON array, not an object",

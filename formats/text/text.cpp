@@ -100,6 +100,14 @@ std::string_view without_marks(std::string_view text) {
   return text;
 }
 
+SecretBytes ascii_of(ByteView file) {
+  const std::string_view text = as_text(file);
+  SecretBytes ascii;
+  append(ascii, as_bytes(has_utf16_mark(text) ? text.substr(2) : without_marks(text)));
+  std::erase(ascii, 0);
+  return ascii;
+}
+
 void normalise_text(SecretBytes& text) {
   if (as_text(text).starts_with(utf8_mark)) text.erase(text.begin(), text.begin() + utf8_mark.size());
   if (has_utf16_mark(as_text(text))) text = from_utf16(text);

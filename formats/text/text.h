@@ -44,6 +44,9 @@ std::string_view without_marks(std::string_view text);
 // Drops a byte-order mark, and turns UTF-16 that has one into UTF-8. Anything else is left as it is.
 void normalise_text(SecretBytes& text);
 
+// Unlike normalise_text, this takes UTF-16 that is cut short, or has no byte-order mark. Only ASCII matters here.
+SecretBytes ascii_of(ByteView file);
+
 // With its quotes, and as escape_controls leaves it. Bytes that are not UTF-8 become U+FFFD.
 std::string json_string(std::string_view text);
 

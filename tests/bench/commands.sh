@@ -3,7 +3,8 @@
 # Usage: tests/bench/commands.sh DIRECTORY PART...   with pqsign in DIRECTORY; each PART is a function below
 set -euo pipefail
 PATH=$(cd "$1" && pwd):$PATH
-: "${OPENSSL:=openssl}"
+: "${OPENSSL:=openssl}" "${PYTHON:=python3}"
+tests=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 cd "$work"
@@ -151,6 +152,43 @@ slhdsa() {
   for device in auto cuda cpu; do
     timed "  1,000 files: $device" 2 pqsign sign -q -k slh.key --device $device --batch manifest
   done
+}
+
+cms_loop() {
+  while read -r file; do
+    "$OPENSSL" cms -sign -binary -md sha512 -signer key.crt -inkey key.key -outform DER -in "$file" -out "$file.ossl"
+  done < <(head -n 1000 manifest)
+}
+
+cms() {
+  make_files 10000
+  "$OPENSSL" req -x509 -key key.key -subj /CN=bench -out key.crt
+  timed "10,000 files, one thread: sign" 3 pqsign sign -q -k key.key --threads 1 --batch manifest
+  timed "  as CMS" 3 pqsign sign -q -k key.key --threads 1 --batch manifest --format cms --cert key.crt
+  timed "  verify" 3 pqsign verify -q -p key.pub --threads 1 --batch manifest
+  timed "  as CMS" 3 pqsign verify -q -p key.pub --threads 1 --batch manifest --format cms
+  timed "1,000 files: a loop of openssl cms -sign" 1 cms_loop
+}
+
+jwcrypto() { head -n 5000 "$3" | "$PYTHON" "$tests/cli/jws_peer.py" "$1" "$2"; }
+
+jws() {
+  make_records 50000
+  local one=(-q --threads 1 --device cpu)
+  "$PYTHON" "$tests/cli/jws_peer.py" keygen ML-DSA-65 jwk
+  pqsign sign -q -k jwk.key --jsonl records -o signed
+  pqsign sign -q -k jwk.key --format jws --lines records -o tokens
+  timed "50,000 records, one thread: sign" 3 pqsign sign "${one[@]}" -k jwk.key --jsonl records
+  timed "  as JWS" 3 pqsign sign "${one[@]}" -k jwk.key --format jws --lines records
+  timed "  verify" 3 pqsign verify "${one[@]}" -p jwk.pub --jsonl signed
+  timed "  as JWS" 3 pqsign verify "${one[@]}" -p jwk.pub --format jws --lines tokens
+  timed "5,000 tokens: jwcrypto signs" 1 jwcrypto sign jwk.key records
+  timed "  and verifies" 1 jwcrypto verify jwk.pub tokens
+}
+
+jws_on_gpu() {
+  make_records 20000000
+  timed "20 million tokens: sign to /dev/null" 2 pqsign sign -q -k key.key --device cuda --format jws --lines records
 }
 
 for part in "${@:2}"; do "$part"; done

@@ -8,6 +8,8 @@
 #include <sstream>
 
 #include "engine/core/error.h"
+#include "engine/schemes/table.h"
+#include "formats/keys/pem.h"
 #include "formats/lists/record.h"
 #include "formats/text/text.h"
 
@@ -108,6 +110,18 @@ TEST_F(Secrets, NoneIsLeftOfAKemRecordUnderAnyKernel) {
     }
   }
   simdjson::get_active_implementation() = usual;
+}
+
+// The seed has a digit too many, so it is refused once it has been decoded.
+TEST_F(Secrets, NoneIsLeftOfAJwk) {
+  const std::string jwk =
+      R"({"kty":"AKP","alg":"ML-DSA-44","pub":")" + std::string(1750, 'A') + R"(","priv":")" + place;
+  for (const std::string& file : {jwk + R"("})", R"({"keys":[)" + jwk + R"("}]})", jwk}) {
+    SecretBytes text(file.begin(), file.end());
+    plant(text, 1);
+    EXPECT_THROW(read_key_objects(builtin_algorithms(), std::move(text)), Error);
+    EXPECT_FALSE(left_behind(1)) << file.substr(file.size() - 4);
+  }
 }
 
 TEST_F(Secrets, NoneIsLeftOfAFileInUtf16) {

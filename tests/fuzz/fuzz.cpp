@@ -5,10 +5,16 @@
 
 #include "engine/core/key.h"
 #include "engine/schemes/table.h"
+#include "formats/envelopes/attestation.h"
 #include "formats/envelopes/bundle.h"
+#include "formats/envelopes/cms.h"
+#include "formats/envelopes/cms_writer.h"
+#include "formats/envelopes/jws.h"
 #include "formats/envelopes/signature_file.h"
+#include "formats/envelopes/ssh_signature.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/pem.h"
+#include "formats/keys/pem_blocks.h"
 #include "formats/lists/names.h"
 #include "formats/lists/record.h"
 #include "formats/text/text.h"
@@ -86,6 +92,45 @@ void fuzz_signature(const SecretBytes& input) {
   }
 }
 
+// As a signature or else as certificates, with which we must write a signature that we can read.
+void fuzz_cms(const SecretBytes& input) {
+  could_be_signed_attributes(ByteView(input).first(std::min<size_t>(input.size(), 32)), input.size());
+  if (looks_like_cms(input)) return void(parse_cms(builtin_algorithms(), input));
+  const CmsWriter writer(builtin_algorithms(), input);
+  const Digest digest{&CmsWriter::digest()};
+  const Bytes attributes = writer.signed_attributes(digest);
+  require(could_be_signed_attributes(ByteView(attributes).first(32), attributes.size()));
+  const CmsSigner signer = parse_cms(builtin_algorithms(), writer.signed_data(attributes, input)).signers.at(0);
+  require(signer.signed_attributes == attributes && std::ranges::equal(signer.signature, input));
+}
+
+// Few changes to base64 would reach what it holds, so bare bytes are wrapped here.
+void fuzz_ssh(const SecretBytes& input) {
+  const bool is_key = as_text(input).starts_with("openssh-key");
+  SecretBytes text;
+  append_pem_block(text, is_key ? "OPENSSH PRIVATE KEY" : "SSH SIGNATURE", input);
+  if (is_key) return fuzz_keys(text);
+  parse_ssh_signature(builtin_algorithms(), looks_like_ssh_signature(input) ? input : text);
+}
+
+void fuzz_jws(const SecretBytes& input) {
+  TextBuffer encoded;
+  if (Bytes bytes; from_base64url(as_text(input), bytes)) {
+    append_base64url(encoded, bytes);
+    require(encoded.view() == as_text(input));
+  }
+  if (looks_like_token(as_text(input))) return;
+  encoded.truncate(0);
+  append_base64url(encoded, input);
+  require(nlohmann::json::accept(parse_jws_header(encoded.view()).json));
+}
+
+void fuzz_attestation(const SecretBytes& input) {
+  outline_statement({std::string(in_toto_payload_type), input});
+  const Statement statement{.other_predicate = Statement::Predicate{"urn:x:y", parse_predicate(input)}};
+  require(outline_statement({std::string(in_toto_payload_type), write_statement(statement)}).has_value());
+}
+
 void fuzz_lines(const SecretBytes& input) {
   require(test::reader_splits_plainly(as_text(input), 1 + input.size() % 7, LineReader::Reading::Parallel,
                                       {0, 1 + input.size() % 3}));
@@ -103,6 +148,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
           {"record", fuzz_record},
           {"bundle", fuzz_bundle},
           {"signature", fuzz_signature},
+          {"cms", fuzz_cms},
+          {"ssh", fuzz_ssh},
+          {"jws", fuzz_jws},
+          {"attestation", fuzz_attestation},
           {"lines", fuzz_lines},
           {"ciphertext", fuzz_ciphertext},
       }

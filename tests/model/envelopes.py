@@ -63,6 +63,7 @@ class Envelope:
     signature_kind = None  # of the file that it writes for each item, if it does
     confines = False  # whether a named item must lie within the root
     has_policy = False  # several keys, --meta, --threshold and --require
+    skips_blank_lines = False  # in verifying --lines
     names_files = False  # it is a signed list of names: --allow-extra and --ignore-missing, and no shards
 
     def option(self, job):
@@ -71,6 +72,9 @@ class Envelope:
     def format_words(self, world, job):
         """What else selects it, such as --format."""
         return []
+
+    def stock_up(self, folder):
+        """Puts whatever else it needs beside the keys."""
 
     def named_outputs(self, job):
         """What signing writes, apart from the items' signature files."""
@@ -128,6 +132,61 @@ class Mirrored(Beside):
 
     def signature_file(self, job, item):
         return job.at(job.envelope_path) / (item.name + self.suffix)
+
+
+class OneSigner(Beside):
+    """A signature file that says whose it is, and that no other key's may replace."""
+
+    def may_replace(self, world, job, older):
+        return older in world.claims and world.claims[older].key == job.keys[0]
+
+
+def sequence(content):
+    return b"\x30\x82" + len(content).to_bytes(2, "big") + content
+
+
+def pem(label, content):
+    return b"-----BEGIN %s-----\n%s-----END %s-----\n" % (label, base64.encodebytes(content), label)
+
+
+def within_pem(text):
+    return base64.b64decode(b"".join(text.splitlines()[1:-1]))
+
+
+class Cms(OneSigner):
+    algorithms = ("ml-dsa-44", "ml-dsa-44-ed25519", "falcon-512")
+    suffix = ".p7s"
+    signature_kind = "cms"
+    example = ("--format=cms", "--cert=unused.crt", "old", "-o")
+
+    def stock_up(self, folder):
+        """The certificates differ in their keys alone, so only those can tell one signer from another."""
+        for path in list(folder.glob("*.pub")):
+            fields = b"\x02\x01\x01" + 4 * sequence(b"") + within_pem(path.read_bytes())
+            path.with_suffix(".crt").write_bytes(pem(b"CERTIFICATE", sequence(sequence(fields))))
+
+    def format_words(self, world, job):
+        return ["--format=cms"] + [f"--cert={world.keys / job.keys[0]}.crt"] * job.signing
+
+    def damage(self, rng, content):
+        """Nothing vouches for the certificates, so a flip is among the last bytes: attributes, or the signature."""
+        return rng.choice([content[:-700] + flipped(rng, content[-700:]), content[:-1], content + b"x", b""])
+
+
+class MirroredCms(Mirrored, Cms):
+    pass
+
+
+class Ssh(OneSigner):
+    algorithms = ("ml-dsa-44-ed25519",)
+    signature_kind = "ssh"
+    example = ("--format=ssh", "old", "-o")
+
+    def format_words(self, world, job):
+        return ["--format=ssh"]
+
+    def damage(self, rng, content):
+        return rng.choice([pem(b"SSH SIGNATURE", flipped(rng, within_pem(content))), content[:-2], content + b"x", b""])
 
 
 class SignatureList(Envelope):
@@ -210,6 +269,37 @@ class SignedRecords(SignatureList):
     def verify(self, world, job, items, all_items):
         records = [parse_record(line) for line in split_lines(read(job.at(job.source_path)))]
         return Findings({i.name: holds(world, job, signature_in(records[i.name - 1]), i.message) for i in items})
+
+
+class Tokens(SignedRecords):
+    """JWS. A token holds its own message, so what it claims is only its key."""
+
+    sources = ("lines",)
+    algorithms = ("ml-dsa-44",)
+    kind = "tokens"
+    example = ("--format=jws", "--lines", "old", "-o")
+    skips_blank_lines = True
+
+    def format_words(self, world, job):
+        return ["--format=jws"]
+
+    def learn(self, world, job, signed, complete):
+        if not signed and not complete:
+            return
+        tokens = split_lines(read(job.at(job.envelope_path)))
+        if [base64.urlsafe_b64decode(token.split(b".")[1] + b"==") for token in tokens] != [i.message for i in signed]:
+            raise Disagreement("the payloads are not the lines of the input")
+        for token in tokens:
+            note(world, token, Claim(job.keys[0], token))
+
+    def verify(self, world, job, items, all_items):
+        return Findings({item.name: holds(world, job, item.message, item.message) for item in items})
+
+    def damage(self, rng, content):
+        lines = split_lines(content)
+        chosen = rng.randrange(len(lines))
+        lines[chosen] = flipped(rng, lines[chosen])
+        return b"".join(line + b"\n" for line in lines)
 
 
 class SignedNames(Envelope):
@@ -316,6 +406,16 @@ class Bundle(SignedNames):
         return json.dumps(bundle).encode()
 
 
+class Attestation(Bundle):
+    has_policy = False
+
+    def stock_up(self, folder):
+        (folder / "predicate").write_text('{"meta":{}}')
+
+    def format_words(self, world, job):
+        return ["--predicate-type=urn:model:claim"] + [f"--predicate={world.keys / 'predicate'}"] * job.signing
+
+
 class Sums(SignedNames):
     """For verifying only: the list is written as sha256sum would, and signed as any file is."""
 
@@ -335,3 +435,4 @@ class Sums(SignedNames):
 
 
 ENVELOPES = (Beside(), Mirrored(), SignatureList(), SignedRecords(), Bundle(), Sums())
+ENVELOPES += (Cms(), MirroredCms(), Ssh(), Tokens(), Attestation())

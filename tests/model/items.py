@@ -106,7 +106,8 @@ def parse_record(line):
 def stream_items(job):
     lines = enumerate(split_lines(read(job.at(job.source_path))), start=1)
     if job.source == "lines":
-        return [Item(number, line) for number, line in lines]
+        skips_blank = job.envelope.skips_blank_lines and not job.signing
+        return [Item(number, line) for number, line in lines if line.strip() or not skips_blank]
     messages = [(number, parse_record(line).get("message")) for number, line in lines if line.strip()]
     return [Item(number, None if text is None else text.encode()) for number, text in messages]
 

@@ -30,17 +30,19 @@ class Stock:
         for envelope in envelopes:
             for algorithm in envelope.algorithms:
                 if algorithm not in self.key_files:
-                    self.make_keys(folder / algorithm, algorithm)
+                    self.make_keys(folder / algorithm, algorithm, envelopes)
         for envelope in envelopes:
             self.make_older(folder / envelope.algorithms[0], envelope)
 
     def run(self, folder, *words):
         subprocess.run([self.pqsign, *words, "-q", "--device=cpu"], cwd=folder, check=True)
 
-    def make_keys(self, folder, algorithm):
+    def make_keys(self, folder, algorithm, envelopes):
         folder.mkdir()
         for key in (*KEYS, "unused"):
             self.run(folder, "keygen", "--alg", algorithm, "-o", key)
+        for envelope in envelopes:
+            envelope.stock_up(folder)
         self.key_files[algorithm] = {path.name: path.read_bytes() for path in folder.iterdir()}
 
     def make_older(self, folder, envelope):

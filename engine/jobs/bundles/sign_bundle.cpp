@@ -9,6 +9,7 @@
 #include "engine/jobs/files/file_source.h"
 #include "engine/jobs/run/mode.h"
 #include "engine/jobs/sign.h"
+#include "formats/envelopes/attestation.h"
 #include "formats/lists/names.h"
 #include "formats/text/text.h"
 
@@ -119,6 +120,11 @@ class SignBundleJob {
     PlannedOutput& output = job_.plan().add_output(request_.bundle, {"the bundle", objection});
     FileList::plan(job_.plan(), request_.files);
     job_.plan().add_keys(request_.keys);
+    if (request_.predicate) job_.plan().add_input(*request_.predicate, "the predicate");
+    if (request_.predicate_type) check_other_predicate_type(*request_.predicate_type);
+    if (!request_.add && request_.predicate_type.has_value() != request_.predicate.has_value()) {
+      throw RequestError("a predicate and its type are given together", Remedy::GivePredicate);
+    }
     if (request_.add && Output::is_live(request_.bundle)) {
       throw RequestError("a signature can be added only to a bundle in a regular file");
     }
@@ -130,6 +136,7 @@ class SignBundleJob {
   DsseEnvelope new_envelope(std::optional<FileList>& list) {
     Statement statement{std::vector<ListedFile>(list->files.size()), request_.meta,
                         format_time(request_.created.value_or(std::time(nullptr)))};
+    if (request_.predicate) statement.other_predicate = {*request_.predicate_type, read_predicate(*request_.predicate)};
     const DigestAlgorithm& digest = choose_digest(request_.digest, keys_->ring(), job_.environment().listener);
     if (&digest != &parallelhash256()) suggest_parallel_digest(job_, list->files);
     drive_files(job_, list->root, list->files, Hashing::OneAtATime,
@@ -140,11 +147,16 @@ class SignBundleJob {
     return {std::string(in_toto_payload_type), write_statement(statement)};
   }
 
+  std::string read_predicate(const std::string& path) const {
+    SecretBytes text = File::open_input(path, &job_.cancellation()).read_all(largest_bundle);
+    return concerning(input_name(path), [&] { return parse_predicate(std::move(text)); });
+  }
+
   DsseEnvelope checked_envelope(const FileList& given) {
     const std::string& path = request_.bundle;
     SecretBytes text = File::open_input(path, &job_.cancellation()).read_all(largest_bundle);
     DsseEnvelope envelope = concerning(path, [&] { return parse_envelope(std::move(text)); });
-    Statement statement = concerning(path, [&] { return parse_statement(envelope); });
+    Statement statement = concerning(path, [&] { return parse_statement(envelope, request_.predicate_type); });
     for (const auto& [name, value] : statement.meta) {
       job_.environment().listener.info(fmt::format("the bundle says {}={}", name, value));
     }

@@ -2,10 +2,10 @@
 // whose signature was checked.
 #include "engine/jobs/bundles/dsse_signing.h"
 #include "engine/jobs/bundles/release.h"
-#include "engine/jobs/files/raw_envelope.h"
+#include "engine/jobs/files/file_check.h"
 #include "engine/jobs/files/signature_files.h"
 #include "engine/jobs/run/mode.h"
-#include "engine/keys/signer_search.h"
+#include "formats/envelopes/attestation.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -37,7 +37,8 @@ void verify_bundle(Job& job, const VerifyBundle& request, const FileList& given,
 
   Statement statement;
   try {
-    statement = concerning(source, [&] { return parse_statement(std::exchange(envelope, {})); });
+    statement =
+        concerning(source, [&] { return parse_statement(std::exchange(envelope, {}), request.predicate_type); });
   } catch (const Error&) {
     if (!objections.empty()) job.ledger().judge_policy(source, objections, Ledger::Items::Unknown);
     throw;
@@ -45,6 +46,7 @@ void verify_bundle(Job& job, const VerifyBundle& request, const FileList& given,
   std::ranges::move(policy.objections_to_values(statement.meta), std::back_inserter(objections));
   job.ledger().judge_policy(source, objections, Ledger::Items::Follow);
   job.ledger().remark(counted(signers.size(), "trusted key") + " signed the bundle");
+  if (request.predicate_type) job.ledger().remark("the predicate was not checked");
   check_release(job, {source, std::move(statement.subjects), signers.front()->id}, given,
                 rules_of(request.files, request.allowances));
 }
@@ -54,24 +56,16 @@ void verify_sums(Job& job, const VerifySums& request, const FileList& given, con
   const std::string source = input_name(request.sums);
   std::optional<SecretBytes> text = read_signed_text(job, request.sums, largest_manifest);
   if (!text) return;
-  const std::optional<Bytes> signature = read_signature_file(
+  std::optional<Bytes> signature = read_signature_file(
       envelope, signature_path, request.signature ? Pipes::Awaited : Pipes::NotAwaited, job.cancellation());
-  if (!signature) {
-    return job.ledger().fail_now({source},
-                                 {Status::Missing, "the signature is missing: there is no " + signature_path});
-  }
-
-  const Claim claim{*signature};
-  KeyList signers;
-  if (const auto failure = policy.candidates(claim, signers)) return job.ledger().fail_now({source}, *failure);
-  const ByteView whole = *text;
-  signers = find_signers(job.devices(), policy.trusted(), {framing_of(request.mode), {&whole, 1}, {&claim, 1}});
-  if (signers.empty()) return job.ledger().fail_now({source}, signature_mismatch());
+  if (!signature) return job.ledger().fail_now({source}, missing_signature(envelope, signature_path));
+  const Verdicts::Verdict verdict = check_text(job, envelope, policy, *text, std::move(*signature));
+  if (verdict.failure) return job.ledger().fail_now({source}, *verdict.failure);
+  job.ledger().remark(std::string(envelope.unchecked()));
 
   std::vector<ListedFile> listed =
       concerning(source, [&] { return parse_manifest(std::move(*text), ManifestFormat::Sums); });
-  check_release(job, {source, std::move(listed), signers.front()->id}, given,
-                rules_of(request.files, request.allowances));
+  check_release(job, {source, std::move(listed), verdict.key_id}, given, rules_of(request.files, request.allowances));
 }
 
 }  // namespace
@@ -82,6 +76,7 @@ Outcome run(const Environment& environment, const JobSettings& settings, const V
     FileList::plan(job.plan(), request.files);
     job.plan().add_public_keys(request.trust.keys);
     job.plan().add_public_keys(request.requirements.keys);
+    if (request.predicate_type) check_other_predicate_type(*request.predicate_type);
 
     const FileList given(job, request.files, {.examined = false});
     const Policy policy(environment, request.trust, request.requirements);
@@ -93,7 +88,7 @@ Outcome run(const Environment& environment, const JobSettings& settings, const V
 
 Outcome run(const Environment& environment, const JobSettings& settings, const VerifySums& request) {
   return Job::run("verify", environment, settings, [&](Job& job) {
-    const std::unique_ptr<FileEnvelope> envelope = raw_envelope(environment, request.mode);
+    const std::unique_ptr<FileEnvelope> envelope = file_envelope(environment, request.mode);
     const std::string signature_path = request.signature.value_or(request.sums + std::string(envelope->extension()));
     job.plan().add_signature_input(request.sums, "the checksum list");
     job.plan().add_signature_input(signature_path, "the signature");

@@ -12,9 +12,7 @@ class FileCheck {
 
   // Before the file is read. `claim` says what else is known of the signature. Throws Error.
   std::optional<Failure> ask(FileTask& task, Bytes stored, Claim claim) {
-    stored_ = std::move(stored);
-    claim.signature = stored_;
-    return opening_->ask(task, claim);
+    return opening_->ask(task, std::move(stored), claim);
   }
 
   // After it has been read, or has failed.
@@ -30,7 +28,9 @@ class FileCheck {
 
  private:
   std::unique_ptr<FileEnvelope::Opening> opening_;
-  Bytes stored_;
 };
+
+// The same for a text that is already in memory, such as a checksum list.
+Verdicts::Verdict check_text(Job& job, const FileEnvelope& envelope, const Policy& policy, ByteView text, Bytes stored);
 
 }  // namespace pqsign

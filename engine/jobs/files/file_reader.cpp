@@ -27,6 +27,23 @@ void FileTask::reset(const InputFile& input) {
   digests.clear();
   failure = input.failure();
   bytes = 0;
+  start = {};
+}
+
+void FileTask::keep_start(ByteView next_piece) {
+  start.append(next_piece.first(std::min(next_piece.size(), start_size - start.view().size())));
+}
+
+void FileTask::ask_for(const DigestAlgorithm& algorithm) {
+  if (std::ranges::count(digests, &algorithm, &Digest::algorithm) == 0) digests.push_back({&algorithm});
+}
+
+const Digest& FileTask::digest(const DigestAlgorithm& algorithm) const {
+  return digests.at(std::ranges::find(digests, &algorithm, &Digest::algorithm) - digests.begin());
+}
+
+Failure digest_mismatch(const DigestAlgorithm& algorithm) {
+  return {Status::Invalid, fmt::format("the file has changed: its {} digest does not match", algorithm.name)};
 }
 
 void FileReader::read(std::span<FileTask> tasks) {
@@ -130,6 +147,7 @@ ByteView FileReader::read_piece(Lane& lane) {
   timer_->next(Stage::Read);
   const size_t count = file.is_pipe ? lane.file.read_some(lane.buffer) : lane.file.read_without_waiting(lane.buffer);
   timer_->next(Stage::Hash);
+  if (lane.position == lane.task->start.view().size()) lane.task->keep_start(ByteView(lane.buffer).first(count));
   lane.position += count;
   // A file that has reached its size needs no further read to show its end; one that outgrows it may never end.
   lane.at_end = count == 0 || (!file.is_pipe && file.stamp.size > 0 && lane.position >= file.stamp.size);
@@ -184,8 +202,7 @@ void FileReader::finish_digests(Lane& lane) {
     const Digest found = next_digest();
     if (found.bytes == listed.bytes) continue;
     if (is_untagged(*task.file->details, listed) && matches_other_reading(lane, listed, *found.algorithm)) continue;
-    task.failure = {Status::Invalid,
-                    fmt::format("the file has changed: its {} digest does not match", listed.algorithm->name)};
+    task.failure = digest_mismatch(*listed.algorithm);
     return;
   }
 }

@@ -14,8 +14,18 @@ struct FileTask {
   std::optional<Failure> failure;
   uint64_t bytes = 0;
 
+  static constexpr size_t start_size = 32;
+  ShortBytes<start_size> start;  // the file's first bytes
+
   void reset(const InputFile& input);
+  void keep_start(ByteView next_piece);
+
+  // A digest that is asked for twice is computed once.
+  void ask_for(const DigestAlgorithm& algorithm);
+  const Digest& digest(const DigestAlgorithm& algorithm) const;
 };
+
+Failure digest_mismatch(const DigestAlgorithm& algorithm);
 
 // For one thread. Several files are open at once, one in each Keccak lane.
 class FileReader final : MessageSource {

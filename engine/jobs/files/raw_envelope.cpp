@@ -17,7 +17,7 @@ class RawWrapping final : public FileEnvelope::Wrapping {
   }
 
   Message message(const FileTask& task) override { return Message::hashed(task.hashes[index_]); }
-  ByteView wrap(ByteView signature) override { return signature; }
+  Bytes wrap(ByteView signature) override { return {signature.begin(), signature.end()}; }
 
  private:
   const Mode& mode_;
@@ -29,9 +29,10 @@ class RawOpening final : public FileEnvelope::Opening {
  public:
   RawOpening(const Mode& mode, const Policy& policy) : mode_(mode), policy_(policy) {}
 
-  std::optional<Failure> ask(FileTask& task, const Claim& stored) override {
-    if (auto failure = policy_.candidates(stored, keys_)) return failure;
-    signature_ = stored.signature;
+  std::optional<Failure> ask(FileTask& task, Bytes stored, Claim known) override {
+    signature_ = std::move(stored);
+    known.signature = signature_;
+    if (auto failure = policy_.candidates(known, keys_)) return failure;
     first_ = task.hashes.size();
     const Framing framing = framing_of(mode_, task.file->context());
     for (const KnownKey* key : keys_) task.hashes.emplace_back(key->key, framing, signature_);
@@ -49,7 +50,7 @@ class RawOpening final : public FileEnvelope::Opening {
   const Mode& mode_;
   const Policy& policy_;
   KeyList keys_;
-  ByteView signature_;
+  Bytes signature_;
   size_t first_ = 0;
 };
 
@@ -65,7 +66,7 @@ class RawEnvelope final : public FileEnvelope {
     return std::make_unique<RawOpening>(mode_, policy);
   }
 
-  std::string_view extension() const override { return ".sig"; }
+  std::string_view extension() const override { return sig_extension; }
   bool is_text() const override { return base64_; }
   std::string encode(ByteView stored) const override { return encode_signature_file(stored, base64_); }
 

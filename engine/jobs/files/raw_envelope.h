@@ -6,6 +6,6 @@
 namespace pqsign {
 
 // The arguments must outlive it.
-std::unique_ptr<FileEnvelope> raw_envelope(const Environment& environment, const Mode& mode, bool base64 = false);
+std::unique_ptr<FileEnvelope> raw_envelope(const Environment& environment, const Mode& mode, bool base64);
 
 }  // namespace pqsign

@@ -4,9 +4,9 @@
 
 #include "engine/jobs/files/file_check.h"
 #include "engine/jobs/files/file_source.h"
-#include "engine/jobs/files/raw_envelope.h"
 #include "engine/jobs/files/signature_list.h"
 #include "engine/jobs/files/signature_writer.h"
+#include "engine/jobs/run/mode.h"
 #include "engine/jobs/sign.h"
 #include "formats/text/text.h"
 
@@ -123,8 +123,7 @@ class FileSigner {
     try {
       if (slot.older_is_kept) {
         shared_.writer->keep(*task.file);
-      } else if (const ByteView stored = slot.wrapping->wrap(signer_->signature(slot.ticket));
-                 shared_.writer != nullptr) {
+      } else if (const Bytes stored = slot.wrapping->wrap(signer_->signature(slot.ticket)); shared_.writer != nullptr) {
         shared_.writer->write(*task.file, stored);
       } else {
         write_list_entry({page.records, label}, *slot.key, stored);
@@ -146,7 +145,7 @@ class FileSigner {
 class SignFilesJob {
  public:
   SignFilesJob(Job& job, const SignFiles& request)
-      : job_(job), request_(request), envelope_(raw_envelope(job.environment(), request.mode, request.base64)) {}
+      : job_(job), request_(request), envelope_(file_envelope(job.environment(), request.mode, request.base64)) {}
 
   void run() {
     plan();
@@ -157,6 +156,7 @@ class SignFilesJob {
     keys_.emplace(job_.environment(), job_.devices(), request_.keys);
     job_.set_algorithms(keys_->ring().algorithms());
     envelope_->check_keys(keys_->ring().algorithms());
+    envelope_->prepare_signing(keys_->ring());
     if (keys_->ring().keys().size() > 1) require_key_ids(list);
     if (!list.files.empty() || !list.other_shards.empty()) sign(list);
   }
@@ -172,6 +172,8 @@ class SignFilesJob {
     if (place.kind == Kind::File) output_ = &job_.plan().add_output(place.path, single_signature_kind());
     FileList::plan(job_.plan(), request_.files);
     job_.plan().add_keys(request_.keys);
+    if (const OptionalPath& certificate = request_.mode.format.certificate) job_.plan().add_public_keys({*certificate});
+    if (place.kind == Kind::List) refuse_list_in_format(request_.mode.format);
     if (place.kind == Kind::File && request_.files.names.size() != 1) {
       throw RequestError("a signature file holds the signature of one file");
     }

@@ -24,6 +24,17 @@ std::optional<Bytes> read_signature_file(const FileEnvelope& envelope, const std
   return envelope.decode(file);
 }
 
+Failure missing_signature(const FileEnvelope& envelope, const std::string& path) {
+  Failure failure{Status::Missing, "the signature is missing: there is no " + path};
+  if (!path.ends_with(envelope.extension())) return failure;
+  const bool wants_cms = envelope.extension() == cms_extension;
+  const std::string stem = path.substr(0, path.size() - envelope.extension().size());
+  if (status_of(stem + std::string(wants_cms ? sig_extension : cms_extension))) {
+    failure.hint = wants_cms ? Remedy::UseSigFormats : Remedy::UseCmsFormat;
+  }
+  return failure;
+}
+
 SignatureFiles::SignatureFiles(Job& job, const FileList& list, const SignaturePlace& place,
                                const FileEnvelope& envelope)
     : cancellation_(job.cancellation()), root_(list.root), place_(place), envelope_(envelope) {

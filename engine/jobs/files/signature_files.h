@@ -14,6 +14,9 @@ enum class Pipes { Awaited, NotAwaited };
 std::optional<Bytes> read_signature_file(const FileEnvelope& envelope, const std::string& path, Pipes pipes,
                                          const Cancellation& cancellation);
 
+// It says so if another format's file is there.
+Failure missing_signature(const FileEnvelope& envelope, const std::string& path);
+
 // Any thread may use it.
 class SignatureFiles {
  public:

@@ -58,7 +58,9 @@ class SignatureList::Indexer {
       try {
         found_.push_back({key_of(parser_.parse(chunk[line])), chunk.offset_in_input(line), line.size, false});
       } catch (const Error& error) {
-        list_.job_.failed(page, {list_.name_, line.number}, {Status::Error, error.what(), Remedy::GiveSignatureList});
+        const Remedy remedy =
+            error.hint() == Hint(Remedy::UseJwsFormat) ? Remedy::UseJwsFormat : Remedy::GiveSignatureList;
+        list_.job_.failed(page, {list_.name_, line.number}, {Status::Error, error.what(), remedy});
       }
     }
     const std::lock_guard lock(mutex_);

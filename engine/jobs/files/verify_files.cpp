@@ -2,9 +2,9 @@
 
 #include "engine/jobs/files/file_check.h"
 #include "engine/jobs/files/file_source.h"
-#include "engine/jobs/files/raw_envelope.h"
 #include "engine/jobs/files/signature_files.h"
 #include "engine/jobs/files/signature_list.h"
+#include "engine/jobs/run/mode.h"
 #include "engine/jobs/verify.h"
 
 namespace pqsign {
@@ -76,7 +76,7 @@ class FileVerifier {
     if (std::optional<Bytes> stored = shared_.files->read(*task.file)) {
       return check.ask(task, std::move(*stored), {.key_id = task.file->key_id()});
     }
-    return Failure{Status::Missing, "the signature is missing: there is no " + shared_.files->path_of(*task.file)};
+    return missing_signature(shared_.envelope, shared_.files->path_of(*task.file));
   }
 
   const Verification& shared_;
@@ -114,14 +114,16 @@ Outcome run(const Environment& environment, const JobSettings& settings, const V
     if (place.kind == Kind::List) job.plan().add_signature_input(place.path, "the signature list");
     FileList::plan(job.plan(), request.files);
     job.plan().add_public_keys(request.trust.keys);
+    if (place.kind == Kind::List) refuse_list_in_format(request.mode.format);
 
-    const std::unique_ptr<FileEnvelope> envelope = raw_envelope(environment, request.mode);
+    const std::unique_ptr<FileEnvelope> envelope = file_envelope(environment, request.mode);
     const FileList list(
         job, request.files,
         {.signature_files = signature_file_names(place, *envelope), .may_be_pipe = place.kind == Kind::File});
     const Policy policy(environment, request.trust);
     job.set_algorithms(policy.trusted().algorithms());
     envelope->check_keys(policy.trusted().algorithms());
+    job.ledger().remark(std::string(envelope->unchecked()));
 
     if (place.kind == Kind::List) return verify_by_list({job, list.root, policy, *envelope}, list, request);
     const SignatureFiles files(job, list, place, *envelope);

@@ -34,7 +34,9 @@ class Ledger {
   // A file to sign that is missing is an error, and not a sign that the job is incomplete.
   void treat_missing_as_error() { missing_is_error_ = true; }
   void allow_empty() { outcome_.may_be_empty = true; }
-  void remark(std::string text) { outcome_.remarks.push_back(std::move(text)); }
+  void remark(std::string text) {
+    if (!text.empty()) outcome_.remarks.push_back(std::move(text));
+  }
 
   // Whether the results say under which key each item passed.
   bool names_keys() const { return form_ == JobSettings::Results::Json; }

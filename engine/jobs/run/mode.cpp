@@ -28,8 +28,26 @@ void check_mode(const Mode& mode, const Algorithm& algorithm, ClassicalKeys clas
 }  // namespace
 
 void check_mode(const Mode& mode, Algorithms algorithms, ClassicalKeys classical) {
+  if (mode.format.kind != Format::Kind::Raw) {
+    throw RequestError("these signatures cannot be had in that format", Remedy::ChooseFormat);
+  }
   check_context_size(framing_of(mode).context);
   for (const Algorithm* algorithm : algorithms) check_mode(mode, *algorithm, classical);
+}
+
+void check_standard_mode(const Mode& mode, Algorithms algorithms) {
+  if (mode.context || mode.context_from_records || mode.prehash != nullptr || mode.external_mu) {
+    throw RequestError("a context, a pre-hash or an external mu can be had only with raw signatures");
+  }
+  check_mode({}, algorithms);
+}
+
+void refuse_own_context(std::optional<ByteView> own_context) {
+  if (own_context && !own_context->empty()) throw InputError("it has a context, which only a raw signature can have");
+}
+
+void refuse_list_in_format(const Format& format) {
+  if (format.kind != Format::Kind::Raw) throw RequestError("a list holds only raw signatures", Remedy::ChooseFormat);
 }
 
 Framing framing_of(const Mode& mode, std::optional<ByteView> own_context) {

@@ -9,7 +9,10 @@ void Verdicts::begin(const Devices::Device& device, size_t expected_items) {
   tries_.clear();
 }
 
-Verdicts::Verdict& Verdicts::add_item(const Label& label) { return items_.emplace_back(Verdict{label}); }
+Verdicts::Verdict& Verdicts::add_item(const Label& label) {
+  current_ = items_.size();
+  return items_.emplace_back(Verdict{label});
+}
 
 void Verdicts::add_tries(const KeyList& keys, const Message& message, ByteView signature) {
   const Algorithm* previous = nullptr;
@@ -19,20 +22,33 @@ void Verdicts::add_tries(const KeyList& keys, const Message& message, ByteView s
   }
 }
 
-std::span<const Verdicts::Verdict> Verdicts::settle() {
+void Verdicts::verify_tries() {
   const Job::Timer timer(job_, Stage::Compute);
   job_.devices().run(*device_, batcher_.algorithms(), batcher_.size(),
                      [&](Backend& backend) { batcher_.verify(backend); });
-  auto next = tries_.begin();
-  for (size_t item = 0; item < items_.size(); ++item) {
-    Verdict& verdict = items_[item];
-    bool valid = false;
-    for (; next != tries_.end() && next->item == item; ++next) {
-      if (valid || !batcher_.valid(next->ticket)) continue;
-      valid = true;
-      verdict.key_id = next->key_id;
-    }
-    if (!valid && !verdict.failure) verdict.failure = signature_mismatch();
+  for (const Try& each : tries_) {
+    Verdict& verdict = items_[each.item];
+    if (verdict.matched || !batcher_.valid(each.ticket)) continue;
+    verdict.matched = true;
+    verdict.key_id = each.key_id;
+  }
+  batcher_.clear();
+  tries_.clear();
+}
+
+void Verdicts::try_others(size_t most_tries, const std::function<void(size_t item)>& add) {
+  verify_tries();
+  for (current_ = 0; current_ < items_.size(); ++current_) {
+    const Verdict& verdict = items_[current_];
+    if (verdict.has_other_tries && !verdict.matched && !verdict.failure) add(current_);
+    if (tries() >= most_tries) verify_tries();
+  }
+}
+
+std::span<const Verdicts::Verdict> Verdicts::settle() {
+  verify_tries();
+  for (Verdict& verdict : items_) {
+    if (!verdict.matched && !verdict.failure) verdict.failure = signature_mismatch();
   }
   return items_;
 }

@@ -14,6 +14,8 @@ class Verdicts {
     std::optional<Failure> failure;
     std::string_view key_id;  // of the key under which it verified
     uint64_t bytes = 0;
+    bool has_other_tries = false;  // its first were under the key that it hints at
+    bool matched = false;
   };
 
   explicit Verdicts(Job& job) : job_(job), batcher_(job.devices().absorber()) {}
@@ -32,6 +34,9 @@ class Verdicts {
 
   size_t tries() const { return tries_.size(); }
 
+  // May come before settle(). Verifies, and has `add(item)` add the other tries of each item that then needs them.
+  void try_others(size_t most_tries, const std::function<void(size_t item)>& add);
+
   // Verifies. The verdicts are in the items' order.
   std::span<const Verdict> settle();
   // The same, and enters each in the ledger.
@@ -44,13 +49,15 @@ class Verdicts {
     Ticket ticket;
   };
 
-  void note(std::string_view key_id, Ticket ticket) { tries_.push_back({items_.size() - 1, key_id, ticket}); }
+  void note(std::string_view key_id, Ticket ticket) { tries_.push_back({current_, key_id, ticket}); }
+  void verify_tries();
 
   Job& job_;
   Batcher batcher_;
   const Devices::Device* device_ = nullptr;
   std::vector<Verdict> items_;
   std::vector<Try> tries_;
+  size_t current_ = 0;  // the item that is given tries
 };
 
 }  // namespace pqsign

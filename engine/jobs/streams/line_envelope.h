@@ -27,6 +27,9 @@ class LineOpener {
 
   // Adds the line as an item, with a failure or with a try under each key that could have signed it.
   virtual void add(const Lines& lines, const Lines::Line& line, Verdicts& verdicts) = 0;
+
+  // For a line whose verdict said that it has other tries, once the first ones have failed.
+  virtual void add_other_tries(const Lines& /*lines*/, const Lines::Line& /*line*/, Verdicts& /*verdicts*/) {}
 };
 
 }  // namespace pqsign

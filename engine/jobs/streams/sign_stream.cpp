@@ -1,6 +1,7 @@
 #include "engine/jobs/run/driver.h"
 #include "engine/jobs/run/mode.h"
 #include "engine/jobs/sign.h"
+#include "engine/jobs/streams/jws_envelope.h"
 #include "engine/jobs/streams/record_envelope.h"
 #include "engine/jobs/streams/stream.h"
 
@@ -28,18 +29,28 @@ class StreamSigner {
   std::unique_ptr<LineWrapper> wrapper_;
 };
 
+OutputKind output_kind_of(const SignStream& request) {
+  if (is_jws(request.mode, request.stream)) return tokens_kind();
+  return writes_records_back(request) ? signed_records_kind() : signature_list_kind();
+}
+
 }  // namespace
 
 Outcome run(const Environment& environment, const JobSettings& settings, const SignStream& request) {
   return Job::run("sign", environment, settings, [&](Job& job) {
-    PlannedOutput& output = job.plan().add_output(
-        request.output, writes_records_back(request) ? signed_records_kind() : signature_list_kind());
+    PlannedOutput& output = job.plan().add_output(request.output, output_kind_of(request));
     job.plan().add_keys(request.keys);
     const std::string path = plan_stream(job, request.stream);
 
     const SigningKeys keys(environment, job.devices(), request.keys);
     job.set_algorithms(keys.ring().algorithms());
-    check_mode(request.mode, keys.ring().algorithms());
+    if (request.signatures_alone) refuse_list_in_format(request.mode.format);
+    std::optional<JwsSigning> tokens;
+    if (is_jws(request.mode, request.stream)) {
+      tokens.emplace(job, request.mode, keys.ring().keys().front());
+    } else {
+      check_mode(request.mode, keys.ring().algorithms());
+    }
     if (keys.ring().keys().size() > 1 && request.stream.content == StreamSelection::Content::Lines) {
       throw several_keys_without_ids();
     }
@@ -47,7 +58,9 @@ Outcome run(const Environment& environment, const JobSettings& settings, const S
     LineReader reader = open_stream(job, path, request.stream, LineReader::Reading::Serial);
     job.ledger().allow_empty();
     job.write_records_to(output);
-    drive(job, reader, [&] { return StreamSigner(job, keys, record_wrapper(job, request, keys.ring())); });
+    drive(job, reader, [&] {
+      return StreamSigner(job, keys, tokens ? tokens->wrapper() : record_wrapper(job, request, keys.ring()));
+    });
     reader.confirm_unchanged();
   });
 }

@@ -1,5 +1,6 @@
 #include "engine/jobs/run/driver.h"
 #include "engine/jobs/run/mode.h"
+#include "engine/jobs/streams/jws_envelope.h"
 #include "engine/jobs/streams/record_envelope.h"
 #include "engine/jobs/streams/stream.h"
 #include "engine/jobs/verify.h"
@@ -17,12 +18,16 @@ class StreamVerifier {
     const size_t most_tries = 2 * job_.batch_size(device);
     opener_->begin(lines);
     for (auto line = lines.begin(); line != lines.end(); verdicts_.settle(page)) {
-      const Job::Timer timer(job_, Stage::Read);
-      verdicts_.begin(device, std::min<size_t>(lines.end() - line, most_tries));
-      for (; line != lines.end() && verdicts_.tries() < most_tries; ++line) {
-        if (line + 1 != lines.end()) lines.prefetch(line[1]);
-        opener_->add(lines, *line, verdicts_);
+      const auto first = line;
+      {
+        const Job::Timer timer(job_, Stage::Read);
+        verdicts_.begin(device, std::min<size_t>(lines.end() - line, most_tries));
+        for (; line != lines.end() && verdicts_.tries() < most_tries; ++line) {
+          if (line + 1 != lines.end()) lines.prefetch(line[1]);
+          opener_->add(lines, *line, verdicts_);
+        }
       }
+      verdicts_.try_others(most_tries, [&](size_t item) { opener_->add_other_tries(lines, first[item], verdicts_); });
     }
   }
 
@@ -53,6 +58,12 @@ void verify_records(Job& job, const VerifyStream& request, const Policy& policy,
   list->confirm_unchanged();
 }
 
+void verify_tokens(Job& job, const JwsVerification& tokens, LineReader& reader) {
+  reader.allow_for_signatures();
+  job.ledger().remark("no claim was checked");
+  drive(job, reader, [&] { return StreamVerifier(job, tokens.opener()); });
+}
+
 }  // namespace
 
 Outcome run(const Environment& environment, const JobSettings& settings, const VerifyStream& request) {
@@ -63,12 +74,20 @@ Outcome run(const Environment& environment, const JobSettings& settings, const V
 
     const Policy policy(environment, request.trust);
     job.set_algorithms(policy.trusted().algorithms());
-    check_mode(request.mode, policy.trusted().algorithms());
+    if (request.signatures) refuse_list_in_format(request.mode.format);
+    std::optional<JwsVerification> tokens;
+    StreamSelection stream = request.stream;
+    if (is_jws(request.mode, stream)) {
+      tokens.emplace(environment.algorithms, request.mode, policy);
+      stream.content = StreamSelection::Content::Records;  // tokens too are text, however it was saved
+    } else {
+      check_mode(request.mode, policy.trusted().algorithms());
+    }
 
     job.begin();
     if (is_absent(path)) return job.ledger().fail_now({path}, {Status::Missing, "the file is missing"});
-    LineReader reader = open_stream(job, path, request.stream, LineReader::Reading::Parallel);
-    verify_records(job, request, policy, reader);
+    LineReader reader = open_stream(job, path, stream, LineReader::Reading::Parallel);
+    tokens ? verify_tokens(job, *tokens, reader) : verify_records(job, request, policy, reader);
     reader.confirm_unchanged();
     if (reader.items_read() > 0) job.ledger().allow_empty();  // a shard may have none of them
   });

@@ -1,0 +1,46 @@
+#include "engine/jobs/files/file_envelope.h"
+
+#include <fmt/core.h>
+
+#include "engine/jobs/files/cms_envelope.h"
+#include "engine/jobs/files/raw_envelope.h"
+#include "engine/jobs/files/ssh_envelope.h"
+#include "formats/envelopes/signature_file.h"
+
+namespace pqsign {
+
+std::unique_ptr<FileEnvelope> file_envelope(const Environment& environment, const Mode& mode, bool as_text) {
+  switch (mode.format.kind) {
+    case Format::Kind::Raw: return raw_envelope(environment, mode, as_text);
+    case Format::Kind::Cms: return cms_envelope(environment, mode, as_text);
+    case Format::Kind::Ssh: return ssh_envelope(environment, mode);
+    case Format::Kind::Jws: break;
+  }
+  throw RequestError("a JWS token holds a line, and cannot sign a file", Remedy::UseJwsFormat);
+}
+
+Bytes read_stored(const File& file, size_t limit) {
+  Bytes stored;
+  for (size_t size = size_t{16} << 10; stored.size() <= limit; size *= 4) {
+    const size_t had = stored.size();
+    stored.resize(std::min(size, limit + 1));
+    const size_t count = file.read_into(ByteSpan(stored).subspan(had));
+    if (had + count == stored.size()) continue;
+    stored.resize(had + count);
+    break;
+  }
+  return stored;
+}
+
+Failure in_another_format(Algorithms algorithms, ByteView stored, std::string_view wanted) {
+  const Bytes content =
+      decode_signature_file(algorithms, stored.first(std::min(stored.size(), largest_signature_file)));
+  return {Status::Invalid, fmt::format("the signature is {}, not {}", describe_signature(algorithms, content), wanted),
+          format_hint(algorithms, content)};
+}
+
+Objection signed_by_another(std::string_view key) {
+  return {fmt::format("holds a signature by another key, {}", key), Remedy::ForceOrWriteElsewhere};
+}
+
+}  // namespace pqsign

@@ -1,0 +1,43 @@
+// Reads CMS SignedData (RFC 5652), with the signatures of RFC 9882 and its like.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/core/algorithm.h"
+#include "engine/core/digest.h"
+
+namespace pqsign {
+
+constexpr size_t largest_cms = size_t{64} << 20;  // with any content inside
+constexpr size_t most_cms_signers = 16;
+constexpr size_t most_cms_certificates = 64;
+constexpr size_t largest_cms_part = size_t{1} << 20;  // all the signers' entries, or all the certificates
+
+// What a signer's entry says. None of it has been verified.
+struct CmsSigner {
+  std::string algorithm;              // as a row names it, or else as libcrypto does
+  std::optional<std::string> key_id;  // of the key in its certificate, if that is there
+  Bytes signature;
+  Bytes signed_attributes;  // as they were signed; empty if the signature is on the content itself
+  Digest content_digest;    // the one among those attributes
+  std::string fault;        // why its signature cannot count, whatever the key; or empty
+};
+
+struct CmsSignature {
+  std::optional<Digest> content_inside;  // the SHA-512 of the content, unless that is detached
+  size_t certificates = 0;
+  std::vector<CmsSigner> signers;
+};
+
+// Whether it begins as SignedData does, in BER, PEM or base64.
+bool looks_like_cms(ByteView file);
+
+// Throws Error if it is damaged, past a limit, or on content of another type than plain data.
+CmsSignature parse_cms(Algorithms algorithms, ByteView file);
+
+// A signature on attributes is also a signature on a file that consists of them. This tells such a file by its size and
+// its first 32 bytes.
+bool could_be_signed_attributes(ByteView start, uint64_t size);
+
+}  // namespace pqsign

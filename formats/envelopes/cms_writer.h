@@ -1,0 +1,46 @@
+// Writes detached CMS SignedData with one signer, as RFC 9882 has it.
+#pragma once
+
+#include <string>
+
+#include "engine/core/algorithm.h"
+#include "engine/core/digest.h"
+#include "engine/core/secret.h"
+
+namespace pqsign {
+
+// Any thread may use it.
+class CmsWriter {
+ public:
+  // From a file of certificates: the signer's, and then any chain. Throws Error.
+  CmsWriter(Algorithms algorithms, SecretBytes certificate_file);
+
+  // Of the key in the signer's certificate.
+  const std::string& key_id() const { return key_id_; }
+
+  static const DigestAlgorithm& digest() { return *find_digest("sha512"); }
+
+  // What the key is to sign, for content with that digest().
+  Bytes signed_attributes(const Digest& content) const;
+
+  // In DER.
+  Bytes signed_data(ByteView signed_attributes, ByteView signature) const;
+
+ private:
+  using Oid = Owned<ASN1_OBJECT, ASN1_OBJECT_free>;
+
+  Bytes signer_infos(ByteView signed_attributes, ByteView signature) const;
+
+  std::string key_id_;
+  Oid digest_oid_;
+  Oid signature_oid_;
+  Oid protection_oid_;
+
+  // The elements that are the same for every file.
+  Bytes identifier_;
+  Bytes protection_;
+  Bytes digest_algorithms_;
+  Bytes certificates_;
+};
+
+}  // namespace pqsign
