@@ -2,11 +2,11 @@ pqsign_layer(formats
   envelopes/attestation.cpp envelopes/bundle.cpp envelopes/checkpoint.cpp envelopes/cms.cpp envelopes/cms_types.cpp
   envelopes/cms_writer.cpp envelopes/jws.cpp envelopes/signature_file.cpp envelopes/ssh_signature.cpp
   keys/der.cpp keys/encryption.cpp keys/oid.cpp keys/pem.cpp keys/pem_blocks.cpp keys/pkcs8.cpp keys/private_key.cpp
-  keys/private_key_check.cpp keys/public_key.cpp
+  keys/private_key_check.cpp keys/public_key.cpp keys/revocation_list.cpp
   keys/certificate.cpp keys/jwk.cpp keys/openssh.cpp
   lists/checksum_line.cpp lists/clear_signed.cpp lists/manifest.cpp lists/names.cpp lists/record.cpp
   reports/chart.cpp reports/report.cpp shells/completions.cpp
-  text/base64.cpp text/text.cpp)
+  text/base64.cpp text/text.cpp text/time.cpp)
 pqsign_kernels(formats text/avx2.cpp)
 target_link_libraries(formats PUBLIC core fmt::fmt-header-only PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)
 set_target_properties(formats PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

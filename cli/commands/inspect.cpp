@@ -12,6 +12,7 @@ class InspectCommand {
  public:
   void define(Command command) {
     command.text({"FILE", "FILE", "A file, a directory of keys, -, env:NAME or fd:N"}, request_.source).required();
+    command.list({"-p,--public-key", "KEY", "Name these keys' files beside their ids"}, request_.public_keys);
     add_passphrase(command, request_.passphrase);
     command.flag("--json", request_.json, "Print JSON");
   }

@@ -15,8 +15,8 @@ namespace {
 std::optional<int64_t> source_date_epoch() {
   const char* given = std::getenv("SOURCE_DATE_EPOCH");
   if (given == nullptr || *given == '\0') return std::nullopt;
-  constexpr int64_t year_10000 = 253402300800;
-  if (int64_t seconds = 0; Command::parse_number(given, seconds) && seconds >= 0 && seconds < year_10000)
+
+  if (int64_t seconds = 0; Command::parse_number(given, seconds) && seconds >= 0 && seconds < start_of_year_10000)
     return seconds;
   throw RequestError(fmt::format("SOURCE_DATE_EPOCH is '{}', not a count of seconds since 1970", given));
 }
@@ -42,12 +42,16 @@ class SignCommand {
     add_digest(command, {"--digest", "HASH", "sha256, sha384, sha512 or parallelhash256"}, digest_)
         .one_of({"sha256", "sha384", "sha512", "parallelhash256"})
         .needs_one_of({"--bundle", "--seal"});
+    command
+        .value({"--expires", "WHEN", "A date, an RFC 3339 time, or a span such as 90d"},
+               [this](const std::string& text) { expires_ = When::parse(text); })
+        .needs("--bundle");
     command.flag("--add", add_, "Check the files, then co-sign the bundle")
         .needs("--bundle")
-        .excludes({"--meta", "--digest"});
+        .excludes({"--meta", "--digest", "--expires"});
     command.text({"--predicate-type", "URI", "Attest this, in place of a release"}, predicate_type_)
         .needs("--bundle")
-        .excludes({"--meta"});
+        .excludes({"--meta", "--expires"});
     command.text({"--predicate", "FILE", "The JSON object of that type"}, predicate_)
         .needs("--predicate-type")
         .excludes({"--add"});
@@ -117,7 +121,8 @@ class SignCommand {
             .predicate = predicate_,
             .meta = meta_of(meta_),
             .digest = digest_,
-            .created = add_ ? std::nullopt : source_date_epoch()};
+            .created = add_ ? std::nullopt : source_date_epoch(),
+            .expires = expires_};
   }
 
   SigningKeySources keys_;
@@ -127,6 +132,7 @@ class SignCommand {
   std::multimap<std::string, std::string> meta_, header_;
   OptionalText predicate_type_, predicate_;
   const DigestAlgorithm* digest_ = nullptr;
+  std::optional<When> expires_;
   bool add_ = false;
   Trust earlier_;
   bool follow_ = false;

@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "cli/summary.h"
 #include "engine/jobs/seals.h"
+#include "formats/text/time.h"
 
 namespace pqsign {
 namespace {
@@ -13,6 +14,7 @@ class VerifyCommand {
  public:
   void define(Command command) {
     command.list({"-p,--public-key", "KEY", "Trusted key: file, directory, env:NAME or fd:N"}, trust_.keys);
+    command.list({"--revoked", "KEYS", "These keys or key ids count for nothing"}, trust_.revoked);
     Option own_keys =
         command.flag("--keys-from-records", keys_from_records_, "Use each record's key; trusts no signer");
     items_.add_to(command);
@@ -35,9 +37,13 @@ class VerifyCommand {
         .needs_one_of(with_policy);
     add_pairs(command, {"--require", "KEY=VALUE", "This pair must have been signed"}, requirements_.values)
         .needs_one_of(with_policy);
+    command
+        .value({"--at", "WHEN", "Judge the bundle's expiry at this time"},
+               [this](const std::string& text) { requirements_.time = When::parse(text).from(std::time(nullptr)); })
+        .needs("--bundle");
     command.text({"--predicate-type", "URI", "Accept this attestation, and not a release"}, predicate_type_)
         .needs("--bundle")
-        .excludes({"--require"});
+        .excludes({"--require", "--at"});
     command.flag("--ignore-missing", allowances_.missing, "Listed files may be absent")
         .needs_one_of({"--bundle", "--sums"});
     command.flag("--allow-extra", allowances_.extra, "Files may be unlisted, or lines unsealed")

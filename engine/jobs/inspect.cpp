@@ -7,6 +7,7 @@
 #include "engine/core/signature.h"
 #include "engine/device/key_derivation.h"
 #include "engine/jobs/inspect_envelopes.h"
+#include "engine/keys/key_files.h"
 #include "engine/keys/passphrase.h"
 #include "engine/keys/sources.h"
 #include "formats/envelopes/checkpoint.h"
@@ -19,6 +20,7 @@
 #include "formats/keys/pem.h"
 #include "formats/lists/record.h"
 #include "formats/text/text.h"
+#include "formats/text/time.h"
 
 namespace pqsign {
 namespace {
@@ -88,7 +90,9 @@ class Content {
 class Inspector {
  public:
   Inspector(const Environment& environment, const Inspect& request)
-      : algorithms_(environment.algorithms), devices_({}, warnings_to(environment.listener)) {
+      : algorithms_(environment.algorithms),
+        devices_({}, warnings_to(environment.listener)),
+        known_(load_public_keys(environment, request.public_keys, KeyUse::Any)) {
     if (request.passphrase) passphrase_.emplace(request.passphrase, environment.listener);
   }
 
@@ -124,7 +128,7 @@ class Inspector {
     if (const auto foreign = foreign_signature(signature)) throw InputError(fmt::format("it is {}", *foreign));
     std::vector<Json> keys;
     for (const KeyObject& object : read_key_objects(algorithms_, content.take_all())) {
-      keys.push_back(describe_key(object, source));
+      keys.emplace_back(describe_key(object, source))["file"] = source;
     }
     return keys;
   }
@@ -159,10 +163,16 @@ class Inspector {
     return found == algorithms_.end() ? "unknown" : (*found)->name;
   }
 
+  Json describe_signer(ByteView signature, std::string_view key_id) const {
+    Json description = {{"alg", algorithm_by_form(signature)}, {"key_id", key_id}};
+    if (const KnownKey* key = known_.find(key_id)) description["key_file"] = key->source;
+    return description;
+  }
+
   Json describe_signatures(const DsseEnvelope& envelope) const {
     Json signatures = Json::array();
     for (const DsseEnvelope::Signature& signature : envelope.signatures) {
-      signatures.push_back({{"alg", algorithm_by_form(signature.bytes)}, {"key_id", signature.key_id}});
+      signatures.push_back(describe_signer(signature.bytes, signature.key_id));
     }
     return signatures;
   }
@@ -205,10 +215,12 @@ class Inspector {
     const Statement statement = parse_statement(envelope);
     Json description = {{"type", "bundle"},
                         {"created", statement.created},
+                        {"expires", format_time(statement.expires.value_or(0))},
                         {"meta", statement.meta},
                         {"signatures", describe_signatures(envelope)},
                         {"files", statement.subjects.size()},
                         {"subjects", Json::array()}};
+    if (!statement.expires) description.erase("expires");
     for (const ListedFile& subject : statement.subjects) {
       Json& described = description["subjects"].emplace_back(Json{{"name", subject.path}});
       for (const Digest& digest : subject.details->digests) {
@@ -225,10 +237,9 @@ class Inspector {
     try {
       const Record& record = parser.parse(std::string_view(padded).substr(0, first_line.size()));
       if (!record.signature) return std::nullopt;
-      return Json{{"type", "signed records"},
-                  {"lines", 0},
-                  {"alg", algorithm_by_form(*record.signature)},
-                  {"key_id", record.key_id.value_or("")}};
+      Json description = {{"type", "signed records"}, {"lines", 0}};
+      description.update(describe_signer(*record.signature, record.key_id.value_or("")));
+      return description;
     } catch (const Error&) {
       return std::nullopt;
     }
@@ -236,6 +247,7 @@ class Inspector {
 
   Algorithms algorithms_;
   Devices devices_;
+  Keyring known_;
   std::optional<Passphrase> passphrase_;
 };
 

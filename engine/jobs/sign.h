@@ -5,6 +5,7 @@
 #include "engine/jobs/request.h"
 #include "engine/keys/policy.h"
 #include "engine/keys/signer.h"
+#include "formats/text/time.h"
 
 namespace pqsign {
 
@@ -41,6 +42,7 @@ struct SignBundle {
   Meta meta;
   const DigestAlgorithm* digest = nullptr;  // by default, one as strong as the keys
   std::optional<int64_t> created;           // in seconds since 1970; by default, now
+  std::optional<When> expires;              // a span counts from its creation
 };
 
 Outcome run(const Environment& environment, const JobSettings& settings, const SignFiles& request);

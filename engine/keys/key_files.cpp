@@ -91,7 +91,7 @@ class KeyFile {
   }
 
   void add(Key key) {
-    const KnownKey* added = ring_.add(std::move(key));
+    const KnownKey* added = ring_.add(std::move(key), source_);
     if (added == nullptr) return;
     environment_.listener.detail(fmt::format("{}: {} key {}", source_, added->algorithm().name, added->id));
   }

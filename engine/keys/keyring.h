@@ -14,6 +14,7 @@ namespace pqsign {
 struct KnownKey {
   Key key;
   std::string id;
+  std::string source;  // as the user named it; for a directory, the file in it
 
   const Algorithm& algorithm() const { return *key.algorithm; }
 };
@@ -26,7 +27,7 @@ class Keyring {
   Keyring& operator=(Keyring&&) = default;
 
   // Null if the ring already has it.
-  const KnownKey* add(Key key);
+  const KnownKey* add(Key key, std::string source);
 
   const std::deque<KnownKey>& keys() const { return keys_; }
   const KnownKey* find(std::string_view id) const;

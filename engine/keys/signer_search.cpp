@@ -89,4 +89,20 @@ KeyList find_signers(Devices& devices, const Keyring& keys, const SignedText& te
   return signers;
 }
 
+Signers find_signers(Devices& devices, const Policy& policy, const SignedText& text) {
+  Signers signers{find_signers(devices, policy.trusted(), text)};
+  if (!policy.revokes_any() || policy.objections_to_signers(signers).empty()) return signers;
+  std::set<std::string> revoked;
+  for (const Claim& claim : text.claims) {
+    if (claim.key_id && policy.revocation(*claim.key_id)) revoked.emplace(*claim.key_id);
+  }
+  try {
+    for (const KnownKey* key : find_signers(devices, policy.revoked(), text)) revoked.insert(key->id);
+  } catch (const RequestError&) {
+    // A revoked key need not have the job's mode, and the text is refused either way.
+  }
+  signers.revoked.assign(revoked.begin(), revoked.end());
+  return signers;
+}
+
 }  // namespace pqsign

@@ -15,4 +15,7 @@ struct SignedText {
 // The keys that have a valid signature on it, in the ring's order. A key_id only says which key to try first.
 KeyList find_signers(Devices& devices, const Keyring& keys, const SignedText& text);
 
+// The same among the policy's keys, trusted and revoked.
+Signers find_signers(Devices& devices, const Policy& policy, const SignedText& text);
+
 }  // namespace pqsign

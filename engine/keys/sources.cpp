@@ -49,11 +49,15 @@ std::optional<std::string> after(std::string_view prefix, const std::string& sou
   return source.starts_with(prefix) ? std::optional(source.substr(prefix.size())) : std::nullopt;
 }
 
+bool is_directory_source(const std::string& source) {
+  const auto status = path_behind(source) == source ? status_of(source) : std::nullopt;
+  return status && S_ISDIR(status->st_mode);
+}
+
 Sources expand_sources(const Sources& sources, std::initializer_list<std::string_view> extensions) {
   Sources expanded;
   for (const std::string& source : sources) {
-    const auto status = path_behind(source) == source ? status_of(source) : std::nullopt;
-    const Sources files = status && S_ISDIR(status->st_mode) ? files_in(source, extensions) : Sources{source};
+    const Sources files = is_directory_source(source) ? files_in(source, extensions) : Sources{source};
     expanded.insert(expanded.end(), files.begin(), files.end());
   }
   return expanded;

@@ -20,6 +20,8 @@ inline constexpr std::string_view public_key_extension = ".pub";
 // What follows `prefix`, if the source begins with it.
 std::optional<std::string> after(std::string_view prefix, const std::string& source);
 
+bool is_directory_source(const std::string& source);
+
 // The sources, with each directory replaced by its files that end in one of `extensions`.
 Sources expand_sources(const Sources& sources, std::initializer_list<std::string_view> extensions);
 

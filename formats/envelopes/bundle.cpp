@@ -1,10 +1,11 @@
 #include "formats/envelopes/bundle.h"
 
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "formats/envelopes/json_fields.h"
+#include "formats/text/time.h"
 
 namespace pqsign {
 namespace {
@@ -14,6 +15,8 @@ using namespace json_fields;
 constexpr std::string_view statement_type = "https://in-toto.io/Statement/v1";
 constexpr std::string_view older_statement_type = "https://in-toto.io/Statement/v0.1";  // its subjects are alike
 constexpr std::string_view predicate_type = "urn:pqsign:release:v1";
+// A release that does not know of expiry refuses this type, where it would have ignored one more field.
+constexpr std::string_view expiring_predicate_type = "urn:pqsign:release:v2";
 
 std::string fields_other_than(dom::object object, std::initializer_list<std::string_view> known) {
   std::string others;
@@ -45,8 +48,11 @@ ListedFile parse_subject(dom::object subject) {
 }
 
 Statement::Predicate own_predicate(const Statement& statement) {
-  return {std::string(predicate_type),
-          fmt::format(R"({{"meta":{},"created":{}}})", write_meta(statement.meta), json_string(statement.created))};
+  const std::string expires =
+      statement.expires ? fmt::format(R"(,"expires":"{}")", format_time(*statement.expires)) : "";
+  return {std::string(statement.expires ? expiring_predicate_type : predicate_type),
+          fmt::format(R"({{"meta":{},"created":{}{}}})", write_meta(statement.meta), json_string(statement.created),
+                      expires)};
 }
 
 }  // namespace
@@ -97,8 +103,9 @@ Statement parse_statement(const DsseEnvelope& envelope, const std::optional<std:
   const dom::object object = parse_object(parser, envelope.payload, "its payload");
   const auto version = member<std::string_view>(object, "_type");
   if (!other_type || version != older_statement_type) expect_type("statement type", version, statement_type);
-  expect_type("predicate type", member<std::string_view>(object, "predicateType"),
-              other_type ? *other_type : predicate_type, Remedy::GivePredicateType);
+  const auto type = member<std::string_view>(object, "predicateType");
+  const std::string_view own_type = type == expiring_predicate_type ? type : predicate_type;
+  expect_type("predicate type", type, other_type ? *other_type : own_type, Remedy::GivePredicateType);
 
   Statement statement;
   for (const dom::element subject : member<dom::array>(object, "subject")) {
@@ -107,6 +114,10 @@ Statement parse_statement(const DsseEnvelope& envelope, const std::optional<std:
   if (other_type) return statement;
   const auto predicate = member<dom::object>(object, "predicate");
   statement.created = member<std::string_view>(predicate, "created");
+  if (type == expiring_predicate_type) {
+    statement.expires = parse_time(member<std::string_view>(predicate, "expires"));
+    if (!statement.expires) throw InputError("its 'expires' is not an RFC 3339 time");
+  }
   statement.meta = meta_member(predicate);
   return statement;
 }
@@ -123,10 +134,6 @@ SecretBytes write_statement(const Statement& statement) {
   const Statement::Predicate& predicate = statement.other_predicate ? *statement.other_predicate : own;
   text += fmt::format(R"(],"predicateType":{},"predicate":{}}})", json_string(predicate.type), predicate.json);
   return {text.begin(), text.end()};
-}
-
-std::string format_time(int64_t seconds_since_epoch) {
-  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(static_cast<std::time_t>(seconds_since_epoch)));
 }
 
 }  // namespace pqsign

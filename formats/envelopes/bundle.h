@@ -39,6 +39,7 @@ struct Statement {
   std::vector<ListedFile> subjects;  // each with a digest; as read, their names are unchecked
   std::map<std::string, std::string> meta;
   std::string created;
+  std::optional<int64_t> expires;
   std::optional<Predicate> other_predicate;  // to be written in place of ours
 };
 
@@ -50,8 +51,5 @@ TextBuffer write_envelope(const DsseEnvelope& envelope);
 // and reads the subjects alone.
 Statement parse_statement(const DsseEnvelope& envelope, const std::optional<std::string>& other_type = {});
 SecretBytes write_statement(const Statement& statement);
-
-// RFC 3339, in UTC.
-std::string format_time(int64_t seconds_since_epoch);
 
 }  // namespace pqsign

@@ -15,6 +15,7 @@
 #include "formats/keys/keys.h"
 #include "formats/keys/pem.h"
 #include "formats/keys/pem_blocks.h"
+#include "formats/keys/revocation_list.h"
 #include "formats/lists/names.h"
 #include "formats/lists/record.h"
 #include "formats/text/text.h"
@@ -46,6 +47,10 @@ void fuzz_keys(const SecretBytes& input) {
     require(changed <= (key.algorithm->other_oids[0].empty() ? 0 : 1));
     check_public_key(*key.algorithm, key.key);
   }
+}
+
+void fuzz_revocations(const SecretBytes& input) {
+  for (const std::string& id : parse_revocation_list(builtin_algorithms(), input).key_ids) require(id.size() == 64);
 }
 
 void fuzz_manifest(const SecretBytes& input) {
@@ -143,17 +148,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace pqsign;
   static const auto target =
       std::map<std::string, void (*)(const SecretBytes&)>{
-          {"keys", fuzz_keys},
-          {"manifest", fuzz_manifest},
-          {"record", fuzz_record},
-          {"bundle", fuzz_bundle},
-          {"signature", fuzz_signature},
-          {"cms", fuzz_cms},
-          {"ssh", fuzz_ssh},
-          {"jws", fuzz_jws},
-          {"attestation", fuzz_attestation},
-          {"lines", fuzz_lines},
-          {"ciphertext", fuzz_ciphertext},
+          {"keys", fuzz_keys},         {"revocations", fuzz_revocations},
+          {"manifest", fuzz_manifest}, {"record", fuzz_record},
+          {"bundle", fuzz_bundle},     {"signature", fuzz_signature},
+          {"cms", fuzz_cms},           {"ssh", fuzz_ssh},
+          {"jws", fuzz_jws},           {"attestation", fuzz_attestation},
+          {"lines", fuzz_lines},       {"ciphertext", fuzz_ciphertext},
       }
           .at(std::getenv("FUZZ_TARGET"));
   try {

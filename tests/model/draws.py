@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import replace
 
-from envelopes import ENVELOPES, Beside, Mirrored, SignedRecords, Sums, sha256
+from envelopes import ENVELOPES, Beside, Bundle, Mirrored, SignedRecords, Sums, sha256
 from items import split_lines
 from job import Job
 from keyrings import draw_keyring
@@ -14,6 +14,7 @@ from world import KEYS, World, put, read, real
 
 NAMES = ("app", "x", "[x]", "[a,b]", "++", "-x", "--force", "two words", "é", "a=b", "*", "read.md", ".hidden", "x.sig")
 FOLDERS = ("", "", "", "lib/", "lib/deep/", "doc/", "[d]/")
+DATES = ("2001-01-01", "2998-01-01", "2999-01-01")
 GLOBS = ("*.md", "doc", "/app", "lib/*", "x", "[[]*", "*.sig")
 
 
@@ -30,6 +31,7 @@ class Draw:
         self.stream = world.out / "stream"
         self.keys = rng.sample(KEYS[:2], rng.choice([1, 2]) if self.envelope.has_policy else 1)
         self.meta = {"version": "1"} if self.envelope.has_policy and self.chance(0.7) else {}
+        self.expires = rng.choice(DATES) if isinstance(self.envelope, Bundle) and self.chance(0.3) else None
         self.excludes = rng.sample(GLOBS, rng.choice([0, 0, 1, 2]))
         self.follow_links = self.chance(0.3)
         self.names = []
@@ -194,7 +196,7 @@ class Draw:
             self.excludes = [*self.excludes, "part?"]
         first = self.new_job("sign", self.keys, self.source, self.place)
         for part, place in enumerate(pieces):
-            job = replace(first, meta=self.meta, shard=(part, parts) if parts > 1 else None)
+            job = replace(first, meta=self.meta, date=self.expires, shard=(part, parts) if parts > 1 else None)
             job.envelope_path = place and self.option_value(place, job.cwd)
             job.resume = isinstance(self.envelope, Beside) and self.chance(0.2)
             if self.envelope.kind and not place.exists() and self.chance(0.2):
@@ -261,6 +263,8 @@ class Draw:
         if envelope.has_policy:
             job.threshold = rng.choice([1, 1, 1, len(self.keys), 2])
             job.meta = rng.choice([{}, {}, self.meta, self.meta, {"version": "2"}, self.meta | {"channel": "stable"}])
+        if isinstance(envelope, Bundle) and self.chance(0.3):
+            job.date = rng.choice(DATES)
         if self.chance(0.02):
             job.emptied = rng.choice(["--exclude", "--context", "--report"])
         self.add_report(job)

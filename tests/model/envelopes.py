@@ -8,6 +8,7 @@ the bytes up. To add an envelope, derive a class from Envelope, and name it in E
 import base64
 import hashlib
 import json
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -365,7 +366,8 @@ class Bundle(SignedNames):
         statement = json.loads(payload)
         if self.subjects(statement) != {item.name: sha256(item.message) for item in signed}:
             raise Disagreement(f"the bundle's subjects are {self.subjects(statement)}")
-        if statement["predicate"]["meta"] != job.meta:
+        expires = job.date and f"{job.date}T00:00:00Z"
+        if statement["predicate"]["meta"] != job.meta or statement["predicate"].get("expires") != expires:
             raise Disagreement(f"the bundle's predicate is {statement['predicate']}")
         by_id = {signature["keyid"]: signature_in(signature, "sig") for signature in bundle["signatures"]}
         for key in job.keys:
@@ -389,6 +391,8 @@ class Bundle(SignedNames):
 
     def meets_policy(self, world, job):
         signers, statement = self.opened(world, job)
+        if statement["predicate"].get("expires", "9999")[:10] <= (job.date or time.strftime("%F", time.gmtime())):
+            return False
         return len(signers) >= job.threshold and job.meta.items() <= statement["predicate"]["meta"].items()
 
     def damage(self, rng, content):

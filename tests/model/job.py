@@ -22,6 +22,7 @@ class Job:
     shard: tuple | None = None
 
     meta: dict = field(default_factory=dict)  # --meta in signing, --require in verifying
+    date: str | None = None  # --expires in signing, --at in verifying
     threshold: int = 1
     allow_extra: bool = False
     ignore_missing: bool = False
@@ -42,6 +43,7 @@ class Job:
         words = [self.command, "--device=cpu", *self.envelope.format_words(world, self)]
         for value in self.keyring.values:
             words += ["-k" if self.signing else "-p", value]
+        words += self.keyring.words
         if self.source_path is not None:
             words += [f"--{self.source}", self.source_path]
         if self.envelope_path is not None:
@@ -51,6 +53,7 @@ class Job:
             ("--exclude", self.excludes),
             ("--shard", [self.shard and f"{self.shard[0]}/{self.shard[1]}"]),
             ("--meta" if self.signing else "--require", [f"{key}={value}" for key, value in self.meta.items()]),
+            ("--expires" if self.signing else "--at", [self.date]),
             ("--threshold", [str(self.threshold) if self.threshold > 1 else None]),
             ("--report", [self.report]),
         ):

@@ -7,6 +7,7 @@ from world import KEYS, put
 
 class KeyFiles:
     usable = True  # if not, the job must be refused
+    words = ()  # further options
 
     def __init__(self, rng, world, job):
         self.files = [world.keys / (key + (".key" if job.signing else ".pub")) for key in job.keys]  # the job's inputs
@@ -64,9 +65,27 @@ class DamagedTrustFile(TrustFile):
         return blocks
 
 
+class Revoking(KeyFiles):
+    """Every key is trusted, and all but the job's are revoked, by their files' contents or by their ids."""
+
+    def __init__(self, rng, world, job):
+        entries = [
+            rng.choice([world.key_files[f"{key}.pub"], f"{world.key_id(key)}\n".encode()])
+            for key in (*KEYS, "unused")
+            if key not in job.keys
+        ]
+        revoked = world.keys / "revoked"
+        put(revoked, b"".join(entries))
+        self.files = [world.keys / f"{key}.pub" for key in KEYS]
+        self.values = [os.path.relpath(path, job.cwd) for path in self.files]
+        self.files.append(revoked)
+        self.words = ("--revoked", os.path.relpath(revoked, job.cwd))
+        self.environment = {}
+
+
 # With the weight of each.
 SIGNING = {KeyFiles: 30, Variables: 5, Misspelt: 1}
-VERIFYING = {KeyFiles: 60, Variables: 5, Misspelt: 1, TrustFile: 12, DamagedTrustFile: 2}
+VERIFYING = {KeyFiles: 60, Variables: 5, Misspelt: 1, TrustFile: 12, DamagedTrustFile: 2, Revoking: 12}
 
 
 def draw_keyring(rng, world, job):

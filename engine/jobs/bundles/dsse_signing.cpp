@@ -28,13 +28,13 @@ void sign_envelope(DsseEnvelope& envelope, const SigningKeys& keys, const Framin
   for (const KnownKey& key : ring.keys()) envelope.signatures.push_back({key.id, keys.sign_text(key, framing, parts)});
 }
 
-KeyList signers_of(const DsseEnvelope& envelope, Devices& devices, const Keyring& keys, const Framing& framing) {
+Signers signers_of(const DsseEnvelope& envelope, Devices& devices, const Policy& policy, const Framing& framing) {
   std::vector<Claim> claims;
   claims.reserve(envelope.signatures.size());
   for (const DsseEnvelope::Signature& each : envelope.signatures) claims.push_back({each.bytes, each.key_id});
   const std::string header = envelope.signed_header();
   const std::array<ByteView, 2> parts = {as_bytes(header), envelope.payload};
-  return find_signers(devices, keys, {framing, parts, claims});
+  return find_signers(devices, policy, {framing, parts, claims});
 }
 
 }  // namespace pqsign

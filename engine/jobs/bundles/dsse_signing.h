@@ -13,7 +13,7 @@ const DigestAlgorithm& choose_digest(const DigestAlgorithm* asked, const Keyring
 // Adds a signature by each key, in place of any that claims to be that key's. Throws Error.
 void sign_envelope(DsseEnvelope& envelope, const SigningKeys& keys, const Framing& framing);
 
-// Those of `keys` that have a valid signature on it.
-KeyList signers_of(const DsseEnvelope& envelope, Devices& devices, const Keyring& keys, const Framing& framing);
+// The keys that have a valid signature on it.
+Signers signers_of(const DsseEnvelope& envelope, Devices& devices, const Policy& policy, const Framing& framing);
 
 }  // namespace pqsign

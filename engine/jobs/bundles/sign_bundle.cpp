@@ -95,7 +95,7 @@ class SignBundleJob {
     std::optional<FileList> list(std::in_place, job_, request_.files,
                                  GatherRules{.signing = true, .confined = true, .examined = !request_.add});
     keys_.emplace(job_.environment(), job_.devices(), request_.keys);
-    job_.set_algorithms(keys_->ring().algorithms());
+    job_.set_keys(keys_->ring());
     check_mode(request_.mode, keys_->ring().algorithms(), ClassicalKeys::Accepted);
     if (list->files.empty() && !request_.add) return;
 
@@ -133,9 +133,19 @@ class SignBundleJob {
 
   std::string_view first_key_id() const { return keys_->ring().keys().front().id; }
 
+  void tell_expiry(const Statement& statement) const {
+    if (!statement.expires) return;
+    Listener& listener = job_.environment().listener;
+    const std::string moment = format_time(*statement.expires);
+    if (*statement.expires > std::time(nullptr)) return listener.info("the bundle expires at " + moment);
+    listener.warning(fmt::format("the bundle expired at {}, so it will not verify", moment), {});
+  }
+
   DsseEnvelope new_envelope(std::optional<FileList>& list) {
-    Statement statement{std::vector<ListedFile>(list->files.size()), request_.meta,
-                        format_time(request_.created.value_or(std::time(nullptr)))};
+    const int64_t created = request_.created.value_or(std::time(nullptr));
+    Statement statement{std::vector<ListedFile>(list->files.size()), request_.meta, format_time(created)};
+    if (request_.expires) statement.expires = request_.expires->from(created);
+    tell_expiry(statement);
     if (request_.predicate) statement.other_predicate = {*request_.predicate_type, read_predicate(*request_.predicate)};
     const DigestAlgorithm& digest = choose_digest(request_.digest, keys_->ring(), job_.environment().listener);
     if (&digest != &parallelhash256()) suggest_parallel_digest(job_, list->files);
@@ -160,6 +170,7 @@ class SignBundleJob {
     for (const auto& [name, value] : statement.meta) {
       job_.environment().listener.info(fmt::format("the bundle says {}={}", name, value));
     }
+    tell_expiry(statement);
     check_release(job_, {path, std::move(statement.subjects), first_key_id()}, given,
                   {.follow_links = request_.files.follow_links});
     return envelope;

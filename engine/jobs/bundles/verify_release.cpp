@@ -31,8 +31,9 @@ void verify_bundle(Job& job, const VerifyBundle& request, const FileList& given,
   if (!text) return;
   DsseEnvelope envelope = concerning(source, [&] { return parse_envelope(std::move(*text)); });
 
-  const KeyList signers = signers_of(envelope, job.devices(), policy.trusted(), framing_of(request.mode));
-  std::vector<Failure> objections = policy.objections_to_signers(signers);
+  const Signers all = signers_of(envelope, job.devices(), policy, framing_of(request.mode));
+  const KeyList& signers = all.trusted;
+  std::vector<Failure> objections = policy.objections_to_signers(all);
   if (signers.empty()) return job.ledger().judge_policy(source, objections, Ledger::Items::Unknown);
 
   Statement statement;
@@ -43,6 +44,7 @@ void verify_bundle(Job& job, const VerifyBundle& request, const FileList& given,
     if (!objections.empty()) job.ledger().judge_policy(source, objections, Ledger::Items::Unknown);
     throw;
   }
+  std::ranges::move(policy.objections_to_expiry(statement.expires), std::back_inserter(objections));
   std::ranges::move(policy.objections_to_values(statement.meta), std::back_inserter(objections));
   job.ledger().judge_policy(source, objections, Ledger::Items::Follow);
   job.ledger().remark(counted(signers.size(), "trusted key") + " signed the bundle");
@@ -74,13 +76,13 @@ Outcome run(const Environment& environment, const JobSettings& settings, const V
   return Job::run("verify", environment, settings, [&](Job& job) {
     job.plan().add_signature_input(request.bundle, "the bundle");
     FileList::plan(job.plan(), request.files);
-    job.plan().add_public_keys(request.trust.keys);
+    job.plan().add_trust(request.trust);
     job.plan().add_public_keys(request.requirements.keys);
     if (request.predicate_type) check_other_predicate_type(*request.predicate_type);
 
     const FileList given(job, request.files, {.examined = false});
     const Policy policy(environment, request.trust, request.requirements);
-    job.set_algorithms(policy.trusted().algorithms());
+    job.set_keys(policy.trusted());
     check_mode(request.mode, policy.trusted().algorithms(), ClassicalKeys::Accepted);
     verify_bundle(job, request, given, policy);
   });
@@ -93,11 +95,11 @@ Outcome run(const Environment& environment, const JobSettings& settings, const V
     job.plan().add_signature_input(request.sums, "the checksum list");
     job.plan().add_signature_input(signature_path, "the signature");
     FileList::plan(job.plan(), request.files);
-    job.plan().add_public_keys(request.trust.keys);
+    job.plan().add_trust(request.trust);
 
     const FileList given(job, request.files, {.examined = false});
     const Policy policy(environment, request.trust);
-    job.set_algorithms(policy.trusted().algorithms());
+    job.set_keys(policy.trusted());
     envelope->check_keys(policy.trusted().algorithms());
     verify_sums(job, request, given, policy, *envelope, signature_path);
   });

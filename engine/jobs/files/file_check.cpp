@@ -15,7 +15,7 @@ Verdicts::Verdict check_text(Job& job, const FileEnvelope& envelope, const Polic
   task.keep_start(text);
   task.bytes = text.size();
 
-  Verdicts verdicts(job);
+  Verdicts verdicts(job, policy);
   verdicts.begin(job.devices().choose(), 1);
   check.add_to(verdicts, task);
   const Verdicts::Verdict& verdict = verdicts.settle().front();

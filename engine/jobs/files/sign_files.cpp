@@ -26,7 +26,9 @@ struct Signing {
 class FileSigner {
  public:
   explicit FileSigner(const Signing& shared)
-      : shared_(shared), reader_(shared.job, shared.root), signer_(shared.keys.signer()), verdicts_(shared.job) {}
+      : shared_(shared), reader_(shared.job, shared.root), signer_(shared.keys.signer()) {
+    if (shared.resumed != nullptr) verdicts_.emplace(shared.job, *shared.resumed);
+  }
 
   void operator()(std::span<const InputFile> files, const Devices::Device& device, Page& page) {
     tasks_.resize(files.size());
@@ -105,13 +107,13 @@ class FileSigner {
 
   void verify_older(const Devices::Device& device) {
     std::vector<Slot*> tried;
-    verdicts_.begin(device, tasks_.size());
+    verdicts_->begin(device, tasks_.size());
     for_each_sound([&](const FileTask& task, Slot& slot) {
       if (!slot.older_is_kept) return;
-      slot.older->add_to(verdicts_, task);
+      slot.older->add_to(*verdicts_, task);
       tried.push_back(&slot);
     });
-    const std::span<const Verdicts::Verdict> verdicts = verdicts_.settle();
+    const std::span<const Verdicts::Verdict> verdicts = verdicts_->settle();
     for (size_t i = 0; i < tried.size(); ++i) tried[i]->older_is_kept = !verdicts[i].failure;
   }
 
@@ -137,7 +139,7 @@ class FileSigner {
   const Signing& shared_;
   FileReader reader_;
   std::unique_ptr<Signer> signer_;
-  Verdicts verdicts_;
+  std::optional<Verdicts> verdicts_;  // on older signatures
   std::vector<FileTask> tasks_;
   std::vector<Slot> slots_;
 };
@@ -154,7 +156,7 @@ class SignFilesJob {
                          .signing = true,
                          .may_be_pipe = request_.place.kind == Kind::File});
     keys_.emplace(job_.environment(), job_.devices(), request_.keys);
-    job_.set_algorithms(keys_->ring().algorithms());
+    job_.set_keys(keys_->ring());
     envelope_->check_keys(keys_->ring().algorithms());
     envelope_->prepare_signing(keys_->ring());
     if (keys_->ring().keys().size() > 1) require_key_ids(list);

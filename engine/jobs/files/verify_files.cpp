@@ -23,7 +23,7 @@ struct Verification {
 class FileVerifier {
  public:
   explicit FileVerifier(const Verification& shared)
-      : shared_(shared), reader_(shared.job, shared.root), verdicts_(shared.job) {
+      : shared_(shared), reader_(shared.job, shared.root), verdicts_(shared.job, shared.policy) {
     if (shared.list != nullptr) finder_.emplace(*shared.list);
   }
 
@@ -113,7 +113,7 @@ Outcome run(const Environment& environment, const JobSettings& settings, const V
     if (place.kind == Kind::File) job.plan().add_signature_input(place.path, "the signature");
     if (place.kind == Kind::List) job.plan().add_signature_input(place.path, "the signature list");
     FileList::plan(job.plan(), request.files);
-    job.plan().add_public_keys(request.trust.keys);
+    job.plan().add_trust(request.trust);
     if (place.kind == Kind::List) refuse_list_in_format(request.mode.format);
 
     const std::unique_ptr<FileEnvelope> envelope = file_envelope(environment, request.mode);
@@ -121,7 +121,7 @@ Outcome run(const Environment& environment, const JobSettings& settings, const V
         job, request.files,
         {.signature_files = signature_file_names(place, *envelope), .may_be_pipe = place.kind == Kind::File});
     const Policy policy(environment, request.trust);
-    job.set_algorithms(policy.trusted().algorithms());
+    job.set_keys(policy.trusted());
     envelope->check_keys(policy.trusted().algorithms());
     job.ledger().remark(std::string(envelope->unchecked()));
 

@@ -56,6 +56,11 @@ Devices& Job::devices() {
   return *devices_;
 }
 
+void Job::set_keys(const Keyring& keys) {
+  set_algorithms(keys.algorithms());
+  ledger_.set_keys(keys);
+}
+
 size_t Job::batch_size(const Devices::Device& device) const {
   return algorithms_.empty() ? device.batch_size : device.batch_size_for(algorithms_);
 }

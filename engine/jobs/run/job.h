@@ -30,6 +30,8 @@ class Job {
 
   // Those of the job's keys, which set the size of its batches.
   void set_algorithms(Algorithms algorithms) { algorithms_.assign(algorithms.begin(), algorithms.end()); }
+  // The same, and results will name these keys' files. The ring must last as long as items pass.
+  void set_keys(const Keyring& keys);
   size_t batch_size(const Devices::Device& device) const;
 
   // Ends the planning: has the plan approved, after which outputs may be written. Later calls do nothing.

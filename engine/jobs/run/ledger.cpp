@@ -31,7 +31,11 @@ void Ledger::passed(Page& page, const Label& label, std::string_view key_id, uin
     return write_json(page, label, *rejection_);  // in text the objection is said once, and not for each item
   }
   page.counts_[static_cast<size_t>(Status::Ok)] += label.items();
-  if (form_ == Results::Json) RecordWriter(page.results_, label).word("status", "ok").word("key_id", key_id).end();
+  if (form_ != Results::Json) return;
+  RecordWriter result(page.results_, label);
+  result.word("status", "ok").word("key_id", key_id);
+  if (const KnownKey* key = keys_ != nullptr ? keys_->find(key_id) : nullptr) result.text("key_file", key->source);
+  result.end();
 }
 
 void Ledger::failed(Page& page, const Label& label, const Failure& failure) const {

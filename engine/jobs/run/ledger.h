@@ -5,6 +5,7 @@
 #include "engine/io/output.h"
 #include "engine/jobs/outcome.h"
 #include "engine/jobs/request.h"
+#include "engine/keys/keyring.h"
 #include "formats/lists/record.h"
 
 namespace pqsign {
@@ -33,6 +34,7 @@ class Ledger {
   void set_input_name(const std::string& name) { input_prefix_ = name + ": "; }
   // A file to sign that is missing is an error, and not a sign that the job is incomplete.
   void treat_missing_as_error() { missing_is_error_ = true; }
+  void set_keys(const Keyring& keys) { keys_ = &keys; }
   void allow_empty() { outcome_.may_be_empty = true; }
   void remark(std::string text) {
     if (!text.empty()) outcome_.remarks.push_back(std::move(text));
@@ -77,6 +79,7 @@ class Ledger {
   const Environment& environment_;
   const JobSettings::Results form_;
   std::string input_prefix_;
+  const Keyring* keys_ = nullptr;
   bool missing_is_error_ = false;
   std::optional<Failure> rejection_;  // the verdict on an item that is sound, under a policy that failed
   std::optional<Output> results_;

@@ -179,6 +179,19 @@ void Plan::add_keys(const SigningKeySources& keys) {
 
 void Plan::add_public_keys(const Sources& sources) { add_key_sources(sources, public_key_extension); }
 
+void Plan::add_trust(const Trust& trust) {
+  add_public_keys(trust.keys);
+  for (const std::string& source : trust.revoked) {
+    try {
+      for (const std::string& file : revocation_files(source)) {
+        if (const OptionalPath path = path_behind(file)) add_input(*path, "a list of revoked keys");
+      }
+    } catch (const Error&) {
+      // Loading the list reports it.
+    }
+  }
+}
+
 void Plan::add_passphrase(const std::optional<std::string>& source) {
   if (const OptionalPath path = source ? Passphrase::path_behind(*source) : std::nullopt) {
     add_input(*path, "the passphrase file");

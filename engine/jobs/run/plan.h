@@ -73,6 +73,7 @@ class Plan {
   void add_keys(const PrivateKeySources& keys);
   void add_keys(const SigningKeySources& keys);
   void add_public_keys(const Sources& sources);
+  void add_trust(const Trust& trust);
   void add_passphrase(const std::optional<std::string>& source);
 
   // An input that holds signatures. A tree leaves it out, as it does the outputs.

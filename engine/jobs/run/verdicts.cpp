@@ -29,7 +29,7 @@ void Verdicts::verify_tries() {
   for (const Try& each : tries_) {
     Verdict& verdict = items_[each.item];
     if (verdict.matched || !batcher_.valid(each.ticket)) continue;
-    verdict.matched = true;
+    verdict.matched = !policy_.revocation(each.key_id);
     verdict.key_id = each.key_id;
   }
   batcher_.clear();
@@ -48,7 +48,8 @@ void Verdicts::try_others(size_t most_tries, const std::function<void(size_t ite
 std::span<const Verdicts::Verdict> Verdicts::settle() {
   verify_tries();
   for (Verdict& verdict : items_) {
-    if (!verdict.matched && !verdict.failure) verdict.failure = signature_mismatch();
+    if (verdict.matched || verdict.failure) continue;
+    verdict.failure = policy_.revocation(verdict.key_id).value_or(signature_mismatch());
   }
   return items_;
 }

@@ -1,4 +1,5 @@
-// Items that wait for their verdicts. An item may be tried under several keys, and one valid signature is enough.
+// Items that wait for their verdicts. An item may be tried under several keys, and one valid signature is enough,
+// unless its key is revoked.
 #pragma once
 
 #include "engine/device/batcher.h"
@@ -18,7 +19,7 @@ class Verdicts {
     bool matched = false;
   };
 
-  explicit Verdicts(Job& job) : job_(job), batcher_(job.devices().absorber()) {}
+  Verdicts(Job& job, const Policy& policy) : job_(job), policy_(policy), batcher_(job.devices().absorber()) {}
 
   void begin(const Devices::Device& device, size_t expected_items);
 
@@ -53,6 +54,7 @@ class Verdicts {
   void verify_tries();
 
   Job& job_;
+  const Policy& policy_;
   Batcher batcher_;
   const Devices::Device* device_ = nullptr;
   std::vector<Verdict> items_;

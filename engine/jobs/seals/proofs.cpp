@@ -89,13 +89,13 @@ Outcome run(const Environment& environment, const JobSettings& settings, const V
   return Job::run("verify", environment, settings, [&](Job& job) {
     const std::string source = input_name(request.proof);
     job.plan().add_input(request.proof, "the proof");
-    job.plan().add_public_keys(request.trust.keys);
+    job.plan().add_trust(request.trust);
     job.plan().add_public_keys(request.requirements.keys);
     job.plan().refuse_clashes();
     job.ledger().set_input_name(source);
 
     const Policy policy(environment, request.trust, request.requirements);
-    job.set_algorithms(policy.trusted().algorithms());
+    job.set_keys(policy.trusted());
     check_mode(request.mode, policy.trusted().algorithms(), ClassicalKeys::Accepted);
 
     job.begin();

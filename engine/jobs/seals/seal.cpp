@@ -125,11 +125,11 @@ class SealReader {
 }  // namespace
 
 JudgedCheckpoint judge_checkpoint(Job& job, const DsseEnvelope& envelope, const CheckpointRules& rules) {
-  const KeyList signers = signers_of(envelope, job.devices(), rules.policy.trusted(), rules.framing);
+  const Signers signers = signers_of(envelope, job.devices(), rules.policy, rules.framing);
   JudgedCheckpoint judged{.objections = rules.policy.objections_to_signers(signers)};
-  if (signers.empty()) return judged;
+  if (signers.trusted.empty()) return judged;
   judged.checkpoint = parse_checkpoint(envelope);
-  judged.key_id = signers.front()->id;
+  judged.key_id = signers.trusted.front()->id;
   std::ranges::move(rules.policy.objections_to_values(judged.checkpoint->meta), std::back_inserter(judged.objections));
   return judged;
 }

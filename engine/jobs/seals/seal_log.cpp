@@ -9,6 +9,7 @@
 #include "engine/jobs/seals/history.h"
 #include "engine/jobs/streams/stream.h"
 #include "formats/text/text.h"
+#include "formats/text/time.h"
 
 namespace pqsign {
 namespace {
@@ -35,7 +36,7 @@ class SealLogJob {
     PlannedOutput& output = job_.plan().add_output(
         request_.files.seal, {.what = "the seal", .objection = objection_to_seal, .is_seal = true});
     job_.plan().add_keys(request_.keys);
-    job_.plan().add_public_keys(request_.earlier_signers.keys);
+    job_.plan().add_trust(request_.earlier_signers);
     const std::string path = plan_stream(job_, request_.files.log);
     job_.ledger().allow_empty();
     check_files(path);
@@ -43,7 +44,7 @@ class SealLogJob {
 
     keys_.emplace(signing_environment_, job_.devices(), request_.keys);
     const Policy policy(job_.environment(), keys_->ring(), request_.earlier_signers);
-    job_.set_algorithms(keys_->ring().algorithms());
+    job_.set_keys(keys_->ring());
     check_mode(request_.mode, policy.trusted().algorithms(), ClassicalKeys::Accepted);
 
     job_.begin();

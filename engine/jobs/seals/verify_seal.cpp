@@ -31,12 +31,12 @@ void report_unsealed_lines(Ledger& ledger, const Seal& seal, const LogTree& log,
 Outcome run(const Environment& environment, const JobSettings& settings, const VerifySeal& request) {
   return Job::run("verify", environment, settings, [&](Job& job) {
     job.plan().add_input(request.files.seal, "the seal");
-    job.plan().add_public_keys(request.trust.keys);
+    job.plan().add_trust(request.trust);
     job.plan().add_public_keys(request.requirements.keys);
     const std::string path = plan_stream(job, request.files.log);
 
     const Policy policy(environment, request.trust, request.requirements);
-    job.set_algorithms(policy.trusted().algorithms());
+    job.set_keys(policy.trusted());
     check_mode(request.mode, policy.trusted().algorithms(), ClassicalKeys::Accepted);
 
     // The seal is read first, so that a log that is being sealed meanwhile is never behind it.

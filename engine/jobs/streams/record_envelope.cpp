@@ -161,7 +161,8 @@ class RecordOpener final : public LineOpener {
     admit(*key.algorithm);
     if (auto failure = shared_.policy.misfit(claim, *key.algorithm)) return failure;
     std::string_view id;
-    if (claim.key_id || shared_.job.ledger().names_keys()) id = own_key_ids_.emplace_back(key_id(key));
+    if (claim.key_id || shared_.job.ledger().names_keys() || shared_.policy.revokes_any())
+      id = own_key_ids_.emplace_back(key_id(key));
     if (claim.key_id && claim.key_id != id)
       return Failure{Status::Invalid, "the key_id is not that of the record's key"};
     own_key_.algorithm = key.algorithm;

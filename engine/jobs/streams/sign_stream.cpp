@@ -43,7 +43,7 @@ Outcome run(const Environment& environment, const JobSettings& settings, const S
     const std::string path = plan_stream(job, request.stream);
 
     const SigningKeys keys(environment, job.devices(), request.keys);
-    job.set_algorithms(keys.ring().algorithms());
+    job.set_keys(keys.ring());
     if (request.signatures_alone) refuse_list_in_format(request.mode.format);
     std::optional<JwsSigning> tokens;
     if (is_jws(request.mode, request.stream)) {

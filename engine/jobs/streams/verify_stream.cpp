@@ -10,8 +10,8 @@ namespace {
 
 class StreamVerifier {
  public:
-  StreamVerifier(Job& job, std::unique_ptr<LineOpener> opener)
-      : job_(job), opener_(std::move(opener)), verdicts_(job) {}
+  StreamVerifier(Job& job, const Policy& policy, std::unique_ptr<LineOpener> opener)
+      : job_(job), opener_(std::move(opener)), verdicts_(job, policy) {}
 
   // A chunk that was cut by its size may hold several batches of lines, and a line may need many tries.
   void operator()(const Lines& lines, const Devices::Device& device, Page& page) {
@@ -49,7 +49,7 @@ void verify_records(Job& job, const VerifyStream& request, const Policy& policy,
     job.ledger().remark("the records brought their own keys, so no signer was authenticated");
 
   RecordVerification shared{job, request, policy, list ? &*list : nullptr};
-  drive(job, reader, [&] { return StreamVerifier(job, record_opener(shared)); });
+  drive(job, reader, [&] { return StreamVerifier(job, policy, record_opener(shared)); });
   if (request.keys_from_records) {
     job.set_algorithms(std::vector(shared.algorithms_brought.begin(), shared.algorithms_brought.end()));
   }
@@ -69,11 +69,11 @@ void verify_tokens(Job& job, const JwsVerification& tokens, LineReader& reader) 
 Outcome run(const Environment& environment, const JobSettings& settings, const VerifyStream& request) {
   return Job::run("verify", environment, settings, [&](Job& job) {
     if (request.signatures) job.plan().add_signature_input(*request.signatures, "the signature list");
-    job.plan().add_public_keys(request.trust.keys);
+    job.plan().add_trust(request.trust);
     const std::string path = plan_stream(job, request.stream);
 
     const Policy policy(environment, request.trust);
-    job.set_algorithms(policy.trusted().algorithms());
+    job.set_keys(policy.trusted());
     if (request.signatures) refuse_list_in_format(request.mode.format);
     std::optional<JwsVerification> tokens;
     StreamSelection stream = request.stream;

@@ -1,6 +1,7 @@
 #include "formats/envelopes/bundle.h"
 
 #include "formats/text/text.h"
+#include "formats/text/time.h"
 #include "tests/formats/support.h"
 
 namespace pqsign::test {

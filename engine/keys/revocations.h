@@ -1,0 +1,23 @@
+// The keys that count for nothing, however they are also trusted.
+#pragma once
+
+#include <map>
+
+#include "engine/io/environment.h"
+#include "engine/keys/keyring.h"
+#include "engine/keys/sources.h"
+
+namespace pqsign {
+
+struct Revocations {
+  std::map<std::string, std::string, std::less<>> sources;  // by key id, what revokes the key
+  Keyring keys;                                             // those of which more than the id is known
+};
+
+// The source itself or, for a directory, every file below it. Throws Error.
+Sources revocation_files(const std::string& source);
+
+// Throws Error for anything that cannot be read.
+Revocations load_revocations(const Environment& environment, const Sources& sources);
+
+}  // namespace pqsign
