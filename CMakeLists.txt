@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(pqsign VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Sign and verify in batches with post-quantum signatures")
 
 option(PQSIGN_CUDA "Build the CUDA back end, if nvcc is found" ON)
+option(PQSIGN_PKCS11 "Build pqsign-key-pkcs11, which needs p11-kit" ON)
 option(PQSIGN_TESTS "Build the tests" OFF)
 option(PQSIGN_LIBRARY "Build libpqsign, the C API" ON)
 option(PQSIGN_PYTHON "Build the Python module, which needs nanobind" OFF)

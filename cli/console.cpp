@@ -69,14 +69,19 @@ void Console::show_progress(const std::stop_token& stop) const {
   log::progress("");
 }
 
-std::optional<SecretBytes> Console::ask_passphrase(const std::string& key_name, bool is_new) {
+static std::optional<SecretBytes> ask_secret(std::string_view what, const std::string& key_name, bool is_new) {
   if (isatty(STDERR_FILENO) != 1 || !File::open("/dev/tty", O_RDWR)) return std::nullopt;
   Secret<std::array<char, 1024>> typed;
-  const std::string question = fmt::format("Passphrase for {}: ", printable(key_name));
+  const std::string question = fmt::format("{} for {}: ", what, printable(key_name));
   if (EVP_read_pw_string(typed.value.data(), typed.value.size() - 1, question.c_str(), is_new ? 1 : 0) != 0) {
-    throw KeyError(is_new ? "the same passphrase was not given twice" : "no passphrase was given");
+    throw KeyError(is_new ? "the same passphrase was not given twice" : "nothing was typed");
   }
   return SecretBytes(typed.value.data(), typed.value.data() + std::strlen(typed.value.data()));
 }
+
+std::optional<SecretBytes> Console::ask_passphrase(const std::string& key_name, bool is_new) {
+  return ask_secret("Passphrase", key_name, is_new);
+}
+std::optional<SecretBytes> Console::ask_pin(const std::string& key_name) { return ask_secret("PIN", key_name, false); }
 
 }  // namespace pqsign

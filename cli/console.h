@@ -33,6 +33,7 @@ class Console final : public Listener {
   void work_ends() override;
   void before_results() override;
   std::optional<SecretBytes> ask_passphrase(const std::string& key_name, bool is_new) override;
+  std::optional<SecretBytes> ask_pin(const std::string& key_name) override;
 
  private:
   void show_progress(const std::stop_token& stop) const;

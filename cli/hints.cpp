@@ -19,6 +19,10 @@ const char* advice_for(Remedy remedy) {
     case Remedy::GivePrivateKey: return "give --key the private key, NAME.key, that 'pqsign keygen' wrote";
     case Remedy::GivePublicKey: return "give NAME.pub; 'pqsign pubkey -k NAME.key' prints it";
     case Remedy::MakeKemKey: return "'pqsign keygen --alg ml-kem-768' makes one";
+    case Remedy::GivePin: return "give --pin env:NAME, file:PATH or fd:N";
+    case Remedy::SignInTurn: return "sign with one of them, and then with the next, with its own --pin and --add";
+    case Remedy::UseBundleForLongMessages: return "--bundle has the key sign only the files' names and digests";
+    case Remedy::WaitLongerForKey: return "check the device or the service, or raise --key-timeout";
     case Remedy::ChooseAnotherKeyName: return "choose another name with -o";
     case Remedy::ChooseOneKey: return "give one --key: several keys need --bundle, or a key_id for each item";
     case Remedy::UseBundleOrAnotherKey:

@@ -143,6 +143,13 @@ void add_private_keys(Command command, PrivateKeySources& keys) {
   add_passphrase(command, keys.passphrase);
 }
 
+void add_signing_keys(Command command, PrivateKeySources& keys) {
+  command.list({"-k,--key", "KEY", "File, directory, env:NAME, fd:N or HELPER:KEY"}, keys.sources).required();
+  add_passphrase(command, keys.passphrase);
+  command.text({"--pin", "FROM", "The same, for the PIN of a helper's key"}, keys.pin);
+  command.number("--key-timeout", keys.timeout_seconds, 604800U, "Seconds to wait for a helper (default: 120)");
+}
+
 void add_passphrase(Command command, OptionalText& source) {
   command.text({"--passphrase", "FROM", "env:NAME, file:PATH, fd:N or prompt"}, source);
 }

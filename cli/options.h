@@ -55,6 +55,7 @@ struct ItemOptions {
 };
 
 void add_private_keys(Command command, PrivateKeySources& keys);
+void add_signing_keys(Command command, PrivateKeySources& keys);  // which helpers may hold
 void add_passphrase(Command command, OptionalText& source);
 void add_force(Command command, bool& force);
 Option add_algorithm(Command command, const Algorithm*& algorithm, const char* description);

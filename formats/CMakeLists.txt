@@ -3,7 +3,7 @@ pqsign_layer(formats
   envelopes/cms_writer.cpp envelopes/jws.cpp envelopes/signature_file.cpp envelopes/ssh_signature.cpp
   keys/der.cpp keys/encryption.cpp keys/oid.cpp keys/pem.cpp keys/pem_blocks.cpp keys/pkcs8.cpp keys/private_key.cpp
   keys/private_key_check.cpp keys/public_key.cpp keys/revocation_list.cpp
-  keys/certificate.cpp keys/jwk.cpp keys/openssh.cpp
+  keys/certificate.cpp keys/helper_protocol.cpp keys/jwk.cpp keys/openssh.cpp
   lists/checksum_line.cpp lists/clear_signed.cpp lists/manifest.cpp lists/names.cpp lists/record.cpp
   reports/chart.cpp reports/report.cpp shells/completions.cpp
   text/base64.cpp text/text.cpp text/time.cpp)

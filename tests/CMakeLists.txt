@@ -83,6 +83,14 @@ add_library(faults MODULE support/faults.cpp)
 target_compile_options(faults PRIVATE -fno-sanitize=all)
 set_target_properties(faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+if(PQSIGN_PKCS11)
+  add_library(test_token MODULE support/key_helpers/token.cpp)
+  target_include_directories(test_token SYSTEM PRIVATE
+    $<TARGET_PROPERTY:PkgConfig::P11_KIT,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_compile_options(test_token PRIVATE -O0 -fno-sanitize=all)
+  set_target_properties(test_token PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
+
 file(GLOB suites CONFIGURE_DEPENDS cli/*.bats)
 foreach(suite ${suites})
   cmake_path(GET suite STEM name)

@@ -19,4 +19,5 @@ for prefix in "$work"/{installed,deb/usr,tar}; do
   ldd "$prefix/bin/pqsign" | grep "simdjson.* => $prefix/" >/dev/null
   signs_a_release "$prefix/bin/pqsign"
   serves_c_programs "$prefix"
+  ("$prefix/bin/pqsign" pubkey -k 'pkcs11:?module-path=/dev/null' 2>&1 || true) | grep 'cannot load /dev/null' >/dev/null
 done

@@ -10,7 +10,7 @@ namespace {
 class PubkeyCommand {
  public:
   void define(Command command) {
-    add_private_keys(command, request_.keys);
+    add_signing_keys(command, request_.keys);
     add_choice(command, {"--format", "FORM", "pem (the default), ssh or jwk"}, {"pem", "ssh", "jwk"}, request_.form);
   }
 

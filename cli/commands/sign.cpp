@@ -24,7 +24,7 @@ std::optional<int64_t> source_date_epoch() {
 class SignCommand {
  public:
   void define(Command command) {
-    add_private_keys(command, keys_.keys);
+    add_signing_keys(command, keys_.keys);
     command.text({"--expect-key", "KEY", "Stop unless this is the key's public half"}, keys_.expected);
     items_.add_to(command);
     command.text({"--cert", "FILE", "For cms: the key's certificate, then any chain"}, items_.mode.format.certificate);

@@ -11,6 +11,9 @@ struct Key {
   Bytes public_key;
   SecretBytes private_key;  // empty if only the public half is known
   Bytes derived;            // what the scheme computes once from the public key; leaving it empty costs only time
+
+  // Set where the private key is with a signer elsewhere that frames and hashes each message itself.
+  std::optional<uint64_t> whole_message_limit;
 };
 
 // Throws KeyError if the key has the wrong size, or is one that its standard forbids.

@@ -74,6 +74,14 @@ MessageHash::MessageHash(const Key& key, const Framing& framing, ByteView signat
   }
 
   if (options.deterministic) require_mode(algorithm, algorithm.modes.deterministic, "a deterministic signature");
+  if (key.whole_message_limit) {
+    if (framing.prehash != nullptr) throw RequestError("a pre-hash cannot be had with a signer of whole messages");
+    unframed_ = true;
+    frame_.digest = nullptr;
+    frame_.header = {};
+    frame_.header.append(framing.context);
+    return;
+  }
   passes_ = rules().to_sign;
   if (rules().begin_signing == nullptr) return;
   check_sizes(key, PrivateKey::Needed);
@@ -126,10 +134,36 @@ ByteView MessageHash::mu() const {
   return bytes();
 }
 
+void MessageHash::check_size(uint64_t message_size) const {
+  if (!unframed_ || message_size <= *key_->whole_message_limit) return;
+  throw InputError(
+      "it is longer than the " + std::to_string(*key_->whole_message_limit) + " bytes that its key's helper takes",
+      Remedy::UseBundleForLongMessages);
+}
+
+Message MessageHash::unframed() const {
+  if (!unframed_) throw RequestError("the message was hashed for a key that does not take it whole");
+  const size_t context_size = frame_.header.view().size();
+  return Message::whole(bytes().subspan(context_size), {bytes().first(context_size)});
+}
+
 void MessageHash::spend() const {
   if (std::exchange(spent_, spent_ || rules().single_use)) {
     throw RequestError("a message must be hashed afresh for each " + std::string(key_->algorithm->name) + " signature");
   }
+}
+
+void check_hash(const Key& key, const MessageHash& hash) {
+  if (&hash.key() != &key && (hash.key().algorithm != key.algorithm || hash.key().public_key != key.public_key)) {
+    throw RequestError("the message was hashed for another key");
+  }
+}
+
+void check_mu(const Algorithm& algorithm, ByteView mu) {
+  require_mode(algorithm, algorithm.modes.external_mu, "an external mu");
+  const size_t size = algorithm.messages->hashed_size;
+  if (mu.size() != size)
+    throw InputError("mu has " + std::to_string(mu.size()) + " bytes, not " + std::to_string(size));
 }
 
 bool needs_rewinding(std::span<const MessageHash> hashes) {

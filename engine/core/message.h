@@ -31,11 +31,14 @@ struct Frame {
   const DigestAlgorithm* digest;
 };
 
+struct Message;
+
 // What stands for a long message in a batch, for one key. A MessageHasher (engine/device) finishes it.
 class MessageHash {
  public:
   // To check `signature`, or to make one with `options` if that is empty. The key must outlive this; the other
-  // arguments need not. Signing needs no private key where the row offers an external mu. Throws Error.
+  // arguments need not. Signing needs no private key where the row offers an external mu, or where the key has a
+  // whole_message_limit: this then only keeps a copy. Throws Error.
   MessageHash(const Key& key, const Framing& framing, ByteView signature = {}, SignOptions options = {});
 
   const Key& key() const { return *key_; }
@@ -46,6 +49,11 @@ class MessageHash {
 
   // The finished hash, for a signer elsewhere. Throws RequestError unless the row offers an external mu.
   ByteView mu() const;
+
+  // For a key with a whole_message_limit. The first throws InputError past it, and is for whoever reads the message to
+  // call as early as it can. The second points into copy().
+  void check_size(uint64_t message_size) const;
+  Message unframed() const;
 
   // The rest is for MessageHasher and Batcher.
 
@@ -63,7 +71,7 @@ class MessageHash {
   void finish_pass(std::shared_ptr<const Bytes> copy);
 
   // What a batch carries, once the hash is finished. Hashes of one message share their copy().
-  MessageForm form() const { return rules().hashed_size != 0 ? MessageForm::Hashed : MessageForm::Whole; }
+  MessageForm form() const { return rules().hashed_size != 0 && !unframed_ ? MessageForm::Hashed : MessageForm::Whole; }
   ByteView bytes() const;
   const std::shared_ptr<const Bytes>& copy() const { return copy_; }
 
@@ -84,10 +92,17 @@ class MessageHash {
   std::array<uint8_t, max_hashed_size> value_{};
   std::shared_ptr<const Bytes> copy_;
   std::optional<bool> deterministic_;
+  bool unframed_ = false;  // the header is then the bare context
   bool prehashed_ = false;
   bool finished_ = false;
   mutable bool spent_ = false;
 };
+
+// Throws RequestError unless the hash was made for this key.
+void check_hash(const Key& key, const MessageHash& hash);
+
+// Throws Error unless the algorithm takes an external mu, of this size.
+void check_mu(const Algorithm& algorithm, ByteView mu);
 
 // Whether a message with these hashes must be read more than once.
 bool needs_rewinding(std::span<const MessageHash> hashes);

@@ -24,6 +24,10 @@ enum class Remedy {
   ChooseAnotherKeyName,
   ChooseOneKey,
   UseBundleOrAnotherKey,
+  GivePin,
+  SignInTurn,
+  UseBundleForLongMessages,
+  WaitLongerForKey,
 
   // Lists and records
   ReadManifestAsNul,

@@ -17,19 +17,6 @@ constexpr size_t longest_whole_message = 2048;
 // An item's offset has 32 bits. Past half of that, messages are hashed first where the scheme allows it.
 constexpr size_t most_message_bytes = std::numeric_limits<uint32_t>::max();
 
-void check_hash(const Key& key, const MessageHash& hash) {
-  if (&hash.key() != &key && (hash.key().algorithm != key.algorithm || hash.key().public_key != key.public_key)) {
-    throw RequestError("the message was hashed for another key");
-  }
-}
-
-void check_mu(const Algorithm& algorithm, ByteView mu) {
-  require_mode(algorithm, algorithm.modes.external_mu, "an external mu");
-  const size_t size = algorithm.messages->hashed_size;
-  if (mu.size() != size)
-    throw InputError("mu has " + std::to_string(mu.size()) + " bytes, not " + std::to_string(size));
-}
-
 }  // namespace
 
 void sign_batch(Backend& backend, const Batch& batch, SignOptions options, ByteSpan randomness, ByteSpan signatures,

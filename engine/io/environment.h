@@ -35,6 +35,7 @@ class Listener {
 
   // Empty if there is no one to ask. A new passphrase should be asked for twice.
   virtual std::optional<SecretBytes> ask_passphrase(const std::string& /*key_name*/, bool /*is_new*/) { return {}; }
+  virtual std::optional<SecretBytes> ask_pin(const std::string& /*key_name*/) { return {}; }
 };
 
 // For the devices of a job.

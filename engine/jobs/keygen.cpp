@@ -10,6 +10,7 @@
 #include "engine/device/host_block.h"
 #include "engine/jobs/run/plan.h"
 #include "engine/keys/passphrase.h"
+#include "engine/keys/private_keys.h"
 #include "formats/keys/jwk.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/openssh.h"
@@ -224,8 +225,9 @@ void run(const Environment& environment, const ExportPublicKeys& request) {
   plan.add_keys(request.keys);
   plan.approve();
   Devices devices({}, warnings_to(environment.listener));
-  const Keyring ring = load_private_keys(environment, devices, request.keys, KeyUse::Any);
-  output.write_whole(public_text(ring, request.form));
+  const PrivateKeys keys(environment, devices, request.keys, PrivateKeys::Purpose::PublicHalves);
+  keys.finish();
+  output.write_whole(public_text(keys.ring(), request.form));
 }
 
 }  // namespace pqsign

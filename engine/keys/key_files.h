@@ -11,6 +11,10 @@ namespace pqsign {
 struct PrivateKeySources {
   Sources sources;
   std::optional<std::string> passphrase;  // where it comes from
+
+  // For the keys of helpers, which PrivateKeys opens.
+  std::optional<std::string> pin;  // where it comes from
+  unsigned timeout_seconds = 120;
 };
 
 // What a job wants keys for. A key that cannot do it is an Error.

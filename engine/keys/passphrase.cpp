@@ -27,13 +27,23 @@ SecretBytes openssl_line(SecretBytes text) {
   return text;
 }
 
+void check_secret_source(const std::string& source, const std::string& what) {
+  if (source == by_prompt || after("env:", source) || after("file:", source) || after("fd:", source)) return;
+  throw RequestError(what + " comes from env:NAME, file:PATH, fd:N or prompt, and is never given itself",
+                     "other users can read a command line");
+}
+
+SecretBytes read_secret_source(const std::string& source) {
+  if (const auto variable = after("env:", source)) return read_variable(*variable, IfEmpty::Accept);
+  const auto path = after("file:", source);
+  return (path ? File::open_input(*path) : open_source(source)).read_all(longest_passphrase_file);
+}
+
 }  // namespace
 
 Passphrase::Passphrase(std::optional<std::string> source, Listener& listener)
     : source_(std::move(source).value_or(by_prompt)), listener_(listener) {
-  if (source_ == by_prompt || after("env:", source_) || after("file:", source_) || after("fd:", source_)) return;
-  throw RequestError("a passphrase comes from env:NAME, file:PATH, fd:N or prompt, and is never given itself",
-                     "other users can read a command line");
+  check_secret_source(source_, "a passphrase");
 }
 
 OptionalPath Passphrase::path_behind(const std::string& source) {
@@ -58,13 +68,19 @@ void Passphrase::obtain(const std::string& key_name, bool is_new) {
       throw KeyError("a passphrase is needed, and there is no terminal to ask for it", Remedy::GivePassphrase);
     return readings_.push_back(std::move(*typed));
   }
-  const auto variable = after("env:", source_);
-  const auto path = after("file:", source_);
-  const SecretBytes text =
-      variable ? read_variable(*variable, IfEmpty::Accept)
-               : (path ? File::open_input(*path) : open_source(source_)).read_all(longest_passphrase_file);
-  readings_ = {first_line(text), variable ? text : openssl_line(text)};
+  const SecretBytes text = read_secret_source(source_);
+  readings_ = {first_line(text), after("env:", source_) ? text : openssl_line(text)};
   if (equal_secrets(readings_[0], readings_[1])) readings_.pop_back();
+}
+
+SecretBytes read_pin(const std::string& source, const std::string& key_name, Listener& listener) {
+  check_secret_source(source, "a PIN");
+  std::optional<SecretBytes> pin =
+      source == by_prompt ? listener.ask_pin(key_name) : first_line(read_secret_source(source));
+  if (!pin) throw KeyError("there is no terminal to ask for the PIN", Remedy::GivePin);
+  if (pin->empty()) throw KeyError("the PIN is empty, and a token would count that as a wrong one");
+  if (!is_utf8(as_text(*pin))) throw KeyError("the PIN is not UTF-8");
+  return std::move(*pin);
 }
 
 }  // namespace pqsign

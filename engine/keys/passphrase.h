@@ -1,4 +1,4 @@
-// The passphrase of a command's keys.
+// The passphrase of a command's keys, and the PIN of its key helper.
 #pragma once
 
 #include "engine/io/environment.h"
@@ -28,5 +28,8 @@ class Passphrase {
   Listener& listener_;
   std::vector<SecretBytes> readings_;
 };
+
+// The first line of a source such as a passphrase has. Throws Error if it is empty or not UTF-8.
+SecretBytes read_pin(const std::string& source, const std::string& key_name, Listener& listener);
 
 }  // namespace pqsign

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/keys/helpers/helper_signer.h"
+
 namespace pqsign {
 namespace {
 
@@ -41,23 +43,44 @@ void check_expected(const Environment& environment, const Keyring& ring, const s
   }
 }
 
+// Before any helper is started.
+const PrivateKeySources& checked_for_determinism(const SigningKeySources& sources) {
+  const auto is_held = [](const std::string& source) { return helper_scheme(source).has_value(); };
+  if (!sources.options.deterministic || std::ranges::none_of(sources.keys.sources, is_held)) return sources.keys;
+  throw RequestError("a deterministic signature cannot be had with a helper's key: the helper chooses the randomness");
+}
+
 }  // namespace
 
 SigningKeys::SigningKeys(const Environment& environment, Devices& devices, const SigningKeySources& sources)
     : devices_(devices),
-      ring_(load_private_keys(environment, devices, sources.keys, KeyUse::Signatures)),
+      keys_(environment, devices, checked_for_determinism(sources), PrivateKeys::Purpose::Signing),
       options_(sources.options) {
-  if (sources.expected) check_expected(environment, ring_, *sources.expected);
+  if (sources.expected) check_expected(environment, ring(), *sources.expected);
   if (!options_.deterministic) return;
-  for (const Algorithm* algorithm : ring_.algorithms()) {
+  for (const Algorithm* algorithm : ring().algorithms()) {
     require_mode(*algorithm, algorithm->modes.deterministic, "a deterministic signature");
   }
 }
 
-std::unique_ptr<Signer> SigningKeys::signer() const { return std::make_unique<LocalSigner>(devices_, options_); }
+void SigningKeys::require_mu(std::string_view mode) const {
+  for (const PrivateKeys::Held& held : keys_.held()) pqsign::require_mu(*held.key, mode);
+}
+
+std::unique_ptr<Signer> SigningKeys::signer() const {
+  std::unique_ptr<Signer> local = std::make_unique<LocalSigner>(devices_, options_);
+  return keys_.held().empty() ? std::move(local) : helper_signer(devices_, keys_, std::move(local));
+}
 
 Bytes SigningKeys::sign_text(const KnownKey& key, const Framing& framing, std::span<const ByteView> parts) const {
   MessageHash hash(key.key, framing, {}, options_);
+  uint64_t size = 0;
+  for (const ByteView part : parts) size += part.size();
+  try {
+    hash.check_size(size);
+  } catch (const Error& error) {
+    throw InputError(fmt::format("cannot sign a text of {} bytes: {}", size, error.what()), "sign fewer files at once");
+  }
   MessageHasher(devices_.absorber()).hash({&hash, 1}, parts);
   const std::unique_ptr<Signer> batch = signer();
   batch->begin(devices_.choose(), 1);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/device/batcher.h"
-#include "engine/keys/key_files.h"
+#include "engine/keys/private_keys.h"
 
 namespace pqsign {
 
@@ -20,7 +20,8 @@ class Signer {
   // Throws Error if the job cannot go on, and SaltsSpent if the messages must be hashed afresh and added again.
   virtual void sign() = 0;
 
-  // It lasts until the next begin(). Throws Error if this item alone has failed.
+  // It lasts until the next begin(). Throws Error if this item alone has failed, and FatalError if its key
+  // can sign no more.
   virtual ByteView signature(Ticket ticket) const = 0;
 };
 
@@ -35,17 +36,23 @@ class SigningKeys {
  public:
   SigningKeys(const Environment& environment, Devices& devices, const SigningKeySources& sources);
 
-  const Keyring& ring() const { return ring_; }
+  const Keyring& ring() const { return keys_.ring(); }
   SignOptions options() const { return options_; }
+
+  // Throws RequestError if a key's helper takes only whole messages, and so cannot sign in `mode`.
+  void require_mu(std::string_view mode) const;
 
   std::unique_ptr<Signer> signer() const;
 
   // One signature on `parts`, one after another, such as a bundle's header and payload.
   Bytes sign_text(const KnownKey& key, const Framing& framing, std::span<const ByteView> parts) const;
 
+  // After the last signature, and before the output is committed. Throws Error if a helper has misbehaved.
+  void finish() const { keys_.finish(); }
+
  private:
   Devices& devices_;
-  Keyring ring_;
+  PrivateKeys keys_;
   SignOptions options_;
 };
 

@@ -49,6 +49,24 @@ std::optional<std::string> after(std::string_view prefix, const std::string& sou
   return source.starts_with(prefix) ? std::optional(source.substr(prefix.size())) : std::nullopt;
 }
 
+std::optional<std::string> helper_scheme(const std::string& source) {
+  const size_t end = source.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-");
+  if (end == npos || source[end] != ':' || source[0] < 'a') return std::nullopt;
+  const std::string scheme = source.substr(0, end);
+  struct stat status {};
+  if (scheme == "env" || scheme == "fd" || lstat(source.c_str(), &status) == 0) return std::nullopt;
+  return scheme;
+}
+
+void refuse_pin_in(const std::string& source) {
+  std::string plain;  // p11-kit passes over white space
+  for (const unsigned char each : source) {
+    if (std::isspace(each) == 0) plain += static_cast<char>(std::tolower(each));
+  }
+  if (!plain.starts_with("pkcs11:") || plain.find("pin-value=") == npos) return;
+  throw RequestError("a PIN cannot be given in a URI, where every user of this machine can read it", Remedy::GivePin);
+}
+
 bool is_directory_source(const std::string& source) {
   const auto status = path_behind(source) == source ? status_of(source) : std::nullopt;
   return status && S_ISDIR(status->st_mode);
@@ -80,6 +98,11 @@ SecretBytes read_variable(const std::string& name, IfEmpty if_empty) {
 }
 
 File open_source(const std::string& source) {
+  refuse_pin_in(source);
+  if (helper_scheme(source)) {
+    throw RequestError(fmt::format("cannot read {}: there is no such file, and a helper's key can only sign", source),
+                       "'pqsign pubkey -k KEY' prints its public half");
+  }
   if (looks_like_a_key(source)) {
     throw RequestError("a key's own text was given in place of its file", "put it in a variable, and give env:NAME");
   }

@@ -1,4 +1,4 @@
-// Where keys come from: files, directories, env:NAME and fd:N.
+// Where keys come from: files, directories, env:NAME, fd:N and helpers.
 #pragma once
 
 #include <string>
@@ -19,6 +19,12 @@ inline constexpr std::string_view public_key_extension = ".pub";
 
 // What follows `prefix`, if the source begins with it.
 std::optional<std::string> after(std::string_view prefix, const std::string& source);
+
+// The SCHEME of a source SCHEME:REST that names a helper's key, and not a file.
+std::optional<std::string> helper_scheme(const std::string& source);
+
+// Throws RequestError, without repeating the source, if it is a pkcs11: URI with a PIN in it.
+void refuse_pin_in(const std::string& source);
 
 bool is_directory_source(const std::string& source);
 

@@ -5,6 +5,7 @@ set -euo pipefail
 PATH=$(cd "$1" && pwd):$PATH
 : "${OPENSSL:=openssl}" "${PYTHON:=python3}"
 tests=$(cd "$(dirname "$0")/.." && pwd)
+PATH=$tests/support/key_helpers:$PATH
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 cd "$work"
@@ -42,6 +43,15 @@ large_files() {
   for device in $(pqsign devices -q | grep -o '^cpu:avx[0-9]*'); do
     timed "  sign, one thread, $device" 2 pqsign sign -q -k key.key --threads 1 --device "$device" large/??
   done
+}
+
+# The items are alike, so the helper signs once and then answers from memory. pqsign verifies every answer all the same.
+key_helper() {
+  mkdir alike
+  head -c 1000000 /dev/zero | split -b 100 -a 4 -d - alike/
+  awk 'BEGIN { while (n++ < 200000) print "line" }' >lines
+  timed "10,000 files, a helper of 20 ms and 64 at once" 3 pqsign sign -q -k test:key,delay=0.02,max_in_flight=64 --tree alike
+  timed "200,000 lines, a helper that answers at once" 3 pqsign sign -q -k test:key,max_in_flight=256 --lines lines
 }
 
 openssl_loop() {

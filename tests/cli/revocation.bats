@@ -20,17 +20,22 @@ payload() { jq -r .payload "$1" | base64 -d; }
   pqsign sign -q -k k.key --lines a -o lines
   pqsign sign -q -k k.key --lines a --seal seal
   pqsign prove --lines a --seal seal --line 1 >proof
+  pqsign sign -q -k k.key --format jws --lines a -o tokens
   records 2 | pqsign sign -q -k k.key --jsonl - >signed
   jq -c 'del(.key_id)' signed >unnamed
   jq '.signatures[0].keyid = ""' bundle >unnamed-bundle
   for form in "a b" "a -s a.sig" "a b --signatures list" "--bundle bundle" "--bundle unnamed-bundle" "--sums sums" \
-    "--lines a --signatures lines" "--jsonl signed" "--jsonl unnamed" "--lines a --seal seal" "--proof proof"; do
+    "--lines a --signatures lines" "--jsonl signed" "--jsonl unnamed" "--lines a --seal seal" "--proof proof" "--format jws --lines tokens"; do
     read -ra form <<<"$form"
     exits 0 pqsign verify -p k.pub --revoked new.pub "${form[@]}"
     revoked_everywhere -p k.pub --revoked k.pub "${form[@]}"
     revoked_everywhere -p . --revoked ids "${form[@]}"
     revoked_everywhere -p new.pub --revoked k.pub "${form[@]}"
   done
+  pqsign keygen -q -o composite --alg ml-dsa-44-ed25519
+  pqsign sign -q -k composite.key --format ssh a -o ssh.sig
+  pqsign pubkey -k composite.key --format ssh >composite.ssh
+  revoked_everywhere -p composite.pub --revoked composite.ssh --format ssh a -s ssh.sig
   revoked_everywhere -p new.pub --revoked ids --bundle bundle
   revoked_everywhere -p new.pub --revoked ids --jsonl signed
 

@@ -12,6 +12,7 @@
 #include "formats/envelopes/jws.h"
 #include "formats/envelopes/signature_file.h"
 #include "formats/envelopes/ssh_signature.h"
+#include "formats/keys/helper_protocol.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/pem.h"
 #include "formats/keys/pem_blocks.h"
@@ -51,6 +52,15 @@ void fuzz_keys(const SecretBytes& input) {
 
 void fuzz_revocations(const SecretBytes& input) {
   for (const std::string& id : parse_revocation_list(builtin_algorithms(), input).key_ids) require(id.size() == 64);
+}
+
+void fuzz_helper(const SecretBytes& input) {
+  helper::Reader reader;
+  TextBuffer again;
+  if (as_text(input).find("accepts") != npos) return helper::write(again, reader.introduction(as_text(input)));
+  const helper::Answer answer = reader.answer(as_text(input));
+  helper::write(again, answer);
+  require(reader.answer(again.view()).signature == answer.signature);
 }
 
 void fuzz_manifest(const SecretBytes& input) {
@@ -154,6 +164,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
           {"cms", fuzz_cms},           {"ssh", fuzz_ssh},
           {"jws", fuzz_jws},           {"attestation", fuzz_attestation},
           {"lines", fuzz_lines},       {"ciphertext", fuzz_ciphertext},
+          {"helper", fuzz_helper},
       }
           .at(std::getenv("FUZZ_TARGET"));
   try {

@@ -16,12 +16,14 @@ printf '{"id":[1.5e3,{"a":null}],"message":"\\u00e9","context_base64":"eA==","pa
 printf '\\SHA256 (a\\nb) = %064d\r\n' 0 >"$work/seeds/tagged"
 cat "$fixtures"/../expiry/{revoked,signer.pub} >"$work/seeds/revoked"
 sed 's/.*"payload":"\([^"]*\)".*/\1/' "$fixtures/../expiry/bundle.json" | base64 -d >"$work/seeds/expiring"
+printf '{"public_key_base64":"AAAA","accepts":["mu"],"max_in_flight":2,"max_message_bytes":9}' >"$work/seeds/introduction"
+printf '{"id":1,"signature":"AAAA","error":null}' >"$work/seeds/answer"
 for file in "$fixtures"/../envelopes/*; do cp "$file" "$work/seeds/envelopes-${file##*/}"; done
 for file in 65.crt message.sig openssh; do grep -v ^- "$fixtures/../envelopes/$file" | base64 -d >"$work/seeds/bare-$file"; done
 printf '{"alg":"ML-DSA-44","kid":"x","typ":"JWT"}' >"$work/seeds/header"
 
 declare -A pids
-for target in keys revocations manifest record bundle signature cms ssh jws attestation lines ciphertext; do
+for target in keys revocations helper manifest record bundle signature cms ssh jws attestation lines ciphertext; do
   mkdir "$work/$target"
   FUZZ_TARGET=$target "$1" -max_total_time="$2" -max_len=20000 -timeout=60 "$work/$target" "$work/seeds" 2>"$work/$target.log" &
   pids[$target]=$!

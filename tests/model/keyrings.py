@@ -1,6 +1,7 @@
 """How a job is given its keys. To add a way, derive a class from KeyFiles, and name it in SIGNING or VERIFYING."""
 
 import os
+from pathlib import Path
 
 from world import KEYS, put
 
@@ -29,6 +30,15 @@ class Variables(KeyFiles):
         super().__init__(rng, world, job)
         self.environment = {f"KEY{number}": path.read_text() for number, path in enumerate(self.files)}
         self.values = [f"env:{name}" for name in self.environment]
+        self.files = []
+
+
+class Helpers(KeyFiles):
+    def __init__(self, rng, world, job):
+        folders = (Path(__file__).resolve().parent.parent / "support/key_helpers", Path(world.stock.pqsign).parent)
+        self.environment = {"PATH": os.pathsep.join([*map(str, folders), os.environ["PATH"]])}
+        options = f"accepts={rng.choice(['mu+message', 'message'])},max_in_flight={rng.choice([1, 8])}"
+        self.values = [f"test:{world.keys / key},{options}" for key in job.keys]
         self.files = []
 
 
@@ -84,7 +94,7 @@ class Revoking(KeyFiles):
 
 
 # With the weight of each.
-SIGNING = {KeyFiles: 30, Variables: 5, Misspelt: 1}
+SIGNING = {KeyFiles: 30, Variables: 5, Misspelt: 1, Helpers: 1}
 VERIFYING = {KeyFiles: 60, Variables: 5, Misspelt: 1, TrustFile: 12, DamagedTrustFile: 2, Revoking: 12}
 
 

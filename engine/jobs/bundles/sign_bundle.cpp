@@ -97,6 +97,7 @@ class SignBundleJob {
     keys_.emplace(job_.environment(), job_.devices(), request_.keys);
     job_.set_keys(keys_->ring());
     check_mode(request_.mode, keys_->ring().algorithms(), ClassicalKeys::Accepted);
+    check_signers(request_.mode, *keys_);
     if (list->files.empty() && !request_.add) return;
 
     job_.begin();
@@ -179,6 +180,7 @@ class SignBundleJob {
   void sign_and_write(DsseEnvelope& envelope, PlannedOutput& output) {
     Job::Timer timer(job_, Stage::Compute);
     sign_envelope(envelope, *keys_, framing_of(request_.mode));
+    keys_->finish();
     timer.next(Stage::Write);
     const TextBuffer text = write_envelope(envelope);
     if (text.size() > largest_bundle) {

@@ -149,6 +149,7 @@ ByteView FileReader::read_piece(Lane& lane) {
   timer_->next(Stage::Hash);
   if (lane.position == lane.task->start.view().size()) lane.task->keep_start(ByteView(lane.buffer).first(count));
   lane.position += count;
+  for (const MessageHash& hash : lane.task->hashes) hash.check_size(std::max(lane.position, file.stamp.size));
   // A file that has reached its size needs no further read to show its end; one that outgrows it may never end.
   lane.at_end = count == 0 || (!file.is_pipe && file.stamp.size > 0 && lane.position >= file.stamp.size);
   return ByteView(lane.buffer).first(count);

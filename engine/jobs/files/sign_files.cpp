@@ -158,6 +158,7 @@ class SignFilesJob {
     keys_.emplace(job_.environment(), job_.devices(), request_.keys);
     job_.set_keys(keys_->ring());
     envelope_->check_keys(keys_->ring().algorithms());
+    check_signers(request_.mode, *keys_);
     envelope_->prepare_signing(keys_->ring());
     if (keys_->ring().keys().size() > 1) require_key_ids(list);
     if (!list.files.empty() || !list.other_shards.empty()) sign(list);
@@ -218,6 +219,7 @@ class SignFilesJob {
     drive_files(job_, list.root, list.files, Hashing::InLanes, [&] { return FileSigner(shared); });
     const Job::Timer timer(job_, Stage::Write);
     if (writer) writer->sync();
+    keys_->finish();
   }
 
   Job& job_;

@@ -49,6 +49,10 @@ void Ledger::failed(Page& page, const Label& label, const Failure& failure) cons
 void Ledger::describe(Page& page, const Label& label, const Failure& failure) const {
   const std::string text = sentence(label, failure);
   write_json(page, label, failure);
+  if (failure.fatal) {
+    if (!page.fatal_) page.fatal_ = failure;
+    return;
+  }
   if (form_ == Results::Failures) page.results_ += printable(text) + '\n';
   page.failures_.push_back({failure.status, label.path.empty() ? input_prefix_ + text : text, failure.hint});
 }
@@ -71,6 +75,7 @@ void Ledger::enter(Page& page) {
   }
   for (const Failure& failure : page.failures_) environment_.listener.item_failed(failure);
   page.failures_.clear();
+  if (const auto fatal = std::exchange(page.fatal_, {})) throw KeyError(fatal->reason, fatal->hint);
 }
 
 void Ledger::pass_now(const Label& label, std::string_view key_id) {

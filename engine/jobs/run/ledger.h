@@ -22,6 +22,7 @@ class Page {
 
   TextBuffer results_;
   std::vector<Failure> failures_;
+  std::optional<Failure> fatal_;
   std::array<uint64_t, status_names.size()> counts_{};
   uint64_t bytes_ = 0;
 };
@@ -47,7 +48,8 @@ class Ledger {
   void passed(Page& page, const Label& label, std::string_view key_id, uint64_t bytes) const;
   void failed(Page& page, const Label& label, const Failure& failure) const;
 
-  // Reports a page's verdicts, and empties it. One thread at a time, in the items' order.
+  // Reports a page's verdicts, and empties it. One thread at a time, in the items' order. Then throws Error if one of
+  // them is fatal, which is thus said once and not for each item.
   void enter(Page& page);
   void pass_now(const Label& label, std::string_view key_id);
   void fail_now(const Label& label, const Failure& failure);

@@ -50,6 +50,11 @@ void refuse_list_in_format(const Format& format) {
   if (format.kind != Format::Kind::Raw) throw RequestError("a list holds only raw signatures", Remedy::ChooseFormat);
 }
 
+void check_signers(const Mode& mode, const SigningKeys& keys) {
+  if (mode.prehash != nullptr) keys.require_mu("a pre-hash");
+  if (mode.external_mu) keys.require_mu("an external mu");
+}
+
 Framing framing_of(const Mode& mode, std::optional<ByteView> own_context) {
   const ByteView agreed = mode.context ? as_bytes(*mode.context) : ByteView();
   if (!own_context) return {agreed, mode.prehash};

@@ -3,6 +3,7 @@
 
 #include "engine/core/message.h"
 #include "engine/jobs/request.h"
+#include "engine/keys/signer.h"
 
 namespace pqsign {
 
@@ -18,6 +19,9 @@ void refuse_own_context(std::optional<ByteView> own_context);
 
 // For a job with a signature list, which holds only raw signatures. Throws RequestError.
 void refuse_list_in_format(const Format& format);
+
+// Throws Error if the mode cannot be had where these keys are held.
+void check_signers(const Mode& mode, const SigningKeys& keys);
 
 // For an item that may bring its own context. Throws Error if it may not. The result points into the arguments.
 Framing framing_of(const Mode& mode, std::optional<ByteView> own_context = std::nullopt);

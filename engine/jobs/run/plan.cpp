@@ -170,6 +170,8 @@ void Plan::add_key_sources(const Sources& sources, std::string_view extension) {
 void Plan::add_keys(const PrivateKeySources& keys) {
   add_key_sources(keys.sources, private_key_extension);
   add_passphrase(keys.passphrase);
+  if (const OptionalPath path = keys.pin ? Passphrase::path_behind(*keys.pin) : std::nullopt)
+    add_input(*path, "the PIN's file");
 }
 
 void Plan::add_keys(const SigningKeySources& keys) {

@@ -46,6 +46,7 @@ class SealLogJob {
     const Policy policy(job_.environment(), keys_->ring(), request_.earlier_signers);
     job_.set_keys(keys_->ring());
     check_mode(request_.mode, policy.trusted().algorithms(), ClassicalKeys::Accepted);
+    check_signers(request_.mode, *keys_);
 
     job_.begin();
     file_ = File::open_input(path, &job_.cancellation());
@@ -54,6 +55,7 @@ class SealLogJob {
     if (!take_over({policy, framing_of(request_.mode)})) return job_.ledger().remark("the seal was left as it was");
     add_checkpoint();
     if (live_ && !job_.cancellation().requested()) follow(*request_.follow_every);
+    keys_->finish();
 
     job_.ledger().count_bytes(log_->bytes());
     job_.ledger().remark(fmt::format("{} covers {}", request_.files.seal, counted(sealed_, "line")));

@@ -51,6 +51,7 @@ Outcome run(const Environment& environment, const JobSettings& settings, const S
     } else {
       check_mode(request.mode, keys.ring().algorithms());
     }
+    check_signers(request.mode, keys);
     if (keys.ring().keys().size() > 1 && request.stream.content == StreamSelection::Content::Lines) {
       throw several_keys_without_ids();
     }
@@ -62,6 +63,7 @@ Outcome run(const Environment& environment, const JobSettings& settings, const S
       return StreamSigner(job, keys, tokens ? tokens->wrapper() : record_wrapper(job, request, keys.ring()));
     });
     reader.confirm_unchanged();
+    keys.finish();
   });
 }
 

@@ -1,0 +1,99 @@
+#include "engine/keys/pkcs11/session.h"
+
+#include <fmt/core.h>
+#include <openssl/evp.h>
+#include <unistd.h>
+
+#include "formats/text/text.h"
+
+namespace pqsign::pkcs11 {
+
+Session::Session(const Token& token, SecretBytes pin) : token_(token), pin_(std::move(pin)) {
+  check(token_.module->C_OpenSession(token_.slot, CKF_SERIAL_SESSION, nullptr, nullptr, &handle_), "open a session");
+}
+
+void Session::log_in() {
+  if (has(CKF_LOGIN_REQUIRED) || !pin_.empty()) present_pin(CKU_USER);
+}
+
+void Session::present_pin(CK_USER_TYPE user) {
+  const std::string label = token_.label();
+  if (has(CKF_USER_PIN_LOCKED)) throw LoginError(fmt::format("the token '{}' is locked", label));
+  if (has(CKF_USER_PIN_FINAL_TRY) && !pin_.empty() && !pin_accepted_) {
+    // A job that is retried unattended would lock it.
+    throw LoginError(
+        fmt::format("one more wrong PIN would lock the token '{}', so it must be typed at a prompt", label));
+  }
+  if (pin_.empty() && !has(CKF_PROTECTED_AUTHENTICATION_PATH)) ask_for_pin();
+  const CK_RV result = token_.module->C_Login(handle_, user, pin_.empty() ? nullptr : pin_.data(), pin_.size());
+  if (result == CKR_PIN_INCORRECT) throw LoginError(fmt::format("the PIN is wrong for the token '{}'", label));
+  if (result != CKR_OK && result != CKR_USER_ALREADY_LOGGED_IN) {
+    throw LoginError(fmt::format("cannot log in to the token '{}': {}", label, in_words(result)));
+  }
+  pin_accepted_ = true;
+}
+
+void Session::ask_for_pin() {
+  // libcrypto would read standard input, which holds the requests, if it could not open the terminal.
+  if (isatty(STDERR_FILENO) != 1 || !Owned<FILE, fclose>(fopen("/dev/tty", "re"))) {
+    throw LoginError(fmt::format("the token '{}' needs a PIN, and there is no terminal to ask for it", token_.label()));
+  }
+  const std::string question = fmt::format("PIN for the token '{}'{}: ", printable(token_.label()),
+                                           has(CKF_USER_PIN_FINAL_TRY) ? " (a wrong one will lock it)" : "");
+  Secret<std::array<char, 1024>> typed;
+  if (EVP_read_pw_string(typed.value.data(), typed.value.size() - 1, question.c_str(), 0) == 0) {
+    append(pin_, as_bytes(typed.value.data()));
+  }
+  if (pin_.empty()) throw LoginError("no PIN was given");
+}
+
+std::vector<CK_OBJECT_HANDLE> Session::find(CK_OBJECT_CLASS object_class, std::vector<CK_ATTRIBUTE> attributes) const {
+  const std::string action = "search the token";
+  attributes.push_back({CKA_CLASS, &object_class, sizeof object_class});
+  check(token_.module->C_FindObjectsInit(handle_, attributes.data(), attributes.size()), action);
+  std::vector<CK_OBJECT_HANDLE> objects;
+  for (CK_ULONG found = 1; found > 0 && objects.size() < 2;) {
+    CK_OBJECT_HANDLE object = CK_INVALID_HANDLE;
+    check(token_.module->C_FindObjects(handle_, &object, 1, &found), action);
+    if (found > 0) objects.push_back(object);
+  }
+  check(token_.module->C_FindObjectsFinal(handle_), action);
+  return objects;
+}
+
+Bytes Session::bytes_of(CK_OBJECT_HANDLE object, CK_ATTRIBUTE_TYPE type) const {
+  const std::string action = "examine the key";
+  CK_ATTRIBUTE attribute{type, nullptr, 0};
+  const CK_RV result = token_.module->C_GetAttributeValue(handle_, object, &attribute, 1);
+  if (result == CKR_ATTRIBUTE_TYPE_INVALID || result == CKR_ATTRIBUTE_SENSITIVE) return {};
+  check(result, action);
+  if (attribute.ulValueLen == CK_UNAVAILABLE_INFORMATION) return {};
+  Bytes bytes(attribute.ulValueLen);
+  attribute.pValue = bytes.data();
+  check(token_.module->C_GetAttributeValue(handle_, object, &attribute, 1), action);
+  bytes.resize(attribute.ulValueLen);
+  return bytes;
+}
+
+std::optional<CK_ULONG> Session::number_of(CK_OBJECT_HANDLE object, CK_ATTRIBUTE_TYPE type) const {
+  const Bytes bytes = bytes_of(object, type);
+  CK_ULONG number = 0;
+  if (bytes.size() != sizeof number) return std::nullopt;
+  std::memcpy(&number, bytes.data(), sizeof number);
+  return number;
+}
+
+Bytes Session::sign(CK_OBJECT_HANDLE key, CK_MECHANISM mechanism, ByteView message, bool always_authenticate) {
+  constexpr size_t room_for_signature = 8192;
+  check(token_.module->C_SignInit(handle_, &mechanism, key), "begin a signature");
+  if (always_authenticate) present_pin(CKU_CONTEXT_SPECIFIC);
+  CK_BYTE no_bytes = 0;  // modules refuse a null pointer, even for an empty message
+  CK_BYTE* data = message.empty() ? &no_bytes : const_cast<CK_BYTE*>(message.data());
+  Bytes signature(room_for_signature);
+  CK_ULONG size = signature.size();
+  check(token_.module->C_Sign(handle_, data, message.size(), signature.data(), &size), "sign");
+  signature.resize(size);
+  return signature;
+}
+
+}  // namespace pqsign::pkcs11
