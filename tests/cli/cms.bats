@@ -84,8 +84,8 @@ openssl_verifies() { "$OPENSSL" cms -verify -binary -inform DER -in a.p7s -out /
     exits 1 pqsign verify --format cms -p certificate -s cms a
     exits 1 verify -s cms message
     count=$((count + 1))
-  done < <(grep -v slh-dsa "$PQSIGN_VECTORS/envelopes/cms.jsonl")
-  same "$count" 10
+  done <"$PQSIGN_VECTORS/envelopes/cms.jsonl"
+  same "$count" 12
 }
 
 @test "one trusted signer among several is enough, and its signature is not replaced" {
