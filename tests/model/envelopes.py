@@ -57,7 +57,7 @@ def with_flipped(rng, record, name):
 
 class Envelope:
     sources = ("operands", "batch", "tree")  # what it can sign
-    algorithms = ("ml-dsa-44", "ml-dsa-44", "falcon-512", "slh-dsa-sha2-128f")  # that it can sign with, as often as drawn
+    algorithms = ("ml-dsa-44", "ml-dsa-44", "falcon-512", "slh-dsa-sha2-128f")  # each as often as it is drawn
     example = None  # the words with which sign, given one more name, writes its file for the item `old` there
     flag = None  # the option that says where it is
     kind = None  # of the one file that signing writes there, if it does
