@@ -129,6 +129,46 @@ print(f"a co-process waits {statistics.median(waits):.2f} ms, and once in 100 {s
 END
 }
 
+seal_afresh() { rm -f seal && pqsign sign -q -k key.key --seal seal --lines "$@" 2>/dev/null; }
+
+# Logs of 100-byte lines. It needs 11 GB in $TMPDIR, and pymerkle in $PYTHON.
+seals() {
+  seq -f %099.0f 100000 >short
+  for _ in {1..100}; do cat short; done >medium
+  for _ in {1..10}; do cat medium; done >long
+  sync long medium
+  "${PYTHON:-python3}" "$tests/bench/merkle_peer.py" short
+  seal_afresh short --digest sha256
+  pqsign inspect seal | grep root
+  for device in $(pqsign devices -q | grep -o '^cpu:avx[0-9]*'); do
+    timed "10 M lines, sha256: seal, one thread, $device" 1 seal_afresh medium --digest sha256 --threads 1 --device "$device"
+  done
+  for digest in sha256 sha512; do
+    timed "100 M lines, $digest: seal" 1 seal_afresh long --digest $digest
+    timed "  verify" 1 measured pqsign verify -q -p key.pub --lines long --seal seal
+  done
+  rm seal
+  timed "  seal" 1 measured pqsign sign -q -k key.key --lines long --seal seal
+  rm seal medium long
+}
+
+# The longest wait for a checkpoint, of a line that comes just after the one before.
+live_log() {
+  local worst=0 start took
+  touch live live.seal
+  pqsign sign -q -k key.key --lines live --seal live.seal --follow --every 0.1 &
+  for count in {1..20}; do
+    start=${EPOCHREALTIME/./}
+    echo line >>live
+    until (($(wc -l <live.seal) == count)); do sleep 0.001; done
+    took=$((${EPOCHREALTIME/./} - start))
+    if ((took > worst)); then worst=$took; fi
+  done
+  kill $!
+  wait $! || true # it dies of the signal
+  echo "with --every 0.1, a line waits at most $((worst / 1000)) ms"
+}
+
 # Each form of input, at a usual size and at ten times that.
 scaling() {
   for count in 10000 100000; do
