@@ -7,6 +7,7 @@
 #include "engine/schemes/table.h"
 #include "formats/envelopes/attestation.h"
 #include "formats/envelopes/bundle.h"
+#include "formats/envelopes/checkpoint.h"
 #include "formats/envelopes/cms.h"
 #include "formats/envelopes/cms_writer.h"
 #include "formats/envelopes/jws.h"
@@ -100,6 +101,15 @@ void fuzz_bundle(const SecretBytes& input) {
   parse_statement(is_payload ? DsseEnvelope{std::string(in_toto_payload_type), input} : parse_envelope(input));
 }
 
+void fuzz_seal(const SecretBytes& input) {
+  if (holds_checkpoint(as_text(input))) {
+    const Checkpoint checkpoint = parse_checkpoint(parse_envelope(input));
+    require(parse_checkpoint(unsigned_envelope(checkpoint)).root == checkpoint.root);
+  } else {
+    require(nlohmann::json::accept(write_proof(parse_proof(input)).view()));
+  }
+}
+
 void fuzz_signature(const SecretBytes& input) {
   require(!describe_signature(builtin_algorithms(), decode_signature_file(builtin_algorithms(), input)).empty());
   if (Bytes bytes; from_base64(as_text(input), bytes)) {
@@ -164,7 +174,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
           {"cms", fuzz_cms},           {"ssh", fuzz_ssh},
           {"jws", fuzz_jws},           {"attestation", fuzz_attestation},
           {"lines", fuzz_lines},       {"ciphertext", fuzz_ciphertext},
-          {"helper", fuzz_helper},
+          {"helper", fuzz_helper},     {"seal", fuzz_seal},
       }
           .at(std::getenv("FUZZ_TARGET"));
   try {

@@ -52,6 +52,10 @@ class Draw:
         self.make_stream() if self.is_stream else self.make_tree()
         if not self.sign():
             return
+        while self.envelope.grows and self.chance(0.6):
+            put(self.stream, read(self.stream) + b"text more\n" * self.rng.randrange(3))
+            if not self.sign():
+                return
         if self.chance(0.25):
             self.tamper_with_input()
             if self.chance(0.3):
@@ -189,7 +193,8 @@ class Draw:
         """False if the draw cannot go on, because the envelope's place holds something else."""
         if isinstance(self.envelope, Sums):
             return self.sign_sums()
-        parts = self.rng.choice([2, 3, 4]) if not self.envelope.names_files and self.chance(0.25) else 1
+        has_shards = not self.envelope.names_files and not self.envelope.grows
+        parts = self.rng.choice([2, 3, 4]) if has_shards and self.chance(0.25) else 1
         in_pieces = parts > 1 and self.envelope.kind is not None
         pieces = [self.place.with_name(f"part{part}") for part in range(parts)] if in_pieces else [self.place] * parts
         if in_pieces and self.chance(0.8):
@@ -258,6 +263,8 @@ class Draw:
         if envelope.names_files:
             job.allow_extra = self.chance(0.3)
             job.ignore_missing = self.chance(0.3)
+        elif envelope.grows:
+            job.allow_extra = self.chance(0.3)
         elif self.chance(0.25):
             job.shard = (rng.randrange(3), 3)
         if envelope.has_policy:

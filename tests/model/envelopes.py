@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from items import file_item, parse_record, root_of, split_lines, stored_name
-from outputs import Output
+from outputs import Output, is_seal
 from world import Claim, read, real
 
 
@@ -66,6 +66,7 @@ class Envelope:
     has_policy = False  # several keys, --meta, --threshold and --require
     skips_blank_lines = False  # in verifying --lines
     names_files = False  # it is a signed list of names: --allow-extra and --ignore-missing, and no shards
+    grows = False  # signing adds to it: --allow-extra, and no shards
 
     def option(self, job):
         return self.flag
@@ -91,6 +92,10 @@ class Envelope:
     def may_replace(self, world, job, older):
         """Asked about an older output of the same kind."""
         return True
+
+    def left_to_sign(self, world, job, items):
+        """None if what was signed before keeps the job from signing any."""
+        return items
 
     def learn(self, world, job, signed, complete):
         """Checks what signing wrote for the items `signed`, and notes what the signatures say."""
@@ -438,5 +443,88 @@ class Sums(SignedNames):
         return flipped(rng, content)
 
 
-ENVELOPES = (Beside(), Mirrored(), SignatureList(), SignedRecords(), Bundle(), Sums())
+def merkle_root(lines):
+    if len(lines) == 1:
+        return hashlib.sha256(b"\0" + lines[0]).digest()
+    split = 1 << (len(lines) - 1).bit_length() - 1
+    return hashlib.sha256(b"\1" + merkle_root(lines[:split]) + merkle_root(lines[split:])).digest()
+
+
+class Seal(Envelope):
+    sources = ("lines",)
+    flag = "--seal"
+    kind = "seal"
+    example = ("--lines", "old", "--seal")
+    has_policy = True
+    grows = True
+
+    @staticmethod
+    def whole_lines(job):
+        return read(job.at(job.source_path)).split(b"\n")[:-1]
+
+    def history(self, world, job):
+        """The Findings about the sealed lines, and whether the seal ends in something that is no good checkpoint."""
+        lines, found, flawed = self.whole_lines(job), Findings(), False
+        content = read(job.at(job.envelope_path)) or b""
+        for envelope in map(json.loads, split_lines(content) if is_seal(content) else []):
+            payload = base64.b64decode(envelope["payload"])
+            signatures = [signature_in(signature, "sig") for signature in envelope["signatures"]]
+            signers = {world.claims[each].key for each in signatures if holds(world, job, each, payload)}
+            checkpoint = json.loads(payload) if signers else {"size": 0}
+            size = checkpoint["size"]
+            if size <= len(found.good):
+                flawed = True
+                continue
+            if not job.signing and (len(signers) < job.threshold or not job.meta.items() <= checkpoint["meta"].items()):
+                found.vouched_for = False
+            good = not flawed and size <= len(lines) and merkle_root(lines[:size]).hex() == checkpoint["root"]
+            found.good |= dict.fromkeys(range(len(found.good) + 1, size + 1), good)
+            flawed = False
+        return found, flawed
+
+    def left_to_sign(self, world, job, items):
+        found, flawed = self.history(world, job)
+        return None if flawed or not all(found.good.values()) else items[len(found.good) : len(self.whole_lines(job))]
+
+    def learn(self, world, job, signed, complete):
+        if not signed:
+            return
+        envelope = json.loads(split_lines(read(job.at(job.envelope_path)))[-1])
+        payload = base64.b64decode(envelope["payload"])
+        checkpoint, lines = json.loads(payload), self.whole_lines(job)
+        if [checkpoint[name] for name in ("size", "root", "meta")] != [len(lines), merkle_root(lines).hex(), job.meta]:
+            raise Disagreement(f"the last checkpoint is {checkpoint}")
+        by_id = {signature["keyid"]: signature_in(signature, "sig") for signature in envelope["signatures"]}
+        for key in job.keys:
+            note(world, by_id.get(world.key_id(key)), Claim(key, payload))
+
+    def verify(self, world, job, items, all_items):
+        if read(job.at(job.envelope_path)) is None:
+            return Findings(vouched_for=False)
+        found, flawed = self.history(world, job)
+        rest = range(len(found.good) + 1, len(self.whole_lines(job) if flawed else items) + 1)
+        if flawed or not found.good:
+            found.good |= dict.fromkeys(rest or [stored_name(job, job.envelope_path)], False)
+        elif job.allow_extra:
+            found.excused = set(rest)
+        else:
+            found.good |= dict.fromkeys(rest, False)
+        return found
+
+    def damage(self, rng, content):
+        lines = split_lines(content)
+        chosen = rng.randrange(len(lines))
+        match rng.choice(["drop", "repeat", "reverse", "change", "change"]):
+            case "drop":
+                del lines[chosen]
+            case "repeat":
+                lines.append(lines[chosen])
+            case "reverse":
+                lines.reverse()
+            case "change":
+                lines[chosen] = Bundle().damage(rng, lines[chosen])
+        return b"".join(line + b"\n" for line in lines)
+
+
+ENVELOPES = (Beside(), Mirrored(), SignatureList(), SignedRecords(), Bundle(), Sums(), Seal())
 ENVELOPES += (Cms(), MirroredCms(), Ssh(), Tokens(), Attestation())

@@ -64,6 +64,9 @@ def predict(world, job, expected):
         raise Refused
 
     if job.signing:
+        items = envelope.left_to_sign(world, job, items)
+        if items is None:
+            expected.findings.vouched_for, items = False, []
         for item in items:
             path = envelope.signature_file(job, item)
             writable = path is None or may_write(world, job, Output(path, envelope.signature_kind), inputs)
@@ -105,9 +108,10 @@ def verdicts_in(job, findings, stdout):
         name = record.get("path", record.get("line"))
         if isinstance(name, str) and name not in findings.good and name not in findings.excused:
             name = stored_name(job, name)
-        if name in verdicts and findings.vouched_for:
-            raise Disagreement(f"{name!r} is named twice")
-        verdicts[name] = record["status"]
+        for each in range(name, record["last_line"] + 1) if "last_line" in record else [name]:
+            if each in verdicts and findings.vouched_for:
+                raise Disagreement(f"{each!r} is named twice")
+            verdicts[each] = record["status"]
     return verdicts
 
 

@@ -16,6 +16,10 @@ class Output:
         return real(self.path)
 
 
+def is_seal(content):
+    return b"vnd.pqsign.checkpoint" in content
+
+
 def may_write(world, job, output, taken):
     """`taken` holds the real paths of the job's inputs and of its other outputs."""
     if output.place in taken or output.place.is_dir():
@@ -25,6 +29,8 @@ def may_write(world, job, output, taken):
         return True
     if b"PRIVATE KEY-----" in older:
         return False
+    if is_seal(older):
+        return output.kind == "seal"
     if job.force:
         return True
     return world.kinds.get(older) == output.kind and (
