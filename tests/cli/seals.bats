@@ -181,11 +181,14 @@ lines 11 to 30: cannot be checked, since the log differs before that"
   done
 }
 
-@test "a seal that was saved on Windows still verifies" {
+@test "a seal that an editor has saved still verifies, or is refused and kept" {
   three_checkpoints
   utf16 <seal >wide
   pqsign verify -p k.pub --lines log --seal wide
   exits_harmlessly 2 pqsign sign -k k.key --lines log --seal wide --force
+  tr '\n' '\r' <seal >joined
+  exits_harmlessly 2 pqsign sign -k k.key --lines log --seal joined
+  said "CR alone"
   sed -i '1s/^/\xef\xbb\xbf/; s/$/\r\n/' seal
   echo 31 >>log
   printf '{"pay' >>seal

@@ -81,6 +81,10 @@ class SealReader {
 
   void enter(const Lines& lines, const SealLine& line) {
     if (!lines.has_end(line.place)) {
+      // Cutting this off would lose finished checkpoints.
+      if (lines[line.place].find("}\r{") != npos) {
+        throw InputError(seal_.name + " has lines that end in CR alone", "turn each CR back into an LF");
+      }
       seal_.unfinished_offset = lines.offset_in_input(line.place);
       return;
     }
