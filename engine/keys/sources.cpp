@@ -1,6 +1,7 @@
 #include "engine/keys/sources.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,7 @@
 #include "formats/keys/jwk.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <simdjson.h>
 
 #include <set>

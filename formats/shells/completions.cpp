@@ -1,6 +1,7 @@
 #include "formats/shells/completions.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace pqsign {
 namespace {

@@ -1,6 +1,7 @@
 #include "engine/jobs/run/job.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace pqsign {
 

@@ -1,0 +1,11 @@
+# For any Linux on x86-64 with glibc 2.28 or later. toolchain.sh installs what this names.
+set(tools /opt/pqsign-toolchain/x86_64)
+set(CMAKE_CXX_COMPILER ${tools}/bin/x86_64-conda-linux-gnu-g++)
+set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
+set(CMAKE_PREFIX_PATH ${tools})
+set(CMAKE_SKIP_RPATH ON)
+set(OPENSSL_USE_STATIC_LIBS ON)
+set(PQSIGN_LICENCES ${tools}/licences CACHE PATH "")
+foreach(kind EXE SHARED MODULE)
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "-static-libstdc++ -static-libgcc -Wl,--as-needed")
+endforeach()
