@@ -1,6 +1,4 @@
-#include "cli/command_line.h"
-
-#include "cli/options.h"
+#include "cli/commands/commands.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/device/gpu/cuda.h"
 

@@ -1,7 +1,5 @@
-#include "cli/command_line.h"
+#include "cli/commands/commands.h"
 #include "cli/log.h"
-#include "cli/process.h"
-#include "engine/jobs/outcome.h"
 
 int main(int argc, char** argv) {
   pqsign::prepare_process();

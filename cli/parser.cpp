@@ -1,6 +1,7 @@
 #include "cli/parser.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <strings.h>
 
 #include <CLI/CLI.hpp>
@@ -24,6 +25,7 @@ struct Definitions {
   CLI::App program;
   std::map<const CLI::Option*, Rules> rules;
   std::map<CLI::App*, Action> actions;
+  std::vector<std::shared_ptr<void>> values;
   bool quiet = false;
   bool verbose = false;
 };
@@ -233,6 +235,8 @@ void Command::add_verbosity() {
   flag("-q,--quiet", definitions_.quiet, "Log errors only");
   flag("-v,--verbose", definitions_.verbose, "Log keys, devices and timings too");
 }
+
+void* Command::keep(std::shared_ptr<void> values) { return definitions_.values.emplace_back(std::move(values)).get(); }
 
 void Command::runs(Action action) { definitions_.actions[&app_] = std::move(action); }
 

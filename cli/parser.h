@@ -61,12 +61,18 @@ class Command {
   Command add_command(const char* name, const char* description, const char* example);
   void runs(Action action);
 
+  // A place for the values of options, which lasts as long as the parser.
+  template <class T>
+  T& keep() {
+    return *static_cast<T*>(keep(std::make_shared<T>()));
+  }
+
   // For a class that holds the command's options, with `define(Command)` and `int run()`.
   template <class Definition>
   void is() {
-    const auto definition = std::make_shared<Definition>();
-    definition->define(*this);
-    runs([definition] { return definition->run(); });
+    auto& definition = keep<Definition>();
+    definition.define(*this);
+    runs([&] { return definition.run(); });
   }
 
   // The heading under which help lists the options that follow. Those under "" are not listed.
@@ -98,6 +104,7 @@ class Command {
  private:
   friend class Parser;
   Command(Definitions& definitions, CLI::App& app) : definitions_(definitions), app_(app) {}
+  void* keep(std::shared_ptr<void> values);
   void add_verbosity();
   [[noreturn]] static void refuse_number(const std::string& text, uint64_t most);
 

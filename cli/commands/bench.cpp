@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/command_line.h"
-#include "cli/console.h"
-#include "cli/options.h"
+#include "cli/commands/commands.h"
 #include "engine/schemes/table.h"
 
 namespace pqsign {

@@ -1,15 +1,14 @@
-#include "cli/command_line.h"
-#include "cli/console.h"
+#include "cli/commands/commands.h"
 
 namespace pqsign {
 
 void define_completions(Parser& parser) {
   Command command =
       parser.program().add_command("completions", "Print a shell's completion script", "pqsign completions bash");
-  const auto shell = std::make_shared<std::string>();
-  command.text({"SHELL", "SHELL", "bash, zsh or fish"}, *shell).one_of({"bash", "zsh", "fish"}).required();
-  command.runs([&parser, shell] {
-    print(completion_script(*shell, parser.outline()));
+  auto& shell = command.keep<std::string>();
+  command.text({"SHELL", "SHELL", "bash, zsh or fish"}, shell).one_of({"bash", "zsh", "fish"}).required();
+  command.runs([&] {
+    print(completion_script(shell, parser.outline()));
     return EXIT_SUCCESS;
   });
 }

@@ -1,33 +1,18 @@
-#include "cli/command_line.h"
-#include "cli/console.h"
-#include "cli/options.h"
-#include "cli/process.h"
+#include "cli/commands/commands.h"
 #include "engine/jobs/keygen.h"
 
 namespace pqsign {
-namespace {
-
-class PubkeyCommand {
- public:
-  void define(Command command) {
-    add_signing_keys(command, request_.keys);
-    add_choice(command, {"--format", "FORM", "pem (the default), ssh or jwk"}, {"pem", "ssh", "jwk"}, request_.form);
-  }
-
-  int run() const {
-    forbid_core_dumps();
-    pqsign::run(Console().environment(), request_);
-    return EXIT_SUCCESS;
-  }
-
- private:
-  ExportPublicKeys request_;
-};
-
-}  // namespace
 
 void define_pubkey(Command program) {
-  program.add_command("pubkey", "Print the public half of a key", "pqsign pubkey -k release.key").is<PubkeyCommand>();
+  Command command = program.add_command("pubkey", "Print the public half of a key", "pqsign pubkey -k release.key");
+  auto& request = command.keep<ExportPublicKeys>();
+  add_signing_keys(command, request.keys);
+  add_choice(command, {"--format", "FORM", "pem (the default), ssh or jwk"}, {"pem", "ssh", "jwk"}, request.form);
+  command.runs([&] {
+    forbid_core_dumps();
+    run(Console().environment(), request);
+    return EXIT_SUCCESS;
+  });
 }
 
 }  // namespace pqsign

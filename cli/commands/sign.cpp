@@ -2,11 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/command_line.h"
-#include "cli/console.h"
-#include "cli/options.h"
-#include "cli/process.h"
-#include "cli/summary.h"
+#include "cli/commands/commands.h"
 #include "engine/jobs/seals.h"
 
 namespace pqsign {

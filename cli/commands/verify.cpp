@@ -1,9 +1,6 @@
 #include "engine/jobs/verify.h"
 
-#include "cli/command_line.h"
-#include "cli/console.h"
-#include "cli/options.h"
-#include "cli/summary.h"
+#include "cli/commands/commands.h"
 #include "engine/jobs/seals.h"
 #include "formats/text/time.h"
 

@@ -1,13 +1,17 @@
+// The commands, and what each is made with.
 #pragma once
 
-#include "cli/parser.h"
+#include "cli/console.h"
+#include "cli/options.h"
+#include "cli/process.h"
+#include "cli/summary.h"
 
 namespace pqsign {
 
 // Runs the command that the arguments name, and gives its exit status. Throws Error.
 int run_command_line(Words arguments);
 
-// Each adds a command to the program. They are in cli/commands.
+// Each adds a command to the program.
 void define_keygen(Command program);
 void define_sign(Command program);
 void define_verify(Command program);
