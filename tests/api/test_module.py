@@ -184,7 +184,7 @@ def test_a_tree_is_signed_and_each_failure_is_named(key, tmp_path, monkeypatch):
     command("verify", "-p", "k.pub", "--tree", "dist", "--bundle", "b.json", "--require", "version=1")
     with pytest.raises(pqsign.InvalidSignature, match="version=2 is required"):
         pqsign.verify_files("k.pub", tree="dist", bundle="b.json", require={"version": "2"})
-    with pytest.raises(pqsign.Error, match="revoked"):
+    with pytest.raises(pqsign.InvalidSignature, match="revoked"):
         pqsign.verify_files("k.pub", tree="dist", bundle="b.json", revoked="k.pub")
 
     os.remove("dist/lib")

@@ -117,8 +117,7 @@ Outcome sign_files(const Environment& environment, const pqsign_job& job) {
 }
 
 Outcome verify_files(const Environment& environment, const pqsign_job& job) {
-  const Trust trust{.keys = list_of(job.keys, "a key")};
-  refuse_if(!list_of(job.revoked, "a key").empty(), "keys cannot be revoked");
+  const Trust trust{.keys = list_of(job.keys, "a key"), .revoked = list_of(job.revoked, "a key")};
   const FileSelection files = files_of(job);
   if (job.bundle == nullptr) {
     refuse_if(files.tree && !files.names.empty(), "without a bundle, a job verifies a tree or files, and not both");
