@@ -37,6 +37,15 @@ make_token() {
   done
 }
 
+@test "the guide's commands sign with a key in an HSM" {
+  make_token release
+  make_tree
+  # shellcheck disable=SC2016 # Markdown's backticks
+  sed -n '/^```bash$/,/^```$/{/^```/!p}' "$REPO/man/pqsign-guide.7.md" >script
+  HSM_KEY="pkcs11:token=release;object=ml-dsa-65$MODULE" HSM_PIN=$PIN bash -eu script
+  pqsign verify -p release.token/ml-dsa-65.pub --tree dist --bundle hsm.dsse.json
+}
+
 @test "a token's Ed25519 key joins a hybrid bundle, and a key may want the PIN for each signature" {
   make_token release
   touch release.token/always-authenticate

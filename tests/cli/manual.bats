@@ -12,10 +12,10 @@ options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | so
 @test "the README's and the manual's examples work" {
   count=0
   for page in "$REPO"/README.md "$REPO"/man/*.md; do
-    mkdir "$(basename "$page")"
-    pushd "$(basename "$page")"
-    make_tree
-    tar -czf app.tgz dist
+    directory=$(basename "${page/verify/sign}") # one page's examples check the other's
+    mkdir -p "$directory"
+    pushd "$directory"
+    [[ -d dist ]] || { make_tree && tar -czf app.tgz dist; }
     # shellcheck disable=SC2016 # Markdown's backticks
     sed -n '/^```sh$/,/^```$/{/^```/!p}' "$page" >script
     bash -euo pipefail script
@@ -23,6 +23,16 @@ options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | so
     popd
   done
   ((count > 20))
+}
+
+@test "the README shows what its commands really print" {
+  make_tree
+  # shellcheck disable=SC2016 # Markdown's backticks
+  sed -n '/^```console$/,/^```$/{/^```/!p}' "$REPO/README.md" >shown
+  while read -r line; do echo "\$ $line" && bash -c "$line" 2>&1; done < <(sed -n 's/^\$ //p' shown) >printed
+  steady() { sed -E 's/[0-9a-f]{64}/ID/; s/in [0-9.]+ s/in TIME/' "$1"; }
+  same "$(steady printed)" "$(steady shown)"
+  grep -q "exit status 1" printed
 }
 
 @test "each command's options are those that its part of the manual lists" {
