@@ -1,5 +1,7 @@
 #include "formats/envelopes/cms_writer.h"
 
+#include <set>
+
 #include "formats/envelopes/cms.h"
 #include "formats/envelopes/cms_types.h"
 #include "formats/keys/certificate.h"
@@ -56,12 +58,11 @@ std::vector<CertificateFields> certificates_among(std::span<const KeyObject> obj
 }
 
 // DER wants the elements of a set in the order of their encodings.
-Bytes set_of(std::vector<CertificateFields> certificates) {
-  const auto encoding = [](const CertificateFields& certificate) { return as_text(certificate.whole); };
-  std::ranges::sort(certificates, {}, encoding);
-  certificates.erase(std::ranges::unique(certificates, {}, encoding).begin(), certificates.end());
+Bytes set_of(const std::vector<CertificateFields>& certificates) {
+  std::set<std::string_view> encodings;
+  for (const CertificateFields& certificate : certificates) encodings.insert(as_text(certificate.whole));
   Bytes content;
-  for (const CertificateFields& certificate : certificates) append(content, certificate.whole);
+  for (const std::string_view encoding : encodings) append(content, as_bytes(encoding));
   if (certificates.size() > most_cms_certificates || content.size() > largest_cms_part - longest_der_header) {
     throw InputError(fmt::format("it holds more than the limit of {} certificates, or of {} MiB", most_cms_certificates,
                                  largest_cms_part >> 20));

@@ -12,7 +12,7 @@ using ByteVec = lanes::Avx2::ByteVec;
 using ShortVec = lanes::Avx2::UnsignedShortVec;
 using IntVec = lanes::Avx2::UnsignedVec;
 
-consteval char character_of(Alphabet alphabet, int value) {
+constexpr char character_of(Alphabet alphabet, int value) {
   if (value < 62) return "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"[value];
   return (alphabet == Alphabet::Standard ? "+/" : "-_")[value - 62];
 }

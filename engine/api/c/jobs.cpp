@@ -124,9 +124,10 @@ Outcome verify_files(const Environment& environment, const pqsign_job& job) {
     return run(environment, settings_of(job),
                VerifyFiles{.trust = trust, .mode = mode_of(job), .files = files, .place = place_of(job)});
   }
+  const Requirements requirements{.threshold = std::max(job.threshold, 1U), .values = pairs_of(job)};
   return run(environment, settings_of(job),
              VerifyBundle{.trust = trust,
-                          .requirements = {.threshold = std::max(job.threshold, 1U), .values = pairs_of(job)},
+                          .requirements = requirements,
                           .mode = mode_of(job),
                           .files = files,
                           .allowances = {job.ignore_missing, job.allow_extra},

@@ -12,8 +12,8 @@
 namespace pqsign::cpu {
 
 struct Path {
-  std::string_view name;  // as DeviceOptions::names spells it
-  const Kernels* KernelTable::*kernels;
+  std::string_view name;                     // as DeviceOptions::names spells it
+  decltype(&KernelTable::portable) kernels;  // its column of a row's table
   const keccak::Absorber& absorber;
   const sha2::Kernels* sha2;  // null where there are no lanes
   bool supported;             // by this CPU and its operating system

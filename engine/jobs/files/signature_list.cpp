@@ -104,8 +104,8 @@ uint64_t SignatureList::key_of_path(std::string_view path) const {
 }
 
 std::pair<size_t, size_t> SignatureList::range_of(uint64_t key) const {
-  const auto range = std::ranges::equal_range(entries_, key, {}, &Entry::key);
-  return {range.begin() - entries_.begin(), range.end() - entries_.begin()};
+  return {std::ranges::lower_bound(entries_, key, {}, &Entry::key) - entries_.begin(),
+          std::ranges::upper_bound(entries_, key, {}, &Entry::key) - entries_.begin()};
 }
 
 const Record& SignatureList::Finder::load(size_t index) {
@@ -157,7 +157,8 @@ void SignatureList::Finder::set_aside(const Label& item) { match(item); }
 
 void SignatureList::report_unmatched() {
   std::erase_if(entries_, [](const Entry& entry) { return entry.matched; });
-  entries_.erase(std::ranges::unique(entries_, {}, &Entry::key).begin(), entries_.end());  // one verdict for an item
+  const auto same_item = [](const Entry& a, const Entry& b) { return a.key == b.key; };
+  entries_.erase(std::unique(entries_.begin(), entries_.end(), same_item), entries_.end());  // one verdict for an item
   std::ranges::sort(entries_, {}, &Entry::offset);
   Finder finder(*this);
   for (size_t index = 0; index < entries_.size(); ++index) {

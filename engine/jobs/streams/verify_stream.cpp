@@ -58,10 +58,10 @@ void verify_records(Job& job, const VerifyStream& request, const Policy& policy,
   list->confirm_unchanged();
 }
 
-void verify_tokens(Job& job, const JwsVerification& tokens, LineReader& reader) {
+void verify_tokens(Job& job, const JwsVerification& tokens, const Policy& policy, LineReader& reader) {
   reader.allow_for_signatures();
   job.ledger().remark("no claim was checked");
-  drive(job, reader, [&] { return StreamVerifier(job, tokens.opener()); });
+  drive(job, reader, [&] { return StreamVerifier(job, policy, tokens.opener()); });
 }
 
 }  // namespace
@@ -87,7 +87,7 @@ Outcome run(const Environment& environment, const JobSettings& settings, const V
     job.begin();
     if (is_absent(path)) return job.ledger().fail_now({path}, {Status::Missing, "the file is missing"});
     LineReader reader = open_stream(job, path, stream, LineReader::Reading::Parallel);
-    tokens ? verify_tokens(job, *tokens, reader) : verify_records(job, request, policy, reader);
+    tokens ? verify_tokens(job, *tokens, policy, reader) : verify_records(job, request, policy, reader);
     reader.confirm_unchanged();
     if (reader.items_read() > 0) job.ledger().allow_empty();  // a shard may have none of them
   });
