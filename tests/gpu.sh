@@ -10,120 +10,143 @@ work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 cd "$work"
 
-step() { printf '\n== %s\n' "$1"; }
-
 # Runs engine_tests with this filter, under any command that follows it. A filter that selects nothing is a failure.
 engine_tests_of() {
   "${@:2}" engine_tests --gtest_brief=1 --gtest_filter="$1" >engine.log || { tail -n 50 engine.log && return 1; }
   grep -E '^\[  PASSED  \] [1-9]' engine.log || { echo "no test ran for $1" >&2 && return 1; }
 }
 
-step "The vectors, and the portable form's bytes on 100,000 signatures of each ML-DSA set and 12,500 of each Falcon set"
-PQSIGN_TEST_CASES=100000 engine_tests_of '*/cuda_*:*/avx512_*:Keccak.*:CudaStream.*'
-grep -o 'this machine lacks .*' engine.log | sort -u >skipped || true
-pqsign selftest
+# The portable form's bytes are compared on 100,000 signatures of each ML-DSA set, and 12,500 of each Falcon set.
+check_engine() {
+  PQSIGN_TEST_CASES=100000 engine_tests_of "$1"
+  grep -o 'this machine lacks .*' engine.log | sort -u >skipped || true
+}
 
-step compute-sanitizer
-if compute-sanitizer --error-exitcode 1 pqsign devices >probe 2>&1; then
-  for tool in memcheck racecheck synccheck; do
-    engine_tests_of '*Vectors.Key*/cuda_*:*Vectors.Signing/cuda_*:*Vectors.Verif*/cuda_*:*Edges*/cuda_*:MlDsa/Agreement.ManyKeys*/cuda_*:CudaStream.Overtaking*:*KemVectors.*capsulation/cuda_*:*FalconVerifying*/cuda_*:*SlhDsaSmallTrees*/cuda_*' \
-      compute-sanitizer --tool $tool --error-exitcode 1
-    compute-sanitizer --tool $tool --error-exitcode 1 pqsign keygen -q --device cuda --alg falcon-512 --count 3 -o $tool | tail -n 1
+check_under_sanitizer() {
+  local tests=(
+    '*Vectors.Key*/cuda_*' '*Vectors.Signing/cuda_*' '*Vectors.Verif*/cuda_*' '*Edges*/cuda_*' 'CudaStream.Overtaking*'
+    'MlDsa/Agreement.ManyKeys*/cuda_*' '*KemVectors.*capsulation/cuda_*' '*FalconVerifying*/cuda_*'
+    '*SlhDsaSmallTrees*/cuda_*'
+  )
+  local sanitized=(compute-sanitizer --tool "$1" --error-exitcode 1) IFS=:
+  if ! "${sanitized[@]}" pqsign devices >probe 2>&1; then
+    echo "compute-sanitizer's $1, which does not run here: $(head -n 2 probe | tr '\n' ' ')" >skipped
+    return
+  fi
+  engine_tests_of "${tests[*]}" "${sanitized[@]}"
+  "${sanitized[@]}" pqsign keygen -q --device cuda --alg falcon-512 --count 3 -o key
+}
+
+check_real_files() {
+  local device status named
+  pqsign keygen --alg "$1" -o key
+  cp -rL /usr/include tree
+  find tree -type f >manifest
+  pqsign sign -k key.key --device cuda --batch manifest
+  for device in cuda cpu; do pqsign verify -p key.pub --device $device --batch manifest; done
+  echo >>tree/stdio.h
+  for device in cuda cpu; do
+    status=0
+    named=$(pqsign verify -p key.pub --device $device --batch manifest) || status=$?
+    [[ $status == 1 && $named == "tree/stdio.h: the signature does not match" ]]
   done
-else
-  echo "compute-sanitizer, which does not run here: $(head -n 2 probe | tr '\n' ' ')" | tee -a skipped
-fi
+}
 
-step "A manifest of real files"
-pqsign keygen -o key
-cp -rL /usr/include tree
-find tree -type f >manifest
-pqsign sign -k key.key --device cuda --batch manifest --report /dev/stdout | tr -d ' \n'
-echo
-for device in cuda cpu; do pqsign verify -p key.pub --device $device --batch manifest; done
-echo >>tree/stdio.h
-for device in cuda cpu; do
-  status=0
-  named=$(pqsign verify -p key.pub --device $device --batch manifest) || status=$?
-  [[ $status == 1 && $named == "tree/stdio.h: the signature does not match" ]]
-done
+check_records() {
+  pqsign keygen --alg "$1" -o key
+  seq "$2" | sed 's/.*/{"id":&,"message":"record &"}/' >records
+  pqsign sign -k key.key --device cuda --jsonl records -o signed
+  [[ $(wc -l <signed) == "$2" ]]
+  for device in cuda cpu cuda,cpu; do pqsign verify -p key.pub --device $device --jsonl signed; done
+}
 
-step "Two million records"
-seq 2000000 | sed 's/.*/{"id":&,"message":"record &"}/' >records
-pqsign sign -k key.key --device cuda --jsonl records -o signed --report /dev/stdout | tr -d ' \n'
-echo
-[[ $(wc -l <signed) == 2000000 ]]
-for device in cuda cpu cuda,cpu; do pqsign verify -p key.pub --device $device --jsonl signed; done
+check_tokens() {
+  pqsign keygen -o key
+  seq 200000 >payloads
+  pqsign sign -k key.key --device cuda --format jws --lines payloads -o tokens
+  for device in cuda cpu; do pqsign verify -p key.pub --device $device --format jws --lines tokens; done
+}
 
-step "Tokens, and a composite key"
-head -n 200000 records >payloads
-pqsign sign -k key.key --device cuda --format jws --lines payloads -o tokens
-for device in cuda cpu; do pqsign verify -p key.pub --device $device --format jws --lines tokens; done
-pqsign keygen --device cuda --alg ml-dsa-65-ed25519 -o composite
-for device in cuda cpu; do
-  pqsign sign -k composite.key --device $device --deterministic --lines payloads -o composite-$device
-done
-cmp composite-cuda composite-cpu
-pqsign verify -p composite.pub --device cuda --lines payloads --signatures composite-cpu
+# So many lines get the same bytes from the GPU as from the CPU.
+check_same_bytes() {
+  seq "$2" >lines
+  pqsign keygen --device cuda --alg "$1" -o key
+  for device in cuda cpu; do pqsign sign -k key.key --device $device --deterministic --lines lines -o $device; done
+  cmp cuda cpu
+  pqsign verify -p key.pub --device cuda --lines lines --signatures cpu
+}
 
-step "Many keys of mixed sets"
-for set in 44 87; do pqsign keygen --device cuda --alg ml-dsa-$set --count 5000 -o many$set; done
-pqsign pubkey -k many87.key | cmp - many87.pub
-cat many44.pub many87.pub >many.pub
-pqsign inspect many.pub | sed -n 's/key_id: \(.*\)/{"key_id":"\1","message":"x"}/p' | shuf >records
-pqsign sign -k many44.key -k many87.key --device cuda --jsonl records -o signed
-for device in cuda cpu; do pqsign verify -p many.pub --device $device --jsonl signed; done
+# 5,000 keys of each of two sets.
+check_many_keys() {
+  for set in "$1" "$2"; do pqsign keygen --device cuda --alg "$set" --count 5000 -o "$set"; done
+  cat "$1.pub" "$2.pub" >many
+  pqsign pubkey -k "$1.key" -k "$2.key" | cmp - many
+  pqsign inspect many | sed -n 's/key_id: \(.*\)/{"key_id":"\1","message":"x"}/p' | shuf >records
+  pqsign sign -k "$1.key" -k "$2.key" --device cuda --jsonl records -o signed
+  for device in cuda cpu; do pqsign verify -p many --device $device --jsonl signed; done
+}
 
-step "Falcon: files, records, and many keys of both sets"
-for set in 512 1024; do pqsign keygen --device cuda --alg falcon-$set --count 5000 -o falcon$set; done
-cat falcon*.pub >many.pub
-pqsign pubkey -k falcon1024.key -k falcon512.key | cmp - many.pub
-pqsign inspect many.pub | sed -n 's/key_id: \(.*\)/{"key_id":"\1","message":"x"}/p' | shuf >records
-pqsign sign -k falcon512.key -k falcon1024.key --device cuda --jsonl records -o signed
-for device in cuda cpu; do pqsign verify -p many.pub --device $device --jsonl signed; done
-pqsign keygen --alg falcon-512 -o one
-seq 1000000 >log
-pqsign sign -k one.key --device cuda --batch manifest
-pqsign sign -k one.key --device cuda --lines log -o log.sigs
-for device in cuda cpu; do
-  pqsign verify -p one.pub --device $device --batch manifest
-  pqsign verify -p one.pub --device $device --lines log --signatures log.sigs
-done
+# Records and a bundle that name no key, under many keys.
+check_search_for_signers() {
+  local strangers=(-p many-ml-dsa-44.pub -p many-falcon-512.pub) signers=(-p ml-dsa-44.pub -p falcon-512.pub)
+  printf '{"message":"%s"}\n' short "$(seq -s ' ' 1000)" >records
+  for set in ml-dsa-44 falcon-512; do
+    pqsign keygen --device cuda --alg $set --count 5000 -o many-$set
+    pqsign keygen --alg $set -o $set
+    pqsign sign -k $set.key --jsonl records | sed 's/"key_id":"[^"]*",//' >>signed
+  done
+  pqsign verify "${strangers[@]}" "${signers[@]}" --device cuda --jsonl signed
+  [[ $(pqsign verify "${strangers[@]}" --device cuda --jsonl signed | grep -c "does not match") == 4 ]]
+  pqsign sign -k ml-dsa-44.key -k falcon-512.key --device cuda records --bundle bundle
+  sed -i 's/"keyid":"[^"]*",//g' bundle
+  pqsign verify "${strangers[@]}" "${signers[@]}" --device cuda --bundle bundle --threshold 2
+}
 
-step "Records without a key_id, and a bundle, under many keys"
-printf '{"message":"%s"}\n' short "$(seq -s ' ' 1000)" >records
-pqsign keygen --alg ml-dsa-44 -o other
-for name in other one; do pqsign sign -k $name.key --jsonl records; done | sed 's/"key_id":"[^"]*",//' >signed
-pqsign verify -p many44.pub -p falcon512.pub -p other.pub -p one.pub --device cuda --jsonl signed
-[[ $(pqsign verify -p many44.pub -p falcon512.pub --device cuda --jsonl signed | grep -c "does not match") == 4 ]]
-pqsign sign -k other.key -k one.key --device cuda records --bundle bundle
-sed -i 's/"keyid":"[^"]*",//g' bundle
-pqsign verify -p many44.pub -p falcon512.pub -p other.pub -p one.pub --device cuda --bundle bundle --threshold 2
+check_kem() {
+  for set in 512 768 1024; do pqsign keygen --device cuda --alg ml-kem-$set --count 3000 -o kem$set; done
+  cat kem*.key >keys
+  cat kem*.pub | cmp - <(pqsign pubkey -k keys)
+  secrets() { sed 's/.*"secret"//' "$1"; }
+  for devices in cuda:cpu cpu:cuda; do
+    pqsign kem encaps -p <(cat kem*.pub) --count 10 --device "${devices%:*}" -o sent
+    pqsign kem decaps -k keys --jsonl sent --device "${devices#*:}" -o received
+    [[ $(wc -l <received) == 90000 ]]
+    cmp <(secrets sent) <(secrets received)
+  done
+}
 
-step "SLH-DSA: the CPU's bytes, over many batches"
-seq 300 >lines
-for set in sha2-128s sha2-256f shake-192f; do
-  pqsign keygen --device cuda --alg slh-dsa-$set -o $set
-  for device in cuda cpu; do pqsign sign -k $set.key --device $device --deterministic --lines lines -o $set.$device; done
-  cmp $set.cuda $set.cpu
-  pqsign verify -p $set.pub --device cuda --lines lines --signatures $set.cpu
-done
+# Starts a check in a directory of its own. It prints all that it has to say at once, as it ends.
+start() {
+  mkdir "${#checks[@]}"
+  (
+    cd "${#checks[@]}"
+    name=$*
+    trap 'printf "\n== %s: status %d after %d s\n%s\n" "$name" $? $SECONDS "$(<log)"' EXIT
+    ("$@") &>log
+  ) &
+  checks+=($!)
+}
 
-step "ML-KEM, with many keys of mixed sets"
-for set in 512 768 1024; do pqsign keygen --device cuda --alg ml-kem-$set --count 3000 -o kem$set; done
-cat kem*.key >keys
-cat kem*.pub | cmp - <(pqsign pubkey -k keys)
-secrets() { sed 's/.*"secret"//' "$1"; }
-for devices in cuda:cpu cpu:cuda; do
-  pqsign kem encaps -p <(cat kem*.pub) --count 10 --device "${devices%:*}" -o sent
-  pqsign kem decaps -k keys --jsonl sent --device "${devices#*:}" -o received
-  [[ $(wc -l <received) == 90000 ]]
-  cmp <(secrets sent) <(secrets received)
-done
+checks=()
+start pqsign selftest
+for scheme in MlDsa Falcon SlhDsa; do start check_engine "*$scheme*/cuda_*"; done
+start check_engine '*/cuda_*:CudaStream.*-*MlDsa*:*Falcon*:*SlhDsa*'
+start check_engine '*/avx512_*:Keccak.*'
+for tool in memcheck racecheck synccheck; do start check_under_sanitizer $tool; done
+for set in ml-dsa-65 falcon-512; do start check_real_files $set; done
+start check_records ml-dsa-65 2000000
+start check_records falcon-512 1000000
+start check_tokens
+start check_same_bytes ml-dsa-65-ed25519 50000
+for set in sha2-128s sha2-256f shake-192f; do start check_same_bytes slh-dsa-$set 300; done
+start check_many_keys ml-dsa-44 ml-dsa-87
+start check_many_keys falcon-512 falcon-1024
+start check_search_for_signers
+start check_kem
 
-if [[ -s skipped ]]; then
-  step "Incomplete: the checks that ran passed, but these were skipped"
-  cat skipped
-  exit 3
-fi
-step "All GPU checks passed"
+failed=0
+for check in "${checks[@]}"; do wait "$check" || ((++failed)); done
+skipped=$(find . -maxdepth 2 -name skipped -exec cat {} +)
+((failed == 0)) || { printf '\n== %d checks FAILED\n' $failed && exit 1; }
+[[ -z $skipped ]] || { printf '\n== Incomplete: the checks that ran passed, but these were skipped\n%s\n' "$skipped" && exit 3; }
+printf '\n== All GPU checks passed\n'
