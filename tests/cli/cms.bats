@@ -197,3 +197,21 @@ openssl_verifies() { "$OPENSSL" cms -verify -binary -inform DER -in a.p7s -out /
   exits 1 verify a
   printed "limit of 16 signers"
 }
+
+@test "a revoked key's CMS signature counts for nothing, and another signer's still does" {
+  pqsign keygen -q -o other
+  certify k
+  certify other
+  sign a
+  key_id k.pub >ids
+  for revoked in k.pub k.crt ids; do
+    exits 1 verify -p other.pub --revoked $revoked a
+    printed revoked
+  done
+  theirs -noattr
+  exits 1 verify -p other.pub --revoked k.crt a
+  printed revoked
+  theirs -signer other.crt -inkey other.key
+  exits 0 verify -p other.pub --revoked k.crt a
+  exits 1 verify --revoked k.crt a
+}
