@@ -50,7 +50,7 @@ class BenchCommand {
     if (json_) return print(to_json(measure));
     constexpr std::string_view columns = "{:<20}{:<8}{:<14}{:<5}{:>8}{:>7}{:>12}{:>12}  {:<12}{}\n";
     if (!std::exchange(heading_shown_, true)) {
-      print(fmt::format(columns, "alg", "op", "device", "keys", "threads", "batch", "a second", "latency ms",
+      print(fmt::format(columns, "alg", "op", "device", "keys", "threads", "batch", "per second", "latency ms",
                         "self-check", "hardware"));
     }
     print(fmt::format(columns, measure.alg, measure.op, measure.device, measure.keys, measure.threads,

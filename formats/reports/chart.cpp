@@ -107,7 +107,7 @@ std::string to_svg(const std::vector<Measure>& measures) {
       "font-size=\"12\">\n"
       "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n",
       2 * (panel_width + margin) + margin / 2, legend_top + legend_row * curves.size());
-  svg += panel(measures, curves, &Measure::ops_per_second, "Operations a second", margin);
+  svg += panel(measures, curves, &Measure::ops_per_second, "Operations per second", margin);
   svg += panel(measures, curves, &Measure::latency_ms, "Milliseconds for one batch", 2 * margin + panel_width);
   for (size_t i = 0; i < curves.size(); ++i) {
     const auto y = static_cast<double>(legend_top + legend_row * i);

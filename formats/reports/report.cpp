@@ -64,7 +64,7 @@ std::string to_json(const Report& report) {
 std::string to_markdown(const Report& report) {
   std::string text = fmt::format(
       "# pqsign {}\n\n"
-      "| Algorithm | Items | OK | Failed | Bytes | Seconds | Items a second |\n"
+      "| Algorithm | Items | OK | Failed | Bytes | Seconds | Items per second |\n"
       "| --- | ---: | ---: | ---: | ---: | ---: | ---: |\n"
       "| {} | {} | {} | {} | {} | {:.3f} | {:.0f} |\n\n"
       "| Device | Model | Items |\n| --- | --- | ---: |\n",
@@ -104,7 +104,7 @@ std::string to_json(const std::vector<Measure>& measures) {
 std::string to_markdown(const std::vector<Measure>& measures) {
   std::string text =
       "# pqsign bench\n\n"
-      "| Algorithm | Operation | Keys | Self-check | Device | Hardware | Threads | Batch | A second | Latency, ms |\n"
+      "| Algorithm | Operation | Keys | Self-check | Device | Hardware | Threads | Batch | Per second | Latency, ms |\n"
       "| --- | --- | --- | --- | --- | --- | ---: | ---: | ---: | ---: |\n";
   for (const Measure& measure : measures) {
     text += fmt::format("| {} | {} | {} | {} | {} | {} | {} | {} | {:.0f} | {:.2f} |\n", measure.alg, measure.op,
