@@ -30,8 +30,8 @@ constexpr std::chrono::duration<double> work_that_repays_a_gpu{0.6};
 }  // namespace
 
 size_t Devices::Device::batch_size_for(Algorithms algorithms) const {
-  if (size_given) return batch_size;
-  size_t size = batch_size;
+  if (size_given || algorithms.empty()) return batch_size;
+  size_t size = SIZE_MAX;
   for (const Algorithm* algorithm : algorithms) {
     size = std::min(size, gpu ? algorithm->batch_sizes.gpu : algorithm->batch_sizes.cpu);
   }

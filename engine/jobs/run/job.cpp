@@ -62,9 +62,7 @@ void Job::set_keys(const Keyring& keys) {
   ledger_.set_keys(keys);
 }
 
-size_t Job::batch_size(const Devices::Device& device) const {
-  return algorithms_.empty() ? device.batch_size : device.batch_size_for(algorithms_);
-}
+size_t Job::batch_size(const Devices::Device& device) const { return device.batch_size_for(algorithms_); }
 
 void Job::begin() {
   if (!startup_) return;

@@ -21,6 +21,9 @@ Bytes public_key_hash(ByteView public_key);
 
 bool gives_known_answers(Backend& backend, const Algorithm& algorithm);
 
+// A larger batch fills a GPU for more of its rounds, and takes more memory. These hold 30 to 38 MB of signatures.
+constexpr size_t gpu_batch_size(int set) { return set == MlDsa44::set ? 12288 : set == MlDsa65::set ? 9216 : 8192; }
+
 template <class P>
 constexpr Algorithm row(std::string_view name, std::string_view oid, OtherOids other_oids = {}) {
   return {
@@ -41,7 +44,8 @@ constexpr Algorithm row(std::string_view name, std::string_view oid, OtherOids o
       .could_verify = could_verify,
       .messages = &message_rules,
       .gives_known_answers = gives_known_answers,
-      .kernels = {&portable_kernels, PQ_IF_X86(avx2_kernels), PQ_IF_X86(avx512_kernels), PQ_IF_CUDA(cuda_kernels)}};
+      .kernels = {&portable_kernels, PQ_IF_X86(avx2_kernels), PQ_IF_X86(avx512_kernels), PQ_IF_CUDA(cuda_kernels)},
+      .batch_sizes = {.gpu = gpu_batch_size(P::set)}};
 }
 
 }  // namespace pqsign::mldsa
