@@ -281,11 +281,16 @@ TYPED_TEST(FalconKeygen, TheSolverChecksItsResult) {
   EXPECT_FALSE(this->solve());
 }
 
-// Rounding upwards spoils every solution, as a faulty core might.
+// Rounding upwards spoils every solution, as a faulty core might. These kernels leave the caller's rounding mode on.
 TEST(FaultyFalconKeygen, EndsInAnErrorAndNotInALoop) {
+  const cpu::Kernels unguarded{.generate = [](const KeyBatch& batch) {
+    return generate<keccak::OneLane, Falcon512>(batch.seeds, batch.public_keys, batch.private_keys);
+  }};
+  Algorithm algorithm = test::algorithm_named("falcon-512");
+  algorithm.kernels = {.portable = &unguarded};
   KeyPairs<Falcon512> pairs(1);
   const auto backend = cpu::open(cpu::fastest_path());
-  const KeyBatch batch{test::algorithm_named("falcon-512"), pairs.seeds, pairs.public_keys, pairs.private_keys};
+  const KeyBatch batch{algorithm, pairs.seeds, pairs.public_keys, pairs.private_keys};
   std::fesetround(FE_UPWARD);
   EXPECT_THROW(backend->generate(batch), DeviceError);
   std::fesetround(FE_TONEAREST);
