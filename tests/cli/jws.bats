@@ -150,3 +150,9 @@ EOF
   exits 2 verify tokens --json
   same "$(jq -r .status <<<"$output" | xargs)" "ok error ok"
 }
+
+@test "tokens whose lines end in CR alone are named as such" {
+  seq 3 | pqsign sign -q -k k.key --format jws --lines - | tr '\n' '\r' >tokens
+  exits 1 pqsign verify -p k.pub --format jws --lines tokens
+  printed "carriage return"
+}

@@ -132,7 +132,10 @@ class JwsVerification::Opener final : public LineOpener {
     if (header_.encoded != token->header) read_header(token->header);
     if (header_.failure) return header_.failure;
     if (!from_base64url(token->payload, payload_)) return invalid("the token's payload is not base64url");
-    if (!from_base64url(token->signature, signature_)) return invalid("the token's signature is not base64url");
+    if (!from_base64url(token->signature, signature_)) {
+      if (line.find('\r') == std::string_view::npos) return invalid("the token's signature is not base64url");
+      return invalid("the line has a carriage return within it", "end each token with LF or CRLF, and nothing else");
+    }
     signed_text_ = token->signed_text;
     return std::nullopt;
   }
