@@ -42,7 +42,7 @@ needs_pymerkle() { "${PYTHON:-python3}" -c 'import pymerkle' || lacking "pymerkl
   printf 'one\ntw' >log
   SOURCE_DATE_EPOCH=86400 exits 0 seal --meta host=a --json
   said "line 2 of log has no LF"
-  same "$output" "{\"line\":1,\"last_line\":1,\"status\":\"ok\",\"key_id\":\"$(key_id k.pub)\"}"
+  same "$output" "{\"line\":1,\"last_line\":1,\"status\":\"ok\",\"key_id\":\"$(key_id k.pub)\",\"key_file\":\"k.key\"}"
   same "$(jq -r .payloadType seal)" application/vnd.pqsign.checkpoint+json
   root=$(printf '\0one' | sha512sum | cut -d' ' -f1)
   same "$(payloads)" "{\"size\":1,\"digest\":\"sha512\",\"root\":\"$root\",\"created\":\"1970-01-02T00:00:00Z\",\"meta\":{\"host\":\"a\"}}"

@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import replace
 
-from envelopes import ENVELOPES, Beside, Bundle, Mirrored, SignedRecords, Sums, sha256
+from envelopes import ENVELOPES, Beside, Mirrored, SignedRecords, Sums, sha256
 from items import split_lines
 from job import Job
 from keyrings import draw_keyring
@@ -31,7 +31,7 @@ class Draw:
         self.stream = world.out / "stream"
         self.keys = rng.sample(KEYS[:2], rng.choice([1, 2]) if self.envelope.has_policy else 1)
         self.meta = {"version": "1"} if self.envelope.has_policy and self.chance(0.7) else {}
-        self.expires = rng.choice(DATES) if isinstance(self.envelope, Bundle) and self.chance(0.3) else None
+        self.expires = rng.choice(DATES) if self.envelope.expires and self.chance(0.3) else None
         self.excludes = rng.sample(GLOBS, rng.choice([0, 0, 1, 2]))
         self.follow_links = self.chance(0.3)
         self.names = []
@@ -270,7 +270,7 @@ class Draw:
         if envelope.has_policy:
             job.threshold = rng.choice([1, 1, 1, len(self.keys), 2])
             job.meta = rng.choice([{}, {}, self.meta, self.meta, {"version": "2"}, self.meta | {"channel": "stable"}])
-        if isinstance(envelope, Bundle) and self.chance(0.3):
+        if envelope.expires and self.chance(0.3):
             job.date = rng.choice(DATES)
         if self.chance(0.02):
             job.emptied = rng.choice(["--exclude", "--context", "--report"])

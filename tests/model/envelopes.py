@@ -64,6 +64,7 @@ class Envelope:
     signature_kind = None  # of the file that it writes for each item, if it does
     confines = False  # whether a named item must lie within the root
     has_policy = False  # several keys, --meta, --threshold and --require
+    expires = False  # --expires and --at
     skips_blank_lines = False  # in verifying --lines
     names_files = False  # it is a signed list of names: --allow-extra and --ignore-missing, and no shards
     grows = False  # signing adds to it: --allow-extra, and no shards
@@ -354,6 +355,7 @@ class Bundle(SignedNames):
     kind = "bundle"
     example = ("old", "--bundle")
     has_policy = True
+    expires = True
 
     def may_replace(self, world, job, older):
         own = {world.key_id(key) for key in job.keys}
@@ -417,6 +419,7 @@ class Bundle(SignedNames):
 
 class Attestation(Bundle):
     has_policy = False
+    expires = False
 
     def stock_up(self, folder):
         (folder / "predicate").write_text('{"meta":{}}')
