@@ -45,6 +45,16 @@ large_files() {
   done
 }
 
+one_large_file() {
+  head -c 64M /dev/urandom >part
+  for _ in {1..128}; do cat part; done >large
+  sync large
+  for digest in parallelhash256 sha512; do
+    timed "one file of 8 GiB: sign --bundle, $digest" 1 pqsign sign -q -k key.key large --bundle - --digest $digest
+  done
+  rm large
+}
+
 # The items are alike, so the helper signs once and then answers from memory. pqsign verifies every answer all the same.
 key_helper() {
   mkdir alike
@@ -137,7 +147,7 @@ seals() {
   for _ in {1..100}; do cat short; done >medium
   for _ in {1..10}; do cat medium; done >long
   sync long medium
-  "${PYTHON:-python3}" "$tests/bench/merkle_peer.py" short
+  "$PYTHON" "$tests/bench/merkle_peer.py" short
   seal_afresh short --digest sha256
   pqsign inspect seal | grep root
   for device in $(pqsign devices -q | grep -o '^cpu:avx[0-9]*'); do
