@@ -69,6 +69,7 @@ sly_change() { echo "printf X | dd of=$1 conv=notrunc status=none && touch -d 20
     exits_harmlessly 2 pqsign sign -k k.key --tree dist --shard 0/2 $output dist/0-part
     said --exclude
   done
+  exits_harmlessly 2 pqsign sign -k k.key --tree dist --shard 0/2 --signatures k.key --report dist/0-report
   for part in 0 1; do pqsign sign -k k.key --tree dist --shard $part/2 --signatures dist/$part-part --exclude '?-part'; done
   pqsign verify -p k.pub --tree dist --exclude '?-part' --signatures <(cat dist/?-part)
 }

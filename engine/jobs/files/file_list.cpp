@@ -114,7 +114,8 @@ void FileList::plan(Plan& plan, const FileSelection& selection) {
 
 FileList::FileList(Job& job, const FileSelection& selection, const GatherRules& rules)
     : root(root_directory(selection)) {
-  job.plan().refuse_clashes();
+  // Even the report of a refused shard must keep out of the tree, and only the walk tells whether it would.
+  if (!selection.tree || !selection.shard) job.plan().refuse_clashes();
   if (selection.tree) add_tree(job, selection, rules);
   add_named(job, selection, rules);
   if (rules.examined) {
