@@ -361,8 +361,8 @@ class Bundle(SignedNames):
         own = {world.key_id(key) for key in job.keys}
         return all(signature["keyid"] in own for signature in json.loads(older)["signatures"])
 
-    @staticmethod
-    def subjects(statement):
+    def subjects(self, world, statement):
+        """The SHA-256 digest of the content that it lists under each name."""
         return {subject["name"]: subject["digest"]["sha256"] for subject in statement["subject"]}
 
     def learn(self, world, job, signed, complete):
@@ -371,8 +371,8 @@ class Bundle(SignedNames):
         bundle = json.loads(read(job.at(job.envelope_path)))
         payload = base64.b64decode(bundle["payload"])
         statement = json.loads(payload)
-        if self.subjects(statement) != {item.name: sha256(item.message) for item in signed}:
-            raise Disagreement(f"the bundle's subjects are {self.subjects(statement)}")
+        if self.subjects(world, statement) != {item.name: sha256(item.message) for item in signed}:
+            raise Disagreement(f"the bundle's subjects are {self.subjects(world, statement)}")
         expires = job.date and f"{job.date}T00:00:00Z"
         if statement["predicate"]["meta"] != job.meta or statement["predicate"].get("expires") != expires:
             raise Disagreement(f"the bundle's predicate is {statement['predicate']}")
@@ -394,7 +394,7 @@ class Bundle(SignedNames):
 
     def digests(self, world, job):
         _, statement = self.opened(world, job)
-        return statement and self.subjects(statement)
+        return statement and self.subjects(world, statement)
 
     def meets_policy(self, world, job):
         signers, statement = self.opened(world, job)
@@ -415,6 +415,27 @@ class Bundle(SignedNames):
             case "repeat":
                 bundle["signatures"] = signatures[:1] * 2
         return json.dumps(bundle).encode()
+
+
+class ParallelBundle(Bundle):
+    """Python has no ParallelHash, so the model notes what each digest stood for when pqsign wrote it."""
+
+    def format_words(self, world, job):
+        return ["--digest=parallelhash256"] * job.signing
+
+    @staticmethod
+    def listed(statement):
+        return {subject["name"]: subject["digest"]["parallelhash256"] for subject in statement["subject"]}
+
+    def subjects(self, world, statement):
+        return {name: sha256(world.claims[digest].message) for name, digest in self.listed(statement).items()}
+
+    def learn(self, world, job, signed, complete):
+        if complete:
+            listed = self.listed(json.loads(signature_in(json.loads(read(job.at(job.envelope_path))), "payload")))
+            for item in signed:
+                note(world, listed.get(item.name), Claim("no key", item.message))
+        super().learn(world, job, signed, complete)
 
 
 class Attestation(Bundle):
@@ -530,4 +551,4 @@ class Seal(Envelope):
 
 
 ENVELOPES = (Beside(), Mirrored(), SignatureList(), SignedRecords(), Bundle(), Sums(), Seal())
-ENVELOPES += (Cms(), MirroredCms(), Ssh(), Tokens(), Attestation())
+ENVELOPES += (Cms(), MirroredCms(), Ssh(), Tokens(), Attestation(), ParallelBundle())
