@@ -52,7 +52,9 @@ def predict(world, job, expected):
     # A job changes no file but its outputs, and an output replaces only its own kind.
     sources = [job.at(job.source_path)] if job.source in ("batch", "lines", "jsonl") else []
     files = [item.path for item in everything if item.path and is_input(job, item)]
-    inputs = set(map(real, job.keyring.files + lists + sources + files + expected.findings.files_read))
+    # Without its keys, a job cannot know what a signed list names. It still destroys nothing.
+    listed = [path for path in expected.findings.files_read if job.keyring.usable or read(path)]
+    inputs = set(map(real, job.keyring.files + lists + sources + files + listed))
     signature_files = {real(path) for item in everything if (path := envelope.signature_file(job, item))}
     allowed = []
     for output in outputs:

@@ -114,9 +114,11 @@ void FileList::plan(Plan& plan, const FileSelection& selection) {
 
 FileList::FileList(Job& job, const FileSelection& selection, const GatherRules& rules)
     : root(root_directory(selection)) {
-  // Even the report of a refused shard must keep out of the tree, and only the walk tells whether it would.
-  if (!selection.tree || !selection.shard) job.plan().refuse_clashes();
-  if (selection.tree) add_tree(job, selection, rules);
+  if (selection.tree) {
+    add_tree(job, selection, rules);  // even if the job will be refused, since its report must keep clear of the items
+  } else {
+    job.plan().refuse_clashes();
+  }
   add_named(job, selection, rules);
   if (rules.examined) {
     examine(job, root, files,
@@ -125,8 +127,8 @@ FileList::FileList(Job& job, const FileSelection& selection, const GatherRules& 
              .may_be_pipe = rules.may_be_pipe && selection.names.size() == 1});
   } else if (selection.manifest) {
     for (const InputFile& file : files) job.plan().add_listed_item(root.locate(file.path));
-    job.plan().refuse_clashes();
   }
+  job.plan().refuse_clashes();
   if (!selection.shard) return;
   if (!files.empty()) job.ledger().allow_empty();
   keep_shard(*selection.shard, rules.signing);
@@ -135,7 +137,6 @@ FileList::FileList(Job& job, const FileSelection& selection, const GatherRules& 
 void FileList::add_tree(Job& job, const FileSelection& selection, const GatherRules& rules) {
   Tree tree = walk_tree(root, {selection.excludes, job.plan().own_places(), selection.follow_links});
   if (selection.shard) job.plan().add_shard_places(tree.reached);
-  job.plan().refuse_clashes();
   if (const std::optional<std::string> prefix = signature_prefix(root, rules)) {
     drop_signatures(tree.entries, *prefix, rules.signature_files->extension);
     if (rules.signing) drop_leftovers(tree.entries, *prefix, rules.signature_files->extension);
