@@ -30,7 +30,7 @@ class TensorProduct {
   PQ_DEVICE static void prepare(Small& table, const Slice& s, Exchange& /*exchange*/) {
     const int first = 160 - slice_size * (lane_index() + 1);
     if (first >= 0) store(table.reversed + first, narrow(make_slice([&](int j) { return s[7 - j]; })));
-    if (first < 32) store(table.reversed + first + n, narrow(make_slice([&](int j) { return -s[7 - j]; })));
+    if (first < 32) store(table.reversed + (first + n), narrow(make_slice([&](int j) { return -s[7 - j]; })));
   }
 
   PQ_DEVICE static void prepare(Wide& table, const Slice& t0, Exchange& exchange) {
