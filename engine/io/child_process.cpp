@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
 #include <thread>
 
 #include "engine/core/owned.h"
@@ -48,6 +49,16 @@ std::vector<char*> environment_without(std::span<const std::string> withheld) {
   return kept;
 }
 
+// glibc can close them all in a child only from 2.34.
+std::vector<int> open_descriptors() {
+  std::error_code error;
+  const std::filesystem::directory_iterator entries("/proc/self/fd", error);
+  if (error) throw system_error("cannot list /proc/self/fd", error.value());
+  std::vector<int> descriptors;
+  for (const auto& entry : entries) descriptors.push_back(std::stoi(entry.path().filename()));
+  return descriptors;
+}
+
 pid_t spawn(std::string path, const File& input, const File& output, const std::vector<char*>& environment,
             bool own_group) {
   const auto check = [&](int code) {
@@ -58,7 +69,9 @@ pid_t spawn(std::string path, const File& input, const File& output, const std::
   const Owned<posix_spawn_file_actions_t, posix_spawn_file_actions_destroy> files_owner(&files);
   check(posix_spawn_file_actions_adddup2(&files, input.descriptor(), STDIN_FILENO));
   check(posix_spawn_file_actions_adddup2(&files, output.descriptor(), STDOUT_FILENO));
-  check(posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1));  // one of them may hold a passphrase
+  for (const int descriptor : open_descriptors()) {  // one of them may hold a passphrase
+    if (descriptor > STDERR_FILENO) check(posix_spawn_file_actions_addclose(&files, descriptor));
+  }
 
   // A signal that is ignored here would otherwise be ignored there.
   sigset_t ignored_here;
