@@ -286,7 +286,7 @@ std::string run(const Environment& environment, const Inspect& request) {
   for (const std::string& source : expand_sources({request.source}, {public_key_extension, private_key_extension})) {
     for (Json& description : inspector.describe(source)) {
       if (source != request.source) description["file"] = source;
-      shown += request.json ? record_of(std::move(description)) : lines_of(description);
+      shown += request.json ? record_of(description) : lines_of(description);
     }
   }
   return request.json ? shown : shown + "Nothing was verified: this is only what the file says.\n";

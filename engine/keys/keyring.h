@@ -23,7 +23,7 @@ struct KnownKey {
 class Keyring {
  public:
   Keyring() = default;
-  Keyring(Keyring&&) = default;
+  Keyring(Keyring&&) = default;  // NOLINT(performance-noexcept-move-constructor): moving a deque allocates
   Keyring& operator=(Keyring&&) = default;
 
   // Null if the ring already has it.

@@ -68,7 +68,7 @@ class Policy {
   std::optional<Failure> misfit(const Claim& claim, const Algorithm& algorithm) const;
 
   // Why a text with these signers, these values or this expiry is not accepted. Empty if it is.
-  std::vector<Failure> objections_to_signers(const Signers& signers) const;
+  std::vector<Failure> objections_to_signers(const Signers& all) const;
   std::vector<Failure> objections_to_values(const Meta& meta) const;
   std::vector<Failure> objections_to_expiry(std::optional<int64_t> expires) const;
 

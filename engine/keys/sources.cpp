@@ -53,7 +53,7 @@ std::optional<std::string> after(std::string_view prefix, const std::string& sou
 std::optional<std::string> helper_scheme(const std::string& source) {
   const size_t end = source.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-");
   if (end == npos || source[end] != ':' || source[0] < 'a') return std::nullopt;
-  const std::string scheme = source.substr(0, end);
+  std::string scheme = source.substr(0, end);
   struct stat status {};
   if (scheme == "env" || scheme == "fd" || lstat(source.c_str(), &status) == 0) return std::nullopt;
   return scheme;

@@ -42,7 +42,8 @@ std::string likeness_of(std::string_view path) {
   bool in_brackets = false;
   for (const unsigned char c : last_part(path)) {
     if (c == '(' || c == ')') in_brackets = c == '(';
-    if (std::isalnum(c) != 0 && !(in_brackets && std::isdigit(c) != 0)) likeness += static_cast<char>(std::tolower(c));
+    const bool numbers_a_copy = in_brackets && std::isdigit(c) != 0;
+    if (std::isalnum(c) != 0 && !numbers_a_copy) likeness += static_cast<char>(std::tolower(c));
   }
   return likeness;
 }

@@ -181,8 +181,8 @@ CK_RV sign(CK_SESSION_HANDLE /*session*/, CK_BYTE* data, CK_ULONG data_size, CK_
   const std::string command = "cd " + token.native() +
                               R"( && "$OPENSSL" pkeyutl -sign -in message -out signature -inkey )" +
                               key->private_key.filename().native() + signing_options;
-  if (std::system(command.c_str()) != 0)
-    return CKR_DEVICE_ERROR;  // NOLINT(bugprone-command-processor): the test's names
+  // NOLINTNEXTLINE(bugprone-command-processor): the names are the test's own
+  if (std::system(command.c_str()) != 0) return CKR_DEVICE_ERROR;
   const std::string made = content_of(token / "signature");
   if (std::exchange(*size, made.size()) < made.size()) return CKR_BUFFER_TOO_SMALL;
   std::ranges::copy(made, signature);
