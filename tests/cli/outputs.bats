@@ -113,6 +113,14 @@ END
   exits_harmlessly 2 pqsign verify -p k.pub --bundle no-such.json --batch list --report a --force
 }
 
+@test "a report does not replace an empty item, though the job is refused for another output" {
+  : >empty
+  echo empty >list
+  for items in --batch=list empty; do
+    exits_harmlessly 2 pqsign sign -k k.key $items --bundle k.key --report empty
+  done
+}
+
 @test "with no file to sign, an older output is left as it was" {
   mkdir empty
   for option in --bundle --signatures; do

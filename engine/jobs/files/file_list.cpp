@@ -114,11 +114,9 @@ void FileList::plan(Plan& plan, const FileSelection& selection) {
 
 FileList::FileList(Job& job, const FileSelection& selection, const GatherRules& rules)
     : root(root_directory(selection)) {
-  if (selection.tree) {
-    add_tree(job, selection, rules);  // even if the job will be refused, since its report must keep clear of the items
-  } else {
-    job.plan().refuse_clashes();
-  }
+  // Even a job that will be refused finds its items, since its report must keep clear of them. It waits for no input.
+  if (selection.manifest == "-") job.plan().refuse_clashes();
+  if (selection.tree) add_tree(job, selection, rules);
   add_named(job, selection, rules);
   if (rules.examined) {
     examine(job, root, files,
