@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "engine/core/compiler.h"
 #include "engine/core/owned.h"
 
 namespace pqsign {
@@ -19,5 +20,21 @@ inline Owned<char, std::free> allocate_huge_pages(size_t size) {
   madvise(memory.get(), size, MADV_HUGEPAGE);  // only advice
   return memory;
 }
+
+// Memory that is not set, in huge pages if it is large enough to fill some.
+struct Allocation {
+  explicit Allocation(size_t at_least) : size(at_least) {
+    if (size >= 2 * huge_page_size) {
+      size = divide_up(size, huge_page_size) * huge_page_size;
+      memory = allocate_huge_pages(size);
+    } else {
+      memory.reset(static_cast<char*>(std::malloc(size)));
+      if (!memory && size != 0) throw std::bad_alloc();
+    }
+  }
+
+  size_t size;
+  Owned<char, std::free> memory;
+};
 
 }  // namespace pqsign

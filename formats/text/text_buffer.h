@@ -52,15 +52,10 @@ class TextBuffer {
   };
 
   void grow(size_t needed) {
-    const bool large = needed >= 2 * huge_page_size;
-    const size_t unit = large ? huge_page_size : 1;
-    const size_t capacity = divide_up(std::max(needed, 2 * capacity_), unit) * unit;
-    auto larger =
-        large ? allocate_huge_pages(capacity) : Owned<char, std::free>(static_cast<char*>(std::malloc(capacity)));
-    if (!larger) throw std::bad_alloc();
-    std::ranges::copy(view(), larger.get());
-    memory_ = {larger.release(), Release{secret_ ? capacity : 0}};
-    capacity_ = capacity;
+    Allocation larger(std::max(needed, 2 * capacity_));
+    std::ranges::copy(view(), larger.memory.get());
+    memory_ = {larger.memory.release(), Release{secret_ ? larger.size : 0}};
+    capacity_ = larger.size;
   }
 
   std::unique_ptr<char, Release> memory_{nullptr, Release{0}};

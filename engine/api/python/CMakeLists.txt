@@ -8,7 +8,7 @@ get_target_property(nanobind_library _core LINK_LIBRARIES)
 list(FILTER nanobind_library INCLUDE REGEX ^nanobind)
 target_compile_options(${nanobind_library} PRIVATE -w)
 set_target_properties(${nanobind_library} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # not ours to lint
-target_link_libraries(_core PRIVATE api)
+target_link_libraries(_core PRIVATE api core)
 # The module's own copies of libcrypto and the C++ library must not meet those of another module.
 target_link_options(_core PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 

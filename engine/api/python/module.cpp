@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/api/c/pqsign.h"
+#include "engine/core/huge_pages.h"
 
 namespace nb = nanobind;
 
@@ -40,26 +41,26 @@ class Buffer {
 // Messages, signatures or ciphertexts, none of which is copied.
 class Items {
  public:
-  explicit Items(const nb::tuple& objects) : objects_(objects) {
-    items_.reserve(objects.size());
+  explicit Items(const nb::tuple& objects) : Items(objects.size()) {
+    objects_ = objects;
+    pqsign_bytes* item = data();
     for (const nb::handle object : objects) {
       if (nb::isinstance<nb::bytes>(object)) {
         const auto bytes = nb::borrow<nb::bytes>(object);
-        items_.push_back({bytes.data(), bytes.size()});
+        *item++ = {bytes.data(), bytes.size()};
       } else {
-        items_.push_back(buffers_.emplace_back(object).bytes());
+        *item++ = buffers_.emplace_back(object).bytes();
       }
     }
   }
 
   // `count` rows of one width. With `sizes`, each item is the start of its row.
-  Items(nb::handle rows, size_t count, nb::handle sizes) {
+  Items(nb::handle rows, size_t count, nb::handle sizes) : Items(count) {
     const pqsign_bytes all = buffers_.emplace_back(rows).bytes();
     const size_t* given = sizes.is_none() ? nullptr : buffers_.emplace_back(sizes).room_for<size_t>(count);
     const size_t width = count == 0 ? 0 : all.size / count;
-    items_.resize(count);
     for (size_t i = 0; i < count; ++i) {
-      items_[i] = {static_cast<const char*>(all.data) + i * width,
+      data()[i] = {static_cast<const char*>(all.data) + i * width,
                    given != nullptr ? std::min(given[i], width) : width};
     }
   }
@@ -68,13 +69,22 @@ class Items {
   Items& operator=(const Items&) = delete;
   ~Items() = default;
 
-  const pqsign_bytes* data() const { return items_.data(); }
-  size_t size() const { return items_.size(); }
+  pqsign_bytes* data() const { return reinterpret_cast<pqsign_bytes*>(items_.memory.get()); }
+  size_t size() const { return count_; }
 
  private:
+  explicit Items(size_t count) : count_(count), items_(bytes_for(count)) {}
+
+  // Rows may be empty, so no buffer's length bounds their count.
+  static size_t bytes_for(size_t count) {
+    if (count > PTRDIFF_MAX / sizeof(pqsign_bytes)) throw std::bad_alloc();
+    return count * sizeof(pqsign_bytes);
+  }
+
   nb::tuple objects_;
   std::deque<Buffer> buffers_;
-  std::vector<pqsign_bytes> items_;
+  size_t count_;
+  pqsign::Allocation items_;
 };
 
 class Passphrase {
