@@ -27,8 +27,12 @@ repeated() { head -c "$1" /dev/zero | tr '\0' "$2"; }
 @test "keygen writes no key file that is too large to read" {
   exits_harmlessly 2 capped 100 pqsign keygen -o many --count 4000000
   said "holds at most $((8 * 1024 ** 3 / $(stat -c %s k.pub))) of these keys"
+}
+
+@test "a key file may be larger than a pipe may bring" {
+  unless_sanitized "reading it would take minutes"
   pqsign sign -k k.key a
-  truncate -s 257M k.pub # more than a pipe may bring
+  truncate -s 257M k.pub
   pqsign verify -p k.pub a
 }
 
