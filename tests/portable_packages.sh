@@ -1,15 +1,23 @@
 #!/usr/bin/env bash
 # Builds the packages that run on any Linux, checks what they need of a system, and signs and verifies a release with
 # each, outside the checkout. Then the same with `pip install` from the repository's last commit.
-# Usage: tests/portable_packages.sh [X86_64_BUILD AARCH64_BUILD]
-# Given two builds, it takes a quarter of the time: it borrows their kernels, and does not optimise the rest.
+# Usage: tests/portable_packages.sh [GPU_BUILD CPU_BUILD AARCH64_BUILD]
+# Given three builds, it takes a quarter of the time: it borrows their kernels, and does not optimise the rest.
 set -euo pipefail
-quickly() { echo "-DCMAKE_CXX_FLAGS_RELEASE=-O0 -DPQSIGN_SCHEMES_FROM=$(realpath "$1")"; }
-for_x86_64="${CMAKE_ARGS:-} ${1:+$(quickly "$1")}" for_aarch64="${CMAKE_ARGS:-} ${2:+$(quickly "$2")}"
+builds=()
+for build in "$@"; do builds+=("$(realpath "$build")"); done
 # shellcheck source=tests/support/packages.bash
 source "$(dirname "$0")/support/packages.bash"
 packaging=$repository/engine/api/packaging
 old_glibc=/opt/pqsign-toolchain/x86_64/x86_64-conda-linux-gnu/sysroot/lib64
+
+with_gpu=${CMAKE_ARGS:-} without_gpu=${CMAKE_ARGS:-} for_aarch64=${CMAKE_ARGS:-}
+if (($# > 0)); then
+  # Borrowed kernels read this flag of glibc 2.32, for which false is always safe.
+  cc -c -x c -fvisibility=hidden -o flag.o - <<<'char __libc_single_threaded = 0;'
+  borrow="-DCMAKE_CXX_FLAGS_RELEASE=-O0 -DPQSIGN_SCHEMES_FROM" flag=-DCMAKE_CXX_STANDARD_LIBRARIES=$work/flag.o
+  with_gpu+=" $borrow=${builds[0]} $flag" without_gpu+=" $borrow=${builds[1]} $flag" for_aarch64+=" $borrow=${builds[2]}"
+fi
 
 # Nothing newer than glibc 2.28, no other library but p11-kit for its helper, and no directory to search.
 needs_little() {
@@ -36,7 +44,8 @@ serves_python() (
 )
 
 rm -rf "$repository/build-release/packages"
-CMAKE_ARGS=$for_x86_64 "$packaging/release.sh" full wheel verifier-x86_64
+CMAKE_ARGS=$with_gpu "$packaging/release.sh" full wheel
+CMAKE_ARGS=$without_gpu "$packaging/release.sh" verifier-x86_64
 CMAKE_ARGS=$for_aarch64 "$packaging/release.sh" verifier-aarch64
 cp -r "$repository/build-release/packages" .
 
@@ -62,6 +71,6 @@ full/bin/pqsign verify -p project.pub --tree packages --bundle packages/release.
 
 # With the wheel's compiler and options, and paths that are relative, so that ccache has most of it.
 python3 -m venv from-git
-CCACHE_BASEDIR=$work TMPDIR=$work CMAKE_TOOLCHAIN_FILE=$packaging/x86_64.cmake CMAKE_ARGS=$for_x86_64 \
+CCACHE_BASEDIR=$work TMPDIR=$work CMAKE_TOOLCHAIN_FILE=$packaging/x86_64.cmake CMAKE_ARGS=$with_gpu \
   PKG_CONFIG_LIBDIR=/opt/pqsign-toolchain/x86_64/lib/pkgconfig from-git/bin/pip install -q "git+file://$repository"
 serves_python "$work/from-git"
