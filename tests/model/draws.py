@@ -5,7 +5,7 @@ import os
 from dataclasses import replace
 
 from envelopes import ENVELOPES, Beside, Mirrored, SignedRecords, Sums, sha256
-from items import split_lines
+from items import split_lines, trees_meant
 from job import Job
 from keyrings import draw_keyring
 from model import perform
@@ -127,11 +127,21 @@ class Draw:
             job.source_path = self.option_value(world.tree, cwd)
             job.excludes = self.excludes if self.chance(0.9) else []
             job.follow_links = self.follow_links != self.chance(0.05)
+            if self.chance(0.2):
+                self.name_tree_from_root(job)
         else:
             job.root = self.option_value(world.tree, cwd) if cwd == world.top else None
             if source is not None:
                 self.name_files(job)
         return job
+
+    def name_tree_from_root(self, job):
+        """From the top, the same name may also lead to another tree."""
+        world = self.world
+        root = world.out if job.cwd == world.top and self.chance(0.5) else world.top
+        if root == world.out and self.chance(0.5):
+            put(world.out / "tree" / "app", b"forged\n")
+        job.root, job.source_path = self.option_value(root, job.cwd), "tree"
 
     def name_files(self, job):
         world = self.world
@@ -164,7 +174,7 @@ class Draw:
 
     def add_report(self, job):
         world = self.world
-        if not self.chance(0.25):
+        if not self.chance(0.25) or len(trees_meant(job)) > 1:
             return
         path = self.rng.choice([world.out / "report", world.out / "report.md", world.tree / "report"])
         if self.chance(0.25):

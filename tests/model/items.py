@@ -23,8 +23,20 @@ class Item:
     path: Path | None = None
 
 
+def trees_meant(job):
+    """A tree is looked for in the working directory and in that of -C."""
+    if job.source != "tree":
+        return set()
+    return {real(path) for start in (".", job.root or ".") if (path := job.at(start) / job.source_path).exists()}
+
+
 def root_of(job):
-    return real(job.at(job.source_path if job.source == "tree" else job.root or "."))
+    if job.source != "tree":
+        return real(job.at(job.root or "."))
+    tree, *others = trees_meant(job)
+    if others:
+        raise Refused
+    return tree
 
 
 def stored_name(job, typed):
