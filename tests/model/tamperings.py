@@ -15,6 +15,8 @@ def files_below(folder):
 def tamper_with_files(rng, world, files, new_names):
     """`files` are those that hold no envelope. Returns what was done."""
     files = [path for path in files if path.is_file() and not path.is_symlink()]
+    # A report may have replaced one. With a byte changed, it might or might not still be a report.
+    files = [path for path in files if not world.kinds.get(read(path), "").startswith("report")]
     how = rng.choice(["add", "add", "change", "change", "delete", "rename", "swap", "link", "move out"])
     new = world.tree / rng.choice(new_names)
     if not files or how == "add":
