@@ -15,7 +15,7 @@ with_gpu=${CMAKE_ARGS:-} without_gpu=${CMAKE_ARGS:-} for_aarch64=${CMAKE_ARGS:-}
 if (($# > 0)); then
   # Borrowed kernels read this flag of glibc 2.32, for which false is always safe.
   cc -c -x c -fvisibility=hidden -o flag.o - <<<'char __libc_single_threaded = 0;'
-  borrow="-DCMAKE_CXX_FLAGS_RELEASE=-O0 -DPQSIGN_SCHEMES_FROM" flag=-DCMAKE_CXX_STANDARD_LIBRARIES=$work/flag.o
+  borrow="-DCMAKE_CXX_FLAGS_RELEASE=-DNDEBUG -DPQSIGN_SCHEMES_FROM" flag=-DCMAKE_CXX_STANDARD_LIBRARIES=$work/flag.o
   with_gpu+=" $borrow=${builds[0]} $flag" without_gpu+=" $borrow=${builds[1]} $flag" for_aarch64+=" $borrow=${builds[2]}"
 fi
 
@@ -33,6 +33,11 @@ needs_little() {
     fi
   done < <(find "$1" -type f)
   ((count > 0))
+}
+
+# A source's path, or nvcc's hash of one, would make the bytes depend on where the checkout lies.
+names_no_source() {
+  ! grep -raoE '/(cli|engine|formats)/[a-z0-9_/]+\.(h|cpp|cuh?)\b|_GLOBAL__N__[0-9a-f]{8}' --exclude-dir=share "$1"
 }
 
 serves_python() (
@@ -53,7 +58,10 @@ unpack packages/pqsign-[0-9]*-x86_64.tar.gz full
 unpack packages/pqsign-cpu-*-x86_64.tar.gz x86_64
 unpack packages/pqsign-cpu-*-aarch64.tar.gz aarch64
 python3 -m zipfile -e packages/*-manylinux_2_28_x86_64.whl wheel
-for package in full x86_64 aarch64 wheel; do needs_little $package; done
+for package in full x86_64 aarch64 wheel; do
+  needs_little $package
+  names_no_source $package
+done
 for package in full x86_64 aarch64; do has_documents $package; done
 for package in full x86_64; do
   signs_a_release "$old_glibc/ld-linux-x86-64.so.2" --library-path "$old_glibc" "$work/$package/bin/pqsign"

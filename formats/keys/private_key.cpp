@@ -106,7 +106,8 @@ PrivateKeyParts decode_private_key(Algorithms algorithms, ByteView der) {
 SecretBytes encode_private_key(const Algorithm& algorithm, ByteView stored) {
   const SecretBytes octets = private_key_octets(algorithm, stored);
   const Owned<PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free> pkcs8(PKCS8_PRIV_KEY_INFO_new());
-  auto* owned = static_cast<uint8_t*>(OPENSSL_memdup(octets.data(), octets.size()));
+  // The macro OPENSSL_memdup would put this file's path into the program.
+  auto* owned = static_cast<uint8_t*>(CRYPTO_memdup(octets.data(), octets.size(), "", 0));
   require(pkcs8 && owned != nullptr &&
           PKCS8_pkey_set0(pkcs8.get(), OBJ_txt2obj(std::string(algorithm.oid).c_str(), 1), 0, V_ASN1_UNDEF, nullptr,
                           owned, static_cast<int>(octets.size())) == 1);

@@ -14,9 +14,8 @@ void check(cudaError_t status, const char* action) {
                     status == cudaErrorMemoryAllocation ? Remedy::UseLessGpuMemory : Remedy::CheckGpu);
 }
 
-namespace {
-
 // CUDA pins memory through the calling thread's current GPU. Where none was chosen, it would open a context on GPU 0.
+// In an unnamed namespace, nvcc would put a hash of this file's path into the class's name, and so into the program.
 class PinnedMemory final : public std::pmr::memory_resource {
  public:
   explicit PinnedMemory(int device) : device_(device) {}
@@ -42,8 +41,6 @@ class PinnedMemory final : public std::pmr::memory_resource {
 
   int device_;
 };
-
-}  // namespace
 
 std::pmr::memory_resource& pinned_memory(int device) {
   static std::vector<PinnedMemory> resources = [] {  // it never changes after this
