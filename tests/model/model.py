@@ -163,16 +163,16 @@ def perform(world, job, log):
 
     ok = check_verdicts(job, expected, result)
     after = world.snapshot()
+    for output in report_of(job) + (job.envelope.named_outputs(job) if job.signing else []):
+        if before.get(output.place) != after.get(output.place):
+            world.kinds[read(output.place)] = output.kind
     if expected.outcome == "open":
         return expected.outcome
     check_changes(expected, before, after)
     if job.signing and expected.outcome != "refused":
         job.envelope.learn(world, job, expected.signed, expected.outcome == "succeeds")
-    for output in report_of(job) + (job.envelope.named_outputs(job) if job.signing else []):
-        if before.get(output.place) != after.get(output.place):
-            world.kinds[read(output.place)] = output.kind
-        elif output in report_of(job) and expected.outcome != "refused":
-            raise Disagreement("no report was written")
     for report in report_of(job) if expected.outcome != "refused" else []:
+        if before.get(report.place) == after.get(report.place):
+            raise Disagreement("no report was written")
         check_report(report, ok)
     return expected.outcome
