@@ -9,7 +9,7 @@ packages=$PWD/build-release/packages
 version=$(sed -n 's/^project(pqsign VERSION \([0-9.]*\).*/\1/p' CMakeLists.txt)
 read -ra cmake_args <<<"${CMAKE_ARGS:-}"
 
-# The same commit gives the same bytes, whoever builds it, and wherever.
+# No date, user or locale goes into the packages.
 SOURCE_DATE_EPOCH=$(git log -1 --format=%ct)
 export SOURCE_DATE_EPOCH LC_ALL=C TZ=UTC CMAKE_GENERATOR=Ninja PKG_CONFIG_LIBDIR=/opt/pqsign-toolchain/x86_64/lib/pkgconfig
 umask 022
