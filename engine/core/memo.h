@@ -1,4 +1,4 @@
-// Public values that cost much to compute from a key, which a back end keeps from one batch to the next.
+// Public values that cost much to compute from a key, kept from one item or batch to the next.
 #pragma once
 
 #include <map>

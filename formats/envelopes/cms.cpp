@@ -117,8 +117,16 @@ void read_signed_attributes(const SignerInfo& info, CmsSigner& signer) {
   std::ranges::copy(content_of(digest->value.octet_string), signer.content_digest.bytes.begin());
 }
 
+std::string id_of_key(Algorithms algorithms, ByteView public_key_info, Memo& key_ids) {
+  if (Bytes known; key_ids.append_to(known, public_key_info)) return std::string(as_text(known));
+  std::string id = key_id(decode_public_key(algorithms, public_key_info));
+  key_ids.keep(public_key_info, as_bytes(id));
+  return id;
+}
+
 // A fault in one signer's entry leaves the others as good as they are.
-CmsSigner read_signer(Algorithms algorithms, const SignerInfo& info, std::span<const CertificateFields> certificates) {
+CmsSigner read_signer(Algorithms algorithms, const SignerInfo& info, std::span<const CertificateFields> certificates,
+                      Memo& key_ids) {
   const ASN1_OBJECT* oid = info.signature_algorithm->algorithm;
   const Algorithm* algorithm = find_algorithm_by_oid(algorithms, dotted_oid(oid));
   CmsSigner signer{algorithm != nullptr ? std::string(algorithm->name) : oid_name(oid)};
@@ -128,7 +136,7 @@ CmsSigner read_signer(Algorithms algorithms, const SignerInfo& info, std::span<c
       throw InputError("the signer's algorithm is " + signer.algorithm + ", which pqsign lacks");
     const auto own =
         std::ranges::find_if(certificates, [&](const auto& each) { return is_named(each, *info.identifier); });
-    if (own != certificates.end()) signer.key_id = key_id(decode_public_key(algorithms, own->public_key_info));
+    if (own != certificates.end()) signer.key_id = id_of_key(algorithms, own->public_key_info, key_ids);
     if (info.signature_algorithm->parameter != nullptr) throw InputError("the signer's algorithm has parameters");
     if (info.signed_attributes != nullptr) read_signed_attributes(info, signer);
   } catch (const Error& error) {
@@ -137,7 +145,7 @@ CmsSigner read_signer(Algorithms algorithms, const SignerInfo& info, std::span<c
   return signer;
 }
 
-CmsSignature parse_ber(Algorithms algorithms, ByteView ber) {
+CmsSignature parse_ber(Algorithms algorithms, ByteView ber, Memo& key_ids) {
   if (!begins_as_signed_data(ber)) damaged(what);
   const uint8_t* end = ber.data();
   const Owned<ContentInfo, ContentInfo_free> whole(d2i_ContentInfo(nullptr, &end, std::ssize(ber)));
@@ -159,7 +167,7 @@ CmsSignature parse_ber(Algorithms algorithms, ByteView ber) {
     signature.content_inside = Hasher().digest(*find_digest("sha512"), content_of(content));
   }
   for (int i = 0; i < count; ++i) {
-    signature.signers.push_back(read_signer(algorithms, *sk_SignerInfo_value(infos.get(), i), certificates));
+    signature.signers.push_back(read_signer(algorithms, *sk_SignerInfo_value(infos.get(), i), certificates, key_ids));
   }
   return signature;
 }
@@ -174,12 +182,17 @@ bool looks_like_cms(ByteView file) {
   return from_loose_base64(trimmed(as_text(start)).substr(0, 32), ber) && cms::begins_as_signed_data(ber);
 }
 
-CmsSignature parse_cms(Algorithms algorithms, ByteView file) {
+CmsSignature parse_cms(Algorithms algorithms, ByteView file, Memo& key_ids) {
   if (file.size() > largest_cms) {
     throw InputError(fmt::format("the {} is larger than the limit of {} MiB", cms::what, largest_cms >> 20));
   }
-  if (cms::begins_as_signed_data(file)) return cms::parse_ber(algorithms, file);
-  return cms::parse_ber(algorithms, cms::decode_text(file));
+  if (cms::begins_as_signed_data(file)) return cms::parse_ber(algorithms, file, key_ids);
+  return cms::parse_ber(algorithms, cms::decode_text(file), key_ids);
+}
+
+CmsSignature parse_cms(Algorithms algorithms, ByteView file) {
+  Memo key_ids;
+  return parse_cms(algorithms, file, key_ids);
 }
 
 bool could_be_signed_attributes(ByteView start, uint64_t size) {

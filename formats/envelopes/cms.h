@@ -6,6 +6,7 @@
 
 #include "engine/core/algorithm.h"
 #include "engine/core/digest.h"
+#include "engine/core/memo.h"
 
 namespace pqsign {
 
@@ -33,7 +34,9 @@ struct CmsSignature {
 // Whether it begins as SignedData does, in BER, PEM or base64.
 bool looks_like_cms(ByteView file);
 
-// Throws Error if it is damaged, past a limit, or on content of another type than plain data.
+// Throws Error if it is damaged, past a limit, or on content of another type than plain data. The files of a job mostly
+// hold the same certificate, and `key_ids` spares hashing its key for each of them.
+CmsSignature parse_cms(Algorithms algorithms, ByteView file, Memo& key_ids);
 CmsSignature parse_cms(Algorithms algorithms, ByteView file);
 
 // A signature on attributes is also a signature on a file that consists of them. This tells such a file by its size and

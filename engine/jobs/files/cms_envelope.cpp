@@ -34,14 +34,15 @@ class CmsWrapping final : public FileEnvelope::Wrapping {
 // One signer with a trusted key is enough, and the others may be anything.
 class CmsOpening final : public FileEnvelope::Opening {
  public:
-  CmsOpening(Algorithms algorithms, const Policy& policy) : algorithms_(algorithms), policy_(policy) {}
+  CmsOpening(Algorithms algorithms, const Policy& policy, Memo& key_ids)
+      : algorithms_(algorithms), policy_(policy), key_ids_(key_ids) {}
 
   std::optional<Failure> ask(FileTask& task, Bytes stored, Claim known) override {
     refuse_own_context(task.file->context());
     if (!looks_like_cms(stored)) return in_another_format(algorithms_, stored, "CMS");
     CmsSignature parsed;
     try {
-      parsed = parse_cms(algorithms_, stored);
+      parsed = parse_cms(algorithms_, stored, key_ids_);
     } catch (const Error& error) {
       return unreadable_signature(error);
     }
@@ -115,6 +116,7 @@ class CmsOpening final : public FileEnvelope::Opening {
 
   Algorithms algorithms_;
   const Policy& policy_;
+  Memo& key_ids_;
   std::vector<Candidate> signers_;
   std::string passed_over_;  // why the other signers do not count
   std::optional<Digest> content_inside_;
@@ -140,7 +142,7 @@ class CmsEnvelope final : public FileEnvelope {
 
   std::unique_ptr<Wrapping> wrapping() const override { return std::make_unique<CmsWrapping>(writer_.value()); }
   std::unique_ptr<Opening> opening(const Policy& policy) const override {
-    return std::make_unique<CmsOpening>(algorithms_, policy);
+    return std::make_unique<CmsOpening>(algorithms_, policy, key_ids_);
   }
 
   std::string_view unchecked() const override { return "no certificate chain was checked"; }
@@ -161,7 +163,7 @@ class CmsEnvelope final : public FileEnvelope {
     try {
       if (!looks_like_cms(older.start)) return Objection{"is not a CMS signature", Remedy::ForceOrWriteElsewhere};
       if (!older.whole) older.file.read_rest(older.start, largest_cms);
-      parsed = parse_cms(algorithms_, older.start);
+      parsed = parse_cms(algorithms_, older.start, key_ids_);
     } catch (const Error& error) {
       return Objection{fmt::format("cannot be read: {}", error.what()), Remedy::ForceOrWriteElsewhere};
     }
@@ -180,6 +182,7 @@ class CmsEnvelope final : public FileEnvelope {
   const Mode& mode_;
   bool pem_;
   std::optional<CmsWriter> writer_;
+  mutable Memo key_ids_;
 };
 
 }  // namespace

@@ -21,13 +21,12 @@ std::unique_ptr<FileEnvelope> file_envelope(const Environment& environment, cons
 
 Bytes read_stored(const File& file, size_t limit) {
   Bytes stored;
-  for (size_t size = size_t{16} << 10; stored.size() <= limit; size *= 4) {
-    const size_t had = stored.size();
-    stored.resize(std::min(size, limit + 1));
-    const size_t count = file.read_into(ByteSpan(stored).subspan(had));
-    if (had + count == stored.size()) continue;
-    stored.resize(had + count);
-    break;
+  std::array<uint8_t, size_t{64} << 10> buffer;
+  for (bool more = true; more && stored.size() <= limit;) {
+    const ByteSpan piece = ByteSpan(buffer).first(std::min(buffer.size(), limit + 1 - stored.size()));
+    const size_t count = file.read_into(piece);
+    append(stored, piece.first(count));
+    more = count == piece.size();
   }
   return stored;
 }
