@@ -8,7 +8,6 @@ target_compile_definitions(commands PRIVATE PQSIGN_VERSION="${PROJECT_VERSION}" 
 
 # Each of these files would otherwise compile fmt again.
 set_target_properties(commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(parser.cpp log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(pqsign main.cpp)
 target_link_libraries(pqsign PRIVATE commands)

@@ -8,5 +8,7 @@ pqsign_layer(formats
   reports/chart.cpp reports/report.cpp shells/completions.cpp
   text/base64.cpp text/text.cpp text/time.cpp)
 pqsign_kernels(formats text/avx2.cpp)
-target_link_libraries(formats PUBLIC core fmt::fmt-header-only PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)
+target_link_libraries(formats PUBLIC core PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)
+# A release needs no libfmt to run. A sanitized build links it, which spares instrumenting fmt in every layer.
+target_link_libraries(formats PUBLIC $<IF:$<CONFIG:Sanitized>,fmt::fmt,fmt::fmt-header-only>)
 set_target_properties(formats PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
