@@ -16,9 +16,16 @@ constexpr std::string_view what = "CMS signature";
 
 // Those of RFC 9882 and RFC 9814.
 const DigestAlgorithm* accepted_digest(const X509_ALGOR& named) {
-  const std::string oid = dotted_oid(named.algorithm);
-  for (const char* name : {"sha512", "shake256", "sha256", "sha384", "sha3_256", "sha3_384", "sha3_512", "shake128"}) {
-    if (oid_of(*find_digest(name)) == oid) return find_digest(name);
+  static const auto accepted = [] {
+    std::vector<std::pair<const DigestAlgorithm*, OwnedOid>> all;
+    for (const char* name :
+         {"sha512", "shake256", "sha256", "sha384", "sha3_256", "sha3_384", "sha3_512", "shake128"}) {
+      all.emplace_back(find_digest(name), oid_of(*find_digest(name)));
+    }
+    return all;
+  }();
+  for (const auto& [digest, oid] : accepted) {
+    if (OBJ_cmp(oid.get(), named.algorithm) == 0) return digest;
   }
   return nullptr;
 }
@@ -83,8 +90,7 @@ const ASN1_TYPE* only_value(const Attributes* attributes, const ASN1_OBJECT* nam
 }
 
 void check_protected_algorithms(const Attributes* attributes, const SignerInfo& info) {
-  const Owned<ASN1_OBJECT, ASN1_OBJECT_free> name(OBJ_txt2obj(algorithm_protection_oid, 1));
-  const ASN1_TYPE* value = only_value(attributes, name.get(), V_ASN1_SEQUENCE);
+  const ASN1_TYPE* value = only_value(attributes, algorithm_protection_oid(), V_ASN1_SEQUENCE);
   if (value == nullptr) return;
   const Owned<AlgorithmProtection, AlgorithmProtection_free> chosen(
       parse_whole(d2i_AlgorithmProtection, AlgorithmProtection_free, content_of(value->value.sequence), what));

@@ -55,8 +55,13 @@ IMPLEMENT_ASN1_FUNCTIONS(SignerInfos)
 IMPLEMENT_ASN1_FUNCTIONS(Attributes)
 IMPLEMENT_ASN1_FUNCTIONS(AlgorithmProtection)
 
-std::string oid_of(const DigestAlgorithm& digest) {
-  return "2.16.840.1.101.3.4.2." + std::to_string(digest.nist_number);
+const ASN1_OBJECT* algorithm_protection_oid() {
+  static const OwnedOid oid = oid_from_dotted("1.2.840.113549.1.9.52");
+  return oid.get();
+}
+
+OwnedOid oid_of(const DigestAlgorithm& digest) {
+  return oid_from_dotted("2.16.840.1.101.3.4.2." + std::to_string(digest.nist_number));
 }
 // clang-format on
 

@@ -7,6 +7,7 @@
 #include <openssl/x509.h>
 
 #include "engine/core/digest.h"
+#include "formats/keys/oid.h"
 
 namespace pqsign::cms {
 
@@ -48,7 +49,7 @@ struct AlgorithmProtection {
   X509_ALGOR* digest_algorithm;
   X509_ALGOR* signature_algorithm;
 };
-inline constexpr const char* algorithm_protection_oid = "1.2.840.113549.1.9.52";
+const ASN1_OBJECT* algorithm_protection_oid();
 
 DEFINE_STACK_OF(SignerInfo)
 using SignerInfos = STACK_OF(SignerInfo);
@@ -64,7 +65,6 @@ DECLARE_ASN1_FUNCTIONS(AlgorithmProtection)
 constexpr uint8_t stored_attributes_tag = V_ASN1_CONTEXT_SPECIFIC | V_ASN1_CONSTRUCTED;
 constexpr uint8_t signed_attributes_tag = V_ASN1_SET | V_ASN1_CONSTRUCTED;
 
-// In dotted form.
-std::string oid_of(const DigestAlgorithm& digest);
+OwnedOid oid_of(const DigestAlgorithm& digest);
 
 }  // namespace pqsign::cms

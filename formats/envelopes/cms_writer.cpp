@@ -80,9 +80,8 @@ CmsWriter::CmsWriter(Algorithms algorithms, SecretBytes certificate_file) {
   const CertificateFields& own = certificates.front();
   const PublicKeyView key = decode_public_key(algorithms, own.public_key_info);
   key_id_ = pqsign::key_id(key);
-  digest_oid_.reset(allocated(OBJ_txt2obj(oid_of(digest()).c_str(), 1)));
-  signature_oid_.reset(allocated(OBJ_txt2obj(std::string(key.algorithm->oid).c_str(), 1)));
-  protection_oid_.reset(allocated(OBJ_txt2obj(algorithm_protection_oid, 1)));
+  digest_oid_ = oid_of(digest());
+  signature_oid_ = oid_from_dotted(std::string(key.algorithm->oid));
 
   const Owned<AlgorithmProtection, AlgorithmProtection_free> chosen(allocated(AlgorithmProtection_new()));
   set_algorithm(chosen->digest_algorithm, digest_oid_.get());
@@ -100,7 +99,8 @@ Bytes CmsWriter::signed_attributes(const Digest& content) const {
   add_attribute(attributes.get(), OBJ_nid2obj(NID_pkcs9_contentType), V_ASN1_OBJECT, OBJ_nid2obj(NID_pkcs7_data), -1);
   add_attribute(attributes.get(), OBJ_nid2obj(NID_pkcs9_messageDigest), V_ASN1_OCTET_STRING, content.view().data(),
                 std::ssize(content.view()));
-  add_attribute(attributes.get(), protection_oid_.get(), V_ASN1_SEQUENCE, protection_.data(), std::ssize(protection_));
+  add_attribute(attributes.get(), algorithm_protection_oid(), V_ASN1_SEQUENCE, protection_.data(),
+                std::ssize(protection_));
   return to_der<Bytes>(i2d_Attributes, attributes.get());
 }
 

@@ -6,6 +6,7 @@
 #include "engine/core/algorithm.h"
 #include "engine/core/digest.h"
 #include "engine/core/secret.h"
+#include "formats/keys/oid.h"
 
 namespace pqsign {
 
@@ -27,14 +28,11 @@ class CmsWriter {
   Bytes signed_data(ByteView signed_attributes, ByteView signature) const;
 
  private:
-  using Oid = Owned<ASN1_OBJECT, ASN1_OBJECT_free>;
-
   Bytes signer_infos(ByteView signed_attributes, ByteView signature) const;
 
   std::string key_id_;
-  Oid digest_oid_;
-  Oid signature_oid_;
-  Oid protection_oid_;
+  OwnedOid digest_oid_;
+  OwnedOid signature_oid_;
 
   // The elements that are the same for every file.
   Bytes identifier_;

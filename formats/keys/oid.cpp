@@ -34,6 +34,12 @@ std::string oid_as_text(const ASN1_OBJECT* oid, bool dotted) {
 
 }  // namespace
 
+OwnedOid oid_from_dotted(const std::string& dotted) {
+  OwnedOid oid(OBJ_txt2obj(dotted.c_str(), 1));
+  if (!oid) throw std::bad_alloc();
+  return oid;
+}
+
 std::string dotted_oid(const ASN1_OBJECT* oid) { return oid_as_text(oid, true); }
 std::string oid_name(const ASN1_OBJECT* oid) { return oid_as_text(oid, false); }
 

@@ -6,8 +6,14 @@
 #include <string>
 
 #include "engine/core/algorithm.h"
+#include "engine/core/owned.h"
 
 namespace pqsign {
+
+using OwnedOid = Owned<ASN1_OBJECT, ASN1_OBJECT_free>;
+
+// For our own constants, which are well formed.
+OwnedOid oid_from_dotted(const std::string& dotted);
 
 std::string dotted_oid(const ASN1_OBJECT* oid);
 
