@@ -77,8 +77,8 @@ full/bin/pqsign keygen -q -o project
 "$repository/examples/sign-pqsign-release.sh" project.key packages
 full/bin/pqsign verify -p project.pub --tree packages --bundle packages/release.dsse.json
 
-# With the wheel's compiler and options, and paths that are relative, so that ccache has most of it.
+# With the wheel's compiler, options and locale, and paths that are relative, so that ccache has most of it.
 python3 -m venv from-git
-CCACHE_BASEDIR=$work TMPDIR=$work CMAKE_TOOLCHAIN_FILE=$packaging/x86_64.cmake CMAKE_ARGS=$with_gpu \
+LC_ALL=C CCACHE_BASEDIR=$work TMPDIR=$work CMAKE_TOOLCHAIN_FILE=$packaging/x86_64.cmake CMAKE_ARGS=$with_gpu \
   PKG_CONFIG_LIBDIR=/opt/pqsign-toolchain/x86_64/lib/pkgconfig from-git/bin/pip install -q "git+file://$repository"
 serves_python "$work/from-git"
