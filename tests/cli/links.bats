@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# --follow-links
+# Links among the items, with --follow-links, and links in the place of an output.
 load helpers
 
 # As a model cache keeps its files: the names are in snapshot, and the contents elsewhere.
@@ -43,4 +43,25 @@ cache() {
     exits_harmlessly 2 pqsign sign -k k.key --tree snapshot --follow-links --bundle out.json
     said tokenizer/odd
   done
+}
+
+@test "a signature file replaces a link in its place, and leaves what the link led to" {
+  mkdir sigs
+  echo precious >elsewhere
+  for pair in a.sig: sigs/a.sig:--signature-dir=sigs; do
+    signature=${pair%:*} option=${pair#*:}
+    ln -s "$PWD/elsewhere" "$signature"
+    exits_harmlessly 2 pqsign sign -k k.key a ${option:+"$option"}
+    pqsign sign -k k.key a ${option:+"$option"} --force
+    [ ! -L "$signature" ]
+    same "$(cat elsewhere)" precious
+    pqsign verify -p k.pub a -s "$signature"
+  done
+}
+
+@test "an output that the user names is written through a link" {
+  ln -s elsewhere named
+  pqsign sign -k k.key a -o named
+  [ -L named ]
+  pqsign verify -p k.pub a -s elsewhere
 }

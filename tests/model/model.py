@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from envelopes import Disagreement, Findings
 from items import LeftOpen, Refused, all_items, excluded, of_shard, root_of, stored_name
 from outputs import Output, may_write
-from world import read, real
+from world import entry, read, real
 
 EXIT_STATUS = {"invalid": 1, "error": 2, "missing": 3, "extra": 3}
 
@@ -81,7 +81,8 @@ def predict(world, job, expected):
     expected.outcome = "succeeds" if succeeds else "fails"
 
     if job.signing:
-        expected.may_change |= {real(path) for item in expected.signed if (path := envelope.signature_file(job, item))}
+        # A link in a signature file's place is itself replaced.
+        expected.may_change |= {entry(path) for item in expected.signed if (path := envelope.signature_file(job, item))}
         for output in envelope.named_outputs(job):
             # A bundle is written only if every item succeeded, and a run that signs nothing leaves an older list.
             if succeeds or not envelope.names_files and (expected.signed or not output.place.exists()):
