@@ -72,7 +72,6 @@ forge() {
 }
 
 @test "in 20,000 real files, one run names what was changed, swapped, removed and added" {
-  unless_sanitized "smaller trees take the same paths"
   mkdir dist
   while [ "$(find dist -type f | wc -l)" -lt 20000 ]; do cp -r /usr/include "$(mktemp -d -p dist)"; done
   find dist -type l -delete

@@ -59,10 +59,6 @@ repeated() { head -c "$1" /dev/zero | tr '\0' "$2"; }
   : >empty
   exits 2 pqsign verify -p k.pub --bundle empty
   exits 1 capped 50 pqsign verify -p k.pub a -s huge
-}
-
-@test "a key file that never ends is refused" {
-  unless_sanitized "filling 256 MiB is slow"
   exits 2 capped 1000 pqsign sign -k /dev/zero a
   said "larger than the limit of 256 MiB"
 }
