@@ -48,15 +48,17 @@ cache() {
 @test "a signature file replaces a link in its place, and leaves what the link led to" {
   mkdir sigs
   echo precious >elsewhere
-  for pair in a.sig: sigs/a.sig:--signature-dir=sigs; do
-    signature=${pair%:*} option=${pair#*:}
+  replaces_link() {
+    local signature=$1 options=("${@:2}")
     ln -s "$PWD/elsewhere" "$signature"
-    exits_harmlessly 2 pqsign sign -k k.key a ${option:+"$option"}
-    pqsign sign -k k.key a ${option:+"$option"} --force
+    exits_harmlessly 2 pqsign sign -k k.key a "${options[@]}"
+    pqsign sign -k k.key a "${options[@]}" --force
     [ ! -L "$signature" ]
     same "$(cat elsewhere)" precious
     pqsign verify -p k.pub a -s "$signature"
-  done
+  }
+  replaces_link a.sig
+  replaces_link sigs/a.sig --signature-dir sigs
 }
 
 @test "an output that the user names is written through a link" {
