@@ -7,7 +7,8 @@ pqsign_layer(formats
   lists/checksum_line.cpp lists/clear_signed.cpp lists/manifest.cpp lists/names.cpp lists/record.cpp
   reports/chart.cpp reports/report.cpp shells/completions.cpp
   text/base64.cpp text/text.cpp text/time.cpp)
-pqsign_kernels(formats text/avx2.cpp)
+pqsign_kernels(formats text/avx2.cpp text/avx512.cpp)
+set_property(SOURCE text/avx512.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx512vbmi)
 target_link_libraries(formats PUBLIC core PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)
 # A release needs no libfmt to run. A sanitized build links it, which spares instrumenting fmt in every layer.
 target_link_libraries(formats PUBLIC $<IF:$<CONFIG:Sanitized>,fmt::fmt,fmt::fmt-header-only>)

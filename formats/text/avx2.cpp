@@ -4,18 +4,13 @@
 
 #include "formats/text/base64_blocks.h"
 
-namespace pqsign::avx2_base64 {
+namespace pqsign::base64 {
 namespace {
 
 using Word = lanes::Avx2::Word;
 using ByteVec = lanes::Avx2::ByteVec;
 using ShortVec = lanes::Avx2::UnsignedShortVec;
 using IntVec = lanes::Avx2::UnsignedVec;
-
-constexpr char character_of(Alphabet alphabet, int value) {
-  if (value < 62) return "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"[value];
-  return (alphabet == Alphabet::Standard ? "+/" : "-_")[value - 62];
-}
 
 struct Table {
   alignas(16) uint8_t entries[16] = {};
@@ -83,8 +78,6 @@ PQ_INLINE void store_values(ByteVec values, uint8_t* bytes) {
   _mm_storeu_si64(bytes + 16, _mm256_extracti128_si256(tight, 1));
 }
 
-}  // namespace
-
 // A comparison gives -1 in each lane where it holds.
 template <Alphabet A>
 void encode(const uint8_t* bytes, size_t blocks, uint8_t* digits) {
@@ -110,9 +103,13 @@ bool decode(const uint8_t* digits, size_t blocks, uint8_t* bytes) {
   return _mm256_movemask_epi8(Word(foreign)) == 0;
 }
 
-template void encode<Alphabet::Standard>(const uint8_t*, size_t, uint8_t*);
-template void encode<Alphabet::UrlSafe>(const uint8_t*, size_t, uint8_t*);
-template bool decode<Alphabet::Standard>(const uint8_t*, size_t, uint8_t*);
-template bool decode<Alphabet::UrlSafe>(const uint8_t*, size_t, uint8_t*);
+template <Alphabet A>
+constexpr BlockCodec codec{encode<A>, decode<A>};
 
-}  // namespace pqsign::avx2_base64
+}  // namespace
+
+BlockCodec avx2_codec(Alphabet alphabet) {
+  return alphabet == Alphabet::Standard ? codec<Alphabet::Standard> : codec<Alphabet::UrlSafe>;
+}
+
+}  // namespace pqsign::base64

@@ -1,4 +1,4 @@
-// Base64: whole blocks by AVX2 where the CPU has it, and the rest by libcrypto, which is ten times slower.
+// Base64: whole blocks on SIMD lanes where the CPU has them, and the rest by libcrypto, which is ten times slower.
 #include <openssl/evp.h>
 
 #include <algorithm>
@@ -14,17 +14,19 @@
 namespace pqsign {
 namespace {
 
-using avx2_base64::Alphabet;
-using avx2_base64::block_bytes;
-using avx2_base64::block_digits;
+using base64::Alphabet;
+using base64::block_bytes;
+using base64::block_digits;
+using base64::BlockCodec;
 
-#ifdef __x86_64__
-constexpr bool built_with_avx2 = true;
-bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"); }
-#else
-constexpr bool built_with_avx2 = false;
-bool has_avx2() { return false; }
-#endif
+template <Alphabet A>
+std::optional<BlockCodec> quickest_codec() {
+  static const auto quickest = [] {
+    const std::vector<BlockCodec> codecs = base64::block_codecs(A);
+    return codecs.empty() ? std::nullopt : std::optional(codecs.front());
+  }();
+  return quickest;
+}
 
 size_t digits_for(size_t bytes) { return 4 * divide_up<size_t>(bytes, 3); }
 
@@ -44,10 +46,9 @@ bool decode_base64(std::string_view text, Container& out) {
   if (text.size() % 4 != 0 || text.size() > size_t{std::numeric_limits<int>::max()}) return false;
   out.resize(text.size() / 4 * 3);
   if (text.empty()) return true;
-  const size_t blocks = has_avx2() ? (text.size() - 4) / block_digits : 0;  // never the last group, with its padding
-  if constexpr (built_with_avx2) {
-    if (blocks > 0 && !avx2_base64::decode<Alphabet::Standard>(as_bytes(text).data(), blocks, out.data())) return false;
-  }
+  const auto codec = quickest_codec<Alphabet::Standard>();
+  const size_t blocks = codec ? (text.size() - 4) / block_digits : 0;  // never the group with the padding
+  if (blocks > 0 && !codec->decode(as_bytes(text).data(), blocks, out.data())) return false;
   const auto padding =
       decode_by_libcrypto(text.substr(blocks * block_digits), ByteSpan(out).subspan(blocks * block_bytes));
   if (padding) out.resize(out.size() - *padding);
@@ -58,10 +59,9 @@ bool decode_base64(std::string_view text, Container& out) {
 template <Alphabet A>
 ByteSpan encode_base64(TextBuffer& out, ByteView bytes) {
   const ByteSpan room = out.extend(digits_for(bytes.size()) + 1);
-  const size_t blocks = has_avx2() ? bytes.size() / block_bytes : 0;
-  if constexpr (built_with_avx2) {
-    if (blocks > 0) avx2_base64::encode<A>(bytes.data(), blocks, room.data());
-  }
+  const auto codec = quickest_codec<A>();
+  const size_t blocks = codec ? bytes.size() / block_bytes : 0;
+  if (blocks > 0) codec->encode(bytes.data(), blocks, room.data());
   const ByteView rest = bytes.subspan(blocks * block_bytes);
   EVP_EncodeBlock(&room[blocks * block_digits], rest.data(), static_cast<int>(rest.size()));
   out.truncate(out.size() - 1);  // its terminator
@@ -69,6 +69,17 @@ ByteSpan encode_base64(TextBuffer& out, ByteView bytes) {
 }
 
 }  // namespace
+
+std::vector<BlockCodec> base64::block_codecs([[maybe_unused]] Alphabet alphabet) {
+  std::vector<BlockCodec> codecs;
+#ifdef __x86_64__
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return codecs;
+  if (__builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vl"))
+    codecs.push_back(avx512_codec(alphabet));
+  codecs.push_back(avx2_codec(alphabet));
+#endif
+  return codecs;
+}
 
 void append_base64(TextBuffer& out, ByteView bytes) { encode_base64<Alphabet::Standard>(out, bytes); }
 
@@ -81,10 +92,9 @@ void append_base64url(TextBuffer& out, ByteView bytes) {
 
 bool from_base64url(std::string_view text, Bytes& out) {
   out.resize(divide_up<size_t>(text.size(), 4) * 3);
-  size_t done = has_avx2() ? text.size() / block_digits : 0;
-  if constexpr (built_with_avx2) {
-    if (done > 0 && !avx2_base64::decode<Alphabet::UrlSafe>(as_bytes(text).data(), done, out.data())) return false;
-  }
+  const auto codec = quickest_codec<Alphabet::UrlSafe>();
+  size_t done = codec ? text.size() / block_digits : 0;
+  if (done > 0 && !codec->decode(as_bytes(text).data(), done, out.data())) return false;
   for (; done * block_digits < text.size(); ++done) {
     const std::string_view digits = text.substr(done * block_digits, block_digits);
     std::array<char, block_digits> standard;

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "formats/text/base64_blocks.h"
 #include "formats/text/text.h"
 #include "tests/formats/support.h"
 
@@ -100,6 +101,39 @@ TEST_F(Base64, TheUrlSafeFormHasOneSpelling) {
           ASSERT_TRUE(!is_digit || place + 1 >= good.size()) << text;  // the last digit may have spare bits
         }
       }
+    }
+  }
+}
+
+// The tests above reach only the quickest codec that this CPU has.
+void check_block_codec(const base64::BlockCodec& codec, const Bytes& bytes, const std::string& text,
+                       std::string_view last_digits) {
+  const size_t blocks = bytes.size() / base64::block_bytes;
+  Bytes digits(text.size());
+  codec.encode(bytes.data(), blocks, digits.data());
+  ASSERT_EQ(as_text(digits), text);
+  Bytes again(bytes.size());
+  ASSERT_TRUE(codec.decode(digits.data(), blocks, again.data()));
+  ASSERT_EQ(again, bytes);
+  for (size_t place = 0; place < digits.size(); ++place) {
+    for (int character = 0; character < 256; ++character) {
+      digits[place] = character;
+      const bool is_digit = std::isalnum(character) != 0 || last_digits.find(static_cast<char>(character)) != npos;
+      ASSERT_EQ(codec.decode(digits.data(), blocks, again.data()), is_digit) << as_text(digits);
+    }
+    digits[place] = text[place];
+  }
+}
+
+TEST_F(Base64, EachCodecOfBlocksHasLibcryptosDigitsAndRefusesAllOthers) {
+  const auto standard = base64::block_codecs(base64::Alphabet::Standard);
+  if (standard.empty()) GTEST_SKIP() << "this machine lacks AVX2";
+  for (const size_t blocks : {1, 2, 3, 15}) {
+    const Bytes bytes = random_bytes(blocks * base64::block_bytes);
+    const std::string text = encoded_by_libcrypto(bytes);
+    for (const auto& codec : standard) check_block_codec(codec, bytes, text, "+/");
+    for (const auto& codec : base64::block_codecs(base64::Alphabet::UrlSafe)) {
+      check_block_codec(codec, bytes, url_safe(text), "-_");
     }
   }
 }
