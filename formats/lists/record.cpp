@@ -97,13 +97,11 @@ class RecordParser::Implementation {
     constexpr std::string_view after = R"("})";
     last_signature_ = {};
     if (use_ == Use::Ciphertext || !line.ends_with(after)) return line;
-    const size_t end = line.size() - after.size();
-    const auto* quote = static_cast<const char*>(memrchr(line.data(), '"', end));
-    const std::string_view head(line.data(), quote == nullptr ? line.data() : quote + 1);
-    const std::string_view digits = line.substr(head.size(), end - head.size());
-    if (!head.ends_with(before) || head.size() > digits.size() || !from_base64(digits, decoded_last_signature_)) {
-      return line;
-    }
+    const auto* name = static_cast<const char*>(memmem(line.data(), line.size() / 2, before.data(), before.size()));
+    if (name == nullptr) return line;  // or so much comes before it that the copy would cost more than it spares
+    const std::string_view head(line.data(), name + before.size());
+    const std::string_view digits = line.substr(head.size(), line.size() - head.size() - after.size());
+    if (!from_base64(digits, decoded_last_signature_)) return line;
     last_signature_ = digits;
     shortened_.assign(head).append(after).append(line_padding, ' ');
     return std::string_view(shortened_).substr(0, head.size() + after.size());
