@@ -36,6 +36,10 @@ constexpr size_t buffer_slack = 16;
 
 struct NoSharedMemory {};
 
+struct alignas(16) Quad {
+  int32_t values[4];
+};
+
 // The operands of mma.m16n8k32 on signed bytes, as one lane holds them (PTX ISA, "Matrix Fragments for mma.m16n8k32").
 using MatrixA = std::array<uint32_t, 4>;
 using MatrixB = std::array<uint32_t, 2>;
@@ -98,6 +102,17 @@ PQ_DEVICE void store(void* aligned, T value) {
   *static_cast<T*>(aligned) = value;
 }
 
+// From shared memory, in one instruction. Written in C++, nvcc 13.0 makes it four in some runs and one in others, and
+// two builds of one commit differ.
+PQ_DEVICE Quad load_shared_quad(const void* aligned) {
+  Quad quad;
+  asm volatile("ld.shared.v4.b32 {%0,%1,%2,%3}, [%4];"
+               : "=r"(quad.values[0]), "=r"(quad.values[1]), "=r"(quad.values[2]), "=r"(quad.values[3])
+               : "r"(static_cast<uint32_t>(__cvta_generic_to_shared(aligned)))
+               : "memory");
+  return quad;
+}
+
 #else
 
 int thread_index();
@@ -133,6 +148,8 @@ void store(void* aligned, T value) {
   require_alignment(aligned, alignof(T));
   std::memcpy(aligned, &value, sizeof value);
 }
+
+inline Quad load_shared_quad(const void* aligned) { return load<Quad>(aligned); }
 
 #endif
 

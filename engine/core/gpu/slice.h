@@ -11,10 +11,6 @@ namespace pqsign::gpu {
 constexpr int slice_size = 8;
 using Slice = std::array<int32_t, slice_size>;
 
-struct alignas(16) Quad {
-  int32_t values[4];
-};
-
 PQ_DEVICE Slice join(const Quad& low, const Quad& high) {
   return {low.values[0],  low.values[1],  low.values[2],  low.values[3],
           high.values[0], high.values[1], high.values[2], high.values[3]};
@@ -40,7 +36,7 @@ struct alignas(16) Exchange {
 
   PQ_DEVICE Slice read() {
     const int32_t* own = &coefficient(slice_size * lane_index());
-    return join(load<Quad>(own), load<Quad>(own + 4));
+    return join(load_shared_quad(own), load_shared_quad(own + 4));
   }
 };
 
