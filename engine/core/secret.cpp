@@ -34,3 +34,5 @@ bool equal_secrets(ByteView a, ByteView b) {
 }
 
 }  // namespace pqsign
+
+template class std::vector<uint8_t, pqsign::WipingAllocator<uint8_t>>;

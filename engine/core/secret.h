@@ -86,3 +86,7 @@ T declassified(T value) {
 }
 
 }  // namespace pqsign
+
+// Compiled once, with the core. It sets and moves its bytes one at a time, which only the optimiser makes quick, and a
+// sanitized build does not optimise the layers above.
+extern template class std::vector<uint8_t, pqsign::WipingAllocator<uint8_t>>;
