@@ -87,6 +87,8 @@ T declassified(T value) {
 
 }  // namespace pqsign
 
-// Compiled once, with the core. It sets and moves its bytes one at a time, which only the optimiser makes quick, and a
-// sanitized build does not optimise the layers above.
+// This vector sets and moves its bytes one at a time, which only the optimiser makes quick. So code that is not
+// optimised, as most of a sanitized build is, uses the core's copy.
+#ifndef __OPTIMIZE__
 extern template class std::vector<uint8_t, pqsign::WipingAllocator<uint8_t>>;
+#endif
