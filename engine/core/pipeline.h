@@ -62,7 +62,7 @@ class Pipeline {
   // Null once the job has failed.
   std::unique_ptr<Chunk> take_spare() {
     std::unique_lock lock(sink_mutex_);
-    spare_returned_.wait(lock, [&] { return failure_ || !spare_.empty() || chunks_ < job_.workers() * 5 / 4 + 1; });
+    spare_returned_.wait(lock, [&] { return failure_ || !spare_.empty() || chunks_ < job_.workers() * 9 / 8 + 1; });
     if (failure_) return nullptr;
     if (spare_.empty()) {
       ++chunks_;

@@ -97,7 +97,7 @@ void Devices::add(std::unique_ptr<Backend> backend, bool gpu) {
 unsigned Devices::workers() const {
   const std::lock_guard lock(mutex_);
   unsigned count = threads_;
-  for (const Slot& slot : slots_) count += slot.gpu ? divide_up(slot.capacity, 2U) : 0;
+  for (const Slot& slot : slots_) count += slot.gpu ? divide_up(slot.capacity, 4U) : 0;
   return count;
 }
 
