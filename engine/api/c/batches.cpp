@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "engine/api/c/handles.h"
+#include "engine/core/cache.h"
 #include "engine/core/pipeline.h"
 #include "engine/core/signature.h"
 #include "engine/jobs/run/mode.h"
@@ -23,15 +24,15 @@ class Runs {
  public:
   using Chunk = Run;
 
-  Runs(pqsign_engine& engine, const Algorithm& algorithm, size_t count, Work work)
-      : engine_(engine), algorithm_(algorithm), count_(count), work_(work) {}
+  Runs(pqsign_engine& engine, const Algorithm& algorithm, size_t count, size_t longest_run, Work work)
+      : engine_(engine), algorithm_(algorithm), count_(count), longest_run_(longest_run), work_(work) {}
 
   unsigned workers() const { return std::min<size_t>(engine_.devices.workers(), count_); }
 
   bool read(Run& run, const std::stop_token& /*stop*/) {
     if (next_ == count_) return false;
     run = {.first = next_, .device = &engine_.devices.choose()};
-    size_t size = run.device->batch_size_for(std::array{&algorithm_});
+    size_t size = std::min(run.device->batch_size_for(std::array{&algorithm_}), longest_run_);
     if (!run.device->gpu) size = std::min(size, divide_up<size_t>(count_, engine_.devices.threads()));
     run.end = next_ = std::min(count_, next_ + size);
     engine_.devices.progress(count_ - next_);
@@ -56,14 +57,15 @@ class Runs {
   pqsign_engine& engine_;
   const Algorithm& algorithm_;
   const size_t count_;
+  const size_t longest_run_;
   Work work_;
   size_t next_ = 0;
 };
 
 template <class BatcherType, class Work>
-void in_runs(pqsign_engine& engine, const Key& key, size_t count, Work work) {
+void in_runs(pqsign_engine& engine, const Key& key, size_t count, Work work, size_t longest_run = SIZE_MAX) {
   if (count == 0) return;
-  Runs<BatcherType, Work> runs(engine, *key.algorithm, count, work);
+  Runs<BatcherType, Work> runs(engine, *key.algorithm, count, longest_run, work);
   Pipeline(runs).run();
 }
 
@@ -139,12 +141,13 @@ void sign(pqsign_engine& engine, const Key& key, const Messages& messages, SignO
 size_t verify(pqsign_engine& engine, const Key& key, const Messages& messages, std::span<const pqsign_bytes> signatures,
               std::span<bool> valid) {
   std::atomic<size_t> valid_in_all = 0;
-  in_runs<Batcher>(engine, key, signatures.size(), [&](Batcher& batcher, const Run& run) {
+  const auto work = [&](Batcher& batcher, const Run& run) {
     std::vector<std::pair<size_t, Ticket>> tries;
     tries.reserve(run.size());
     batcher.clear(*run.device->backend, run.size());
     for (size_t i = run.first; i < run.end; ++i) {
       const ByteView signature = view_of(signatures[i]);
+      if (i + 1 < run.end) prefetch(view_of(signatures[i + 1]));
       if (could_be_signature(*key.algorithm, signature)) tries.emplace_back(i, messages.add(batcher, i, signature));
     }
     if (!tries.empty()) on_device(engine, key, run, [&](Backend& backend) { batcher.verify(backend); });
@@ -152,7 +155,10 @@ size_t verify(pqsign_engine& engine, const Key& key, const Messages& messages, s
     valid_in_all += tries.size();
     if (valid.empty()) return;
     for (const auto& [index, ticket] : tries) valid[index] = true;
-  });
+  };
+  // The link to a GPU is the bound, and it is idle until the first run's signatures have been gathered.
+  const size_t longest_run = std::max<size_t>(2048, (size_t{12} << 20) / key.algorithm->signature_size);
+  in_runs<Batcher>(engine, key, signatures.size(), work, longest_run);
   return valid_in_all;
 }
 
