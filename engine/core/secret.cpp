@@ -35,4 +35,5 @@ bool equal_secrets(ByteView a, ByteView b) {
 
 }  // namespace pqsign
 
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): the standard allows it, since the allocator is ours
 template class std::vector<uint8_t, pqsign::WipingAllocator<uint8_t>>;

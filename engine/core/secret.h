@@ -90,5 +90,6 @@ T declassified(T value) {
 // This vector sets and moves its bytes one at a time, which only the optimiser makes quick. So code that is not
 // optimised, as most of a sanitized build is, uses the core's copy.
 #ifndef __OPTIMIZE__
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): the standard allows it, since the allocator is ours
 extern template class std::vector<uint8_t, pqsign::WipingAllocator<uint8_t>>;
 #endif
