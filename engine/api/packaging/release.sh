@@ -30,7 +30,7 @@ wheel() {
   "${PYTHON:-python3}" -m venv "$environment"
   "$environment/bin/pip" install -q scikit-build-core==1.2.1 nanobind==3.1.0 wheel==0.45.1
   CMAKE_TOOLCHAIN_FILE=$here/x86_64.cmake "$environment/bin/pip" wheel -q --no-build-isolation --no-deps -w "$packages" \
-    -C build-dir=build-release-wheel .
+    --config-settings build-dir=build-release-wheel .
   "$environment/bin/wheel" tags --remove --platform-tag manylinux_2_28_x86_64 "$packages"/*-linux_x86_64.whl >/dev/null
 }
 
