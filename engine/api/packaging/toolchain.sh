@@ -19,6 +19,8 @@ micromamba create -qy -p "$tools/x86_64" -c conda-forge gxx_impl_linux-64=13.4.0
   sysroot_linux-64=2.28 libopenssl-static=3.6.4 cli11=2.7.2 spdlog=1.17.0 nlohmann_json=3.12.0 p11-kit=0.26.5
 # This compiler would write its own directory into each program's search path for libraries.
 sed -i 's/%{!static:-rpath [^}]*}//' "$tools"/x86_64/lib/gcc/*/*/specs
+# Debian's Python.h includes a header from this folder, which this compiler would not search.
+ln -s /usr/include/x86_64-linux-gnu "$tools/x86_64/x86_64-conda-linux-gnu/sysroot/usr/include/"
 
 mkdir "$tools/x86_64/licences"
 for package in cli11 fmt spdlog nlohmann_json openssl; do
