@@ -14,17 +14,20 @@
 
 namespace pqsign {
 
+// Without a sink, each worker puts its results in their places, and no chunk waits for a slower one before it.
+enum class Sink { InOrder, None };
+
 // Each thread reads a chunk, does all of the work on it, and leaves it for the sink. A Job supplies:
 //
 //   Chunk                            what passes from source to sink; chunks are reused, with their buffers
 //   unsigned workers()               how many threads may run; it may grow
 //   bool read(Chunk&, stop_token)    one thread at a time; false at the end
 //   make_worker()                    for each thread, something to call with each of that thread's chunks
-//   void write(Chunk&)               one thread at a time, in the order of reading
+//   void write(Chunk&)               one thread at a time, in the order of reading; not with Sink::None
 //
 // A thread is started only when a chunk has been read, so a small job starts few. A slow sink holds the source back,
 // since only so many chunks exist. The first exception stops the job, and run() throws it.
-template <class Job>
+template <class Job, Sink Results = Sink::InOrder>
 class Pipeline {
  public:
   explicit Pipeline(Job& job) : job_(job) {}
@@ -49,7 +52,11 @@ class Pipeline {
         size_t number = 0;
         if (!read(*chunk, number)) return give_back(std::move(chunk));
         worker(*chunk);
-        deliver(number, std::move(chunk));
+        if constexpr (Results == Sink::InOrder) {
+          deliver(number, std::move(chunk));
+        } else {
+          give_back(std::move(chunk));
+        }
       }
     } catch (...) {
       const std::lock_guard lock(sink_mutex_);
@@ -136,9 +143,8 @@ void for_each_run(std::span<T> values, size_t run_size, unsigned threads, MakeWo
       left = left.subspan(run.size());
       return !run.empty();
     }
-    void write(Chunk& /*run*/) {}
   } runs{values, run_size, values.size() > run_size ? threads : 1, make_worker};
-  Pipeline(runs).run();
+  Pipeline<Runs, Sink::None>(runs).run();
 }
 
 }  // namespace pqsign

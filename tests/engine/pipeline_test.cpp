@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <latch>
 #include <numeric>
 
 #include "engine/device/cpu/cpu.h"
@@ -65,6 +66,25 @@ TEST(Pipeline, AFailureInAnyStageStopsItWithNothingWrittenPastThatChunk) {
     CountingJob job{.failing_stage = stage};
     EXPECT_THROW(Pipeline(job).run(), std::runtime_error) << stage;
     EXPECT_TRUE(job.in_order() && job.written.size() <= 700) << stage;
+  }
+}
+
+TEST(Pipeline, WithoutASinkEveryOtherChunkOvertakesOneThatIsHeldUp) {
+  std::vector<int> visits(2000);
+  std::latch others_done(std::ssize(visits) - 1);
+  const auto visit = [&](std::span<int> run) {
+    run.data() == visits.data() ? others_done.wait() : others_done.count_down();
+    ++run.front();
+  };
+  for_each_run(std::span(visits), 1, 3, [&] { return visit; });
+  EXPECT_EQ(visits, std::vector(visits.size(), 1));
+}
+
+TEST(Pipeline, WithoutASinkAFailureIsStillThrown) {
+  for (const char* stage : {"read", "work"}) {
+    CountingJob job{.failing_stage = stage};
+    EXPECT_THROW((Pipeline<CountingJob, Sink::None>(job).run()), std::runtime_error) << stage;
+    EXPECT_TRUE(job.written.empty()) << stage;
   }
 }
 

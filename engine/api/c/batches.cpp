@@ -43,8 +43,6 @@ class Runs {
     return [this, batcher = borrow()](const Run& run) { work_(*batcher, run); };
   }
 
-  void write(const Run& /*run*/) {}
-
  private:
   auto borrow() {
     if constexpr (std::is_same_v<BatcherType, Batcher>) {
@@ -66,7 +64,7 @@ template <class BatcherType, class Work>
 void in_runs(pqsign_engine& engine, const Key& key, size_t count, Work work, size_t longest_run = SIZE_MAX) {
   if (count == 0) return;
   Runs<BatcherType, Work> runs(engine, *key.algorithm, count, longest_run, work);
-  Pipeline(runs).run();
+  Pipeline<decltype(runs), Sink::None>(runs).run();
 }
 
 template <class Work>
