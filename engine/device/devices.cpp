@@ -38,6 +38,14 @@ size_t Devices::Device::batch_size_for(Algorithms algorithms) const {
   return size;
 }
 
+// The link to a GPU is the bound, and it is idle until the first batch has been gathered.
+size_t Devices::Device::batch_size_for_verifying(const Algorithm& algorithm) const {
+  constexpr size_t enough_bytes = size_t{12} << 20;
+  constexpr size_t fewest_items = 2048;
+  const size_t size = batch_size_for(std::array{&algorithm});
+  return size_given ? size : std::min(size, std::max(fewest_items, enough_bytes / algorithm.signature_size));
+}
+
 Devices::Devices(const DeviceOptions& options, Warn warn, OpenGpu open_gpu)
     : automatic_(options.names == "auto"),
       threads_(options.threads != 0 ? options.threads : cpu::usable_cores()),

@@ -33,6 +33,9 @@ class Devices {
 
     // The size that was given, or else the smallest that these rows ask for.
     size_t batch_size_for(Algorithms algorithms) const;
+
+    // The same, or fewer, for signatures that are gathered from memory and verified.
+    size_t batch_size_for_verifying(const Algorithm& algorithm) const;
   };
 
   // Opens the GPU of that index, or the first. Throws Error if there is none, and DeviceError if it fails.

@@ -9,6 +9,8 @@
 namespace pqsign::api {
 namespace {
 
+enum class Purpose { Verifying, Other };
+
 // The items from `first` up to `end`, for one device.
 struct Run {
   size_t first = 0;
@@ -24,15 +26,16 @@ class Runs {
  public:
   using Chunk = Run;
 
-  Runs(pqsign_engine& engine, const Algorithm& algorithm, size_t count, size_t longest_run, Work work)
-      : engine_(engine), algorithm_(algorithm), count_(count), longest_run_(longest_run), work_(work) {}
+  Runs(pqsign_engine& engine, const Algorithm& algorithm, size_t count, Purpose purpose, Work work)
+      : engine_(engine), algorithm_(algorithm), count_(count), purpose_(purpose), work_(work) {}
 
   unsigned workers() const { return std::min<size_t>(engine_.devices.workers(), count_); }
 
   bool read(Run& run, const std::stop_token& /*stop*/) {
     if (next_ == count_) return false;
     run = {.first = next_, .device = &engine_.devices.choose()};
-    size_t size = std::min(run.device->batch_size_for(std::array{&algorithm_}), longest_run_);
+    size_t size = purpose_ == Purpose::Verifying ? run.device->batch_size_for_verifying(algorithm_)
+                                                 : run.device->batch_size_for(std::array{&algorithm_});
     if (!run.device->gpu) size = std::min(size, divide_up<size_t>(count_, engine_.devices.threads()));
     run.end = next_ = std::min(count_, next_ + size);
     engine_.devices.progress(count_ - next_);
@@ -55,15 +58,15 @@ class Runs {
   pqsign_engine& engine_;
   const Algorithm& algorithm_;
   const size_t count_;
-  const size_t longest_run_;
+  const Purpose purpose_;
   Work work_;
   size_t next_ = 0;
 };
 
 template <class BatcherType, class Work>
-void in_runs(pqsign_engine& engine, const Key& key, size_t count, Work work, size_t longest_run = SIZE_MAX) {
+void in_runs(pqsign_engine& engine, const Key& key, size_t count, Work work, Purpose purpose = Purpose::Other) {
   if (count == 0) return;
-  Runs<BatcherType, Work> runs(engine, *key.algorithm, count, longest_run, work);
+  Runs<BatcherType, Work> runs(engine, *key.algorithm, count, purpose, work);
   Pipeline<decltype(runs), Sink::None>(runs).run();
 }
 
@@ -129,9 +132,12 @@ void sign(pqsign_engine& engine, const Key& key, const Messages& messages, SignO
     for (size_t i = run.first; i < run.end; ++i) {
       const ByteView signature = batcher.signature(tickets[i - run.first]);
       const ByteSpan place = element(signatures, i, key.algorithm->signature_size);
-      std::fill(std::ranges::copy(signature, place.begin()).out, place.end(), 0);
+      if (i + 1 < run.end) prefetch(batcher.signature(tickets[i + 1 - run.first]));
+      copy_uncached(signature, place);
+      std::ranges::fill(place.subspan(signature.size()), 0);
       sizes[i] = signature.size();
     }
+    finish_uncached_copies();
   });
 }
 
@@ -154,9 +160,7 @@ size_t verify(pqsign_engine& engine, const Key& key, const Messages& messages, s
     if (valid.empty()) return;
     for (const auto& [index, ticket] : tries) valid[index] = true;
   };
-  // The link to a GPU is the bound, and it is idle until the first run's signatures have been gathered.
-  const size_t longest_run = std::max<size_t>(2048, (size_t{12} << 20) / key.algorithm->signature_size);
-  in_runs<Batcher>(engine, key, signatures.size(), work, longest_run);
+  in_runs<Batcher>(engine, key, signatures.size(), work, Purpose::Verifying);
   return valid_in_all;
 }
 

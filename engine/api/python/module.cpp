@@ -10,6 +10,7 @@
 
 #include "engine/api/c/pqsign.h"
 #include "engine/core/huge_pages.h"
+#include "engine/core/pipeline.h"
 
 namespace nb = nanobind;
 
@@ -59,10 +60,16 @@ class Items {
     const pqsign_bytes all = buffers_.emplace_back(rows).bytes();
     const size_t* given = sizes.is_none() ? nullptr : buffers_.emplace_back(sizes).room_for<size_t>(count);
     const size_t width = count == 0 ? 0 : all.size / count;
-    for (size_t i = 0; i < count; ++i) {
-      data()[i] = {static_cast<const char*>(all.data) + i * width,
-                   given != nullptr ? std::min(given[i], width) : width};
-    }
+    const auto point_to_rows = [&](std::span<pqsign_bytes> run) {
+      for (pqsign_bytes& item : run) {
+        const size_t i = &item - data();
+        item = {static_cast<const char*>(all.data) + i * width, given != nullptr ? std::min(given[i], width) : width};
+      }
+    };
+    // One thread would take a tenth as long over this as a GPU takes to verify the items.
+    constexpr size_t items_in_a_page = pqsign::huge_page_size / sizeof(pqsign_bytes);
+    constexpr unsigned most_threads = 8;
+    pqsign::for_each_run(std::span(data(), count), items_in_a_page, most_threads, [&] { return point_to_rows; });
   }
 
   Items(const Items&) = delete;

@@ -70,9 +70,9 @@ class Plan {
   }
 
   void verify(const Batch& batch, ByteView signatures, ByteSpan verdicts) {
-    const Inputs inputs = upload(batch, Copy::InTurn);
+    const Inputs inputs = upload(batch, Copy::Overtaking);
     const auto key_count = static_cast<uint32_t>(batch.public_keys.size() / P::public_key_size);
-    const uint8_t* keys = stream_.upload(batch.public_keys);
+    const uint8_t* keys = stream_.upload(batch.public_keys, Secrecy::Public, Copy::Overtaking);
     const uint8_t* given = stream_.upload(signatures);
     const StoredPoly* matrices = expand_matrices(key_count, keys, P::public_key_size);
     stream_.download(verdicts, check(inputs, key_count, keys, matrices, given));
