@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # The checks that need a GPU. It builds nothing, and needs neither bats nor jq.
-# Usage: tests/gpu.sh [DIRECTORY]   where pqsign and engine_tests are; build/ by default
+# Usage: tests/gpu.sh [DIRECTORY]   where pqsign, engine_tests and python/ are; build/ by default
 # The status is 0 if every check ran and passed, and 3 if those that ran passed but some could not run here.
 set -euo pipefail
 repo=$(cd "$(dirname "$0")/.." && pwd)
-PATH=$(cd "${1:-$repo/build}" && pwd):$PATH
+build=$(cd "${1:-$repo/build}" && pwd)
+PATH=$build:$PATH
 export PQSIGN_VECTORS=${PQSIGN_VECTORS:-$repo/../shared/vectors} PQSIGN_REQUIRE_VECTORS=1 PQSIGN_REQUIRE_GPU=1
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
@@ -115,6 +116,11 @@ check_kem() {
   done
 }
 
+check_module() {
+  [[ -d $build/python ]] || { echo "the Python module, which was not built" >skipped && return; }
+  PYTHONPATH=$build/python "${PYTHON:-python3}" "$repo/tests/api/agreement.py" cuda 60000
+}
+
 # Starts a check in a directory of its own. It prints all that it has to say at once, as it ends.
 start() {
   mkdir "${#checks[@]}"
@@ -143,6 +149,7 @@ start check_many_keys ml-dsa-44 ml-dsa-87
 start check_many_keys falcon-512 falcon-1024
 start check_search_for_signers
 start check_kem
+start check_module
 
 failed=0
 for check in "${checks[@]}"; do wait "$check" || ((++failed)); done

@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import threading
 
+import agreement
 import pqsign
 import pytest
 from cryptography.exceptions import InvalidSignature
@@ -83,10 +84,30 @@ def test_the_rows_of_a_buffer_are_messages(key):
     assert key.public_key.verify_batch(rows, again.buffer.cast("B", (1000, again.width))).all()
 
 
+def test_each_of_very_many_rows_keeps_its_place(key):
+    count = 300_000
+    rows = memoryview(array.array("Q", range(count))).cast("B").cast("B", (count, 8))
+    signed = [0, 131_071, 131_072, 262_145, count - 1]  # about where one thread's share of the rows ends
+    made = key.sign_batch([rows[index : index + 1].tobytes() for index in signed])
+    signatures = pqsign.ByteStrings(count, made.width)
+    signatures.sizes[:] = array.array("L", [0]) * count
+    for index, signature in zip(signed, made, strict=True):
+        signatures.buffer[index * made.width : (index + 1) * made.width] = signature
+        signatures.sizes[index] = made.width
+    verdicts = key.public_key.verify_batch(rows, signatures)
+    assert [index for index, valid in enumerate(verdicts.buffer) if valid] == signed
+
+
+def test_a_device_that_is_named_agrees_with_the_default():
+    agreement.check("cpu:portable", 40)
+
+
 def test_signatures_of_many_lengths_stay_whole():
     key = pqsign.PrivateKey.generate("falcon-512")
     signatures = key.sign_batch([b"one"] * 50)
     assert len({len(signature) for signature in signatures}) > 1
+    dirty = key.sign_batch([b"one"] * 50, out=bytearray(b"\xff" * len(signatures.buffer)))
+    assert dirty.buffer == b"".join(signature.ljust(dirty.width, b"\0") for signature in dirty)
     for given in (signatures, list(signatures), pickle.loads(pickle.dumps(signatures))):
         assert key.public_key.verify_batch([b"one"] * 50, given).all()
 

@@ -34,10 +34,7 @@ class Runs {
   bool read(Run& run, const std::stop_token& /*stop*/) {
     if (next_ == count_) return false;
     run = {.first = next_, .device = &engine_.devices.choose()};
-    size_t size = purpose_ == Purpose::Verifying ? run.device->batch_size_for_verifying(algorithm_)
-                                                 : run.device->batch_size_for(std::array{&algorithm_});
-    if (!run.device->gpu) size = std::min(size, divide_up<size_t>(count_, engine_.devices.threads()));
-    run.end = next_ = std::min(count_, next_ + size);
+    run.end = next_ = std::min(count_, next_ + size_of_next(*run.device));
     engine_.devices.progress(count_ - next_);
     return true;
   }
@@ -47,6 +44,15 @@ class Runs {
   }
 
  private:
+  // The cores share a small batch evenly. A GPU's first runs grow from a quarter of the size, so that it starts sooner
+  // and its workers do not all copy at the same moment.
+  size_t size_of_next(const Devices::Device& device) const {
+    const size_t full = purpose_ == Purpose::Verifying ? device.batch_size_for_verifying(algorithm_)
+                                                       : device.batch_size_for(std::array{&algorithm_});
+    if (device.gpu) return std::min(full, divide_up<size_t>(full + next_, 4));
+    return std::min(full, divide_up<size_t>(count_, engine_.devices.threads()));
+  }
+
   auto borrow() {
     if constexpr (std::is_same_v<BatcherType, Batcher>) {
       return engine_.batchers.borrow(engine_.devices.absorber());

@@ -12,7 +12,7 @@ enum class Secrecy { Public, Secret };
 // overtakes is made by a kernel instead, if it is small and the host's memory is pinned.
 enum class Copy { InTurn, Overtaking };
 
-// Overtaking pays only where self-checks keep the engines busy both ways.
+// Signing gains by overtaking only where self-checks keep the engines busy both ways.
 inline Copy copies_for_signing(bool self_check) { return self_check ? Copy::Overtaking : Copy::InTurn; }
 
 class Stream {
