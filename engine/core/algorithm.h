@@ -143,6 +143,7 @@ struct Algorithm {
   KernelTable kernels;
   const Composition* composition = nullptr;  // in place of kernels
   BatchSizes batch_sizes;
+  bool gains_by_a_gpu = true;  // false if most of its work stays on the cores
 
   bool signs() const { return signature_size != 0; }
   bool encapsulates() const { return ciphertext_size != 0; }

@@ -189,13 +189,14 @@ void Devices::run_on(Slot& slot, Algorithms algorithms, size_t items, const std:
   lock.lock();
   --slot.busy;
   cores_freed_.notify_one();
+  gpu_would_help_ = std::ranges::any_of(algorithms, &Algorithm::gains_by_a_gpu);
   slot.items += items;
   slot.computing += std::chrono::steady_clock::now() - start;
 }
 
 void Devices::progress(std::optional<double> items_left) {
   const std::lock_guard lock(mutex_);
-  if (!automatic_ || starter_.joinable()) return;
+  if (!automatic_ || !gpu_would_help_ || starter_.joinable()) return;
   const auto spent = slots_.front().computing / threads_;
   if (items_left) {
     const auto done = static_cast<double>(slots_.front().items);

@@ -109,7 +109,8 @@ class Devices {
 
   mutable std::mutex mutex_;
   std::deque<Slot> slots_;
-  bool sparing_cores_ = false;  // for the thread that starts the GPU
+  bool gpu_would_help_ = false;  // with the batch that finished last
+  bool sparing_cores_ = false;   // for the thread that starts the GPU
   std::condition_variable cores_freed_;
   std::jthread starter_;  // last, so that it is joined before the rest is destroyed
 };

@@ -1,10 +1,11 @@
-// What `auto` does about items that take a core long, such as SLH-DSA's signatures.
+// When `auto` starts a GPU, and what a GPU is given.
 #include <gtest/gtest.h>
 
 #include <future>
 
 #include "engine/device/cpu/cpu.h"
 #include "engine/device/devices.h"
+#include "tests/support/algorithms.h"
 
 namespace pqsign::test {
 namespace {
@@ -19,7 +20,8 @@ TEST(Auto, OneSlowItemStartsTheGpuWhichThenTakesEveryChunk) {
     return cpu::open(cpu::fastest_path());
   });
   const Devices::Device& cpu = devices.choose();
-  devices.run(cpu, {}, 1, [](Backend& /*backend*/) { std::this_thread::sleep_for(30ms); });
+  devices.run(cpu, std::array{&algorithm_named("ml-dsa-44")}, 1,
+              [](Backend& /*backend*/) { std::this_thread::sleep_for(30ms); });
   devices.progress(300);
   ASSERT_EQ(opening.wait_for(5min), std::future_status::ready);
   while (devices.list().size() < 2) std::this_thread::yield();
@@ -28,6 +30,40 @@ TEST(Auto, OneSlowItemStartsTheGpuWhichThenTakesEveryChunk) {
   devices.run(cpu, {}, 7, [](Backend& /*backend*/) {});
   EXPECT_EQ(devices.usage()[0].items, 1U);
   EXPECT_EQ(devices.usage()[1].items, 7U);
+}
+
+// After one slow item of these algorithms, with very many to come.
+bool starts_a_gpu(std::initializer_list<std::string_view> names) {
+  std::vector<const Algorithm*> algorithms;
+  for (const std::string_view name : names) algorithms.push_back(&algorithm_named(name));
+  bool started = false;
+  {
+    Devices devices({.threads = 1}, nullptr, [&](std::optional<int> /*index*/, unsigned /*streams*/) {
+      started = true;
+      return cpu::open(cpu::fastest_path());
+    });
+    devices.run(devices.choose(), algorithms, 1, [](Backend& /*backend*/) { std::this_thread::sleep_for(30ms); });
+    devices.progress(1e9);
+  }
+  return started;
+}
+
+TEST(Auto, StartsNoGpuForWorkThatStaysOnTheCores) {
+  EXPECT_FALSE(starts_a_gpu({"ed25519"}));
+  EXPECT_FALSE(starts_a_gpu({"ml-dsa-65-ed25519"}));
+  EXPECT_TRUE(starts_a_gpu({"ed25519", "ml-dsa-65"}));
+}
+
+TEST(BatchSize, AGpuVerifiesLongSignaturesInSmallerBatchesUnlessASizeWasGiven) {
+  const auto size_for = [](std::string_view name, size_t given) {
+    const auto open = [](std::optional<int> /*index*/, unsigned /*streams*/) { return cpu::open(cpu::fastest_path()); };
+    return Devices({.names = "cuda", .batch_size = given}, nullptr, open)
+        .choose()
+        .batch_size_for_verifying(algorithm_named(name));
+  };
+  EXPECT_EQ(size_for("ml-dsa-65", 0), (12U << 20) / 3309);
+  EXPECT_EQ(size_for("ml-dsa-65", 20000), 20000U);
+  EXPECT_EQ(size_for("falcon-512", 0), algorithm_named("falcon-512").batch_sizes.gpu);
 }
 
 }  // namespace

@@ -38,7 +38,8 @@ constexpr Algorithm row(std::string_view name, std::string_view oid) {
           .messages = &message_rules,
           .gives_known_answers = gives_known_answers,
           .composition = &composition,
-          .batch_sizes = {.gpu = 1024}};  // Ed25519 stays on a core, and takes most of the time
+          .batch_sizes = {.gpu = 1024},  // Ed25519 stays on a core, and takes most of the time
+          .gains_by_a_gpu = false};
 }
 
 }  // namespace pqsign::composite

@@ -31,7 +31,8 @@ constexpr Algorithm row(std::string_view name, std::string_view oid) {
                     .deterministic = offered},
           .messages = &message_rules,
           .gives_known_answers = gives_known_answers,
-          .kernels = {.portable = &portable_kernels}};
+          .kernels = {.portable = &portable_kernels},
+          .gains_by_a_gpu = false};
 }
 
 }  // namespace pqsign::ed25519
