@@ -1,4 +1,4 @@
-// When `auto` starts a GPU, and what a GPU is given.
+// When `auto` starts a GPU, and what it then gives it.
 #include <gtest/gtest.h>
 
 #include <future>
@@ -52,18 +52,6 @@ TEST(Auto, StartsNoGpuForWorkThatStaysOnTheCores) {
   EXPECT_FALSE(starts_a_gpu({"ed25519"}));
   EXPECT_FALSE(starts_a_gpu({"ml-dsa-65-ed25519"}));
   EXPECT_TRUE(starts_a_gpu({"ed25519", "ml-dsa-65"}));
-}
-
-TEST(BatchSize, AGpuVerifiesLongSignaturesInSmallerBatchesUnlessASizeWasGiven) {
-  const auto size_for = [](std::string_view name, size_t given) {
-    const auto open = [](std::optional<int> /*index*/, unsigned /*streams*/) { return cpu::open(cpu::fastest_path()); };
-    return Devices({.names = "cuda", .batch_size = given}, nullptr, open)
-        .choose()
-        .batch_size_for_verifying(algorithm_named(name));
-  };
-  EXPECT_EQ(size_for("ml-dsa-65", 0), (12U << 20) / 3309);
-  EXPECT_EQ(size_for("ml-dsa-65", 20000), 20000U);
-  EXPECT_EQ(size_for("falcon-512", 0), algorithm_named("falcon-512").batch_sizes.gpu);
 }
 
 }  // namespace

@@ -47,8 +47,8 @@ class WatchedGpu final : public Backend {
 
 class DevicesWithAGpu : public testing::Test {
  protected:
-  Devices open(const std::string& names) {
-    return {{.names = names},
+  Devices open(const std::string& names, size_t batch_size = 0) {
+    return {{.names = names, .batch_size = batch_size},
             [this](const std::string& warning) { warnings_.push_back(warning); },
             [this](std::optional<int> /*index*/, unsigned /*streams*/) { return std::make_unique<WatchedGpu>(gpu_); }};
   }
@@ -58,6 +58,15 @@ class DevicesWithAGpu : public testing::Test {
   const Algorithm& algorithm_ = algorithm_named("ml-dsa-44");
   const Bytes seed_ = Bytes(algorithm_.seed_size, 9);
 };
+
+TEST_F(DevicesWithAGpu, LongSignaturesAreVerifiedInSmallerBatchesUnlessASizeWasGiven) {
+  const auto size_for = [&](std::string_view name, size_t given) {
+    return open("cuda", given).choose().batch_size_for_verifying(algorithm_named(name));
+  };
+  EXPECT_EQ(size_for("ml-dsa-65", 0), (12U << 20) / 3309);
+  EXPECT_EQ(size_for("ml-dsa-65", 20000), 20000U);
+  EXPECT_EQ(size_for("falcon-512", 0), algorithm_named("falcon-512").batch_sizes.gpu);
+}
 
 TEST_F(DevicesWithAGpu, AKeyIsDerivedOnTheNamedDeviceAfterItsTest) {
   Devices devices = open("cuda");
