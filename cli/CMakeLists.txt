@@ -1,5 +1,5 @@
 pqsign_layer(commands
-  command_line.cpp console.cpp hints.cpp log.cpp options.cpp parser.cpp process.cpp summary.cpp
+  command_line.cpp console.cpp log.cpp options.cpp parser.cpp process.cpp summary.cpp
   commands/bench.cpp commands/completions.cpp commands/devices.cpp commands/inspect.cpp commands/kem.cpp
   commands/keygen.cpp commands/prove.cpp commands/pubkey.cpp commands/selftest.cpp commands/sign.cpp commands/verify.cpp)
 target_link_libraries(commands PUBLIC jobs schemes PRIVATE CLI11::CLI11)

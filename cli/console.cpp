@@ -7,7 +7,6 @@
 
 #include <condition_variable>
 
-#include "cli/hints.h"
 #include "cli/log.h"
 #include "cli/process.h"
 #include "engine/io/file.h"
@@ -28,10 +27,10 @@ Console::Console(std::string_view noun, Failures failures)
 bool Console::wants_details() const { return log::is_verbose(); }
 void Console::detail(const std::string& message) { log::detail(message); }
 void Console::info(const std::string& message) { log::info(message); }
-void Console::warning(const std::string& message, const Hint& hint) { log::warning(message, in_words(hint)); }
+void Console::warning(const std::string& message, const Hint& hint) { log::warning(message, hint); }
 
 void Console::item_failed(const Failure& failure) {
-  log::error(failures_ == Failures::Logged ? failure.reason : "", in_words(failure.hint));
+  log::error(failures_ == Failures::Logged ? failure.reason : "", failure.hint);
 }
 
 void Console::job_failed(const std::exception& cause) {

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <set>
 
-#include "cli/hints.h"
+#include "engine/core/base/error.h"
 #include "formats/text/text.h"
 
 namespace pqsign::log {
@@ -54,6 +54,10 @@ void write(spdlog::level::level_enum level, std::string_view label, int ansi_col
   console().write(level, label, ansi_colour, message);
 }
 
+std::string in_words(const Hint& hint) {
+  return hint.spelled([](std::string_view option) { return std::string(option); });
+}
+
 constexpr int red = 31;
 constexpr int yellow = 33;
 constexpr int cyan = 36;
@@ -71,19 +75,20 @@ bool is_verbose() { return console().logger.should_log(spdlog::level::debug); }
 void detail(const std::string& message) { write(spdlog::level::debug, "", 0, message); }
 void info(const std::string& message) { write(spdlog::level::info, "", 0, message); }
 
-void warning(const std::string& message, const std::string& hint) {
+void warning(const std::string& message, const Hint& hint) {
   write(spdlog::level::warn, "warning: ", yellow, message);
-  if (!hint.empty()) write(spdlog::level::warn, "hint: ", cyan, hint);
+  if (!hint.empty()) write(spdlog::level::warn, "hint: ", cyan, in_words(hint));
 }
 
-void error(const std::string& message, const std::string& hint) {
+void error(const std::string& message, const Hint& hint) {
   const std::lock_guard lock(console().mutex);
   if (!message.empty()) console().write(spdlog::level::err, "error: ", red, message);
-  if (!hint.empty() && console().hints.insert(hint).second) console().write(spdlog::level::err, "hint: ", cyan, hint);
+  const std::string words = in_words(hint);
+  if (!hint.empty() && console().hints.insert(words).second) console().write(spdlog::level::err, "hint: ", cyan, words);
 }
 
 void error(const std::exception& exception) {
-  if (const auto* known = dynamic_cast<const Error*>(&exception)) return error(known->what(), in_words(known->hint()));
+  if (const auto* known = dynamic_cast<const Error*>(&exception)) return error(known->what(), known->hint());
   if (dynamic_cast<const std::bad_alloc*>(&exception) == nullptr) return error(exception.what());
   error("out of memory", "lower --threads or --batch-size, or split the job");
 }

@@ -4,6 +4,8 @@
 #include <exception>
 #include <string>
 
+#include "engine/core/base/hint.h"
+
 namespace pqsign::log {
 
 enum class Verbosity { Quiet, Normal, Verbose };
@@ -13,9 +15,9 @@ bool is_verbose();
 
 void detail(const std::string& message);  // with -v only
 void info(const std::string& message);
-void warning(const std::string& message, const std::string& hint = {});
+void warning(const std::string& message, const Hint& hint = {});
 // A hint is shown once, however many errors share it.
-void error(const std::string& message, const std::string& hint = {});
+void error(const std::string& message, const Hint& hint = {});
 void error(const std::exception& exception);
 
 // The progress line, which stands below the log on a terminal. An empty one takes it away.

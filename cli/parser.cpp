@@ -8,7 +8,7 @@
 
 #include "cli/console.h"
 #include "cli/log.h"
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 
 namespace pqsign {
 

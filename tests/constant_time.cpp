@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <string_view>
 
-#include "engine/core/key.h"
+#include "engine/core/scheme/key.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/device/message_hasher.h"
 #include "engine/schemes/mldsa/parameters.h"

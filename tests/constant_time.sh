@@ -19,7 +19,7 @@ grep -q constant_time.cpp <<<"$dividers" || { echo "a planted division went unno
 dividers=$(grep -vE '/slhdsa/(steps\.h|plan\.cpp|cores\.cpp):' <<<"$dividers")
 
 cd "$(dirname "$0")/.."
-for place in engine/schemes/*/ engine/core/keccak/ engine/core/lanes/ engine/core/sha2/ engine/core/integers.h; do
+for place in engine/schemes/*/ engine/core/hashes/keccak/ engine/core/lanes/ engine/core/hashes/sha2/ engine/core/base/integers.h; do
   grep -qF "/$place" <<<"$listing" || { echo "no instruction is known to come from $place" >&2 && exit 1; }
   if grep -F "/$place" <<<"$dividers"; then
     echo "the lines above divide" >&2

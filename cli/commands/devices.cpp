@@ -3,7 +3,7 @@
 #include "cli/commands/commands.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/jobs/device_survey.h"
-#include "formats/lists/record.h"
+#include "formats/text/json_writer.h"
 
 namespace pqsign {
 
@@ -16,7 +16,14 @@ void define_devices(Command program) {
     TextBuffer text;
     for (const DeviceInfo& device : present_devices(console)) {
       if (json) {
-        RecordWriter(text, Label()).text("name", device.name).text("model", device.model).end();
+        JsonWriter(text)
+            .begin_object()
+            .name("name")
+            .text(device.name)
+            .name("model")
+            .text(device.model)
+            .end_object()
+            .end_line();
       } else {
         const bool usual = device.name == cpu::fastest_path().name;
         text += fmt::format("{:<14}{}{}\n", device.name, device.model,

@@ -76,7 +76,7 @@ class VerifyCommand {
     }
     if (sums_ == "-" && !items_.single) throw RequestError("a checksum list on standard input needs -s SIGNATURE");
     if (items_.lines && !items_.signatures && !items_.seal && items_.mode.format.kind == Format::Kind::Raw) {
-      throw RequestError("--lines needs --signatures or --seal", Remedy::UseJwsFormat);
+      throw RequestError("--lines needs --signatures or --seal", "tokens are for {--format} jws {--lines} FILE");
     }
     items_.check();
   }

@@ -1,7 +1,11 @@
-pqsign_layer(core algorithm.cpp batch.cpp cache.cpp digest.cpp key.cpp known_answer.cpp memo.cpp merkle.cpp message.cpp
-  random.cpp secret.cpp signature.cpp keccak/lane_hasher.cpp keccak/parallel_hash.cpp keccak/sponge.cpp
-  sha2/batch_hasher.cpp)
-pqsign_kernels(core keccak/avx2.cpp keccak/avx512.cpp sha2/avx2.cpp sha2/avx512.cpp gpu/cuda_stream.cu)
+pqsign_layer(core
+  base/hint.cpp base/memo.cpp base/random.cpp base/secret.cpp
+  memory/prefetch.cpp memory/uncached_copy.cpp
+  hashes/digest.cpp hashes/merkle.cpp hashes/keccak/lane_hasher.cpp hashes/keccak/parallel_hash.cpp
+  hashes/keccak/sponge.cpp hashes/sha2/batch_hasher.cpp
+  scheme/algorithm.cpp scheme/batch.cpp scheme/key.cpp scheme/known_answer.cpp scheme/message.cpp scheme/signature.cpp)
+pqsign_kernels(core hashes/keccak/avx2.cpp hashes/keccak/avx512.cpp hashes/sha2/avx2.cpp hashes/sha2/avx512.cpp
+  gpu/cuda_stream.cu)
 target_compile_options(core PRIVATE $<$<CONFIG:Sanitized>:-O1>)  # such a build optimises only what computes
 target_link_libraries(core PUBLIC OpenSSL::Crypto Threads::Threads)
 if(PQSIGN_CUDA)
@@ -10,4 +14,4 @@ endif()
 
 # Small files spend their time in the standard headers, so they are compiled as one. StackWiper must be a real call.
 set_target_properties(core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(secret.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(base/secret.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <limits>
 
-#include "engine/core/cache.h"
-#include "engine/core/error.h"
-#include "engine/core/random.h"
-#include "engine/core/signature.h"
+#include "engine/core/base/error.h"
+#include "engine/core/base/random.h"
+#include "engine/core/memory/uncached_copy.h"
+#include "engine/core/scheme/signature.h"
 
 namespace pqsign {
 namespace {
@@ -40,7 +40,8 @@ void sign_batch(Backend& backend, const Batch& batch, SignOptions options, ByteS
   backend.sign_and_verify(batch, randomness, signatures, verdicts);
   if (!std::ranges::all_of(verdicts, [](uint8_t verdict) { return verdict == 1; })) {
     wipe(signatures);  // a faulty signature can give the key away
-    throw DeviceError(backend.info().name + " made a signature that does not verify", Remedy::ChooseAnotherDevice);
+    throw DeviceError(backend.info().name + " made a signature that does not verify",
+                      "the device or this build is faulty; use another with {--device}");
   }
 }
 

@@ -1,8 +1,8 @@
 // Gathers items, whatever their keys and algorithms, into the flat batches that a back end takes.
 #pragma once
 
-#include "engine/core/backend.h"
-#include "engine/core/message.h"
+#include "engine/core/scheme/backend.h"
+#include "engine/core/scheme/message.h"
 #include "engine/device/groups.h"
 #include "engine/device/host_array.h"
 #include "engine/device/host_block.h"

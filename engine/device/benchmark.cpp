@@ -3,8 +3,8 @@
 #include <chrono>
 #include <future>
 
-#include "engine/core/error.h"
-#include "engine/core/random.h"
+#include "engine/core/base/error.h"
+#include "engine/core/base/random.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/device/prepared_batch.h"
 

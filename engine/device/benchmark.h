@@ -1,7 +1,7 @@
 // Throughput from host memory to host memory, through the calls that the commands make.
 #pragma once
 
-#include "engine/core/backend.h"
+#include "engine/core/scheme/backend.h"
 
 namespace pqsign {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/device/gpu/cuda.h"
 #include "engine/device/self_test.h"
@@ -64,7 +64,9 @@ void Devices::open(const std::string& name) {
   const auto paths = cpu::paths();
   const auto path = std::ranges::find(paths, name == "cpu" ? cpu::fastest_path().name : name, &cpu::Path::name);
   if (path != paths.end()) {
-    if (!path->supported) throw RequestError("this CPU lacks the instructions of device " + name, Remedy::UseCpu);
+    if (!path->supported)
+      throw RequestError("this CPU lacks the instructions of device " + name,
+                         "use {--device} cpu; 'pqsign devices' lists what this machine has");
     if (host_ == nullptr) host_ = &*path;
     return add(cpu::open(*path, threads_), false);
   }
@@ -76,7 +78,8 @@ void Devices::open(const std::string& name) {
     if (parsed.ec != std::errc() || parsed.ptr != end) index.reset();
   }
   if (name != "cuda" && !index) {
-    throw RequestError("there is no device called '" + name + "'", Remedy::NameDevices);
+    throw RequestError("there is no device called '" + name + "'",
+                       "give auto alone, or a comma list; 'pqsign devices' lists what this machine has");
   }
   add(open_gpu_(index, streams_), true);
 }
@@ -88,7 +91,7 @@ std::unique_ptr<Backend> Devices::open_cuda(std::optional<int> index, unsigned s
   }
   throw RequestError("cannot use device " + (index ? "cuda:" + std::to_string(*index) : "cuda") + ": " +
                          (survey.obstacle.empty() ? "there is no such GPU" : survey.obstacle),
-                     Remedy::UseCpu);
+                     "use {--device} cpu; 'pqsign devices' lists what this machine has");
 }
 
 void Devices::add(std::unique_ptr<Backend> backend, bool gpu) {

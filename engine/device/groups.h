@@ -5,7 +5,7 @@
 #include <deque>
 #include <vector>
 
-#include "engine/core/algorithm.h"
+#include "engine/core/scheme/algorithm.h"
 
 namespace pqsign {
 

@@ -1,8 +1,8 @@
 #include "engine/device/host_array.h"
 
-#include "engine/core/cache.h"
-#include "engine/core/error.h"
-#include "engine/core/huge_pages.h"
+#include "engine/core/base/error.h"
+#include "engine/core/memory/huge_pages.h"
+#include "engine/core/memory/uncached_copy.h"
 
 namespace pqsign {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory_resource>
 
-#include "engine/core/bytes.h"
+#include "engine/core/base/bytes.h"
 
 namespace pqsign {
 

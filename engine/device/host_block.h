@@ -4,8 +4,8 @@
 #include <map>
 #include <memory_resource>
 
-#include "engine/core/compiler.h"
-#include "engine/core/secret.h"
+#include "engine/core/base/compiler.h"
+#include "engine/core/base/secret.h"
 
 namespace pqsign {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/core/error.h"
-#include "engine/core/random.h"
+#include "engine/core/base/error.h"
+#include "engine/core/base/random.h"
 
 namespace pqsign {
 

@@ -4,8 +4,8 @@
 #include <optional>
 #include <unordered_map>
 
-#include "engine/core/backend.h"
-#include "engine/core/key.h"
+#include "engine/core/scheme/backend.h"
+#include "engine/core/scheme/key.h"
 #include "engine/device/groups.h"
 #include "engine/device/host_block.h"
 

@@ -1,6 +1,6 @@
 #include "engine/device/key_derivation.h"
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 #include "engine/device/host_block.h"
 
 namespace pqsign {

@@ -2,7 +2,7 @@
 // device has passed its known-answer test.
 #pragma once
 
-#include "engine/core/key.h"
+#include "engine/core/scheme/key.h"
 #include "engine/device/devices.h"
 
 namespace pqsign {

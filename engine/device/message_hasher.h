@@ -5,8 +5,8 @@
 #include <memory>
 #include <optional>
 
-#include "engine/core/keccak/lane_hasher.h"
-#include "engine/core/message.h"
+#include "engine/core/hashes/keccak/lane_hasher.h"
+#include "engine/core/scheme/message.h"
 
 namespace pqsign {
 

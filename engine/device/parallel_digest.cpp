@@ -1,6 +1,6 @@
 #include "engine/device/parallel_digest.h"
 
-#include "engine/core/pipeline.h"
+#include "engine/core/base/pipeline.h"
 
 namespace pqsign {
 namespace {

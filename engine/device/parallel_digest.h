@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "engine/core/digest.h"
+#include "engine/core/hashes/digest.h"
 
 namespace pqsign {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/core/memo.h"
-#include "engine/core/random.h"
+#include "engine/core/base/memo.h"
+#include "engine/core/base/random.h"
 #include "engine/device/batcher.h"
 #include "engine/device/kem_batcher.h"
 

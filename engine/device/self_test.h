@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/backend.h"
+#include "engine/core/scheme/backend.h"
 
 namespace pqsign {
 

@@ -11,7 +11,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "engine/core/owned.h"
+#include "engine/core/base/owned.h"
 
 namespace pqsign {
 namespace {

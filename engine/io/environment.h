@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 
-#include "engine/core/algorithm.h"
-#include "engine/core/secret.h"
+#include "engine/core/base/failure.h"
+#include "engine/core/base/secret.h"
+#include "engine/core/scheme/algorithm.h"
 #include "engine/io/cancellation.h"
-#include "engine/io/failure.h"
 
 namespace pqsign {
 

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "formats/text/encoding.h"
+
 namespace pqsign {
 namespace {
 
@@ -150,6 +152,11 @@ SecretBytes File::read_all(size_t limit) const {
   SecretBytes text;
   read_rest(text, limit);
   return text;
+}
+
+SecretBytes File::read_text(size_t limit) const {
+  SecretBytes bytes = read_all(limit);
+  return concerning(name_, [&] { return decode_text(std::move(bytes)); });
 }
 
 void File::copy_rest_to(const File& copy) const {

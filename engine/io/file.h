@@ -4,7 +4,7 @@
 #include <stop_token>
 #include <string>
 
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
 #include "engine/io/cancellation.h"
 #include "engine/io/paths.h"
 
@@ -54,6 +54,8 @@ class File {
   // Appends the rest of the file. Throws if that would make more than `limit` bytes, or if the file changes meanwhile.
   void read_rest(SecretBytes& text, size_t limit) const;
   SecretBytes read_all(size_t limit) const;
+  // The same as UTF-8, however it was saved.
+  SecretBytes read_text(size_t limit) const;
 
   void copy_rest_to(const File& copy) const;
 

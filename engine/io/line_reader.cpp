@@ -3,8 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "engine/core/cache.h"
+#include "engine/core/memory/prefetch.h"
 #include "formats/lists/manifest.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -19,7 +20,8 @@ constexpr size_t long_line = 1024;  // from here on, one thread cannot read as f
 std::string_view Lines::operator[](const Line& line) const {
   if (line.too_long)
     throw InputError("the line is longer than the limit of 64 MiB", "sign so large a message as a file");
-  return text_.view().substr(line.start, line.size);
+  const std::string_view bytes = text_.view().substr(line.start, line.size);
+  return is_text_ ? without_marks(bytes) : bytes;
 }
 
 void Lines::prefetch(const Line& line) const { pqsign::prefetch(as_bytes(text_.view().substr(line.start, line.size))); }
@@ -46,7 +48,7 @@ std::optional<double> LineReader::items_left() const {
 
 void LineReader::begin(const std::stop_token& stop) {
   begun_ = true;
-  if (content_ != Content::Json) return;
+  if (content_ != Content::Text) return;
   while (!ended_ && ahead_.size() < utf8_mark.size() && (ahead_.empty() || ahead_[0] >= 0x80)) {
     uint8_t byte = 0;
     ended_ = file_.read_some({&byte, 1}, stop) == 0;
@@ -57,7 +59,7 @@ void LineReader::begin(const std::stop_token& stop) {
     file_size_ = 0;
   }
   if (as_text(ahead_) == utf8_mark) offset_ = utf8_mark.size();
-  concerning(file_.name(), [&] { normalise_text(ahead_); });
+  concerning(file_.name(), [&] { ahead_ = decode_text(std::move(ahead_)); });
 }
 
 bool LineReader::read(Lines& chunk, size_t limit, const std::stop_token& stop) {
@@ -65,6 +67,7 @@ bool LineReader::read(Lines& chunk, size_t limit, const std::stop_token& stop) {
   if (secret_) chunk.text_.hold_secrets();
   if (in_long_line_) skip_rest_of_line(chunk, stop);
   chunk.text_.truncate(0);
+  chunk.is_text_ = content_ == Content::Text;
   chunk.offset_ = offset_;
   chunk.unread_ = 0;
   limit *= std::min<uint64_t>(shard_.parts, full_chunk);
@@ -175,7 +178,7 @@ void LineReader::find_lines(Lines& chunk) const {
 
 void LineReader::load(Lines& chunk) {
   const auto is_item = [&](const Lines::Line& line) {
-    return content_ != Content::Json || line.too_long || !is_blank(chunk[line]);
+    return content_ != Content::Text || line.too_long || !is_blank(chunk[line]);
   };
   Lines::Counts counts;
   try {

@@ -37,7 +37,8 @@ class Lines {
   // The numbers of the lines that are items of other shards.
   std::span<const uint64_t> left_to_others() const { return left_to_others_; }
 
-  uint64_t offset_in_input(const Line& line) const { return offset_ + line.start; }
+  // Of what operator[] gives.
+  uint64_t offset_in_input(const Line& line) const { return offset_ + ((*this)[line].data() - text_.view().data()); }
 
  private:
   friend class LineReader;
@@ -51,6 +52,7 @@ class Lines {
   std::vector<Line> lines_;
   std::vector<uint64_t> left_to_others_;
   uint64_t offset_ = 0;
+  bool is_text_ = false;
   size_t unread_ = 0;           // bytes that the worker is to read
   bool then_too_long_ = false;  // a line that is too long follows the text
   std::shared_future<Counts> before_;
@@ -61,8 +63,8 @@ class LineReader {
  public:
   using Part = Lines;
 
-  // JSON Lines may have a byte-order mark and blank lines, which are no items. Other lines are taken as they are.
-  enum class Content { Json, AnyBytes };
+  // Text, such as JSON Lines, is decoded, and its blank lines are no items. Other lines are taken as they are.
+  enum class Content { Text, AnyBytes };
 
   // Chunks that workers read are cut by size alone, and may hold any number of lines. Only a job whose output for a
   // line is small may allow that.

@@ -6,20 +6,20 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "engine/core/owned.h"
+#include "engine/core/base/owned.h"
 
 namespace pqsign {
 namespace {
 
 Hint hint_for(int code) {
   switch (code) {
-    case ENOENT: return Remedy::CheckPath;
+    case ENOENT: return "check the path; a listed one starts at {-C}, or else at the working directory";
     case EACCES:
     case EPERM: return "check the permissions of the file and of its directory";
-    case EROFS: return Remedy::WriteSignaturesElsewhere;
+    case EROFS: return "write the signatures elsewhere, with {--signature-dir} or {--signatures}";
     case ENOSPC:
     case EDQUOT: return "free some space, and run the command again";
-    case EISDIR: return Remedy::TakeTree;
+    case EISDIR: return "{--tree} takes every file below a directory";
     case EMFILE: return "raise the limit on open files, with ulimit -n";
     default: return {};
   }

@@ -9,7 +9,7 @@
 #include <string>
 #include <utility>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 
 namespace pqsign {
 

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "engine/core/owned.h"
+#include "engine/core/base/owned.h"
 #include "formats/lists/names.h"
 
 namespace pqsign {

@@ -22,7 +22,7 @@ std::vector<const Algorithm*> algorithms_to_time(Algorithms all, const Bench& re
     if (!named->post_quantum) throw RequestError("bench times post-quantum algorithms only");
     if (request.operation && !offers(*named, *request.operation)) {
       throw RequestError(fmt::format("{} has no operation '{}'", named->name, name_of(*request.operation)),
-                         Remedy::TimeAllOperations);
+                         "leave out {--op} or {--alg}");
     }
   }
   std::vector<const Algorithm*> algorithms = request.algorithms;

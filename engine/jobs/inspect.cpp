@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "engine/core/signature.h"
+#include "engine/core/scheme/signature.h"
 #include "engine/device/key_derivation.h"
 #include "engine/jobs/inspect_envelopes.h"
 #include "engine/keys/key_files.h"
@@ -19,6 +19,7 @@
 #include "formats/keys/keys.h"
 #include "formats/keys/pem.h"
 #include "formats/lists/record.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 #include "formats/text/time.h"
 
@@ -113,7 +114,7 @@ class Inspector {
     }
     content.read_first_line();
     SecretBytes start = content.start();
-    normalise_text(start);
+    start = decode_text(std::move(start));
     const std::string_view bare = trimmed(as_text(start));
     if (looks_like_token(bare)) return {describe_tokens(algorithms_, bare, content.count_lines(as_text(start)))};
     if (bare.starts_with('{')) {
@@ -190,7 +191,7 @@ class Inspector {
 
   // By its last finished line.
   Json describe_seal(SecretBytes text) const {
-    normalise_text(text);
+    text = decode_text(std::move(text));
     const std::string_view finished = as_text(text).substr(0, as_text(text).rfind('\n') + 1);
     const std::string_view lines = trimmed(finished);
     if (lines.empty()) return {{"type", "seal"}, {"checkpoints", 0}};
@@ -200,7 +201,7 @@ class Inspector {
   }
 
   Json describe_bundle_or_proof(SecretBytes text) const {
-    normalise_text(text);
+    text = decode_text(std::move(text));
     if (!could_be_proof(as_text(text))) return describe_bundle(parse_envelope(std::move(text)));
     const Proof proof = parse_proof(std::move(text));
     return with_checkpoint({{"type", "proof"}, {"line", proof.line}, {"message", as_text(proof.message)}},
@@ -275,7 +276,9 @@ std::string lines_of(const Json& description) {
 
 std::string record_of(Json description) {
   description["verified"] = false;
-  return escape_controls(description.dump(-1, ' ', false, Json::error_handler_t::replace)) + '\n';
+  TextBuffer text;
+  JsonWriter(text).foreign(description.dump(-1, ' ', false, Json::error_handler_t::replace)).end_line();
+  return std::string(text.view());
 }
 
 }  // namespace

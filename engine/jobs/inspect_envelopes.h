@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "engine/core/algorithm.h"
+#include "engine/core/scheme/algorithm.h"
 #include "formats/envelopes/bundle.h"
 
 namespace pqsign {

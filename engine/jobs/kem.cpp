@@ -57,11 +57,9 @@ class Encapsulator {
     for (const Ticket ticket : tickets_) {
       const KnownKey& key = key_of(part.first++);
       job_.ledger().passed(page, {}, key.id, key.algorithm().ciphertext_size);
-      RecordWriter(page.records, Label())
-          .word("key_id", key.id)
-          .base64("ciphertext", batcher_.ciphertext(ticket))
-          .secret("secret", batcher_.secret(ticket))
-          .end();
+      JsonWriter json(page.records);
+      json.begin_object().name("key_id").word(key.id).name("ciphertext").base64(batcher_.ciphertext(ticket));
+      json.name("secret").secret_base64(batcher_.secret(ticket)).end_object().end_line();
     }
   }
 
@@ -123,7 +121,8 @@ class Decapsulator {
   void write(const Item& item, Page& page) const {
     if (item.failure) return job_.failed(page, item.label, *item.failure);
     job_.ledger().passed(page, item.label, {}, item.bytes);
-    RecordWriter(page.records, Label{.id = item.label.id}).secret("secret", batcher_.secret(item.ticket)).end();
+    JsonWriter json = begin_record(page.records, {.id = item.label.id});
+    json.name("secret").secret_base64(batcher_.secret(item.ticket)).end_object().end_line();
   }
 
   Job& job_;

@@ -5,8 +5,8 @@
 
 #include <filesystem>
 
-#include "engine/core/pipeline.h"
-#include "engine/core/random.h"
+#include "engine/core/base/pipeline.h"
+#include "engine/core/base/random.h"
 #include "engine/device/host_block.h"
 #include "engine/jobs/run/plan.h"
 #include "engine/keys/passphrase.h"
@@ -55,7 +55,7 @@ class KeyPairFiles {
     std::error_code unexamined;
     const std::filesystem::file_status status = std::filesystem::symlink_status(path, unexamined);
     if (exists(status) && !(force && is_regular_file(status))) {
-      throw RefusedError(path + " already exists, and keygen never overwrites a key", Remedy::ChooseAnotherKeyName);
+      throw RefusedError(path + " already exists, and keygen never overwrites a key", "choose another name with {-o}");
     }
     const auto objection = [](const OlderFile& /*older*/) { return Objection{"is in the way of a new key"}; };
     return plan.add_output(path, {"the key", objection, readers});

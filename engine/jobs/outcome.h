@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/io/failure.h"
+#include "engine/core/base/failure.h"
 #include "formats/reports/report.h"
 
 namespace pqsign {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/digest.h"
+#include "engine/core/hashes/digest.h"
 #include "engine/device/devices.h"
 #include "engine/io/paths.h"
 #include "engine/io/shard.h"

@@ -22,7 +22,8 @@ void check_use(const Algorithm& algorithm, KeyUse use) {
                    "that key is for 'pqsign kem'; 'pqsign keygen' makes a signing key");
   }
   if (use == KeyUse::Kem && !algorithm.encapsulates()) {
-    throw KeyError(fmt::format("it holds a signing key ({}), not a KEM key", algorithm.name), Remedy::MakeKemKey);
+    throw KeyError(fmt::format("it holds a signing key ({}), not a KEM key", algorithm.name),
+                   "'pqsign keygen --alg ml-kem-768' makes one");
   }
 }
 
@@ -37,7 +38,7 @@ class KeyFile {
       throw KeyError(objects[0].kind == KeyKind::Public
                          ? "it holds a public key, not a private one"
                          : "it holds a certificate, with a public key but no private one",
-                     Remedy::GivePrivateKey);
+                     "give {--key} the private key, NAME.key, that 'pqsign keygen' wrote");
     }
     for (KeyObject& object : objects) {
       if (!is_private(object)) continue;
@@ -49,7 +50,8 @@ class KeyFile {
 
   void add_public_keys(const std::vector<KeyObject>& objects) {
     if (std::ranges::all_of(objects, is_private)) {
-      throw KeyError("it holds a private key, not a public one", Remedy::GivePublicKey);
+      throw KeyError("it holds a private key, not a public one",
+                     "give NAME.pub; 'pqsign pubkey -k NAME.key' prints it");
     }
     const auto certificate = std::ranges::find(objects, KeyKind::Certificate, &KeyObject::kind);
     if (certificate != objects.end()) {

@@ -3,8 +3,8 @@
 
 #include "engine/device/devices.h"
 #include "engine/io/environment.h"
-#include "engine/keys/keyring.h"
 #include "engine/keys/sources.h"
+#include "formats/keys/keyring.h"
 
 namespace pqsign {
 

@@ -1,6 +1,7 @@
 #include "engine/keys/passphrase.h"
 
 #include "engine/keys/sources.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -11,11 +12,7 @@ constexpr const char* by_prompt = "prompt";
 
 // However the text was saved.
 SecretBytes first_line(SecretBytes text) {
-  try {
-    normalise_text(text);
-  } catch (const Error&) {
-    // Random bytes may begin as UTF-16 does, and are then taken as they are.
-  }
+  text = decode_if_text(std::move(text));
   text.resize(std::min(text.size(), as_text(text).find_first_of("\r\n")));
   return text;
 }
@@ -65,7 +62,8 @@ void Passphrase::obtain(const std::string& key_name, bool is_new) {
   if (source_ == by_prompt) {
     std::optional<SecretBytes> typed = listener_.ask_passphrase(key_name, is_new);
     if (!typed)
-      throw KeyError("a passphrase is needed, and there is no terminal to ask for it", Remedy::GivePassphrase);
+      throw KeyError("a passphrase is needed, and there is no terminal to ask for it",
+                     "give {--passphrase} env:NAME, file:PATH or fd:N");
     return readings_.push_back(std::move(*typed));
   }
   const SecretBytes text = read_secret_source(source_);
@@ -77,7 +75,7 @@ SecretBytes read_pin(const std::string& source, const std::string& key_name, Lis
   check_secret_source(source, "a PIN");
   std::optional<SecretBytes> pin =
       source == by_prompt ? listener.ask_pin(key_name) : first_line(read_secret_source(source));
-  if (!pin) throw KeyError("there is no terminal to ask for the PIN", Remedy::GivePin);
+  if (!pin) throw KeyError("there is no terminal to ask for the PIN", "give {--pin} env:NAME, file:PATH or fd:N");
   if (pin->empty()) throw KeyError("the PIN is empty, and a token would count that as a wrong one");
   if (!is_utf8(as_text(*pin))) throw KeyError("the PIN is not UTF-8");
   return std::move(*pin);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/core/signature.h"
+#include "engine/core/scheme/signature.h"
 #include "formats/envelopes/signature_file.h"
 #include "formats/text/text.h"
 #include "formats/text/time.h"
@@ -87,7 +87,8 @@ std::vector<Failure> Policy::objections_to_signers(const Signers& all) const {
     if (objections.empty()) {
       for (const std::string& id : all.revoked) reason += "; " + revocation(id).value().reason;
     }
-    objections.push_back({Status::Invalid, std::move(reason), Remedy::InspectSigners});
+    objections.push_back({Status::Invalid, std::move(reason),
+                          "'pqsign inspect' shows which keys a bundle or a seal claims to be signed by"});
   };
   if (signers.empty()) {
     object("no trusted key has a valid signature on it");
@@ -144,6 +145,9 @@ Meta meta_of(const std::multimap<std::string, std::string>& pairs) {
   return meta;
 }
 
-Failure signature_mismatch() { return {Status::Invalid, "the signature does not match", Remedy::CheckContentAndMode}; }
+Failure signature_mismatch() {
+  return {Status::Invalid, "the signature does not match",
+          "the content or the signature has changed, or the key, {--context} or {--prehash} is not the signer's"};
+}
 
 }  // namespace pqsign

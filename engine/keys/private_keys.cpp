@@ -66,7 +66,8 @@ PrivateKeys::PrivateKeys(const Environment& environment, Devices& devices, const
   }
   // A token counts another's PIN as a wrong one.
   if (keys.pin && launches.size() > 1)
-    throw RequestError("one PIN cannot serve several helpers' keys", Remedy::SignInTurn);
+    throw RequestError("one PIN cannot serve several helpers' keys",
+                       "sign with one of them, and then with the next, with its own {--pin} and {--add}");
 
   if (!local.sources.empty() || launches.empty()) {
     ring_ =

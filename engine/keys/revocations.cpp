@@ -13,7 +13,8 @@ namespace pqsign {
 namespace {
 
 Key public_half(const Environment& environment, const KeyObject& object) {
-  if (object.kind == KeyKind::Encrypted) throw KeyError("it holds an encrypted private key", Remedy::GivePublicKey);
+  if (object.kind == KeyKind::Encrypted)
+    throw KeyError("it holds an encrypted private key", "give NAME.pub; 'pqsign pubkey -k NAME.key' prints it");
   if (object.kind == KeyKind::Private) {
     const PrivateKeyParts parts = decode_private_key(environment.algorithms, object.der);
     Devices devices({}, warnings_to(environment.listener));

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "engine/io/environment.h"
-#include "engine/keys/keyring.h"
 #include "engine/keys/sources.h"
+#include "formats/keys/keyring.h"
 
 namespace pqsign {
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "engine/core/signature.h"
+#include "engine/core/scheme/signature.h"
 #include "engine/device/batcher.h"
 
 namespace pqsign {

@@ -1,7 +1,7 @@
 // Which trusted keys signed one text, such as a bundle's payload or a checksum list.
 #pragma once
 
-#include "engine/core/message.h"
+#include "engine/core/scheme/message.h"
 #include "engine/keys/policy.h"
 
 namespace pqsign {

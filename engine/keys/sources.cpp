@@ -65,7 +65,8 @@ void refuse_pin_in(const std::string& source) {
     if (std::isspace(each) == 0) plain += static_cast<char>(std::tolower(each));
   }
   if (!plain.starts_with("pkcs11:") || plain.find("pin-value=") == npos) return;
-  throw RequestError("a PIN cannot be given in a URI, where every user of this machine can read it", Remedy::GivePin);
+  throw RequestError("a PIN cannot be given in a URI, where every user of this machine can read it",
+                     "give {--pin} env:NAME, file:PATH or fd:N");
 }
 
 bool is_directory_source(const std::string& source) {

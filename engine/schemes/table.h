@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/algorithm.h"
+#include "engine/core/scheme/algorithm.h"
 
 namespace pqsign {
 

@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "formats/envelopes/json_fields.h"
+#include "formats/text/encoding.h"
 
 namespace pqsign {
 namespace {
@@ -38,7 +39,7 @@ void check_other_predicate_type(std::string_view type) {
 
 // The parser is the one that will read the whole statement, so that nothing is signed that cannot then be verified.
 std::string parse_predicate(SecretBytes file) {
-  normalise_text(file);
+  file = decode_text(std::move(file));
   simdjson::dom::parser parser;
   if (parser.allocate(file.size(), deepest_predicate) != simdjson::SUCCESS) throw std::bad_alloc();
   json_fields::parse_object(

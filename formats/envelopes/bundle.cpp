@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "formats/envelopes/json_fields.h"
+#include "formats/text/encoding.h"
 #include "formats/text/time.h"
 
 namespace pqsign {
@@ -18,13 +19,16 @@ constexpr std::string_view predicate_type = "urn:pqsign:release:v1";
 // A release that does not know of expiry refuses this type, where it would have ignored one more field.
 constexpr std::string_view expiring_predicate_type = "urn:pqsign:release:v2";
 
-std::string fields_other_than(dom::object object, std::initializer_list<std::string_view> known) {
-  std::string others;
+DsseEnvelope::Fields fields_other_than(dom::object object, std::initializer_list<std::string_view> known) {
+  DsseEnvelope::Fields others;
   for (const auto field : object) {
-    if (std::ranges::find(known, field.key) != known.end()) continue;
-    others += fmt::format(",{}:{}", json_string(field.key), escape_controls(simdjson::minify(field.value)));
+    if (std::ranges::count(known, field.key) == 0) others.emplace_back(field.key, simdjson::minify(field.value));
   }
   return others;
+}
+
+void write_fields(JsonWriter& json, const DsseEnvelope::Fields& fields) {
+  for (const auto& [name, value] : fields) json.name(name).foreign(value);
 }
 
 void expect_type(std::string_view what, std::string_view found, std::string_view wanted,
@@ -47,12 +51,12 @@ ListedFile parse_subject(dom::object subject) {
       fmt::format("the subject '{}' has no well-formed sha512, sha384, sha256 or parallelhash256 digest", file.path));
 }
 
-Statement::Predicate own_predicate(const Statement& statement) {
-  const std::string expires =
-      statement.expires ? fmt::format(R"(,"expires":"{}")", format_time(*statement.expires)) : "";
-  return {std::string(statement.expires ? expiring_predicate_type : predicate_type),
-          fmt::format(R"({{"meta":{},"created":{}{}}})", write_meta(statement.meta), json_string(statement.created),
-                      expires)};
+void write_own_predicate(JsonWriter& json, const Statement& statement) {
+  json.name("predicateType").word(statement.expires ? expiring_predicate_type : predicate_type);
+  write_meta(json.name("predicate").begin_object(), statement.meta);
+  json.name("created").text(statement.created);
+  if (statement.expires) json.name("expires").word(format_time(*statement.expires));
+  json.end_object();
 }
 
 }  // namespace
@@ -62,12 +66,13 @@ std::string DsseEnvelope::signed_header() const {
 }
 
 DsseEnvelope parse_envelope(SecretBytes text) {
-  normalise_text(text);
+  text = decode_text(std::move(text));
   dom::parser parser;
-  const dom::object object = parse_object(parser, text, "it", Remedy::GiveBundle);
+  const dom::object object = parse_object(parser, text, "it", "a bundle is what 'pqsign sign --bundle' writes");
   text = SecretBytes();
-  DsseEnvelope envelope{std::string(member<std::string_view>(object, "payloadType", Remedy::GiveBundle)),
-                        base64_member(object, "payload")};
+  DsseEnvelope envelope{
+      std::string(member<std::string_view>(object, "payloadType", "a bundle is what 'pqsign sign --bundle' writes")),
+      base64_member(object, "payload")};
   for (const dom::element element : member<dom::array>(object, "signatures")) {
     if (envelope.signatures.size() == most_bundle_signatures) {
       throw InputError(fmt::format("it has more than the limit of {} signatures", most_bundle_signatures));
@@ -82,18 +87,23 @@ DsseEnvelope parse_envelope(SecretBytes text) {
   return envelope;
 }
 
+void write_envelope(JsonWriter& json, const DsseEnvelope& envelope) {
+  json.begin_object().name("payloadType").text(envelope.payload_type).name("payload").base64(envelope.payload);
+  json.name("signatures").begin_array();
+  for (const DsseEnvelope::Signature& signature : envelope.signatures) {
+    json.begin_object().name("keyid").text(signature.key_id).name("sig").base64(signature.bytes);
+    write_fields(json, signature.other_fields);
+    json.end_object();
+  }
+  write_fields(json.end_array(), envelope.other_fields);
+  json.end_object();
+}
+
 TextBuffer write_envelope(const DsseEnvelope& envelope) {
   TextBuffer text;
-  text += fmt::format(R"({{"payloadType":{},"payload":")", json_string(envelope.payload_type));
-  append_base64(text, envelope.payload);
-  text += R"(","signatures":[)";
-  const char* comma = "";
-  for (const DsseEnvelope::Signature& signature : envelope.signatures) {
-    text += fmt::format(R"({}{{"keyid":{},"sig":")", std::exchange(comma, ","), json_string(signature.key_id));
-    append_base64(text, signature.bytes);
-    text += '"' + signature.other_fields + '}';
-  }
-  text += ']' + envelope.other_fields + "}\n";
+  JsonWriter json(text);
+  write_envelope(json, envelope);
+  json.end_line();
   return text;
 }
 
@@ -105,7 +115,8 @@ Statement parse_statement(const DsseEnvelope& envelope, const std::optional<std:
   if (!other_type || version != older_statement_type) expect_type("statement type", version, statement_type);
   const auto type = member<std::string_view>(object, "predicateType");
   const std::string_view own_type = type == expiring_predicate_type ? type : predicate_type;
-  expect_type("predicate type", type, other_type ? *other_type : own_type, Remedy::GivePredicateType);
+  expect_type("predicate type", type, other_type ? *other_type : own_type,
+              "{--predicate-type} accepts one type, in place of that of a release bundle");
 
   Statement statement;
   for (const dom::element subject : member<dom::array>(object, "subject")) {
@@ -123,17 +134,23 @@ Statement parse_statement(const DsseEnvelope& envelope, const std::optional<std:
 }
 
 SecretBytes write_statement(const Statement& statement) {
-  std::string text = fmt::format(R"({{"_type":"{}","subject":[)", statement_type);
-  const char* comma = "";
+  TextBuffer text;
+  JsonWriter json(text);
+  json.begin_object().name("_type").word(statement_type).name("subject").begin_array();
   for (const ListedFile& subject : statement.subjects) {
     const Digest& digest = subject.details->digests.front();
-    text += fmt::format(R"({}{{"name":{},"digest":{{"{}":"{}"}}}})", std::exchange(comma, ","),
-                        json_string(subject.path), digest.algorithm->name, to_hex(digest.view()));
+    json.begin_object().name("name").text(subject.path);
+    json.name("digest").begin_object().name(digest.algorithm->name).hex(digest.view()).end_object().end_object();
   }
-  const Statement::Predicate own = own_predicate(statement);
-  const Statement::Predicate& predicate = statement.other_predicate ? *statement.other_predicate : own;
-  text += fmt::format(R"(],"predicateType":{},"predicate":{}}})", json_string(predicate.type), predicate.json);
-  return {text.begin(), text.end()};
+  json.end_array();
+
+  if (const auto& other = statement.other_predicate) {
+    json.name("predicateType").text(other->type).name("predicate").verbatim(other->json);
+  } else {
+    write_own_predicate(json, statement);
+  }
+  json.end_object();
+  return {text.view().begin(), text.view().end()};
 }
 
 }  // namespace pqsign

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "formats/lists/manifest.h"
-#include "formats/text/text_buffer.h"
+#include "formats/text/json_writer.h"
 
 namespace pqsign {
 
@@ -15,16 +15,19 @@ constexpr size_t most_bundle_signatures = 256;
 inline constexpr std::string_view in_toto_payload_type = "application/vnd.in-toto+json";
 
 struct DsseEnvelope {
+  // Those that pqsign does not know, to be written back: each name, and its value as JSON.
+  using Fields = std::vector<std::pair<std::string, std::string>>;
+
   struct Signature {
     std::string key_id;  // a hint, which nothing authenticates
     Bytes bytes;
-    std::string other_fields;
+    Fields other_fields;
   };
 
   std::string payload_type;
   SecretBytes payload;
   std::vector<Signature> signatures;
-  std::string other_fields;  // what pqsign does not know, to be written back: JSON members, each after a comma
+  Fields other_fields;
 
   // DSSE's pre-authentication encoding is this, followed by the payload.
   std::string signed_header() const;
@@ -45,7 +48,8 @@ struct Statement {
 
 // Neither looks into the payload. Failures are Errors.
 DsseEnvelope parse_envelope(SecretBytes text);
-TextBuffer write_envelope(const DsseEnvelope& envelope);
+TextBuffer write_envelope(const DsseEnvelope& envelope);  // as a line
+void write_envelope(JsonWriter& json, const DsseEnvelope& envelope);
 
 // Refuses another payload type, statement type or predicate type. With `other_type` it wants that in place of ours,
 // and reads the subjects alone.

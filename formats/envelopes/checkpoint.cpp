@@ -1,6 +1,7 @@
 #include "formats/envelopes/checkpoint.h"
 
 #include "formats/envelopes/json_fields.h"
+#include "formats/text/encoding.h"
 
 namespace pqsign {
 namespace {
@@ -58,18 +59,20 @@ Checkpoint parse_checkpoint(const DsseEnvelope& envelope) {
 }
 
 DsseEnvelope unsigned_envelope(const Checkpoint& checkpoint) {
-  const std::string payload =
-      fmt::format(R"({{"size":{},"digest":"{}","root":"{}","created":{},"meta":{}}})", checkpoint.size,
-                  checkpoint.root.algorithm->name, to_hex(checkpoint.root.view()), json_string(checkpoint.created),
-                  write_meta(checkpoint.meta));
-  return {std::string(checkpoint_payload_type), {payload.begin(), payload.end()}};
+  TextBuffer payload;
+  JsonWriter json(payload);
+  json.begin_object().name("size").number(checkpoint.size).name("digest").word(checkpoint.root.algorithm->name);
+  json.name("root").hex(checkpoint.root.view()).name("created").text(checkpoint.created);
+  write_meta(json, checkpoint.meta);
+  json.end_object();
+  return {std::string(checkpoint_payload_type), {payload.view().begin(), payload.view().end()}};
 }
 
 bool holds_checkpoint(std::string_view text) {
   if (has_utf16_mark(text)) {
     SecretBytes converted(text.begin(), text.end());
     try {
-      normalise_text(converted);
+      converted = decode_text(std::move(converted));
     } catch (const Error&) {
       return false;
     }
@@ -89,10 +92,11 @@ bool could_be_proof(std::string_view text) {
 }
 
 Proof parse_proof(SecretBytes text) {
-  normalise_text(text);
+  text = decode_text(std::move(text));
   dom::parser parser;
-  const dom::object object = parse_object(parser, text, "it", Remedy::GiveProof);
-  const std::string envelope = simdjson::minify(member<dom::object>(object, "checkpoint", Remedy::GiveProof));
+  const dom::object object = parse_object(parser, text, "it", "a proof is what 'pqsign prove' writes");
+  const std::string envelope =
+      simdjson::minify(member<dom::object>(object, "checkpoint", "a proof is what 'pqsign prove' writes"));
   Proof proof{.line = count_member(object, "line"), .message = base64_member(object, "message_base64")};
   const DigestAlgorithm* digest = concerning("its checkpoint", [&] {
     proof.checkpoint = parse_envelope({envelope.begin(), envelope.end()});
@@ -109,15 +113,12 @@ Proof parse_proof(SecretBytes text) {
 
 TextBuffer write_proof(const Proof& proof) {
   TextBuffer text;
-  text += fmt::format(R"({{"line":{},"message_base64":")", proof.line);
-  append_base64(text, proof.message);
-  text += R"(","path":[)";
-  const char* comma = "";
-  for (const Digest& hash : proof.path)
-    text += fmt::format(R"({}"{}")", std::exchange(comma, ","), to_hex(hash.view()));
-  text += R"(],"checkpoint":)";
-  text += trimmed(write_envelope(proof.checkpoint).view());
-  text += "}\n";
+  JsonWriter json(text);
+  json.begin_object().name("line").number(proof.line).name("message_base64").base64(proof.message);
+  json.name("path").begin_array();
+  for (const Digest& hash : proof.path) json.hex(hash.view());
+  write_envelope(json.end_array().name("checkpoint"), proof.checkpoint);
+  json.end_object().end_line();
   return text;
 }
 

@@ -6,6 +6,7 @@
 #include "formats/keys/keys.h"
 #include "formats/keys/oid.h"
 #include "formats/keys/pem_blocks.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -46,7 +47,7 @@ std::string_view pem_label_of(ByteView file) {
 SecretBytes decode_text(ByteView file) {
   if (const std::string_view label = pem_label_of(file); !label.empty()) return only_pem_block(file, label, what);
   SecretBytes ber;
-  if (!from_loose_base64(as_text(ascii_of(file)), ber)) damaged(what);
+  if (!from_loose_base64(as_text(pqsign::decode_text({file.begin(), file.end()})), ber)) damaged(what);
   return ber;
 }
 
@@ -183,7 +184,7 @@ CmsSignature parse_ber(Algorithms algorithms, ByteView ber, Memo& key_ids) {
 
 bool looks_like_cms(ByteView file) {
   if (cms::begins_as_signed_data(file) || !cms::pem_label_of(file).empty()) return true;
-  const SecretBytes start = ascii_of(file.first(std::min<size_t>(file.size(), 256)));
+  const SecretBytes start = decode_if_text({file.begin(), file.begin() + std::min<size_t>(file.size(), 256)});
   SecretBytes ber;
   return from_loose_base64(trimmed(as_text(start)).substr(0, 32), ber) && cms::begins_as_signed_data(ber);
 }

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "engine/core/algorithm.h"
-#include "engine/core/digest.h"
-#include "engine/core/memo.h"
+#include "engine/core/base/memo.h"
+#include "engine/core/hashes/digest.h"
+#include "engine/core/scheme/algorithm.h"
 
 namespace pqsign {
 

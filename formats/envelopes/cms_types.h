@@ -6,7 +6,7 @@
 #include <openssl/asn1t.h>
 #include <openssl/x509.h>
 
-#include "engine/core/digest.h"
+#include "engine/core/hashes/digest.h"
 #include "formats/keys/oid.h"
 
 namespace pqsign::cms {

@@ -53,7 +53,9 @@ std::vector<CertificateFields> certificates_among(std::span<const KeyObject> obj
     if (!certificate) damaged("certificate");
     certificates.push_back(*certificate);
   }
-  if (certificates.empty()) throw KeyError("it holds a key, but no certificate", Remedy::GiveCertificate);
+  if (certificates.empty())
+    throw KeyError("it holds a key, but no certificate",
+                   "give {--cert} the key's certificate, then any chain; openssl req -x509 makes one");
   return certificates;
 }
 

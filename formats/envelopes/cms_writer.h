@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "engine/core/algorithm.h"
-#include "engine/core/digest.h"
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
+#include "engine/core/hashes/digest.h"
+#include "engine/core/scheme/algorithm.h"
 #include "formats/keys/oid.h"
 
 namespace pqsign {

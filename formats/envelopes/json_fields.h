@@ -7,8 +7,8 @@
 #include <map>
 #include <optional>
 
-#include "engine/core/error.h"
-#include "formats/text/text.h"
+#include "engine/core/base/error.h"
+#include "formats/text/json_writer.h"
 
 namespace pqsign::json_fields {
 
@@ -66,12 +66,10 @@ inline std::map<std::string, std::string> meta_member(dom::object object) {
   return meta;
 }
 
-inline std::string write_meta(const std::map<std::string, std::string>& meta) {
-  std::string text;
-  for (const auto& [key, value] : meta) {
-    text += fmt::format("{}{}:{}", text.empty() ? "" : ",", json_string(key), json_string(value));
-  }
-  return '{' + text + '}';
+inline void write_meta(JsonWriter& json, const std::map<std::string, std::string>& meta) {
+  json.name("meta").begin_object();
+  for (const auto& [key, value] : meta) json.name(key).text(value);
+  json.end_object();
 }
 
 }  // namespace pqsign::json_fields

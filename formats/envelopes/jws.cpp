@@ -5,8 +5,9 @@
 
 #include <set>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 #include "formats/keys/jwk.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -85,18 +86,20 @@ JwsHeader parse_jws_header(std::string_view encoded) {
 }
 
 std::string encode_jws_header(PublicKeyView key, const std::map<std::string, std::string>& members) {
-  std::string json = fmt::format(R"({{"alg":"{}","kid":"{}")", jose_name(*key.algorithm), jwk_thumbprint(key));
+  TextBuffer text;
+  JsonWriter json(text);
+  json.begin_object().name("alg").word(jose_name(*key.algorithm)).name("kid").word(jwk_thumbprint(key));
   for (const auto& [name, value] : members) {
     const std::string_view objection = name == "alg" || name == "kid" ? "the key decides" : jws::objection_to(name);
     if (!objection.empty()) throw RequestError(fmt::format("a header cannot be given '{}', which {}", name, objection));
-    json += fmt::format(",{}:{}", json_string(name), json_string(value));
+    json.name(name).text(value);
   }
-  json += '}';
-  if (json.size() > longest_jws_header) {
+  json.end_object();
+  if (text.size() > longest_jws_header) {
     throw RequestError(fmt::format("the header would be longer than the limit of {} KiB", longest_jws_header >> 10));
   }
   TextBuffer encoded;
-  append_base64url(encoded, as_bytes(json));
+  append_base64url(encoded, as_bytes(text.view()));
   return std::string(encoded.view());
 }
 

@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/error.h"
-#include "engine/core/signature.h"
+#include "engine/core/base/error.h"
+#include "engine/core/scheme/signature.h"
 #include "formats/envelopes/cms.h"
 #include "formats/envelopes/jws.h"
 #include "formats/envelopes/ssh_signature.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -56,7 +57,7 @@ Bytes decode_signature_file(Algorithms algorithms, ByteView file) {
   // Text is tried first: wrapped base64 of one set may be as long as a raw signature of another.
   try {
     SecretBytes text(file.begin(), file.end());
-    normalise_text(text);
+    text = decode_text(std::move(text));
     SecretBytes decoded;
     const bool could_be_text = text.size() > 16 && is_utf8(as_text(text)) && as_text(text).find("-----BEGIN ") == npos;
     if (could_be_text && from_loose_base64(as_text(text), decoded)) return {decoded.begin(), decoded.end()};
@@ -99,10 +100,10 @@ std::string describe_signature(Algorithms algorithms, ByteView signature) {
 }
 
 Hint format_hint(Algorithms algorithms, ByteView signature) {
-  if (looks_like_cms(signature)) return Remedy::UseCmsFormat;
-  if (looks_like_ssh_signature(signature)) return Remedy::UseSshFormat;
-  if (looks_like_token(as_text(signature))) return Remedy::UseJwsFormat;
-  if (algorithm_of_signature(algorithms, signature) != nullptr) return Remedy::UseRawFormat;
+  if (looks_like_cms(signature)) return "{--format} cms reads a CMS signature, such as FILE.p7s";
+  if (looks_like_ssh_signature(signature)) return "{--format} ssh reads an OpenSSH signature";
+  if (looks_like_token(as_text(signature))) return "tokens are for {--format} jws {--lines} FILE";
+  if (algorithm_of_signature(algorithms, signature) != nullptr) return "give {--format} raw, which is the default";
   return {};
 }
 

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "engine/core/algorithm.h"
-#include "engine/core/bytes.h"
-#include "engine/core/error.h"
+#include "engine/core/base/bytes.h"
+#include "engine/core/base/error.h"
+#include "engine/core/scheme/algorithm.h"
 
 namespace pqsign {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "engine/core/digest.h"
+#include "engine/core/hashes/digest.h"
 #include "formats/keys/keys.h"
 
 namespace pqsign {

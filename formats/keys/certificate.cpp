@@ -2,7 +2,7 @@
 
 #include <openssl/x509v3.h>
 
-#include "engine/core/owned.h"
+#include "engine/core/base/owned.h"
 #include "formats/keys/der.h"
 
 namespace pqsign {

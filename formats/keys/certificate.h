@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "engine/core/bytes.h"
+#include "engine/core/base/bytes.h"
 
 namespace pqsign {
 

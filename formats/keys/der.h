@@ -6,8 +6,8 @@
 
 #include <optional>
 
-#include "engine/core/bytes.h"
-#include "engine/core/error.h"
+#include "engine/core/base/bytes.h"
+#include "engine/core/base/error.h"
 
 namespace pqsign {
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <optional>
 
-#include "engine/core/owned.h"
+#include "engine/core/base/owned.h"
 #include "formats/keys/der.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/pkcs8.h"
@@ -125,7 +125,7 @@ SecretBytes decrypt_private_key(ByteView der, std::span<const SecretBytes> passp
     if (!context) cannot_open(encryption.name);
     if (auto key = decrypted(context.get(), content_of(ciphertext))) return std::move(*key);
   }
-  throw KeyError("wrong passphrase, or the key is damaged", Remedy::CheckPassphrase);
+  throw KeyError("wrong passphrase, or the key is damaged", "check what {--passphrase} points to");
 }
 
 }  // namespace pqsign

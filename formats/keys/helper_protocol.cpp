@@ -3,71 +3,51 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
+#include "formats/text/encoding.h"
+#include "formats/text/json_writer.h"
 #include "formats/text/text.h"
 
 namespace pqsign::helper {
-namespace {
-
-void write_base64(TextBuffer& out, std::string_view name, ByteView bytes) {
-  out += "\"";
-  out += name;
-  out += "\":\"";
-  append_base64(out, bytes);
-  out += "\"";
-}
-
-// json_string() would leave copies that nothing wipes.
-void write_secret_string(TextBuffer& out, ByteView text) {
-  constexpr std::string_view hex_digits = "0123456789abcdef";
-  out.hold_secrets();
-  out += "\"";
-  for (const uint8_t byte : text) {
-    if (byte >= ' ' && byte != '"' && byte != '\\') {
-      out.extend(1)[0] = byte;
-    } else {
-      out += "\\u00";
-      out += hex_digits.substr(byte >> 4, 1);
-      out += hex_digits.substr(byte & 15, 1);
-    }
-  }
-  out += "\"";
-}
-
-}  // namespace
 
 void write(TextBuffer& out, const Greeting& greeting) {
-  out += fmt::format(R"({{"version":{},"key":{})", protocol_version, json_string(greeting.key));
-  if (greeting.public_key_only) out += R"(,"public_key_only":true)";
-  if (!greeting.pin.empty()) write_secret_string(out += R"(,"pin":)", greeting.pin);
-  out += "}\n";
+  if (!greeting.pin.empty()) out.hold_secrets();
+  JsonWriter json(out);
+  json.begin_object().name("version").number(protocol_version).name("key").text(greeting.key);
+  if (greeting.public_key_only) json.name("public_key_only").boolean(true);
+  if (!greeting.pin.empty()) json.name("pin").text(as_text(greeting.pin));
+  json.end_object().end_line();
 }
 
 void write(TextBuffer& out, const Introduction& introduction) {
   if (introduction.error) return write(out, Answer{.error = introduction.error});
-  write_base64(out += "{", "public_key_base64", introduction.public_key);
-  out += fmt::format(R"(,"accepts":[{}{}{}],"max_in_flight":{})", introduction.accepts_mu ? R"("mu")" : "",
-                     introduction.accepts_mu && introduction.accepts_message ? "," : "",
-                     introduction.accepts_message ? R"("message")" : "", introduction.max_in_flight);
-  if (introduction.max_message_bytes) out += fmt::format(R"(,"max_message_bytes":{})", *introduction.max_message_bytes);
-  out += "}\n";
+  JsonWriter json(out);
+  json.begin_object().name("public_key_base64").base64(introduction.public_key).name("accepts").begin_array();
+  if (introduction.accepts_mu) json.word("mu");
+  if (introduction.accepts_message) json.word("message");
+  json.end_array().name("max_in_flight").number(introduction.max_in_flight);
+  if (introduction.max_message_bytes) json.name("max_message_bytes").number(*introduction.max_message_bytes);
+  json.end_object().end_line();
 }
 
 void write(TextBuffer& out, const Request& request) {
-  out += fmt::format(R"({{"id":{},)", request.id);
-  write_base64(out, request.is_mu ? "mu_base64" : "message_base64", request.bytes);
-  if (!request.is_mu) write_base64(out += ",", "context_base64", request.context);
-  out += "}\n";
+  JsonWriter json(out);
+  json.begin_object().name("id").number(request.id);
+  json.name(request.is_mu ? "mu_base64" : "message_base64").base64(request.bytes);
+  if (!request.is_mu) json.name("context_base64").base64(request.context);
+  json.end_object().end_line();
 }
 
 void write(TextBuffer& out, const Answer& answer) {
-  out += answer.id ? fmt::format(R"({{"id":{},)", *answer.id) : "{";
+  JsonWriter json(out);
+  json.begin_object();
+  if (answer.id) json.name("id").number(*answer.id);
   if (answer.error) {
-    out += R"("error":)" + json_string(*answer.error);
+    json.name("error").text(*answer.error);
   } else {
-    write_base64(out, "signature", answer.signature);
+    json.name("signature").base64(answer.signature);
   }
-  out += "}\n";
+  json.end_object().end_line();
 }
 
 // Those of one line. A field that is null is absent.

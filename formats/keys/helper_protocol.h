@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
 #include "formats/text/text_buffer.h"
 
 namespace pqsign::helper {

@@ -6,8 +6,9 @@
 
 #include <set>
 
-#include "engine/core/digest.h"
+#include "engine/core/hashes/digest.h"
 #include "formats/keys/der.h"
+#include "formats/text/json_writer.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -102,10 +103,13 @@ std::string base64url(ByteView bytes) {
 }
 
 // The members that a thumbprint covers, in its order.
-std::string required_members(PublicKeyView key) {
+JsonWriter& write_required_members(JsonWriter& json, PublicKeyView key) {
   const std::string_view name = jose_name(*key.algorithm);
-  if (name.empty()) throw KeyError(fmt::format("JOSE has no name for {}", key.algorithm->name), Remedy::MakeJwsKey);
-  return fmt::format(R"("alg":"{}","kty":"AKP","pub":"{}")", name, base64url(key.key));
+  if (name.empty()) {
+    throw KeyError(fmt::format("JOSE has no name for {}", key.algorithm->name),
+                   "use a key of ml-dsa-44, ml-dsa-65 or ml-dsa-87");
+  }
+  return json.name("alg").word(name).name("kty").word("AKP").name("pub").word(base64url(key.key));
 }
 
 }  // namespace
@@ -138,17 +142,23 @@ std::vector<KeyObject> read_jwks(Algorithms algorithms, std::string_view text) {
 }
 
 std::string jwk_thumbprint(PublicKeyView key) {
-  const std::string text = "{" + jwk::required_members(key) + "}";
-  return jwk::base64url(Hasher().digest(*find_digest("sha256"), as_bytes(text)).view());
+  TextBuffer text;
+  JsonWriter json(text);
+  jwk::write_required_members(json.begin_object(), key).end_object();
+  return jwk::base64url(Hasher().digest(*find_digest("sha256"), as_bytes(text.view())).view());
 }
 
 std::string write_public_jwks(std::span<const PublicKeyView> keys) {
-  std::vector<std::string> each;
-  each.reserve(keys.size());
+  TextBuffer text;
+  JsonWriter json(text);
+  const bool is_set = keys.size() != 1;
+  if (is_set) json.begin_object().name("keys").begin_array();
   for (const PublicKeyView& key : keys) {
-    each.push_back(fmt::format(R"({{"kid":"{}",{}}})", jwk_thumbprint(key), jwk::required_members(key)));
+    jwk::write_required_members(json.begin_object().name("kid").word(jwk_thumbprint(key)), key).end_object();
   }
-  return each.size() == 1 ? each.front() + "\n" : fmt::format("{{\"keys\":[{}]}}\n", fmt::join(each, ","));
+  if (is_set) json.end_array().end_object();
+  json.end_line();
+  return std::string(text.view());
 }
 
 }  // namespace pqsign

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "engine/core/algorithm.h"
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
+#include "engine/core/scheme/algorithm.h"
 
 namespace pqsign {
 

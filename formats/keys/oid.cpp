@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 
 namespace pqsign {
 namespace {
@@ -51,7 +51,7 @@ const Algorithm& algorithm_of(Algorithms algorithms, const ASN1_OBJECT* oid) {
     return miss.oid.ends_with('.') ? dotted.starts_with(miss.oid) : dotted == miss.oid;
   });
   throw KeyError("the key's algorithm is " + (known != near_misses.end() ? std::string(known->name) : oid_name(oid)),
-                 Remedy::ListAlgorithms);
+                 "'pqsign keygen --help' lists the algorithms that pqsign has");
 }
 
 }  // namespace pqsign

@@ -5,8 +5,8 @@
 
 #include <string>
 
-#include "engine/core/algorithm.h"
-#include "engine/core/owned.h"
+#include "engine/core/base/owned.h"
+#include "engine/core/scheme/algorithm.h"
 
 namespace pqsign {
 

@@ -1,6 +1,7 @@
 #include "formats/keys/openssh.h"
 
 #include "formats/keys/ssh_wire.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -132,7 +133,8 @@ KeyObject read_openssh_private_key(Algorithms algorithms, ByteView block) {
 std::string openssh_public_line(PublicKeyView key) {
   const std::string_view type = ssh_key_type(*key.algorithm);
   if (type.empty()) {
-    throw KeyError(fmt::format("OpenSSH has no type for a key of {}", key.algorithm->name), Remedy::MakeSshKey);
+    throw KeyError(fmt::format("OpenSSH has no type for a key of {}", key.algorithm->name),
+                   "'pqsign keygen --alg ml-dsa-44-ed25519' makes a key that OpenSSH knows");
   }
   TextBuffer digits;
   append_base64(digits, encode_ssh_blob(*key.algorithm, key.key));

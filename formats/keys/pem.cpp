@@ -7,15 +7,16 @@
 #include <array>
 #include <optional>
 
-#include "engine/core/algorithm.h"
-#include "engine/core/error.h"
-#include "engine/core/owned.h"
+#include "engine/core/base/error.h"
+#include "engine/core/base/owned.h"
+#include "engine/core/scheme/algorithm.h"
 #include "formats/envelopes/signature_file.h"
 #include "formats/keys/der.h"
 #include "formats/keys/jwk.h"
 #include "formats/keys/openssh.h"
 #include "formats/keys/pem_blocks.h"
 #include "formats/keys/pkcs8.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -124,7 +125,7 @@ std::string what_it_is(Algorithms algorithms, std::string_view text) {
 std::vector<KeyObject> read_unwrapped(Algorithms algorithms, SecretBytes& file) {
   std::vector<KeyObject> objects = read_der(file);
   if (!objects.empty()) return objects;
-  normalise_text(file);
+  file = decode_text(std::move(file));
   const std::string_view text = as_text(file);
   if (text.find(pem_begin) != npos || text.find(pem_end) != npos) {
     refuse_openssh_keys_among_pem(text);

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <cctype>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 #include "formats/keys/der.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -40,7 +41,7 @@ void append_pem_block(SecretBytes& out, std::string_view label, ByteView bytes, 
 }
 
 bool begins_with_pem_block(ByteView file, std::string_view label) {
-  const SecretBytes start = ascii_of(file.first(std::min<size_t>(file.size(), 256)));
+  const SecretBytes start = decode_if_text({file.begin(), file.begin() + std::min<size_t>(file.size(), 256)});
   return trimmed(as_text(start)).starts_with(fmt::format("{}{}{}", pem_begin, label, pem_dashes));
 }
 
@@ -48,7 +49,7 @@ SecretBytes only_pem_block(ByteView file, std::string_view label, std::string_vi
   const std::string first = fmt::format("{}{}{}", pem_begin, label, pem_dashes);
   const std::string last = fmt::format("{}{}{}", pem_end, label, pem_dashes);
   SecretBytes text(file.begin(), file.end());
-  normalise_text(text);
+  text = decode_text(std::move(text));
   std::string_view body = trimmed(as_text(text));
   if (body.size() < first.size() + last.size() || !body.starts_with(first) || !body.ends_with(last)) damaged(what);
   body = body.substr(first.size(), body.size() - first.size() - last.size());

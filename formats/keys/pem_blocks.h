@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
 
 namespace pqsign {
 

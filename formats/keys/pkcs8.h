@@ -4,7 +4,7 @@
 
 #include <openssl/x509.h>
 
-#include "engine/core/bytes.h"
+#include "engine/core/base/bytes.h"
 
 namespace pqsign {
 

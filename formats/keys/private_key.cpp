@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "engine/core/owned.h"
+#include "engine/core/base/owned.h"
 #include "formats/keys/der.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/oid.h"

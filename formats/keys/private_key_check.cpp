@@ -9,6 +9,13 @@
 namespace pqsign {
 namespace {
 
+// A key must be found in any encoding, even one that is damaged or cut short. Only ASCII matters for that.
+SecretBytes ascii_of(ByteView file) {
+  SecretBytes ascii;
+  std::ranges::copy_if(file, std::back_inserter(ascii), [](uint8_t byte) { return byte != 0 && byte < 0x80; });
+  return ascii;
+}
+
 // By the types of its first fields, which no other common structure has. Random bytes have them once in 2^40.
 bool is_der_private_key(ByteView der) {
   DerElement whole = take_der_element(der);

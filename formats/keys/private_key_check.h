@@ -1,7 +1,7 @@
 // Tells whether a file holds a private key, so that no output replaces one.
 #pragma once
 
-#include "engine/core/bytes.h"
+#include "engine/core/base/bytes.h"
 
 namespace pqsign {
 

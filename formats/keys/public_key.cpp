@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/core/owned.h"
+#include "engine/core/base/owned.h"
 #include "formats/keys/der.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/oid.h"

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 #include "formats/keys/pem_blocks.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -92,7 +93,7 @@ bool has_key_id_or_block(std::string_view text) {
 }  // namespace
 
 RevocationList parse_revocation_list(Algorithms algorithms, SecretBytes file) {
-  normalise_text(file);
+  file = decode_text(std::move(file));
   if (!has_key_id_or_block(as_text(file))) {
     try {
       return {read_key_objects(algorithms, file)};  // DER, or another form that is not read line by line

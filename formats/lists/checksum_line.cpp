@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 #include "formats/text/text.h"
 
 namespace pqsign {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/core/digest.h"
+#include "engine/core/hashes/digest.h"
 
 namespace pqsign {
 

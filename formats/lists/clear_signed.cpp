@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {

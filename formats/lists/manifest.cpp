@@ -11,6 +11,7 @@
 #include "formats/lists/clear_signed.h"
 #include "formats/lists/names.h"
 #include "formats/lists/record.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -25,7 +26,8 @@ char separator_of(std::string_view text, ManifestFormat format) {
   if (text.size() >= 4 && ((text[0] == 0 && text[2] == 0) || (text[1] == 0 && text[3] == 0)) &&
       (text.find({"\n\0", 2}) != npos || text.find({"\0\n", 2}) != npos)) {
     throw InputError("it looks like UTF-16 without a byte-order mark",
-                     format == ManifestFormat::Detect ? Hint(Remedy::ReadManifestAsNul) : "make the list in UTF-8");
+                     format == ManifestFormat::Detect ? Hint("save it as UTF-8, or give {--manifest-format} nul")
+                                                      : "make the list in UTF-8");
   }
   if (text.find({"\r\0\n\0", 4}) != npos || text.find("\n\xff\xfe") != npos || text.find("\n\xfe\xff") != npos) {
     throw InputError("one part of it is UTF-16, and another is not", "make every part in UTF-8");
@@ -64,12 +66,10 @@ class ListLines {
   // False if nothing is left of the line.
   bool unwrap(Line& line) {
     std::string_view& text = line.text;
-    text = without_marks(text);  // each of several joined lists may begin with one
     if (text.ends_with('\r')) text.remove_suffix(1);
     const auto role = frame_ ? frame_->take(text) : ClearSigned::Role::Signed;
     line.outside_frame = role == ClearSigned::Role::Unsigned;
     if (role != ClearSigned::Role::Signed) return line.outside_frame;
-    text = without_marks(text);
     return !is_blank(text) && text != "#" && !text.starts_with("# ");
   }
 
@@ -193,7 +193,9 @@ class ManifestReader {
   void read_sum(std::string_view line, ListedFile& file) {
     if (is_bare_digest(line)) throw InputError("this is a digest without a file's name", digest_needs_name);
     const auto sum = ChecksumLine::split(line);
-    if (!sum) throw InputError("this is not a checksum line", could_be_paths_ ? Remedy::ReadManifestAsPaths : Hint());
+    if (!sum)
+      throw InputError("this is not a checksum line",
+                       could_be_paths_ ? "if the list is of paths, give {--manifest-format} paths" : Hint());
     file.path = sum->path();
     file.detail().digests = {sum->digest()};
     file.detail().untagged = sum->could_be_blake2b();
@@ -241,7 +243,6 @@ class ManifestReader {
 }  // namespace
 
 std::vector<ListedFile> parse_manifest(SecretBytes text, ManifestFormat format) {
-  normalise_text(text);
   text.resize(text.size() + line_padding);
   const std::string_view list = as_text(text).substr(0, text.size() - line_padding);
   ListLines lines(list, format);

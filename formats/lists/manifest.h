@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "engine/core/digest.h"
-#include "engine/core/error.h"
-#include "engine/core/secret.h"
+#include "engine/core/base/error.h"
+#include "engine/core/base/secret.h"
+#include "engine/core/hashes/digest.h"
 
 namespace pqsign {
 

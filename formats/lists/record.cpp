@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 #include "formats/envelopes/jws.h"
 #include "formats/text/text.h"
 
@@ -20,7 +20,7 @@ static_assert(line_padding >= simdjson::SIMDJSON_PADDING);
 Hint shape_hint(RecordParser::Use use) {
   if (use == RecordParser::Use::Entry) return R"(each line is one JSON object, such as {"path":"NAME"})";
   if (use == RecordParser::Use::Ciphertext) return R"(each line is one JSON object, such as {"ciphertext":"BASE64"})";
-  return Remedy::SignWholeLines;
+  return R"(each line is one JSON object, such as {"message":"text"}; {--lines} signs any lines)";
 }
 
 void check(simdjson::error_code code) {
@@ -44,7 +44,7 @@ class RecordParser::Implementation {
 
   const Record& parse(std::string_view line) {
     try {
-      return parse_object(without_marks(line));  // each of several joined files may begin with one
+      return parse_object(line);
     } catch (const simdjson::simdjson_error& error) {
       if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
       if (error.error() != simdjson::UTF8_ERROR) throw InputError("the line is not valid JSON", shape_hint(use_));
@@ -111,7 +111,8 @@ class RecordParser::Implementation {
   const char* in_line(const char* parsed) const { return line_.data() + (parsed - parsed_.data()); }
 
   [[noreturn]] void refuse_other_than_object(std::string_view text) const {
-    if (looks_like_token(text)) throw InputError("the line is a JWS token, not a JSON object", Remedy::UseJwsFormat);
+    if (looks_like_token(text))
+      throw InputError("the line is a JWS token, not a JSON object", "tokens are for {--format} jws {--lines} FILE");
     if (!text.starts_with('[')) throw InputError("the line is not a JSON object", shape_hint(use_));
     const std::string_view elements = trimmed(text.substr(1));
     throw InputError("the line is a JSON array, not an object",
@@ -231,53 +232,25 @@ RecordParser::~RecordParser() = default;
 const Record& RecordParser::parse(std::string_view line) { return implementation_->parse(line); }
 std::string_view RecordParser::id() const { return implementation_->id(); }
 
-RecordWriter::RecordWriter(TextBuffer& out, const Label& label) : out_(out), empty_(true) {
-  out_ += "{";
+JsonWriter begin_record(TextBuffer& out, const Label& label) {
+  JsonWriter json(out);
+  json.begin_object();
   if (!label.path.empty()) {
-    text("path", label.path);
+    json.name("path").text(label.path);
   } else if (label.line != 0) {
-    begin_field("line") += std::to_string(label.line);
-    if (label.last_line != 0) begin_field("last_line") += std::to_string(label.last_line);
+    json.name("line").number(label.line);
+    if (label.last_line != 0) json.name("last_line").number(label.last_line);
   }
-  if (label.id.empty()) return;
-  std::string id = escape_controls(label.id);
+  if (label.id.empty()) return json;
+
+  std::string id(label.id);
   std::ranges::replace(id, '\n', ' ');  // a NUL-separated manifest can have one between tokens
-  begin_field("id") += id;
+  json.name("id").foreign(id);
+  return json;
 }
 
-RecordWriter::RecordWriter(TextBuffer& out, std::string_view object) : out_(out), empty_(false) {
-  object = trimmed(without_marks(object));
-  out_ += object.substr(0, object.size() - 1);
-}
-
-TextBuffer& RecordWriter::begin_field(std::string_view name) {
-  out_ += std::exchange(empty_, false) ? "\"" : ",\"";
-  out_ += name;
-  return out_ += "\":";
-}
-
-RecordWriter& RecordWriter::text(std::string_view name, std::string_view text) {
-  begin_field(name) += json_string(text);
-  return *this;
-}
-
-RecordWriter& RecordWriter::word(std::string_view name, std::string_view word) {
-  begin_field(name) += "\"";
-  out_ += word;
-  out_ += "\"";
-  return *this;
-}
-
-RecordWriter& RecordWriter::base64(std::string_view name, ByteView bytes) {
-  append_base64(begin_field(name) += "\"", bytes);
-  out_ += "\"";
-  return *this;
-}
-
-RecordWriter& RecordWriter::secret(std::string_view name, ByteView bytes) {
-  append_secret_base64(begin_field(name) += "\"", bytes);
-  out_ += "\"";
-  return *this;
+void write_error_record(TextBuffer& out, const Label& label, std::string_view reason) {
+  begin_record(out, label).name("error").text(reason).end_object().end_line();
 }
 
 }  // namespace pqsign

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "formats/text/json_writer.h"
 #include "formats/text/text_buffer.h"
 
 namespace pqsign {
@@ -63,26 +64,10 @@ struct Label {
   uint64_t items() const { return last_line == 0 ? 1 : last_line - line + 1; }
 };
 
-// Builds one line of output.
-class RecordWriter {
- public:
-  // A new object that begins with the label's fields, if it has any.
-  RecordWriter(TextBuffer& out, const Label& label);
-  // An object that keeps every byte of `object`, which has been parsed and has a field.
-  RecordWriter(TextBuffer& out, std::string_view object);
+// Begins the object of one line of output, with the label's fields if it has any.
+JsonWriter begin_record(TextBuffer& out, const Label& label);
 
-  // `text` is any text; `word` is one of ours, which needs no escapes.
-  RecordWriter& text(std::string_view name, std::string_view text);
-  RecordWriter& word(std::string_view name, std::string_view word);
-  RecordWriter& base64(std::string_view name, ByteView bytes);
-  RecordWriter& secret(std::string_view name, ByteView bytes);  // in base64
-  void end() { out_ += "}\n"; }
-
- private:
-  TextBuffer& begin_field(std::string_view name);
-
-  TextBuffer& out_;
-  bool empty_;
-};
+// What stands in an output of records for an item that has failed.
+void write_error_record(TextBuffer& out, const Label& label, std::string_view reason);
 
 }  // namespace pqsign

@@ -1,19 +1,12 @@
 #include "formats/reports/report.h"
 
 #include <fmt/core.h>
+#include <simdjson.h>
 
-#include <nlohmann/json.hpp>
-
-#include "formats/text/text.h"
+#include "formats/text/json_writer.h"
 
 namespace pqsign {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-std::string dump(const Json& json, int indent) {
-  return escape_controls(json.dump(indent, ' ', false, Json::error_handler_t::replace)) + '\n';
-}
 
 std::string markdown_cell(std::string_view text) {
   std::string escaped;
@@ -24,41 +17,46 @@ std::string markdown_cell(std::string_view text) {
   return escaped;
 }
 
-Json fields_of(const Measure& measure) {
-  Json json = {{"alg", measure.alg},
-               {"op", measure.op},
-               {"device", measure.device},
-               {"keys", measure.keys},
-               {"threads", measure.threads},
-               {"streams", measure.streams},
-               {"batch_size", measure.batch_size},
-               {"ops_per_second", measure.ops_per_second},
-               {"latency_ms", measure.latency_ms},
-               {"model", measure.model},
-               {"cpu", measure.cpu}};
-  if (measure.self_check) json["self_check"] = *measure.self_check;
+void write_measure(JsonWriter& json, const Measure& measure) {
+  json.begin_object().name("alg").text(measure.alg).name("op").text(measure.op);
+  json.name("device").text(measure.device).name("keys").text(measure.keys);
+  json.name("threads").number(measure.threads).name("streams").number(measure.streams);
+  json.name("batch_size").number(measure.batch_size);
+  json.name("ops_per_second").number(measure.ops_per_second).name("latency_ms").number(measure.latency_ms);
+  json.name("model").text(measure.model).name("cpu").text(measure.cpu);
+  if (measure.self_check) json.name("self_check").boolean(*measure.self_check);
+  json.end_object();
+}
+
+JsonWriter begin_report(TextBuffer& out, std::string_view operation) {
+  JsonWriter json(out, JsonWriter::Layout::Indented);
+  json.begin_object().name("version").number(1).name("operation").text(operation);
   return json;
 }
 
 }  // namespace
 
 std::string to_json(const Report& report) {
-  Json json = {{"version", 1},
-               {"operation", report.operation},
-               {"alg", report.alg},
-               {"status", report.status},
-               {"items", {{"total", report.ok + report.failed}, {"ok", report.ok}, {"failed", report.failed}}},
-               {"not_checked", report.not_checked},
-               {"bytes", report.bytes},
-               {"seconds", report.seconds},
-               {"items_per_second", report.items_per_second()},
-               {"devices", Json::array()}};
-  if (report.policy_met) json["policy"] = *report.policy_met ? "met" : "failed";
+  TextBuffer text;
+  JsonWriter json = begin_report(text, report.operation);
+  json.name("alg").text(report.alg).name("status").number(report.status);
+  json.name("items").begin_object().name("total").number(report.ok + report.failed);
+  json.name("ok").number(report.ok).name("failed").number(report.failed).end_object();
+  json.name("not_checked").number(report.not_checked).name("bytes").number(report.bytes);
+  json.name("seconds").number(report.seconds).name("items_per_second").number(report.items_per_second());
+
+  json.name("devices").begin_array();
   for (const Report::Device& device : report.devices) {
-    json["devices"].push_back({{"name", device.name}, {"model", device.model}, {"items", device.items}});
+    json.begin_object().name("name").text(device.name).name("model").text(device.model);
+    json.name("items").number(device.items).end_object();
   }
-  for (size_t i = 0; i < stage_names.size(); ++i) json["stages"][std::string(stage_names[i])] = report.stages[i];
-  return dump(json, 2);
+  json.end_array();
+
+  if (report.policy_met) json.name("policy").word(*report.policy_met ? "met" : "failed");
+  json.name("stages").begin_object();
+  for (size_t i = 0; i < stage_names.size(); ++i) json.name(stage_names[i]).number(report.stages[i]);
+  json.end_object().end_object().end_line();
+  return std::string(text.view());
 }
 
 std::string to_markdown(const Report& report) {
@@ -83,9 +81,10 @@ std::string to_markdown(const Report& report) {
 }
 
 bool is_json_report(std::string_view text) {
-  const Json json = Json::parse(text, nullptr, false);
-  return json.is_object() && json.contains("version") && json.contains("operation") &&
-         (json.contains("devices") || json.contains("measures"));
+  simdjson::dom::parser parser;
+  const auto json = parser.parse(text.data(), text.size());
+  const auto has = [&](std::string_view name) { return json[name].error() == simdjson::SUCCESS; };
+  return has("version") && has("operation") && (has("devices") || has("measures"));
 }
 
 bool is_markdown_report(std::string_view text) {
@@ -93,12 +92,21 @@ bool is_markdown_report(std::string_view text) {
   return text.starts_with("# pqsign ") && text.find(first_table) == text.find('\n');
 }
 
-std::string to_json(const Measure& measure) { return dump(fields_of(measure), -1); }
+std::string to_json(const Measure& measure) {
+  TextBuffer text;
+  JsonWriter json(text);
+  write_measure(json, measure);
+  json.end_line();
+  return std::string(text.view());
+}
 
 std::string to_json(const std::vector<Measure>& measures) {
-  Json json = {{"version", 1}, {"operation", "bench"}, {"measures", Json::array()}};
-  for (const Measure& measure : measures) json["measures"].push_back(fields_of(measure));
-  return dump(json, 2);
+  TextBuffer text;
+  JsonWriter json = begin_report(text, "bench");
+  json.name("measures").begin_array();
+  for (const Measure& measure : measures) write_measure(json, measure);
+  json.end_array().end_object().end_line();
+  return std::string(text.view());
 }
 
 std::string to_markdown(const std::vector<Measure>& measures) {

@@ -6,8 +6,8 @@
 #include <limits>
 #include <optional>
 
-#include "engine/core/compiler.h"
-#include "engine/core/integers.h"
+#include "engine/core/base/compiler.h"
+#include "engine/core/base/integers.h"
 #include "formats/text/base64_blocks.h"
 #include "formats/text/text.h"
 

@@ -5,64 +5,14 @@
 #include <simdjson.h>
 
 #include <algorithm>
-#include <locale>
-#include <nlohmann/json.hpp>
 #include <optional>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 
 namespace pqsign {
 namespace {
 
 constexpr std::string_view white_space = " \t\r\n";
-
-struct Character {
-  char32_t code;
-  size_t size;  // in UTF-8
-};
-
-// Empty unless the text begins with well-formed UTF-8.
-std::optional<Character> first_character(std::string_view text) {
-  const auto first = static_cast<uint8_t>(text[0]);
-  if (first < 0x80) return Character{first, 1};
-  const std::string_view bytes = text.substr(0, std::countl_one(first));
-  if (!is_utf8(bytes)) return std::nullopt;
-  char32_t code = first & (0x7f >> bytes.size());
-  for (const char next : bytes.substr(1)) code = code << 6 | (next & 0x3f);
-  return Character{code, bytes.size()};
-}
-
-bool is_printable_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
-}
-
-bool steers(char32_t code) {
-  return code < 0x20 || (code >= 0x7f && code <= 0x9f) ||  // C0, DEL and C1
-         (code >= 0x2028 && code <= 0x202e) ||             // line separators, and bidirectional overrides
-         (code >= 0x2066 && code <= 0x2069);               // bidirectional isolates
-}
-
-// Not by iconv, which leaves a copy of the text, perhaps a key, in a buffer of its own.
-SecretBytes from_utf16(ByteView marked) {
-  const size_t high = marked[0] == 0xfe ? 0 : 1;  // where a unit has its high byte
-  SecretVector<char16_t> units(marked.size() / 2 - 1);
-  for (size_t i = 0; i < units.size(); ++i) {
-    const ByteView unit = element(marked, i + 1, 2);
-    units[i] = static_cast<char16_t>(unit[high] << 8 | unit[1 - high]);
-  }
-
-  SecretVector<char8_t> converted(3 * units.size());
-  const char16_t* const end = units.data() + units.size();
-  const char16_t* read = nullptr;
-  char8_t* written = nullptr;
-  std::mbstate_t state{};
-  std::use_facet<std::codecvt<char16_t, char8_t, std::mbstate_t>>(std::locale::classic())
-      .out(state, units.data(), end, read, converted.data(), converted.data() + converted.size(), written);
-  if (read != end || marked.size() % 2 != 0) {
-    throw InputError("it begins as UTF-16 does, but is not valid UTF-16", "save the file as UTF-8");
-  }
-  return {converted.data(), written};
-}
 
 }  // namespace
 
@@ -93,47 +43,20 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(white_space) + 1);
 }
 
-bool has_utf16_mark(std::string_view text) { return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"); }
-
-std::string_view without_marks(std::string_view text) {
-  while (text.starts_with(utf8_mark)) text.remove_prefix(utf8_mark.size());
-  return text;
+std::optional<Character> first_character(std::string_view text) {
+  const auto first = static_cast<uint8_t>(text[0]);
+  if (first < 0x80) return Character{first, 1};
+  const std::string_view bytes = text.substr(0, std::countl_one(first));
+  if (!is_utf8(bytes)) return std::nullopt;
+  char32_t code = first & (0x7f >> bytes.size());
+  for (const char next : bytes.substr(1)) code = code << 6 | (next & 0x3f);
+  return Character{code, bytes.size()};
 }
 
-SecretBytes ascii_of(ByteView file) {
-  const std::string_view text = as_text(file);
-  SecretBytes ascii;
-  append(ascii, as_bytes(has_utf16_mark(text) ? text.substr(2) : without_marks(text)));
-  std::erase(ascii, 0);
-  return ascii;
-}
-
-void normalise_text(SecretBytes& text) {
-  if (as_text(text).starts_with(utf8_mark)) text.erase(text.begin(), text.begin() + utf8_mark.size());
-  if (has_utf16_mark(as_text(text))) text = from_utf16(text);
-}
-
-std::string json_string(std::string_view text) {
-  if (is_printable_ascii(text) && text.find_first_of("\"\\") == npos) return fmt::format("\"{}\"", text);
-  return escape_controls(nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
-}
-
-std::string escape_controls(std::string_view json) {
-  if (is_printable_ascii(json)) return std::string(json);
-  std::string escaped;
-  escaped.reserve(json.size());
-  while (!json.empty()) {
-    const auto [code, size] = first_character(json).value_or(Character{0xfffd, 1});
-    if (!steers(code) || code == '\n') {
-      escaped += json.substr(0, size);
-    } else if (code == '\t' || code == '\r') {
-      escaped += ' ';
-    } else {
-      escaped += fmt::format("\\u{:04x}", static_cast<uint32_t>(code));
-    }
-    json.remove_prefix(size);
-  }
-  return escaped;
+bool steers(char32_t code) {
+  return code < 0x20 || (code >= 0x7f && code <= 0x9f) ||  // C0, DEL and C1
+         (code >= 0x2028 && code <= 0x202e) ||             // line separators, and bidirectional overrides
+         (code >= 0x2066 && code <= 0x2069);               // bidirectional isolates
 }
 
 std::string printable(std::string_view text) {

@@ -1,10 +1,11 @@
 // Bytes to text and back.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
 #include "formats/text/text_buffer.h"
 
 namespace pqsign {
@@ -35,24 +36,16 @@ bool is_utf8(std::string_view text);
 bool is_blank(std::string_view text);
 std::string_view trimmed(std::string_view text);
 
-inline constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
-bool has_utf16_mark(std::string_view text);
+struct Character {
+  char32_t code;
+  size_t size;  // in UTF-8
+};
 
-// Less the UTF-8 byte-order marks that it begins with.
-std::string_view without_marks(std::string_view text);
+// Empty unless the text begins with well-formed UTF-8.
+std::optional<Character> first_character(std::string_view text);
 
-// Drops a byte-order mark, and turns UTF-16 that has one into UTF-8. Anything else is left as it is.
-void normalise_text(SecretBytes& text);
-
-// Unlike normalise_text, this takes UTF-16 that is cut short, or has no byte-order mark. Only ASCII matters here.
-SecretBytes ascii_of(ByteView file);
-
-// With its quotes, and as escape_controls leaves it. Bytes that are not UTF-8 become U+FFFD.
-std::string json_string(std::string_view text);
-
-// The same JSON, with an escape for whatever JSON lets stand but could steer a terminal or reorder a line: DEL, the C1
-// controls, U+2028, U+2029 and the bidirectional controls. A tab or CR between tokens becomes a space, and LF stays.
-std::string escape_controls(std::string_view json);
+// Whether the character could steer a terminal, or reorder or break a line.
+bool steers(char32_t code);
 
 // The text on one line, with whatever could steer a terminal or reorder the line written as an escape.
 std::string printable(std::string_view text);

@@ -5,9 +5,9 @@
 #include <cstring>
 #include <string_view>
 
-#include "engine/core/bytes.h"
-#include "engine/core/compiler.h"
-#include "engine/core/huge_pages.h"
+#include "engine/core/base/bytes.h"
+#include "engine/core/base/compiler.h"
+#include "engine/core/memory/huge_pages.h"
 
 namespace pqsign {
 

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <chrono>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 
 namespace pqsign {
 namespace {

@@ -3,9 +3,9 @@
 #include <chrono>
 #include <cstdio>
 
+#include "engine/core/base/random.h"
 #include "engine/core/gpu/cuda_stream.cuh"
-#include "engine/core/key.h"
-#include "engine/core/random.h"
+#include "engine/core/scheme/key.h"
 #include "engine/device/host_block.h"
 #include "tests/bench/falcon_rival.h"
 #include "tests/support/algorithms.h"

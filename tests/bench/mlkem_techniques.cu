@@ -4,8 +4,8 @@
 #include <map>
 #include <numeric>
 
+#include "engine/core/base/random.h"
 #include "engine/core/gpu/cuda_stream.cuh"
-#include "engine/core/random.h"
 #include "tests/bench/mlkem_rival.h"
 #include "tests/support/algorithms.h"
 

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <random>
 
-#include "engine/core/random.h"
+#include "engine/core/base/random.h"
 #include "engine/device/devices.h"
 #include "engine/device/host_block.h"
 #include "engine/schemes/mldsa/parameters.h"

@@ -3,8 +3,8 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/core/error.h"
-#include "engine/core/signature.h"
+#include "engine/core/base/error.h"
+#include "engine/core/scheme/signature.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/device/kem_batcher.h"
 #include "tests/schemes/toy/row.h"

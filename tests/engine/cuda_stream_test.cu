@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 #include "engine/core/gpu/cuda_stream.cuh"
 #include "engine/device/gpu/cuda.h"
 #include "tests/support/faulty_link.h"

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 #include "engine/device/gpu/compatibility.h"
 #include "tests/support/algorithms.h"
 #include "tests/support/workload.h"

@@ -2,7 +2,7 @@
 #include <cfenv>
 #include <set>
 
-#include "engine/core/message_rules.h"
+#include "engine/core/scheme/message_rules.h"
 #include "engine/device/batcher.h"
 #include "engine/schemes/falcon/message.h"
 #include "tests/support/algorithms.h"

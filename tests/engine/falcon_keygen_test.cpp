@@ -8,7 +8,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "engine/core/keccak/sponge.h"
+#include "engine/core/hashes/keccak/sponge.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/schemes/falcon/keygen/device.h"
 #include "engine/schemes/falcon/keygen/host.h"

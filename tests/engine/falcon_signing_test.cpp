@@ -4,9 +4,9 @@
 #include <numeric>
 #include <set>
 
-#include "engine/core/key.h"
-#include "engine/core/message.h"
-#include "engine/core/signature.h"
+#include "engine/core/scheme/key.h"
+#include "engine/core/scheme/message.h"
+#include "engine/core/scheme/signature.h"
 #include "engine/device/batcher.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/schemes/falcon/portable.h"

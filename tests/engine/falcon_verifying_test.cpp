@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/core/error.h"
-#include "engine/core/key.h"
-#include "engine/core/signature.h"
+#include "engine/core/base/error.h"
+#include "engine/core/scheme/key.h"
+#include "engine/core/scheme/signature.h"
 #include "engine/device/self_test.h"
 #include "engine/schemes/falcon/field.h"
 #include "tests/support/algorithms.h"

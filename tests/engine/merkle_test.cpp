@@ -1,4 +1,4 @@
-#include "engine/core/merkle.h"
+#include "engine/core/hashes/merkle.h"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // Public known answers, on every back end.
-#include "engine/core/message.h"
+#include "engine/core/scheme/message.h"
 #include "engine/device/self_test.h"
 #include "tests/support/backends.h"
 #include "tests/support/vectors.h"

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/core/error.h"
-#include "engine/core/keccak/sponge.h"
-#include "engine/core/key.h"
+#include "engine/core/base/error.h"
+#include "engine/core/hashes/keccak/sponge.h"
+#include "engine/core/scheme/key.h"
 #include "engine/device/self_test.h"
 #include "engine/schemes/mlkem/polynomial.h"
 #include "tests/support/algorithms.h"

@@ -1,6 +1,6 @@
-#include "engine/core/keccak/parallel_hash.h"
+#include "engine/core/hashes/keccak/parallel_hash.h"
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/device/parallel_digest.h"
 #include "tests/support/vectors.h"

@@ -1,4 +1,4 @@
-#include "engine/core/pipeline.h"
+#include "engine/core/base/pipeline.h"
 
 #include <gtest/gtest.h>
 

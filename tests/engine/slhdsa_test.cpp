@@ -1,5 +1,5 @@
 // SLH-DSA on every back end: NIST's cases with the standard sets, and all that takes many signatures with small trees.
-#include "engine/core/memo.h"
+#include "engine/core/base/memo.h"
 #include "engine/device/batcher.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/device/self_test.h"

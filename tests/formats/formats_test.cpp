@@ -1,8 +1,8 @@
 // Seeded properties: what we write we read back, and no change to anything signed verifies.
 #include <gtest/gtest.h>
 
-#include "engine/core/message.h"
-#include "engine/core/signature.h"
+#include "engine/core/scheme/message.h"
+#include "engine/core/scheme/signature.h"
 #include "engine/device/batcher.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/schemes/table.h"

@@ -7,10 +7,11 @@
 #include <random>
 #include <sstream>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 #include "engine/schemes/table.h"
 #include "formats/keys/pem.h"
 #include "formats/lists/record.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign::test {
@@ -128,7 +129,7 @@ TEST_F(Secrets, NoneIsLeftOfAFileInUtf16) {
   SecretBytes text = {0xff, 0xfe};
   for (const char c : std::string(100, ' ') + place) text.insert(text.end(), {static_cast<uint8_t>(c), 0});
   plant(text, 2);
-  normalise_text(text);
+  text = decode_text(std::move(text));
   ASSERT_EQ(text.size(), 100 + length);
   wipe(text);
   for (const size_t stride : {1, 2, 4}) EXPECT_FALSE(left_behind(stride)) << stride;

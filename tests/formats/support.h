@@ -7,8 +7,10 @@
 #include <random>
 #include <string>
 
-#include "engine/core/error.h"
-#include "engine/core/secret.h"
+#include "engine/core/base/error.h"
+#include "engine/core/base/secret.h"
+#include "formats/text/encoding.h"
+#include "formats/text/json_writer.h"
 
 namespace pqsign::test {
 
@@ -34,6 +36,12 @@ class Seeded : public testing::Test {
 inline SecretBytes file_of(std::string_view text) { return {text.begin(), text.end()}; }
 
 // ASCII as Windows saves it: in UTF-16LE, after a byte-order mark.
+inline std::string json_string(std::string_view text) {
+  TextBuffer json;
+  JsonWriter(json).text(text);
+  return std::string(json.view());
+}
+
 inline std::string in_utf16(std::string_view ascii) {
   std::string wide = "\xff\xfe";
   for (const char c : ascii) wide += {c, '\0'};

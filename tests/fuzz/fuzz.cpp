@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "engine/core/key.h"
+#include "engine/core/scheme/key.h"
 #include "engine/schemes/table.h"
 #include "formats/envelopes/attestation.h"
 #include "formats/envelopes/bundle.h"
@@ -20,6 +20,7 @@
 #include "formats/keys/revocation_list.h"
 #include "formats/lists/names.h"
 #include "formats/lists/record.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 #include "tests/support/algorithms.h"
 #include "tests/support/split_lines.h"
@@ -65,7 +66,7 @@ void fuzz_helper(const SecretBytes& input) {
 }
 
 void fuzz_manifest(const SecretBytes& input) {
-  for (const ListedFile& file : parse_manifest(input, static_cast<ManifestFormat>(input.size() % 5))) {
+  for (const ListedFile& file : parse_manifest(decode_text(input), static_cast<ManifestFormat>(input.size() % 5))) {
     require(file.path.empty() == (file.details && !file.details->problem.empty()));
     require(tidy_name(tidy_name(file.path)) == tidy_name(file.path));
     require(is_utf8(printable(file.path)) && printable(file.path).find('\n') == npos);
@@ -79,10 +80,10 @@ void fuzz_record(const SecretBytes& input) {
   RecordParser parser(static_cast<RecordParser::Use>(input.size() % 3));
   TextBuffer kept;
   try {
-    if (parser.parse(line).message) RecordWriter(kept, line).word("alg", "x").end();
+    if (parser.parse(line).message) JsonWriter(kept).continue_object(line).name("alg").word("x").end_object();
     require(nlohmann::json::accept(line));
   } catch (const Error& error) {
-    RecordWriter(kept, {{}, 1, parser.id()}).text("error", error.what()).end();
+    write_error_record(kept, {{}, 1, parser.id()}, error.what());
   }
   require(kept.size() == 0 || nlohmann::json::accept(kept.view()));
 }
@@ -92,7 +93,10 @@ void fuzz_ciphertext(const SecretBytes& input) {
   RecordParser parser(RecordParser::Use::Ciphertext);
   const Record& record = parser.parse(as_text(padded).substr(0, input.size()));
   TextBuffer out;
-  RecordWriter(out, Label{.id = record.id}).secret("secret", record.ciphertext.value_or(ByteView())).end();
+  begin_record(out, {.id = record.id})
+      .name("secret")
+      .secret_base64(record.ciphertext.value_or(ByteView()))
+      .end_object();
   require(nlohmann::json::accept(out.view()));
 }
 

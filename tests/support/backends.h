@@ -6,7 +6,7 @@
 #include <memory>
 #include <tuple>
 
-#include "engine/core/backend.h"
+#include "engine/core/scheme/backend.h"
 #include "engine/schemes/table.h"
 #include "tests/support/algorithms.h"
 

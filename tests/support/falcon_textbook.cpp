@@ -7,8 +7,8 @@
 #include <memory>
 #include <numbers>
 
-#include "engine/core/keccak/sponge.h"
-#include "engine/core/owned.h"
+#include "engine/core/base/owned.h"
+#include "engine/core/hashes/keccak/sponge.h"
 #include "engine/schemes/falcon/parameters.h"
 
 namespace pqsign::test::textbook {

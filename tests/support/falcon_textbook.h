@@ -5,8 +5,8 @@
 #include <complex>
 #include <functional>
 
-#include "engine/core/algorithm.h"
-#include "engine/core/bytes.h"
+#include "engine/core/base/bytes.h"
+#include "engine/core/scheme/algorithm.h"
 
 namespace pqsign::test::textbook {
 

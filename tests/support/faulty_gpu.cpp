@@ -3,7 +3,7 @@
 //   wrong   its third batch is wrong     weak    it ignores the randomness
 #include <atomic>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/device/gpu/cuda.h"
 

@@ -6,8 +6,8 @@
 #include <map>
 #include <string>
 
-#include "engine/core/algorithm.h"
-#include "engine/core/bytes.h"
+#include "engine/core/base/bytes.h"
+#include "engine/core/scheme/algorithm.h"
 #include "tests/support/algorithms.h"
 
 namespace pqsign::test {

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <future>
 
-#include "engine/core/message.h"
+#include "engine/core/scheme/message.h"
 #include "engine/device/cpu/cpu.h"
 
 namespace pqsign::test {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <random>
 
-#include "engine/core/backend.h"
+#include "engine/core/scheme/backend.h"
 
 namespace pqsign::test {
 

@@ -1,9 +1,10 @@
 #include <fmt/core.h>
 
 #include "engine/api/c/handles.h"
-#include "engine/core/cache.h"
-#include "engine/core/pipeline.h"
-#include "engine/core/signature.h"
+#include "engine/core/base/pipeline.h"
+#include "engine/core/memory/prefetch.h"
+#include "engine/core/memory/uncached_copy.h"
+#include "engine/core/scheme/signature.h"
 #include "engine/jobs/run/mode.h"
 
 namespace pqsign::api {

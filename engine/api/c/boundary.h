@@ -5,8 +5,8 @@
 #include <string>
 
 #include "engine/api/c/pqsign.h"
-#include "engine/core/bytes.h"
-#include "engine/core/error.h"
+#include "engine/core/base/bytes.h"
+#include "engine/core/base/error.h"
 
 namespace pqsign::api {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/api/c/handles.h"
-#include "engine/core/random.h"
+#include "engine/core/base/random.h"
 #include "engine/device/key_derivation.h"
 #include "engine/jobs/keygen.h"
 #include "engine/schemes/table.h"

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "engine/api/c/pqsign.h"
-#include "engine/core/huge_pages.h"
-#include "engine/core/pipeline.h"
+#include "engine/core/base/pipeline.h"
+#include "engine/core/memory/huge_pages.h"
 
 namespace nb = nanobind;
 

@@ -1,17 +1,18 @@
 #include <limits>
 #include <string>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 #include "engine/core/gpu/cuda_stream.cuh"
 #include "engine/core/gpu/small_copy.h"
-#include "engine/core/huge_pages.h"
+#include "engine/core/memory/huge_pages.h"
 
 namespace pqsign::cuda {
 
 void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   throw DeviceError(std::string("CUDA could not ") + action + ": " + cudaGetErrorString(status),
-                    status == cudaErrorMemoryAllocation ? Remedy::UseLessGpuMemory : Remedy::CheckGpu);
+                    status == cudaErrorMemoryAllocation ? "lower {--batch-size} or {--streams}, or use {--device} cpu"
+                                                        : "use {--device} cpu, and check the GPU with nvidia-smi");
 }
 
 // CUDA pins memory through the calling thread's current GPU. Where none was chosen, it would open a context on GPU 0.

@@ -9,9 +9,9 @@
 #include <type_traits>
 #include <vector>
 
+#include "engine/core/base/owned.h"
 #include "engine/core/gpu/simt.h"
 #include "engine/core/gpu/stream.h"
-#include "engine/core/owned.h"
 
 namespace pqsign::cuda {
 

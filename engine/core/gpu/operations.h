@@ -2,8 +2,8 @@
 // for each kind of stream makes a table of Kernels from that.
 #pragma once
 
-#include "engine/core/batch.h"
 #include "engine/core/gpu/stream.h"
+#include "engine/core/scheme/batch.h"
 
 namespace pqsign::gpu {
 

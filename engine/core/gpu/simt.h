@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "engine/core/compiler.h"
+#include "engine/core/base/compiler.h"
 
 #ifdef __CUDACC__
 #define PQ_DEVICE __device__ __forceinline__

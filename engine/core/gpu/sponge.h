@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/core/gpu/simt.h"
-#include "engine/core/keccak/permutation.h"
+#include "engine/core/hashes/keccak/permutation.h"
 
 namespace pqsign::gpu {
 

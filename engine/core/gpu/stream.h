@@ -2,7 +2,7 @@
 // runs on the CPU. Each also has `template <class Kernel> void launch(const Kernel&)`.
 #pragma once
 
-#include "engine/core/bytes.h"
+#include "engine/core/base/bytes.h"
 
 namespace pqsign::gpu {
 

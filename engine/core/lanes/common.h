@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "engine/core/compiler.h"
+#include "engine/core/base/compiler.h"
 
 namespace pqsign::lanes {
 

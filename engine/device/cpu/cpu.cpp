@@ -5,10 +5,10 @@
 #include <fstream>
 #include <numeric>
 
-#include "engine/core/composition.h"
-#include "engine/core/error.h"
-#include "engine/core/memo.h"
-#include "engine/core/secret.h"
+#include "engine/core/base/error.h"
+#include "engine/core/base/memo.h"
+#include "engine/core/base/secret.h"
+#include "engine/core/scheme/composition.h"
 
 namespace pqsign::cpu {
 namespace {

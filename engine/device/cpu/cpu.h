@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/core/backend.h"
-#include "engine/core/kernels.h"
-#include "engine/core/sha2/kernels.h"
+#include "engine/core/hashes/sha2/kernels.h"
+#include "engine/core/scheme/backend.h"
+#include "engine/core/scheme/kernels.h"
 
 namespace pqsign::cpu {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/backend.h"
+#include "engine/core/scheme/backend.h"
 
 namespace pqsign::cuda {
 

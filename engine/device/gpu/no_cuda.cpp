@@ -1,5 +1,5 @@
 // Stands in for cuda.cu in a build without nvcc.
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 #include "engine/device/gpu/cuda.h"
 
 namespace pqsign::cuda {

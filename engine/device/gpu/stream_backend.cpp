@@ -3,8 +3,8 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "engine/core/composition.h"
-#include "engine/core/memo.h"
+#include "engine/core/base/memo.h"
+#include "engine/core/scheme/composition.h"
 #include "engine/device/cpu/cpu.h"
 
 namespace pqsign::gpu {

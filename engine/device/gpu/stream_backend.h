@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "engine/core/backend.h"
 #include "engine/core/gpu/operations.h"
+#include "engine/core/scheme/backend.h"
 
 namespace pqsign::gpu {
 

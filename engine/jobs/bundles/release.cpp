@@ -164,7 +164,8 @@ class ReleaseCheck {
     if (!rules_.allowances.extra) {
       Failure extra{Status::Extra, "the file is extra: it is not listed in " + source_};
       if (!resembling.empty()) {
-        extra = {Status::Extra, fmt::format("{}, which lists '{}'", extra.reason, resembling), Remedy::UseListedName};
+        extra = {Status::Extra, fmt::format("{}, which lists '{}'", extra.reason, resembling),
+                 "give the file under its listed name, with {-C} for the directory where that starts"};
       }
       return ledger.fail_now({file.path}, extra);
     }

@@ -45,9 +45,10 @@ class SubjectMaker {
 
  private:
   static std::optional<Failure> unfit_name(const std::string& name) {
-    if (!is_utf8(name)) return Failure{Status::Error, "its name is not UTF-8", Remedy::RenameOrExclude};
+    if (!is_utf8(name))
+      return Failure{Status::Error, "its name is not UTF-8", "rename it, or leave it out with {--exclude}"};
     if (stays_below_root(name)) return std::nullopt;
-    return Failure{Status::Error, "it lies outside the root", Remedy::GiveWiderRoot};
+    return Failure{Status::Error, "it lies outside the root", "give a {--root} that holds every file"};
   }
 
   Job& job_;
@@ -81,7 +82,7 @@ std::optional<Objection> objection_to_bundle(OlderFile& older, const Keyring& ke
   for (const DsseEnvelope::Signature& signature : signatures) {
     if (keys.find(signature.key_id) != nullptr) continue;
     return Objection{fmt::format("holds a signature by another key, '{}'", excerpt(signature.key_id)),
-                     Remedy::AddOrForce};
+                     "{--add} signs beside it, and {--force} replaces the bundle"};
   }
   return std::nullopt;
 }
@@ -124,7 +125,8 @@ class SignBundleJob {
     if (request_.predicate) job_.plan().add_input(*request_.predicate, "the predicate");
     if (request_.predicate_type) check_other_predicate_type(*request_.predicate_type);
     if (!request_.add && request_.predicate_type.has_value() != request_.predicate.has_value()) {
-      throw RequestError("a predicate and its type are given together", Remedy::GivePredicate);
+      throw RequestError("a predicate and its type are given together",
+                         "give {--predicate-type} URI and {--predicate} FILE");
     }
     if (request_.add && Output::is_live(request_.bundle)) {
       throw RequestError("a signature can be added only to a bundle in a regular file");

@@ -6,6 +6,7 @@
 #include "engine/jobs/files/signature_files.h"
 #include "engine/jobs/run/mode.h"
 #include "formats/envelopes/attestation.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -66,7 +67,7 @@ void verify_sums(Job& job, const VerifySums& request, const FileList& given, con
   job.ledger().remark(std::string(envelope.unchecked()));
 
   std::vector<ListedFile> listed =
-      concerning(source, [&] { return parse_manifest(std::move(*text), ManifestFormat::Sums); });
+      concerning(source, [&] { return parse_manifest(decode_text(std::move(*text)), ManifestFormat::Sums); });
   check_release(job, {source, std::move(listed), verdict.key_id}, given, rules_of(request.files, request.allowances));
 }
 

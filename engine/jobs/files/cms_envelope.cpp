@@ -130,13 +130,15 @@ class CmsEnvelope final : public FileEnvelope {
 
   void prepare_signing(const Keyring& keys) override {
     const OptionalPath& path = mode_.format.certificate;
-    if (!path) throw RequestError("a CMS signature needs the signer's certificate", Remedy::GiveCertificate);
+    if (!path)
+      throw RequestError("a CMS signature needs the signer's certificate",
+                         "give {--cert} the key's certificate, then any chain; openssl req -x509 makes one");
     SecretBytes text = read_key_source(*path);
     concerning(input_name(*path), [&] { writer_.emplace(algorithms_, std::move(text)); });
     for (const KnownKey& key : keys.keys()) {
       if (key.id == writer_->key_id()) continue;
       throw KeyError(fmt::format("{}: its first certificate is not that of the signing key {}", *path, key.id),
-                     Remedy::GiveCertificate);
+                     "give {--cert} the key's certificate, then any chain; openssl req -x509 makes one");
     }
   }
 
@@ -161,17 +163,23 @@ class CmsEnvelope final : public FileEnvelope {
   std::optional<Objection> objection(OlderFile& older, Name /*name*/, const Keyring& keys) const override {
     CmsSignature parsed;
     try {
-      if (!looks_like_cms(older.start)) return Objection{"is not a CMS signature", Remedy::ForceOrWriteElsewhere};
+      if (!looks_like_cms(older.start))
+        return Objection{"is not a CMS signature", "{--force} replaces it, and {--signature-dir} writes elsewhere"};
       if (!older.whole) older.file.read_rest(older.start, largest_cms);
       parsed = parse_cms(algorithms_, older.start, key_ids_);
     } catch (const Error& error) {
-      return Objection{fmt::format("cannot be read: {}", error.what()), Remedy::ForceOrWriteElsewhere};
+      return Objection{fmt::format("cannot be read: {}", error.what()),
+                       "{--force} replaces it, and {--signature-dir} writes elsewhere"};
     }
-    if (parsed.content_inside) return Objection{"has its content inside", Remedy::ForceOrWriteElsewhere};
-    if (parsed.signers.empty()) return Objection{"holds certificates, and no signature", Remedy::ForceOrWriteElsewhere};
+    if (parsed.content_inside)
+      return Objection{"has its content inside", "{--force} replaces it, and {--signature-dir} writes elsewhere"};
+    if (parsed.signers.empty())
+      return Objection{"holds certificates, and no signature",
+                       "{--force} replaces it, and {--signature-dir} writes elsewhere"};
     for (const CmsSigner& signer : parsed.signers) {
       if (!signer.key_id)
-        return Objection{"holds a signature that may be another key's", Remedy::ForceOrWriteElsewhere};
+        return Objection{"holds a signature that may be another key's",
+                         "{--force} replaces it, and {--signature-dir} writes elsewhere"};
       if (keys.find(*signer.key_id) == nullptr) return signed_by_another(*signer.key_id);
     }
     return std::nullopt;

@@ -16,7 +16,8 @@ std::unique_ptr<FileEnvelope> file_envelope(const Environment& environment, cons
     case Format::Kind::Ssh: return ssh_envelope(environment, mode);
     case Format::Kind::Jws: break;
   }
-  throw RequestError("a JWS token holds a line, and cannot sign a file", Remedy::UseJwsFormat);
+  throw RequestError("a JWS token holds a line, and cannot sign a file",
+                     "tokens are for {--format} jws {--lines} FILE");
 }
 
 Bytes read_stored(const File& file, size_t limit) {
@@ -39,7 +40,8 @@ Failure in_another_format(Algorithms algorithms, ByteView stored, std::string_vi
 }
 
 Objection signed_by_another(std::string_view key) {
-  return {fmt::format("holds a signature by another key, {}", key), Remedy::ForceOrWriteElsewhere};
+  return {fmt::format("holds a signature by another key, {}", key),
+          "{--force} replaces it, and {--signature-dir} writes elsewhere"};
 }
 
 }  // namespace pqsign

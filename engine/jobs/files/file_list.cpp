@@ -88,7 +88,7 @@ bool same_details(const ListedFile& a, const ListedFile& b) {
 }
 
 std::vector<ListedFile> read_manifest(const FileSelection& selection) {
-  SecretBytes text = File::open_input(*selection.manifest).read_all(largest_manifest);
+  SecretBytes text = File::open_input(*selection.manifest).read_text(largest_manifest);
   return concerning(input_name(*selection.manifest),
                     [&] { return parse_manifest(std::move(text), selection.manifest_format); });
 }
@@ -103,7 +103,7 @@ std::string find_from_either(const std::string& name, const OptionalPath& root) 
   if (!there || !here) return there ? from_root : name;
   if (id_of(*here) == id_of(*there)) return name;
   throw RequestError(fmt::format("it is not clear whether '{}' or '{}' is meant: both exist", name, from_root),
-                     Remedy::LeaveOutRoot);
+                     "leave out {-C}, and give the whole path of the one that you mean");
 }
 
 void FileList::plan(Plan& plan, const FileSelection& selection) {
@@ -144,7 +144,7 @@ void FileList::add_tree(Job& job, const FileSelection& selection, const GatherRu
     InputFile& file = files.emplace_back(InputFile{{std::move(entry.name)}});
     if (entry.problem.empty()) continue;
     file.detail().problem = std::move(entry.problem);
-    file.detail().hint = Remedy::Exclude;
+    file.detail().hint = "leave it out with {--exclude}";
   }
 }
 

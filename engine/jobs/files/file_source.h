@@ -1,7 +1,7 @@
 // A list of files as the source of a job's chunks.
 #pragma once
 
-#include "engine/core/integers.h"
+#include "engine/core/base/integers.h"
 #include "engine/jobs/files/input_file.h"
 #include "engine/jobs/run/driver.h"
 

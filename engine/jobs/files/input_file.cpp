@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/core/pipeline.h"
+#include "engine/core/base/pipeline.h"
 #include "formats/lists/names.h"
 #include "formats/text/text.h"
 
@@ -14,7 +14,8 @@ constexpr size_t files_in_a_run = 512;
 Hint why_missing(const std::string& path) {
   if (trimmed(path) != path) return "a name is taken exactly, and this one begins or ends with white space";
   if (!is_utf8(path)) return "this name is not UTF-8; save the list as UTF-8";
-  if (std::ranges::all_of(path, [](unsigned char c) { return c < 0x80; })) return Remedy::CheckPath;
+  if (std::ranges::all_of(path, [](unsigned char c) { return c < 0x80; }))
+    return "check the path; a listed one starts at {-C}, or else at the working directory";
   return "names are compared byte for byte, and macOS may spell an accent with other bytes";
 }
 
@@ -42,7 +43,9 @@ class Examiner {
 
   std::optional<Problem> examine(InputFile& file) {
     if (rules_.confined && !directory_is_inside(file.path)) {
-      return Problem{"a link on its path leads outside the root", Remedy::FollowOrExcludeLink, Remedy::FollowLinks};
+      return Problem{"a link on its path leads outside the root",
+                     "follow the link with {--follow-links}, or leave it out with {--exclude}",
+                     "{--follow-links} follows such links, in signing and in verifying"};
     }
     const std::string path = root_.locate(file.path);
     struct stat status {};
@@ -52,22 +55,27 @@ class Examiner {
     }
     if (S_ISLNK(status.st_mode)) {
       if (stat(path.c_str(), &status) != 0) {
-        if (rules_.in_tree) return Problem{"it is a link to nothing", Remedy::ExcludeDanglingLink};
+        if (rules_.in_tree)
+          return Problem{"it is a link to nothing", "mend the link, or leave it out with {--exclude}"};
         file.error = errno;
         return std::nullopt;
       }
       if (rules_.confined && !root_.contains(real_path(path).value_or(""))) {
-        return Problem{"it is a link that leads outside the root", Remedy::FollowOrExcludeLink, Remedy::FollowLinks};
+        return Problem{"it is a link that leads outside the root",
+                       "follow the link with {--follow-links}, or leave it out with {--exclude}",
+                       "{--follow-links} follows such links, in signing and in verifying"};
       }
       if (S_ISDIR(status.st_mode)) {
-        return Problem{"it is a link to a directory", Remedy::FollowOrExcludeDirectory, Remedy::TakeTree};
+        return Problem{"it is a link to a directory",
+                       "enter the directory with {--follow-links}, or leave it out with {--exclude}",
+                       "{--tree} takes every file below a directory"};
       }
     }
     file.stamp = stamp_of(status);
-    if (S_ISDIR(status.st_mode)) return Problem{"it is a directory", {}, Remedy::TakeTree};
+    if (S_ISDIR(status.st_mode)) return Problem{"it is a directory", {}, "{--tree} takes every file below a directory"};
     file.is_pipe = rules_.may_be_pipe && !S_ISREG(status.st_mode);
     if (file.is_pipe || S_ISREG(status.st_mode)) return std::nullopt;
-    return Problem{"it is not a regular file", Remedy::Exclude};
+    return Problem{"it is not a regular file", "leave it out with {--exclude}"};
   }
 
   // A name that is itself outside the root is refused by whoever would store it.
@@ -101,7 +109,7 @@ std::optional<Failure> InputFile::failure() const {
   if (details && !details->problem.empty()) return Failure{Status::Error, details->problem, details->hint};
   if (error == 0) return std::nullopt;
   if (!is_missing()) return Failure::of(system_error("cannot read it", error));
-  const bool list_knows_why = details && !std::holds_alternative<std::monostate>(details->hint);
+  const bool list_knows_why = details && !details->hint.empty();
   return Failure{Status::Missing, "the file is missing", list_knows_why ? details->hint : why_missing(path)};
 }
 

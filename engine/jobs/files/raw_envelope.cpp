@@ -1,6 +1,6 @@
 #include "engine/jobs/files/raw_envelope.h"
 
-#include "engine/core/signature.h"
+#include "engine/core/scheme/signature.h"
 #include "engine/jobs/run/mode.h"
 #include "formats/envelopes/signature_file.h"
 
@@ -82,7 +82,8 @@ class RawEnvelope final : public FileEnvelope {
         may_be_one ? decode_signature_file(algorithms_, older.start) : Bytes(older.start.begin(), older.start.end());
     if (!may_be_one || algorithm_of_signature(algorithms_, content) == nullptr) {
       return Objection{"is not a pqsign signature: it is " + describe_signature(algorithms_, content),
-                       name == Name::ItemsOwn ? Remedy::ForceOrWriteElsewhere : Remedy::Force};
+                       name == Name::ItemsOwn ? "{--force} replaces it, and {--signature-dir} writes elsewhere"
+                                              : "give the output another name, or replace the file with {--force}"};
     }
     const auto is_one = [&](const Algorithm* each) {
       return each->signs() && is_well_formed_signature(*each, content);

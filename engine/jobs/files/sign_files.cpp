@@ -87,7 +87,7 @@ class FileSigner {
     const InputFile& file = *task.file;
     if (attempt == Attempt::Second && file.is_pipe) {
       throw DeviceError("the GPU failed, and a pipe cannot be read again for a signature with a fresh salt",
-                        Remedy::SignAgainOnCpu);
+                        "sign it again, with {--device} cpu");
     }
     slot.key = &shared_.keys.ring().choose(file.key_id());
     if (shared_.writer != nullptr) shared_.writer->check_writable(file);
@@ -128,7 +128,7 @@ class FileSigner {
       } else if (const Bytes stored = slot.wrapping->wrap(signer_->signature(slot.ticket)); shared_.writer != nullptr) {
         shared_.writer->write(*task.file, stored);
       } else {
-        write_list_entry({page.records, label}, *slot.key, stored);
+        write_list_entry(begin_record(page.records, label), *slot.key, stored);
       }
       shared_.job.ledger().passed(page, label, slot.key->id, task.bytes);
     } catch (const Error& error) {
@@ -181,11 +181,11 @@ class SignFilesJob {
       throw RequestError("a signature file holds the signature of one file");
     }
     if (place.kind == Kind::File && place.path == "-" && !envelope_->is_text() && isatty(STDOUT_FILENO) == 1) {
-      throw RequestError("will not write a raw signature to a terminal", Remedy::NameOutputOrUseText);
+      throw RequestError("will not write a raw signature to a terminal", "give {-o} FILE, or --base64");
     }
     if (request_.resume && (place.kind == Kind::List || (place.kind == Kind::File && Output::is_live(place.path)))) {
       throw RequestError("only signatures that have regular files of their own can be resumed",
-                         Remedy::ResumeNeedsFile);
+                         "{--resume} needs a file for {-o}");
     }
   }
 

@@ -30,7 +30,8 @@ Failure missing_signature(const FileEnvelope& envelope, const std::string& path)
   const bool wants_cms = envelope.extension() == cms_extension;
   const std::string stem = path.substr(0, path.size() - envelope.extension().size());
   if (status_of(stem + std::string(wants_cms ? sig_extension : cms_extension))) {
-    failure.hint = wants_cms ? Remedy::UseSigFormats : Remedy::UseCmsFormat;
+    failure.hint = wants_cms ? "there is a .sig file, which {--format} raw or {--format} ssh reads"
+                             : "{--format} cms reads a CMS signature, such as FILE.p7s";
   }
   return failure;
 }
@@ -63,7 +64,7 @@ std::string SignatureFiles::path_of(const InputFile& file) const {
   const std::string name = mirrored_name(file);
   if (!stays_below_root(name)) {
     throw RequestError("a path that leaves the root through '..' has no mirror among the signatures",
-                       Remedy::GiveWiderRoot);
+                       "give a {--root} that holds every file");
   }
   return std::filesystem::path(place_.path) / name;
 }

@@ -5,9 +5,10 @@
 
 #include <algorithm>
 
-#include "engine/core/keccak/sponge.h"
+#include "engine/core/hashes/keccak/sponge.h"
 #include "engine/io/line_reader.h"
 #include "engine/jobs/run/driver.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -27,7 +28,7 @@ File open_seekable(const std::string& path, const Cancellation& cancellation) {
   File copy = File::scratch("a temporary copy of the signature list", &cancellation);
   if (seekable) {
     SecretBytes text = file.read_all(largest_manifest);
-    concerning(path, [&] { normalise_text(text); });
+    concerning(path, [&] { text = decode_text(std::move(text)); });
     copy.write(as_text(text));
   }
   file.copy_rest_to(copy);
@@ -37,8 +38,9 @@ File open_seekable(const std::string& path, const Cancellation& cancellation) {
 
 }  // namespace
 
-void write_list_entry(RecordWriter writer, const KnownKey& key, ByteView signature) {
-  writer.word("alg", key.algorithm().name).word("key_id", key.id).base64("signature", signature).end();
+void write_list_entry(JsonWriter json, const KnownKey& key, ByteView signature) {
+  json.name("alg").word(key.algorithm().name).name("key_id").word(key.id);
+  json.name("signature").base64(signature).end_object().end_line();
 }
 
 Error never_signed(const Record& record) {
@@ -56,10 +58,12 @@ class SignatureList::Indexer {
     found_.clear();
     for (const Lines::Line& line : chunk) {
       try {
-        found_.push_back({key_of(parser_.parse(chunk[line])), chunk.offset_in_input(line), line.size, false});
+        found_.push_back({key_of(parser_.parse(chunk[line])), chunk.offset_in_input(line),
+                          static_cast<uint32_t>(chunk[line].size()), false});
       } catch (const Error& error) {
-        const Remedy remedy =
-            error.hint() == Hint(Remedy::UseJwsFormat) ? Remedy::UseJwsFormat : Remedy::GiveSignatureList;
+        const Hint remedy = error.hint() == Hint("tokens are for {--format} jws {--lines} FILE")
+                                ? "tokens are for {--format} jws {--lines} FILE"
+                                : "{--signatures} takes the file that 'pqsign sign --signatures' wrote";
         list_.job_.failed(page, {list_.name_, line.number}, {Status::Error, error.what(), remedy});
       }
     }
@@ -89,7 +93,7 @@ SignatureList::SignatureList(Job& job, const Root& root, const std::string& path
   }
   file_ = open_seekable(path, job.cancellation());
   stamp_ = stamp_of(file_.status());
-  LineReader reader(File::duplicate(file_.descriptor(), file_.name(), &job.cancellation()), LineReader::Content::Json,
+  LineReader reader(File::duplicate(file_.descriptor(), file_.name(), &job.cancellation()), LineReader::Content::Text,
                     LineReader::Reading::Parallel, {});
   reader.allow_for_signatures();
   std::mutex mutex;

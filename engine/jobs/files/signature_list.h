@@ -7,7 +7,7 @@
 namespace pqsign {
 
 // Completes an entry of such a list.
-void write_list_entry(RecordWriter writer, const KnownKey& key, ByteView signature);
+void write_list_entry(JsonWriter json, const KnownKey& key, ByteView signature);
 
 // For a record or an entry that has an `error` in place of a signature.
 Error never_signed(const Record& record);

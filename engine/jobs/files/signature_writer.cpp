@@ -53,10 +53,12 @@ void SignatureWriter::check_writable(const InputFile& file) const {
   const auto older = status_of(path);
   if (!older) return;
   if (const std::string* input = plan_.input(id_of(*older))) {
-    throw RefusedError(fmt::format("will not replace {}: it is {}", path, *input), Remedy::WriteSignaturesElsewhere);
+    throw RefusedError(fmt::format("will not replace {}: it is {}", path, *input),
+                       "write the signatures elsewhere, with {--signature-dir} or {--signatures}");
   }
   if (std::ranges::binary_search(items_, id_of(*older))) {
-    throw RefusedError(fmt::format("will not replace {}: it is itself an item", path), Remedy::LeaveOutSignatures);
+    throw RefusedError(fmt::format("will not replace {}: it is itself an item", path),
+                       "leave the .sig files out of the list, as {--tree} does, or use {--signature-dir}");
   }
   plan_.check_replaceable(path, kind_);
 }

@@ -57,7 +57,7 @@ class SshOpening final : public FileEnvelope::Opening {
       return Failure{
           Status::Invalid,
           fmt::format("the signature's namespace is '{}', not '{}'", excerpt(parsed_.name_space), name_space_),
-          Remedy::AgreeOnNamespace};
+          "if that is the use that you mean to check, name it with {--namespace}"};
     }
     if (known.key_id && known.key_id != parsed_.key_id) {
       return Failure{Status::Invalid,
@@ -113,13 +113,15 @@ class SshEnvelope final : public FileEnvelope {
   std::optional<Objection> objection(OlderFile& older, Name /*name*/, const Keyring& keys) const override {
     try {
       if (!older.whole || !looks_like_ssh_signature(older.start)) {
-        return Objection{"is not an OpenSSH signature", Remedy::ForceOrWriteElsewhere};
+        return Objection{"is not an OpenSSH signature",
+                         "{--force} replaces it, and {--signature-dir} writes elsewhere"};
       }
       const SshSignature parsed = parse_ssh_signature(algorithms_, older.start);
       if (keys.find(parsed.key_id) != nullptr) return std::nullopt;
       return signed_by_another(parsed.algorithm != nullptr ? parsed.key_id : "of the type " + parsed.key_type);
     } catch (const Error& error) {
-      return Objection{fmt::format("cannot be read: {}", error.what()), Remedy::ForceOrWriteElsewhere};
+      return Objection{fmt::format("cannot be read: {}", error.what()),
+                       "{--force} replaces it, and {--signature-dir} writes elsewhere"};
     }
   }
 
@@ -127,7 +129,8 @@ class SshEnvelope final : public FileEnvelope {
   static bool has_ssh_type(const Algorithm* algorithm) { return !ssh_key_type(*algorithm).empty(); }
 
   [[noreturn]] static void refuse(const Algorithm& algorithm) {
-    throw RequestError(fmt::format("an OpenSSH signature cannot be had with {}", algorithm.name), Remedy::MakeSshKey);
+    throw RequestError(fmt::format("an OpenSSH signature cannot be had with {}", algorithm.name),
+                       "'pqsign keygen --alg ml-dsa-44-ed25519' makes a key that OpenSSH knows");
   }
 
   Algorithms algorithms_;

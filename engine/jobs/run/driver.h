@@ -12,7 +12,7 @@
 
 #include <limits>
 
-#include "engine/core/pipeline.h"
+#include "engine/core/base/pipeline.h"
 #include "engine/jobs/run/job.h"
 
 namespace pqsign {

@@ -80,7 +80,7 @@ void Job::write_records_to(PlannedOutput& output) {
 
 void Job::failed(Page& page, const Label& label, const Failure& failure) const {
   ledger_.failed(page, label, failure);
-  if (records_ != nullptr) RecordWriter(page.records, label).text("error", failure.reason).end();
+  if (records_ != nullptr) write_error_record(page.records, label, failure.reason);
 }
 
 void Job::deliver(Page& page, std::optional<double> fraction_done) {

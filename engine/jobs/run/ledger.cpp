@@ -32,10 +32,10 @@ void Ledger::passed(Page& page, const Label& label, std::string_view key_id, uin
   }
   page.counts_[static_cast<size_t>(Status::Ok)] += label.items();
   if (form_ != Results::Json) return;
-  RecordWriter result(page.results_, label);
-  result.word("status", "ok").word("key_id", key_id);
-  if (const KnownKey* key = keys_ != nullptr ? keys_->find(key_id) : nullptr) result.text("key_file", key->source);
-  result.end();
+  JsonWriter result = begin_record(page.results_, label);
+  result.name("status").word("ok").name("key_id").word(key_id);
+  if (const KnownKey* key = keys_ != nullptr ? keys_->find(key_id) : nullptr) result.name("key_file").text(key->source);
+  result.end_object().end_line();
 }
 
 void Ledger::failed(Page& page, const Label& label, const Failure& failure) const {
@@ -59,7 +59,13 @@ void Ledger::describe(Page& page, const Label& label, const Failure& failure) co
 
 void Ledger::write_json(Page& page, const Label& label, const Failure& failure) const {
   if (form_ != Results::Json) return;
-  RecordWriter(page.results_, label).word("status", name_of(failure.status)).text("reason", failure.reason).end();
+  begin_record(page.results_, label)
+      .name("status")
+      .word(name_of(failure.status))
+      .name("reason")
+      .text(failure.reason)
+      .end_object()
+      .end_line();
 }
 
 void Ledger::enter(Page& page) {

@@ -5,7 +5,7 @@
 #include "engine/io/output.h"
 #include "engine/jobs/outcome.h"
 #include "engine/jobs/request.h"
-#include "engine/keys/keyring.h"
+#include "formats/keys/keyring.h"
 #include "formats/lists/record.h"
 
 namespace pqsign {

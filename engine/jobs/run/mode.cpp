@@ -14,7 +14,7 @@ void check_mode(const Mode& mode, const Algorithm& algorithm, ClassicalKeys clas
   if (!algorithm.post_quantum && classical == ClassicalKeys::Refused) {
     throw RequestError(
         fmt::format("an {} key is not post-quantum, so it may sign nothing but a bundle or a seal", algorithm.family),
-        Remedy::UseBundleOrAnotherKey);
+        "it is accepted with {--bundle} only, or {--seal}; 'pqsign keygen' makes a post-quantum key");
   }
   if (mode.context || mode.context_from_records) require_mode(algorithm, algorithm.modes.context, "a context");
   if (mode.external_mu) require_mode(algorithm, algorithm.modes.external_mu, "an external mu");
@@ -22,14 +22,15 @@ void check_mode(const Mode& mode, const Algorithm& algorithm, ClassicalKeys clas
   require_mode(algorithm, algorithm.modes.prehash, "a pre-hash");
   if (mode.prehash->strength() >= algorithm.strength) return;
   throw RequestError(fmt::format("the pre-hash {} is weaker than an {} key", mode.prehash->name, algorithm.name),
-                     Remedy::UseStrongerPrehash);
+                     "use {--prehash} sha512");
 }
 
 }  // namespace
 
 void check_mode(const Mode& mode, Algorithms algorithms, ClassicalKeys classical) {
   if (mode.format.kind != Format::Kind::Raw) {
-    throw RequestError("these signatures cannot be had in that format", Remedy::ChooseFormat);
+    throw RequestError("these signatures cannot be had in that format",
+                       "{--format} cms and ssh give a file a signature file; {--format} jws is for {--lines}");
   }
   check_context_size(framing_of(mode).context);
   for (const Algorithm* algorithm : algorithms) check_mode(mode, *algorithm, classical);
@@ -47,7 +48,9 @@ void refuse_own_context(std::optional<ByteView> own_context) {
 }
 
 void refuse_list_in_format(const Format& format) {
-  if (format.kind != Format::Kind::Raw) throw RequestError("a list holds only raw signatures", Remedy::ChooseFormat);
+  if (format.kind != Format::Kind::Raw)
+    throw RequestError("a list holds only raw signatures",
+                       "{--format} cms and ssh give a file a signature file; {--format} jws is for {--lines}");
 }
 
 void check_signers(const Mode& mode, const SigningKeys& keys) {
@@ -60,7 +63,8 @@ Framing framing_of(const Mode& mode, std::optional<ByteView> own_context) {
   if (!own_context) return {agreed, mode.prehash};
   check_context_size(*own_context);
   if (!mode.context_from_records && !std::ranges::equal(*own_context, agreed)) {
-    throw InputError("the record's context differs from the job's", Remedy::AgreeOnContext);
+    throw InputError("the record's context differs from the job's",
+                     "give the same {--context}, or let each record choose with {--context-from-records}");
   }
   return {*own_context, mode.prehash};
 }

@@ -1,7 +1,7 @@
 // Whether a job's mode can be had with its keys, and how it frames each item.
 #pragma once
 
-#include "engine/core/message.h"
+#include "engine/core/scheme/message.h"
 #include "engine/jobs/request.h"
 #include "engine/keys/signer.h"
 

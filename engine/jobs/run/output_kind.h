@@ -18,7 +18,7 @@ struct OlderFile {
 
 struct Objection {
   std::string reason;  // completes "will not replace FILE, which ..."
-  Hint hint = Remedy::Force;
+  Hint hint = "give the output another name, or replace the file with {--force}";
 };
 
 struct OutputKind {

@@ -280,7 +280,7 @@ void Plan::add_shard_places(const std::set<Place>& places) {
     first_clash_ = RefusedError(
         fmt::format("will not write {} inside the tree of a shard: the other shards would take it for an item",
                     shown(target.path)),
-        Remedy::ExcludeShardOutputs);
+        "write it outside the tree, or give every shard an {--exclude} that covers all their outputs");
   }
 }
 

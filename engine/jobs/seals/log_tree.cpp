@@ -5,7 +5,7 @@
 
 #include <future>
 
-#include "engine/core/pipeline.h"
+#include "engine/core/base/pipeline.h"
 #include "formats/envelopes/checkpoint.h"
 #include "formats/text/text.h"
 

@@ -4,7 +4,7 @@
 // from block to block are hashed in order, piece by piece. So memory does not depend on the length of a line.
 #pragma once
 
-#include "engine/core/merkle.h"
+#include "engine/core/hashes/merkle.h"
 #include "engine/io/growth.h"
 #include "engine/jobs/run/job.h"
 

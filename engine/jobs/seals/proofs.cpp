@@ -35,16 +35,16 @@ void prove(Job& job, const Seal& seal, const File& file, uint64_t line, PlannedO
   log.read_whole({maker.cuts(), [&](const merkle::Subtree& subtree) { maker.append(subtree); }});
   ledger.count_bytes(log.bytes());
   if (log.lines() < seal.size()) {
-    return ledger.fail_now({.line = line},
-                           {Status::Missing, "the log is shorter than the last checkpoint", Remedy::VerifySeal});
+    return ledger.fail_now({.line = line}, {Status::Missing, "the log is shorter than the last checkpoint",
+                                            "'pqsign verify --seal' names the lines"});
   }
 
   const Proof proof{line, log.take_kept_line(), maker.path(),
                     parse_envelope({seal.last_envelope.begin(), seal.last_envelope.end()})};
   if (merkle::root_by_path(*seal.digest(), proof.message, line - 1, seal.size(), proof.path) !=
       seal.checkpoints.back().root) {
-    return ledger.fail_now(
-        {.line = line}, {Status::Invalid, "the log differs from what the last checkpoint sealed", Remedy::VerifySeal});
+    return ledger.fail_now({.line = line}, {Status::Invalid, "the log differs from what the last checkpoint sealed",
+                                            "'pqsign verify --seal' names the lines"});
   }
   output.write_whole(write_proof(proof).view());
   ledger.pass_now({.line = line}, "");

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/pipeline.h"
+#include "engine/core/base/pipeline.h"
 #include "engine/io/line_reader.h"
 #include "engine/jobs/bundles/dsse_signing.h"
 #include "formats/text/text.h"
@@ -28,7 +28,7 @@ class SealReader {
       : job_(job),
         rules_(rules),
         seal_{file.name()},
-        reader_(std::move(file), LineReader::Content::Json, LineReader::Reading::Serial, {}) {}
+        reader_(std::move(file), LineReader::Content::Text, LineReader::Reading::Serial, {}) {}
 
   Seal run() && {
     Pipeline(*this).run();
@@ -57,7 +57,8 @@ class SealReader {
   void write(const Chunk& chunk) {
     if (chunk.lines.empty()) return;
     if (!std::exchange(begun_, true) && std::ranges::none_of(chunk.lines, &SealLine::belongs_in_seal)) {
-      throw InputError(seal_.name + " is not a seal file", Remedy::GiveSeal);
+      throw InputError(seal_.name + " is not a seal file",
+                       "{--seal} takes the file that 'pqsign sign --seal' wrote, and {--lines} the log");
     }
     for (const SealLine& line : chunk.lines) enter(chunk.text, line);
   }

@@ -8,6 +8,7 @@
 #include "engine/jobs/seals.h"
 #include "engine/jobs/seals/history.h"
 #include "engine/jobs/streams/stream.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 #include "formats/text/time.h"
 
@@ -112,9 +113,11 @@ class SealLogJob {
   bool accept(const Seal& seal, const History& history) const {
     Ledger& ledger = job_.ledger();
     const auto refuse = [&](const Label& label, const Failure& failure) {
-      const bool is_about_signers = failure.hint == Hint(Remedy::InspectSigners);
-      ledger.fail_now(label,
-                      {Status::Invalid, failure.reason, is_about_signers ? Remedy::TrustEarlierSigners : failure.hint});
+      const bool is_about_signers =
+          failure.hint == Hint("'pqsign inspect' shows which keys a bundle or a seal claims to be signed by");
+      ledger.fail_now(
+          label, {Status::Invalid, failure.reason,
+                  is_about_signers ? "if an earlier key of yours made it, give that key with {-p}" : failure.hint});
     };
     for (const Failure& objection : seal.objections) refuse({seal.name}, objection);
     history.for_each_verdict([&](const History::Verdict& verdict) {

@@ -23,7 +23,8 @@ void report_unsealed_lines(Ledger& ledger, const Seal& seal, const LogTree& log,
   if (lines <= seal.size()) return;
   if (allowed) return ledger.excuse_extra_lines(lines - seal.size());
   const char* reason = log.has_unfinished_line() ? "not sealed yet; the last line has no LF" : "not sealed yet";
-  ledger.fail_now(line_range(seal.size(), lines), {Status::Extra, reason, Remedy::SealOrAllowExtra});
+  ledger.fail_now(line_range(seal.size(), lines),
+                  {Status::Extra, reason, "seal the log again, or leave those lines unchecked with {--allow-extra}"});
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "engine/jobs/run/mode.h"
 #include "formats/envelopes/jws.h"
 #include "formats/keys/jwk.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -13,7 +14,8 @@ namespace {
 PublicKeyView public_half(const KnownKey& key) { return {key.key.algorithm, key.key.public_key}; }
 
 [[noreturn]] void refuse_for_jws(const Algorithm& algorithm) {
-  throw RequestError(fmt::format("a JWS token cannot be had with {}", algorithm.name), Remedy::MakeJwsKey);
+  throw RequestError(fmt::format("a JWS token cannot be had with {}", algorithm.name),
+                     "use a key of ml-dsa-44, ml-dsa-65 or ml-dsa-87");
 }
 
 class JwsWrapper final : public LineWrapper {
@@ -125,7 +127,8 @@ class JwsVerification::Opener final : public LineOpener {
     line = trimmed(without_marks(line));
     if (line.starts_with('{')) {
       if (is_error_record(line)) return Failure{Status::Error, "the line was not signed: an error stands in its place"};
-      return invalid("the line is JSON, not a compact JWS token", Remedy::UseRecords);
+      return invalid("the line is JSON, not a compact JWS token",
+                     "{--format} raw reads signed records with {--jsonl}, and a list with {--signatures}");
     }
     const std::optional<Token> token = split_token(line);
     if (!token) return invalid("the line is not a JWS token, which has three parts");

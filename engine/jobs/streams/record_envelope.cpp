@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/cache.h"
+#include "engine/core/memory/prefetch.h"
+#include "engine/core/memory/uncached_copy.h"
 #include "engine/jobs/run/mode.h"
 #include "engine/jobs/streams/record_reader.h"
 #include "formats/keys/keys.h"
@@ -76,7 +77,9 @@ class RecordWrapper final : public LineWrapper {
   };
 
   void add(Item& item, const Record& record, Signer& signer) const {
-    if (record.signature) throw InputError("the record already has a 'signature'", Remedy::SignRecordsAsLines);
+    if (record.signature)
+      throw InputError("the record already has a 'signature'",
+                       "{--lines} signs whole records as they are, of any shape");
     item.key = &keys_.choose(record.key_id, record.alg);
     item.has_alg = record.alg.has_value();
     item.has_key_id = record.key_id.has_value();
@@ -90,11 +93,12 @@ class RecordWrapper final : public LineWrapper {
   }
 
   void write(const Item& item, TextBuffer& out) const {
-    if (!writes_back_) return write_list_entry({out, item.label}, *item.key, item.signature);
-    RecordWriter writer(out, item.text);
-    if (!item.has_alg) writer.word("alg", item.key->algorithm().name);
-    if (!item.has_key_id) writer.word("key_id", item.key->id);
-    writer.base64("signature", item.signature).end();
+    if (!writes_back_) return write_list_entry(begin_record(out, item.label), *item.key, item.signature);
+    JsonWriter writer(out);
+    writer.continue_object(item.text);
+    if (!item.has_alg) writer.name("alg").word(item.key->algorithm().name);
+    if (!item.has_key_id) writer.name("key_id").word(item.key->id);
+    writer.name("signature").base64(item.signature).end_object().end_line();
   }
 
   Job& job_;

@@ -1,7 +1,7 @@
 // Turns the lines of a stream into records, and those into messages.
 #pragma once
 
-#include "engine/core/message.h"
+#include "engine/core/scheme/message.h"
 #include "engine/io/line_reader.h"
 #include "engine/jobs/request.h"
 

@@ -15,7 +15,7 @@ std::string plan_stream(Job& job, const StreamSelection& selection) {
 LineReader open_stream(Job& job, const std::string& path, const StreamSelection& selection,
                        LineReader::Reading reading) {
   const bool json = selection.content == StreamSelection::Content::Records;
-  return {File::open_input(path, &job.cancellation()), json ? LineReader::Content::Json : LineReader::Content::AnyBytes,
+  return {File::open_input(path, &job.cancellation()), json ? LineReader::Content::Text : LineReader::Content::AnyBytes,
           reading, selection.shard.value_or(Shard())};
 }
 

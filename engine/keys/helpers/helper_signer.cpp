@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/signature.h"
+#include "engine/core/scheme/signature.h"
 #include "engine/keys/helpers/key_helper.h"
 
 namespace pqsign {

@@ -197,7 +197,8 @@ void KeyHelper::fail_for_ending() {
 }
 
 void KeyHelper::fail_for_silence() const {
-  fail(fmt::format("gave no answer within {} s", launch_.timeout.count()), Remedy::WaitLongerForKey);
+  fail(fmt::format("gave no answer within {} s", launch_.timeout.count()),
+       "check the device or the service, or raise {--key-timeout}");
 }
 
 }  // namespace pqsign

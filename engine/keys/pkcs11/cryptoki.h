@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 
 namespace pqsign::pkcs11 {
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
 #include "engine/keys/pkcs11/uri.h"
 
 namespace pqsign::pkcs11 {

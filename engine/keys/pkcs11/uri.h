@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "engine/core/owned.h"
+#include "engine/core/base/owned.h"
 #include "engine/keys/pkcs11/cryptoki.h"
 
 namespace pqsign::pkcs11 {

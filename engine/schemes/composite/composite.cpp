@@ -1,7 +1,7 @@
-#include "engine/core/composition.h"
-#include "engine/core/error.h"
-#include "engine/core/known_answer.h"
-#include "engine/core/message_rules.h"
+#include "engine/core/base/error.h"
+#include "engine/core/scheme/composition.h"
+#include "engine/core/scheme/known_answer.h"
+#include "engine/core/scheme/message_rules.h"
 #include "engine/schemes/composite/row.h"
 
 namespace pqsign::composite {

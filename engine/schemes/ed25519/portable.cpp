@@ -1,10 +1,10 @@
 // Ed25519 for batches, by libcrypto.
 #include <openssl/evp.h>
 
-#include "engine/core/error.h"
-#include "engine/core/kernels.h"
-#include "engine/core/known_answer.h"
-#include "engine/core/message_rules.h"
+#include "engine/core/base/error.h"
+#include "engine/core/scheme/kernels.h"
+#include "engine/core/scheme/known_answer.h"
+#include "engine/core/scheme/message_rules.h"
 #include "engine/schemes/ed25519/row.h"
 
 namespace pqsign::ed25519 {

@@ -1,7 +1,7 @@
 // Ed25519 (RFC 8032), as the rest of the program sees it. Its private key is its seed.
 #pragma once
 
-#include "engine/core/algorithm.h"
+#include "engine/core/scheme/algorithm.h"
 
 namespace pqsign::ed25519 {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "engine/core/compiler.h"
+#include "engine/core/base/compiler.h"
 
 namespace pqsign::falcon {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
 #include "engine/schemes/falcon/field.h"
 #include "engine/schemes/falcon/rounding.h"
 #include "engine/schemes/falcon/tree.h"

@@ -1,8 +1,8 @@
 // The checks on Falcon's keys and signatures that need no back end.
 #pragma once
 
-#include "engine/core/algorithm.h"
-#include "engine/core/bytes.h"
+#include "engine/core/base/bytes.h"
+#include "engine/core/scheme/algorithm.h"
 
 namespace pqsign::falcon {
 

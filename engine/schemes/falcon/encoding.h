@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "engine/core/compiler.h"
+#include "engine/core/base/compiler.h"
 #include "engine/schemes/falcon/parameters.h"
 
 namespace pqsign::falcon {

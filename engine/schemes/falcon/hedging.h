@@ -8,9 +8,9 @@
 //   a hashed message:  salt = SHAKE256(2, K, r), before it is read;  sampler's key = SHAKE256(3, K, salt, its hash)
 #pragma once
 
-#include "engine/core/batch.h"
-#include "engine/core/keccak/lane_hasher.h"
-#include "engine/core/key.h"
+#include "engine/core/hashes/keccak/lane_hasher.h"
+#include "engine/core/scheme/batch.h"
+#include "engine/core/scheme/key.h"
 
 namespace pqsign::falcon {
 

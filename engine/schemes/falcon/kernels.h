@@ -1,7 +1,7 @@
-// Falcon's table of kernels for a lane type. See engine/core/kernels.h for the rule that such code must keep.
+// Falcon's table of kernels for a lane type. See engine/core/scheme/kernels.h for the rule that such code must keep.
 #pragma once
 
-#include "engine/core/kernels.h"
+#include "engine/core/scheme/kernels.h"
 #include "engine/schemes/falcon/keygen/host.h"
 #include "engine/schemes/falcon/rounding.h"
 #include "engine/schemes/falcon/signer.h"

@@ -1,7 +1,7 @@
 // How a message reaches the back ends, and what a signature looks like there.
 #pragma once
 
-#include "engine/core/keccak/permutation.h"
+#include "engine/core/hashes/keccak/permutation.h"
 #include "engine/schemes/falcon/parameters.h"
 
 namespace pqsign::falcon {

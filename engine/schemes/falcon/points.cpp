@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
 
 namespace pqsign::falcon {
 

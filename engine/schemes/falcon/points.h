@@ -1,8 +1,8 @@
 // HashToPoint (Algorithm 3) for a batch on the host, in Keccak's lanes.
 #pragma once
 
-#include "engine/core/batch.h"
-#include "engine/core/keccak/lane_hasher.h"
+#include "engine/core/hashes/keccak/lane_hasher.h"
+#include "engine/core/scheme/batch.h"
 #include "engine/schemes/falcon/message.h"
 
 namespace pqsign::falcon {

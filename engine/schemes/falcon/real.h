@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "engine/core/compiler.h"
+#include "engine/core/base/compiler.h"
 
 #ifdef __FAST_MATH__
 #error "-ffast-math would break Falcon's rounding"

@@ -1,6 +1,6 @@
 #include "engine/schemes/falcon/rounding.h"
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 
 namespace pqsign::falcon {
 

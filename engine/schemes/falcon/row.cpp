@@ -1,7 +1,7 @@
 #include "engine/schemes/falcon/row.h"
 
-#include "engine/core/known_answer.h"
-#include "engine/core/message_rules.h"
+#include "engine/core/scheme/known_answer.h"
+#include "engine/core/scheme/message_rules.h"
 #include "engine/schemes/falcon/message.h"
 
 namespace pqsign::falcon {

@@ -1,7 +1,7 @@
 // Falcon (round 3, specification v1.2), as the rest of the program sees it.
 #pragma once
 
-#include "engine/core/algorithm.h"
+#include "engine/core/scheme/algorithm.h"
 #include "engine/schemes/falcon/checks.h"
 #include "engine/schemes/falcon/hedging.h"
 #include "engine/schemes/falcon/parameters.h"

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
 #include "engine/schemes/falcon/candidate.h"
 
 namespace pqsign::falcon {

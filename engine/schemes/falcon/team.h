@@ -4,7 +4,7 @@
 
 #include <tuple>
 
-#include "engine/core/compiler.h"
+#include "engine/core/base/compiler.h"
 
 namespace pqsign::falcon {
 

@@ -6,7 +6,7 @@
 #include <cassert>
 #include <type_traits>
 
-#include "engine/core/integers.h"
+#include "engine/core/base/integers.h"
 #include "engine/schemes/mldsa/parameters.h"
 
 namespace pqsign::mldsa {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/core/compiler.h"
+#include "engine/core/base/compiler.h"
 #include "engine/schemes/mldsa/parameters.h"
 
 namespace pqsign::mldsa {

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "engine/core/bytes.h"
+#include "engine/core/base/bytes.h"
 #include "engine/schemes/mldsa/field.h"
 
 namespace pqsign::mldsa {

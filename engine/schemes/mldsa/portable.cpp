@@ -2,7 +2,7 @@
 #include <memory>
 #include <optional>
 
-#include "engine/core/kernels.h"
+#include "engine/core/scheme/kernels.h"
 #include "engine/schemes/mldsa/reference.h"
 #include "engine/schemes/mldsa/row.h"
 

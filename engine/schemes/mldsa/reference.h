@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/core/keccak/sponge.h"
+#include "engine/core/hashes/keccak/sponge.h"
 #include "engine/schemes/mldsa/hints.h"
 #include "engine/schemes/mldsa/sampling.h"
 

@@ -1,7 +1,7 @@
 #include "engine/schemes/mldsa/row.h"
 
-#include "engine/core/known_answer.h"
-#include "engine/core/message_rules.h"
+#include "engine/core/scheme/known_answer.h"
+#include "engine/core/scheme/message_rules.h"
 
 namespace pqsign::mldsa {
 namespace {

@@ -1,7 +1,7 @@
 // ML-DSA (FIPS 204), as the rest of the program sees it.
 #pragma once
 
-#include "engine/core/algorithm.h"
+#include "engine/core/scheme/algorithm.h"
 #include "engine/schemes/mldsa/parameters.h"
 
 namespace pqsign::mldsa {

@@ -1,8 +1,8 @@
 // Pseudorandom sampling (FIPS 204, section 7.3), in portable form.
 #pragma once
 
-#include "engine/core/keccak/sponge.h"
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
+#include "engine/core/hashes/keccak/sponge.h"
 #include "engine/schemes/mldsa/polynomial.h"
 
 namespace pqsign::mldsa {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cassert>
 
-#include "engine/core/integers.h"
+#include "engine/core/base/integers.h"
 #include "engine/schemes/mlkem/parameters.h"
 
 namespace pqsign::mlkem {

@@ -1,8 +1,8 @@
 // What an ML-KEM key of the right length must pass before a back end gets it. The caller wipes the stack.
 #pragma once
 
-#include "engine/core/algorithm.h"
-#include "engine/core/bytes.h"
+#include "engine/core/base/bytes.h"
+#include "engine/core/scheme/algorithm.h"
 
 namespace pqsign::mlkem {
 

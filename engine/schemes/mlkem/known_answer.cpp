@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "engine/core/backend.h"
+#include "engine/core/scheme/backend.h"
 #include "engine/schemes/mlkem/row.h"
 
 namespace pqsign::mlkem {

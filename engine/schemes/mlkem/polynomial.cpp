@@ -1,6 +1,6 @@
 #include "engine/schemes/mlkem/polynomial.h"
 
-#include "engine/core/keccak/sponge.h"
+#include "engine/core/hashes/keccak/sponge.h"
 
 namespace pqsign::mlkem {
 namespace {

@@ -1,7 +1,7 @@
 // The portable form's polynomials (FIPS 203, section 4). Every coefficient is in [0, q).
 #pragma once
 
-#include "engine/core/bytes.h"
+#include "engine/core/base/bytes.h"
 #include "engine/schemes/mlkem/field.h"
 
 namespace pqsign::mlkem {

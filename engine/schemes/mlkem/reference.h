@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "engine/core/keccak/sponge.h"
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
+#include "engine/core/hashes/keccak/sponge.h"
 #include "engine/schemes/mlkem/polynomial.h"
 
 namespace pqsign::mlkem {

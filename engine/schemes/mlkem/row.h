@@ -1,7 +1,7 @@
 // ML-KEM (FIPS 203), as the rest of the program sees it.
 #pragma once
 
-#include "engine/core/algorithm.h"
+#include "engine/core/scheme/algorithm.h"
 #include "engine/schemes/mlkem/key_checks.h"
 #include "engine/schemes/mlkem/parameters.h"
 

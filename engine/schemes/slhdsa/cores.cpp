@@ -4,7 +4,7 @@
 #include <numeric>
 #include <thread>
 
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
 #include "engine/schemes/slhdsa/lanes/operations.h"
 #include "engine/schemes/slhdsa/plan.h"
 

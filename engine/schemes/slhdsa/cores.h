@@ -1,7 +1,7 @@
 // The machine made of CPU cores. An instruction set supplies the operations, and the rest is compiled once.
 #pragma once
 
-#include "engine/core/kernels.h"
+#include "engine/core/scheme/kernels.h"
 #include "engine/schemes/slhdsa/task.h"
 
 namespace pqsign::slhdsa::cores {

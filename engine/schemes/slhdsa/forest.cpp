@@ -1,7 +1,7 @@
 #include "engine/schemes/slhdsa/forest.h"
 
-#include "engine/core/keccak/sponge.h"
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
+#include "engine/core/hashes/keccak/sponge.h"
 
 namespace pqsign::slhdsa {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "engine/core/memo.h"
+#include "engine/core/base/memo.h"
 #include "engine/schemes/slhdsa/machine.h"
 
 namespace pqsign::slhdsa {

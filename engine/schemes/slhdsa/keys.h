@@ -1,8 +1,8 @@
 // The encoding of keys (FIPS 205, section 9.1).
 #pragma once
 
-#include "engine/core/batch.h"
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
+#include "engine/core/scheme/batch.h"
 
 namespace pqsign::slhdsa {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/core/keccak/sponge.h"
+#include "engine/core/hashes/keccak/sponge.h"
 #include "engine/schemes/slhdsa/row.h"
 
 namespace pqsign::slhdsa {

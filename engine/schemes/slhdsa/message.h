@@ -1,8 +1,8 @@
 // PRF_msg and H_msg (FIPS 205, section 11), the two passes over a message. They run on the host for every back end.
 #pragma once
 
-#include "engine/core/batch.h"
-#include "engine/core/message_rules.h"
+#include "engine/core/scheme/batch.h"
+#include "engine/core/scheme/message_rules.h"
 #include "engine/schemes/slhdsa/hashed_message.h"
 
 namespace pqsign::slhdsa {

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "engine/core/compiler.h"
+#include "engine/core/base/compiler.h"
 
 namespace pqsign::slhdsa {
 

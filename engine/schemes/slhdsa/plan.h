@@ -1,7 +1,7 @@
 // The fast form of each operation on a batch, for any machine.
 #pragma once
 
-#include "engine/core/batch.h"
+#include "engine/core/scheme/batch.h"
 #include "engine/schemes/slhdsa/machine.h"
 
 namespace pqsign::slhdsa::plan {

@@ -1,5 +1,5 @@
 // The reference, for batches.
-#include "engine/core/kernels.h"
+#include "engine/core/scheme/kernels.h"
 #include "engine/schemes/slhdsa/keys.h"
 #include "engine/schemes/slhdsa/message.h"
 #include "engine/schemes/slhdsa/reference.h"

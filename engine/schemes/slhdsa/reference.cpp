@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "engine/core/digest.h"
-#include "engine/core/keccak/sponge.h"
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
+#include "engine/core/hashes/digest.h"
+#include "engine/core/hashes/keccak/sponge.h"
 #include "engine/schemes/slhdsa/address.h"
 #include "engine/schemes/slhdsa/message.h"
 

@@ -1,7 +1,7 @@
 // SLH-DSA as FIPS 205 writes it, one hash at a time: the portable form, and the oracle for the others.
 #pragma once
 
-#include "engine/core/bytes.h"
+#include "engine/core/base/bytes.h"
 #include "engine/schemes/slhdsa/hashed_message.h"
 
 namespace pqsign::slhdsa::reference {

@@ -1,6 +1,6 @@
 #include "engine/schemes/slhdsa/row.h"
 
-#include "engine/core/known_answer.h"
+#include "engine/core/scheme/known_answer.h"
 
 namespace pqsign::slhdsa {
 namespace {

@@ -1,7 +1,7 @@
 // SLH-DSA (FIPS 205), as the rest of the program sees it.
 #pragma once
 
-#include "engine/core/algorithm.h"
+#include "engine/core/scheme/algorithm.h"
 #include "engine/schemes/slhdsa/parameters.h"
 
 namespace pqsign::slhdsa {

@@ -1,3 +1,4 @@
+#include "formats/text/encoding.h"
 #include "tests/formats/keys/support.h"
 
 namespace pqsign::test {

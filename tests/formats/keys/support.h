@@ -4,7 +4,7 @@
 #include <openssl/evp.h>
 #include <openssl/x509.h>
 
-#include "engine/core/owned.h"
+#include "engine/core/base/owned.h"
 #include "formats/keys/der.h"
 #include "formats/keys/pem.h"
 #include "formats/text/text.h"

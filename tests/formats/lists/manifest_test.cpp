@@ -1,5 +1,6 @@
 #include "formats/lists/manifest.h"
 
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 #include "tests/formats/support.h"
 
@@ -7,7 +8,7 @@ namespace pqsign::test {
 namespace {
 
 std::vector<ListedFile> listed(std::string_view text, ManifestFormat format = ManifestFormat::Detect) {
-  return parse_manifest(file_of(text), format);
+  return parse_manifest(decode_text(file_of(text)), format);
 }
 
 // "PATH KIND=DIGIT ..." or "!LINE" for each entry, with ';' after each.
@@ -110,7 +111,7 @@ TEST(Manifests, NearMissesOfAChecksumListAreNamed) {
 
 TEST(Manifests, ReadingAsPathsIsSuggestedOnlyWhereItCouldWork) {
   const std::string sum = gnu_line(64, '1', "a");
-  EXPECT_EQ(listed("x\ny\n" + sum)[0].detail().hint, Hint(Remedy::ReadManifestAsPaths));
+  EXPECT_EQ(listed("x\ny\n" + sum)[0].detail().hint, Hint("if the list is of paths, give {--manifest-format} paths"));
   EXPECT_EQ(listed("x\ny\n" + sum, ManifestFormat::Sums)[0].detail().hint, Hint());
   EXPECT_EQ(listed("x\n" + sum)[0].detail().hint, Hint());
   EXPECT_EQ(listed(clear_signed("x\ny\n" + sum))[0].detail().hint, Hint());

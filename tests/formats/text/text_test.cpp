@@ -1,5 +1,6 @@
 #include "formats/text/text.h"
 
+#include "formats/text/encoding.h"
 #include "tests/formats/support.h"
 
 namespace pqsign::test {
@@ -7,10 +8,12 @@ namespace {
 
 using namespace std::string_view_literals;
 
-std::string normalised(std::string_view file) {
-  SecretBytes text = file_of(file);
-  normalise_text(text);
-  return std::string(as_text(text));
+std::string normalised(std::string_view file) { return std::string(as_text(decode_text(file_of(file)))); }
+
+std::string escape_controls(std::string_view json) {
+  TextBuffer escaped;
+  JsonWriter(escaped).foreign(json);
+  return std::string(escaped.view());
 }
 
 TEST(Text, Utf16IsReadInEitherByteOrder) {
@@ -31,6 +34,26 @@ TEST(Text, JsonEscapesWhateverSteersATerminal) {
   EXPECT_EQ(json_string("\\\x7f ~\u00a0é\u2027😀"), "\"\\\\\\u007f ~\u00a0é\u2027😀\"");
   EXPECT_EQ(json_string("\x9b"), "\"\ufffd\"");
   EXPECT_EQ(escape_controls("{\r\n\t\"\u0085\": 1}"), "{ \n \"\\u0085\": 1}");
+}
+
+TEST(Text, BytesThatBeginLikeAMarkByChanceStayAsTheyAre) {
+  for (const std::string_view binary : {"\xef\xbb\xbf\x80\x81"sv, "\xff\xfe\x00\xdex\0"sv}) {
+    EXPECT_EQ(as_text(decode_if_text(file_of(binary))), binary);
+  }
+  EXPECT_EQ(as_text(decode_if_text(file_of("\xef\xbb\xbfone\r\n\xef\xbb\xbftwo"))), "one\r\ntwo");
+}
+
+TEST(Text, JsonGetsItsCommasAndItsLayout) {
+  const auto written = [](JsonWriter::Layout layout) {
+    TextBuffer text;
+    JsonWriter json(text, layout);
+    json.begin_object().name("a").begin_array().number(1).begin_object().end_object().text("\"\n").end_array();
+    json.name("b").number(0.5).end_object();
+    return std::string(text.view());
+  };
+  EXPECT_EQ(written(JsonWriter::Layout::OneLine), R"({"a":[1,{},"\"\n"],"b":0.5})");
+  EXPECT_EQ(written(JsonWriter::Layout::Indented),
+            "{\n  \"a\": [\n    1,\n    {},\n    \"\\\"\\n\"\n  ],\n  \"b\": 0.5\n}");
 }
 
 TEST(Text, PrintableTextIsOneHarmlessLine) {

@@ -1,6 +1,6 @@
-#include "engine/core/kernels.h"
-#include "engine/core/known_answer.h"
-#include "engine/core/message_rules.h"
+#include "engine/core/scheme/kernels.h"
+#include "engine/core/scheme/known_answer.h"
+#include "engine/core/scheme/message_rules.h"
 #include "tests/schemes/toy/row.h"
 
 namespace pqsign::toy {

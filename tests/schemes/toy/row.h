@@ -7,7 +7,7 @@
 //   signature  = nonce, SHA-256(nonce, public key, M')
 #pragma once
 
-#include "engine/core/algorithm.h"
+#include "engine/core/scheme/algorithm.h"
 
 namespace pqsign::toy {
 

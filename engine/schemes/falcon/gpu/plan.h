@@ -1,7 +1,7 @@
 // The copies and kernels that make up Falcon's signing and verification, in order.
 #pragma once
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 #include "engine/core/gpu/operations.h"
 #include "engine/core/gpu/stream.h"
 #include "engine/schemes/falcon/gpu/sign.h"

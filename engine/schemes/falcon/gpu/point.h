@@ -1,8 +1,8 @@
 // HashToPoint (Algorithm 3) in one thread.
 #pragma once
 
-#include "engine/core/batch.h"
 #include "engine/core/gpu/sponge.h"
+#include "engine/core/scheme/batch.h"
 #include "engine/schemes/falcon/gpu/layout.h"
 #include "engine/schemes/falcon/message.h"
 

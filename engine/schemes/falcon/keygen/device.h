@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "engine/core/error.h"
+#include "engine/core/base/error.h"
 #include "engine/core/gpu/stream.h"
 #include "engine/schemes/falcon/keygen/generator.h"
 

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
 #include "engine/schemes/falcon/keygen/generator.h"
 
 namespace pqsign::falcon::keygen {

@@ -1,7 +1,7 @@
 // Candidates for f and g (Algorithm 5, lines 1 to 5), drawn from SHAKE256.
 #pragma once
 
-#include "engine/core/keccak/permutation.h"
+#include "engine/core/hashes/keccak/permutation.h"
 #include "engine/schemes/falcon/keygen/team.h"
 #include "engine/schemes/falcon/parameters.h"
 

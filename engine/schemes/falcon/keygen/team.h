@@ -10,8 +10,8 @@
 //   Run                        a type like ScalarRun
 #pragma once
 
+#include "engine/core/base/integers.h"
 #include "engine/core/gpu/simt.h"
-#include "engine/core/integers.h"
 
 namespace pqsign::falcon::keygen {
 

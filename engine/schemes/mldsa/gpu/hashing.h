@@ -1,8 +1,8 @@
 // The hashes and samplers that ML-DSA's kernels share. Each thread works on a sponge of its own.
 #pragma once
 
-#include "engine/core/batch.h"
 #include "engine/core/gpu/sponge.h"
+#include "engine/core/scheme/batch.h"
 #include "engine/schemes/mldsa/gpu/slice.h"
 
 namespace pqsign::mldsa::gpu {

@@ -1,7 +1,7 @@
-// ML-DSA's table of kernels for a lane type. See engine/core/kernels.h for the rule that such code must keep.
+// ML-DSA's table of kernels for a lane type. See engine/core/scheme/kernels.h for the rule that such code must keep.
 #pragma once
 
-#include "engine/core/kernels.h"
+#include "engine/core/scheme/kernels.h"
 #include "engine/schemes/mldsa/simd/keygen.h"
 #include "engine/schemes/mldsa/simd/sign.h"
 #include "engine/schemes/mldsa/simd/verify.h"

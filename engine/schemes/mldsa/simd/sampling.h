@@ -1,8 +1,8 @@
 // The samplers of FIPS 204, section 7.3, and the commitment hash, with a sponge in every lane.
 #pragma once
 
-#include "engine/core/keccak/lane_sponges.h"
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
+#include "engine/core/hashes/keccak/lane_sponges.h"
 #include "engine/schemes/mldsa/simd/polynomial.h"
 
 namespace pqsign::mldsa::simd {

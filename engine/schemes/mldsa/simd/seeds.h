@@ -1,9 +1,9 @@
 // The hashes that come before the lattice work of a batch, for all its items at once.
 #pragma once
 
-#include "engine/core/batch.h"
-#include "engine/core/keccak/lane_hasher.h"
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
+#include "engine/core/hashes/keccak/lane_hasher.h"
+#include "engine/core/scheme/batch.h"
 #include "engine/schemes/mldsa/parameters.h"
 
 namespace pqsign::mldsa::simd {

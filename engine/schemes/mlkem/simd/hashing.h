@@ -1,7 +1,7 @@
 // ML-KEM's hashes and samplers (FIPS 203, sections 4.1 and 4.2.2), with a different input in each Keccak lane.
 #pragma once
 
-#include "engine/core/keccak/lane_sponges.h"
+#include "engine/core/hashes/keccak/lane_sponges.h"
 #include "engine/schemes/mlkem/simd/polynomial.h"
 
 namespace pqsign::mlkem::simd {

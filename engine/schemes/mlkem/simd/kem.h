@@ -5,8 +5,8 @@
 
 #include <memory>
 
-#include "engine/core/kernels.h"
-#include "engine/core/secret.h"
+#include "engine/core/base/secret.h"
+#include "engine/core/scheme/kernels.h"
 #include "engine/schemes/mlkem/simd/hashing.h"
 
 namespace pqsign::mlkem::simd {

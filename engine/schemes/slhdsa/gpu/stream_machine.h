@@ -1,9 +1,9 @@
 // The machine made of a GPU's stream: each step is a kernel, with a thread for each task.
 #pragma once
 
+#include "engine/core/base/secret.h"
 #include "engine/core/gpu/operations.h"
 #include "engine/core/gpu/simt.h"
-#include "engine/core/secret.h"
 #include "engine/schemes/slhdsa/lanes/operations.h"
 #include "engine/schemes/slhdsa/plan.h"
 

@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "engine/core/sha2/compression.h"
+#include "engine/core/hashes/sha2/compression.h"
 #include "engine/schemes/slhdsa/lanes/words.h"
 
 namespace pqsign::slhdsa {

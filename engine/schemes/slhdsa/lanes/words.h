@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "engine/core/keccak/permutation.h"
+#include "engine/core/hashes/keccak/permutation.h"
 
 // For a large function with several callers, which would otherwise take seconds to compile.
 #ifdef __CUDACC__

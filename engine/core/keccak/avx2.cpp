@@ -1,9 +1,0 @@
-#include "engine/core/lanes/avx2.h"
-
-#include "engine/core/keccak/lane_sponges.h"
-
-namespace pqsign::keccak {
-
-constexpr Absorber avx2_absorber = LaneSponges<lanes::Avx2>::absorber();
-
-}  // namespace pqsign::keccak

@@ -1,9 +1,0 @@
-#include "engine/core/lanes/avx512.h"
-
-#include "engine/core/keccak/lane_sponges.h"
-
-namespace pqsign::keccak {
-
-constexpr Absorber avx512_absorber = LaneSponges<lanes::Avx512>::absorber();
-
-}  // namespace pqsign::keccak

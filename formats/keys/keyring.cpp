@@ -1,0 +1,45 @@
+#include "formats/keys/keyring.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "formats/keys/keys.h"
+
+namespace pqsign {
+
+const KnownKey* Keyring::add(Key key, std::string source) {
+  std::string id = key_id({key.algorithm, key.public_key});
+  if (find(id) != nullptr) return nullptr;
+  if (std::ranges::count(algorithms_, key.algorithm) == 0) algorithms_.push_back(key.algorithm);
+  const KnownKey& added = keys_.emplace_back(KnownKey{std::move(key), std::move(id), std::move(source)});
+  by_id_.emplace(added.id, &added);
+  return &added;
+}
+
+const KnownKey* Keyring::find(std::string_view id) const {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? nullptr : found->second;
+}
+
+const KnownKey& Keyring::choose(std::optional<std::string_view> key_id, std::optional<std::string_view> alg) const {
+  const char* hint = "'pqsign inspect KEY' shows a key's id";
+  if (!key_id && keys_.size() != 1) throw InputError("there are several keys, and no key_id to choose one", hint);
+  const KnownKey* key = key_id ? find(*key_id) : &keys_.front();
+  if (key == nullptr)
+    throw InputError(fmt::format("no key that was given has the key_id '{}'", excerpt(*key_id)), hint);
+  if (const auto reason = other_alg(alg, key->algorithm())) throw InputError(*reason);
+  return *key;
+}
+
+Error several_keys_without_ids() {
+  return RequestError("there are several keys, and nothing says which of them signs each item",
+                      "give one {--key}: several keys need {--bundle}, or a key_id for each item");
+}
+
+std::optional<std::string> other_alg(std::optional<std::string_view> alg, const Algorithm& algorithm) {
+  if (!alg || *alg == algorithm.name || find_algorithm(std::array{&algorithm}, *alg) != nullptr) return std::nullopt;
+  return fmt::format("the alg is '{}', but the key is {}", excerpt(*alg), algorithm.name);
+}
+
+}  // namespace pqsign
