@@ -12,8 +12,8 @@ namespace pqsign {
 namespace {
 
 constexpr size_t read_size = size_t{256} * 1024;  // small enough to be still in the cache when it is scanned
-constexpr size_t full_chunk = size_t{16} << 20;
-constexpr size_t long_line = 1024;  // from here on, one thread cannot read as fast as the others work
+constexpr size_t full_chunk = size_t{16} << 20;   // smaller ones make batches that verify slowly on a GPU
+constexpr size_t long_line = 1024;                // from here on, one thread cannot read as fast as the others work
 
 }  // namespace
 
