@@ -11,6 +11,7 @@
 #include "cli/process.h"
 #include "engine/io/file.h"
 #include "engine/schemes/table.h"
+#include "formats/envelopes/table.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -21,17 +22,16 @@ void print(std::string_view text) {
   output.close();
 }
 
-Console::Console(std::string_view noun, Failures failures)
-    : environment_{builtin_algorithms(), *this, interruption()}, noun_(noun), failures_(failures) {}
+Catalogue builtin_catalogue() { return {builtin_algorithms(), builtin_envelopes()}; }
+
+const Algorithm& default_algorithm() { return *find_algorithm(builtin_algorithms(), "ml-dsa-65"); }
+
+Console::Console(std::string_view noun) : environment_{builtin_catalogue(), *this, interruption()}, noun_(noun) {}
 
 bool Console::wants_details() const { return log::is_verbose(); }
 void Console::detail(const std::string& message) { log::detail(message); }
 void Console::info(const std::string& message) { log::info(message); }
 void Console::warning(const std::string& message, const Hint& hint) { log::warning(message, hint); }
-
-void Console::item_failed(const Failure& failure) {
-  log::error(failures_ == Failures::Logged ? failure.reason : "", failure.hint);
-}
 
 void Console::job_failed(const std::exception& cause) {
   work_ends();

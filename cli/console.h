@@ -12,13 +12,13 @@ namespace pqsign {
 // Writes to standard output, and makes sure that it arrived. Throws Error.
 void print(std::string_view text);
 
+Catalogue builtin_catalogue();
+const Algorithm& default_algorithm();
+
 class Console final : public Listener {
  public:
-  // verify prints each item's failure as a result, so only its hint is logged.
-  enum class Failures { Logged, AreResults };
-
   // The progress line counts in `noun`s. Without one, there is no such line.
-  explicit Console(std::string_view noun = {}, Failures failures = Failures::Logged);
+  explicit Console(std::string_view noun = {});
 
   const Environment& environment() const { return environment_; }
 
@@ -26,7 +26,6 @@ class Console final : public Listener {
   void detail(const std::string& message) override;
   void info(const std::string& message) override;
   void warning(const std::string& message, const Hint& hint) override;
-  void item_failed(const Failure& failure) override;
   void job_failed(const std::exception& cause) override;
   void work_begins() override;
   void progress(uint64_t items, std::optional<double> fraction) override;
@@ -40,7 +39,6 @@ class Console final : public Listener {
 
   const Environment environment_;
   const std::string_view noun_;
-  const Failures failures_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::atomic<uint64_t> items_ = 0;
   std::atomic<double> fraction_ = -1;  // while it is not known

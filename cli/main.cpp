@@ -1,9 +1,11 @@
-#include "cli/commands/commands.h"
+#include "cli/command.h"
 #include "cli/log.h"
+#include "cli/process.h"
+#include "engine/jobs/run/outcome.h"
 
 int main(int argc, char** argv) {
   pqsign::prepare_process();
-  int status = static_cast<int>(pqsign::Conclusion::Trouble);
+  int status = static_cast<int>(pqsign::ExitStatus::Trouble);
   const auto attempt = [](const std::function<void()>& work) {
     try {
       work();

@@ -49,7 +49,7 @@ int summarise(const Outcome& outcome, const Wording& wording) {
   } else if (outcome.finished) {
     log::error(std::string(wording.nothing) + excused);
   }
-  return static_cast<int>(outcome.conclusion());
+  return static_cast<int>(outcome.exit_status());
 }
 
 }  // namespace pqsign

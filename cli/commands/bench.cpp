@@ -1,36 +1,38 @@
-#include "engine/jobs/bench.h"
+#include "engine/jobs/bench/bench.h"
 
 #include <fmt/core.h>
 
 #include "cli/commands/commands.h"
+#include "cli/console.h"
+#include "engine/jobs/requests/common_options.h"
 #include "engine/schemes/table.h"
 
 namespace pqsign {
 namespace {
 
-class BenchCommand {
+class BenchAction final : public Action {
  public:
-  void define(Command command) {
-    add_algorithm(command, algorithm_, "One algorithm (default: all)");
+  explicit BenchAction(Options& options) {
+    describe_algorithm(options, builtin_algorithms(), algorithm_, "One algorithm (default: all)");
     const auto take_operation = [this](const std::string& name) {
       request_.operation = static_cast<Operation>(std::ranges::find(operation_names, name) - operation_names.begin());
     };
-    command.value({"--op", "OP", "keygen, sign, verify, encaps or decaps"}, take_operation)
+    options.value({"--op", "OP", "keygen, sign, verify, encaps or decaps"}, take_operation)
         .one_of({operation_names.begin(), operation_names.end()});
-    command
-        .value({"--keys", "HOW", "one (the default), or many: one for each item"},
-               [this](const std::string& how) { request_.many_keys = how == "many"; })
-        .one_of({"one", "many"});
-    command.number("--seconds", request_.seconds, 3600.0, "For each measure (default: 1)");
-    command.flag("--json", json_, "Print a JSON record for each measure");
-    command.text({"--svg", "FILE", "Sweep batch sizes and streams, and draw them"}, request_.chart);
-    command.text({"--report", "FILE", "Write the measures: JSON, or .md"}, request_.report);
-    add_force(command, request_.force);
-    tuning_.add_to(command);
+    options.choice({"--keys", "HOW", "one (the default), or many: one for each item"}, {"one", "many"},
+                   request_.many_keys);
+    options.number("--seconds", request_.seconds, 3600.0, "For each measure (default: 1)");
+    options.flag("--json", json_, "Print a JSON record for each measure");
+    options.text({"--svg", "FILE", "Sweep batch sizes and streams, and draw them"}, request_.chart);
+    options.text({"--report", "FILE", "Write the measures: JSON, or .md"}, request_.report);
+    describe_force(options, request_.force);
+    tuning_.describe(options);
+    options.also_check([this] {
+      if (json_ && request_.report == "-") throw RequestError("--json and --report cannot share standard output");
+    });
   }
 
-  int run() {
-    if (json_ && request_.report == "-") throw RequestError("--json and --report cannot share standard output");
+  int run() override {
     if (algorithm_ == nullptr && request_.chart) algorithm_ = &charted_by_default();
     if (algorithm_ != nullptr) request_.algorithms = {algorithm_};
     request_.self_check = !tuning_.no_self_check;
@@ -67,8 +69,11 @@ class BenchCommand {
 
 }  // namespace
 
-void define_bench(Command program) {
-  program.add_command("bench", "Time the back ends", "pqsign bench --alg ml-dsa-65 --op sign").is<BenchCommand>();
-}
+constexpr Command bench_command = {
+    .name = "bench",
+    .description = "Time the back ends",
+    .examples = "pqsign bench --alg ml-dsa-65 --op sign",
+    .make = make_action<BenchAction>,
+};
 
 }  // namespace pqsign

@@ -1,27 +1,20 @@
-// The commands, and what each is made with.
+// The commands, each of which has a file here.
 #pragma once
 
-#include "cli/console.h"
-#include "cli/options.h"
-#include "cli/process.h"
-#include "cli/summary.h"
+#include "cli/command.h"
 
 namespace pqsign {
 
-// Runs the command that the arguments name, and gives its exit status. Throws Error.
-int run_command_line(Words arguments);
-
-// Each adds a command to the program.
-void define_keygen(Command program);
-void define_sign(Command program);
-void define_verify(Command program);
-void define_prove(Command program);
-void define_kem(Command program);
-void define_bench(Command program);
-void define_pubkey(Command program);
-void define_inspect(Command program);
-void define_devices(Command program);
-void define_selftest(Command program);
-void define_completions(Parser& parser);
+extern const Command keygen_command;
+extern const Command sign_command;
+extern const Command verify_command;
+extern const Command prove_command;
+extern const Command kem_command;
+extern const Command bench_command;
+extern const Command pubkey_command;
+extern const Command inspect_command;
+extern const Command devices_command;
+extern const Command selftest_command;
+extern const Command completions_command;
 
 }  // namespace pqsign

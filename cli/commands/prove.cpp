@@ -1,21 +1,13 @@
 #include "cli/commands/commands.h"
-#include "engine/jobs/seals.h"
+#include "cli/job_action.h"
 
 namespace pqsign {
 
-void define_prove(Command program) {
-  Command command = program.add_command("prove", "Prove one line of a sealed log",
-                                        "pqsign prove --lines app.log --seal app.seal --line 12");
-  auto& request = command.keep<ProveLine>();
-  auto& results = command.keep<ResultOptions>();
-  command.text({"--lines", "FILE", "The log"}, request.files.log.path).required();
-  command.text({"--seal", "FILE", "Its checkpoints"}, request.files.seal).required();
-  command.number("--line", request.line, UINT64_MAX, "The line to prove, from 1").required();
-  command.text({"-o,--output", "FILE", "Write the proof here, not to standard output"}, request.output);
-  results.add_to(command);
-  command.runs([&] {
-    return summarise(run(Console("line").environment(), results.settings(request.output), request), {"proved", "line"});
-  });
-}
+constexpr Command prove_command = {
+    .name = "prove",
+    .description = "Prove one line of a sealed log",
+    .examples = "pqsign prove --lines app.log --seal app.seal --line 12",
+    .make = [](Options& options) { return job_action(options, prove_request, {}); },
+};
 
 }  // namespace pqsign

@@ -6,8 +6,8 @@
 
 #include "engine/core/base/failure.h"
 #include "engine/core/base/secret.h"
-#include "engine/core/scheme/algorithm.h"
 #include "engine/io/cancellation.h"
+#include "formats/envelopes/envelope.h"
 
 namespace pqsign {
 
@@ -21,8 +21,6 @@ class Listener {
   virtual void info(const std::string& /*message*/) {}
   virtual void warning(const std::string& /*message*/, const Hint& /*hint*/) {}
 
-  // The reason begins with the item's name. These come in the items' order.
-  virtual void item_failed(const Failure& /*failure*/) {}
   virtual void job_failed(const std::exception& /*cause*/) {}
 
   // Nothing is written before the first, so until then the process may simply be ended.
@@ -43,8 +41,7 @@ inline auto warnings_to(Listener& listener) {
   return [&listener](const std::string& message) { listener.warning(message, {}); };
 }
 
-struct Environment {
-  Algorithms algorithms;
+struct Environment : Catalogue {
   Listener& listener;
   const Cancellation& cancellation;
 };

@@ -1,5 +1,5 @@
-pqsign_layer(keys key_files.cpp passphrase.cpp policy.cpp private_keys.cpp revocations.cpp
-  signer.cpp signer_search.cpp sources.cpp helpers/helper_signer.cpp helpers/key_helper.cpp)
+pqsign_layer(keys key_files.cpp passphrase.cpp private_keys.cpp revocations.cpp
+  sources.cpp helpers/key_helper.cpp)
 target_link_libraries(keys PUBLIC device io)
 set_target_properties(keys PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 

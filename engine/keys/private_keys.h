@@ -19,6 +19,8 @@ class PrivateKeys {
   // Throws Error.
   PrivateKeys(const Environment& environment, Devices& devices, const PrivateKeySources& keys, Purpose purpose);
 
+  explicit PrivateKeys(Keyring in_memory) : ring_(std::move(in_memory)) {}
+
   // The keys in memory come first.
   const Keyring& ring() const { return ring_; }
   std::span<const Held> held() const { return held_; }

@@ -57,6 +57,7 @@ enum class DerTag {
   Context1 = V_ASN1_CONTEXT_SPECIFIC | 1,
   Context2 = V_ASN1_CONTEXT_SPECIFIC | 2,
   Constructed0 = V_ASN1_CONTEXT_SPECIFIC | V_ASN1_CONSTRUCTED,  // [0] EXPLICIT, or of a list
+  Constructed1 = V_ASN1_CONTEXT_SPECIFIC | V_ASN1_CONSTRUCTED | 1,
   Constructed3 = V_ASN1_CONTEXT_SPECIFIC | V_ASN1_CONSTRUCTED | 3,
 };
 

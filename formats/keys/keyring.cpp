@@ -4,15 +4,13 @@
 
 #include <algorithm>
 
-#include "formats/keys/keys.h"
-
 namespace pqsign {
 
 const KnownKey* Keyring::add(Key key, std::string source) {
   std::string id = key_id({key.algorithm, key.public_key});
   if (find(id) != nullptr) return nullptr;
   if (std::ranges::count(algorithms_, key.algorithm) == 0) algorithms_.push_back(key.algorithm);
-  const KnownKey& added = keys_.emplace_back(KnownKey{std::move(key), std::move(id), std::move(source)});
+  const KnownKey& added = keys_.emplace_back(KnownKey{std::move(key), std::move(id), std::move(source), keys_.size()});
   by_id_.emplace(added.id, &added);
   return &added;
 }

@@ -8,6 +8,7 @@
 
 #include "engine/core/base/error.h"
 #include "engine/core/scheme/key.h"
+#include "formats/keys/keys.h"
 
 namespace pqsign {
 
@@ -15,9 +16,13 @@ struct KnownKey {
   Key key;
   std::string id;
   std::string source;  // as the user named it; for a directory, the file in it
+  size_t index = 0;    // in its ring
 
   const Algorithm& algorithm() const { return *key.algorithm; }
+  PublicKeyView public_half() const { return {key.algorithm, key.public_key}; }
 };
+
+using KeyList = std::vector<const KnownKey*>;
 
 // A key that is given twice is held once. Keys stay where they are, even if the ring moves.
 class Keyring {
@@ -31,6 +36,7 @@ class Keyring {
 
   const std::deque<KnownKey>& keys() const { return keys_; }
   const KnownKey* find(std::string_view id) const;
+  bool holds(const KnownKey& key) const { return key.index < keys_.size() && &keys_[key.index] == &key; }
 
   // Each once.
   Algorithms algorithms() const { return algorithms_; }

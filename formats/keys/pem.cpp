@@ -10,7 +10,7 @@
 #include "engine/core/base/error.h"
 #include "engine/core/base/owned.h"
 #include "engine/core/scheme/algorithm.h"
-#include "formats/envelopes/signature_file.h"
+#include "formats/envelopes/recognition.h"
 #include "formats/keys/der.h"
 #include "formats/keys/jwk.h"
 #include "formats/keys/openssh.h"
@@ -111,7 +111,7 @@ std::string what_it_is(Algorithms algorithms, std::string_view text) {
   if (text.starts_with("untrusted comment:")) return "it is a minisign or signify file";
   if (has("AGE-SECRET-KEY-")) return "it is an age key";
   if (algorithm_of_signature(algorithms, as_bytes(text)) != nullptr)
-    return "it looks like " + describe_signature(algorithms, as_bytes(text));
+    return "it looks like " + describe_signature({algorithms}, as_bytes(text));
   for (const Algorithm* algorithm : algorithms) {
     if (!algorithm->post_quantum) continue;  // too many other files are as short as those keys
     if (text.size() == algorithm->public_key_size || text.size() == algorithm->private_key_size) {

@@ -7,7 +7,6 @@
 #include <array>
 
 #include "engine/core/base/error.h"
-#include "formats/envelopes/jws.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -111,8 +110,6 @@ class RecordParser::Implementation {
   const char* in_line(const char* parsed) const { return line_.data() + (parsed - parsed_.data()); }
 
   [[noreturn]] void refuse_other_than_object(std::string_view text) const {
-    if (looks_like_token(text))
-      throw InputError("the line is a JWS token, not a JSON object", "tokens are for {--format} jws {--lines} FILE");
     if (!text.starts_with('[')) throw InputError("the line is not a JSON object", shape_hint(use_));
     const std::string_view elements = trimmed(text.substr(1));
     throw InputError("the line is a JSON array, not an object",
@@ -247,6 +244,18 @@ JsonWriter begin_record(TextBuffer& out, const Label& label) {
   std::ranges::replace(id, '\n', ' ');  // a NUL-separated manifest can have one between tokens
   json.name("id").foreign(id);
   return json;
+}
+
+void write_list_entry(TextBuffer& out, const Label& label, const KnownKey& key, ByteView signature) {
+  JsonWriter json = begin_record(out, label);
+  json.name("alg").word(key.algorithm().name).name("key_id").word(key.id);
+  json.name("signature").base64(signature).end_object().end_line();
+}
+
+InputError never_signed(const Record& record) {
+  constexpr size_t longest = 300;
+  return InputError(
+      fmt::format("it was never signed: the signer reported the error {}", record.error.substr(0, longest)));
 }
 
 void write_error_record(TextBuffer& out, const Label& label, std::string_view reason) {

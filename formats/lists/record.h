@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "formats/keys/keyring.h"
 #include "formats/text/json_writer.h"
 #include "formats/text/text_buffer.h"
 
@@ -66,6 +67,11 @@ struct Label {
 
 // Begins the object of one line of output, with the label's fields if it has any.
 JsonWriter begin_record(TextBuffer& out, const Label& label);
+
+void write_list_entry(TextBuffer& out, const Label& label, const KnownKey& key, ByteView signature);
+
+// For a record or an entry that has an `error` in place of a signature.
+InputError never_signed(const Record& record);
 
 // What stands in an output of records for an item that has failed.
 void write_error_record(TextBuffer& out, const Label& label, std::string_view reason);

@@ -87,9 +87,7 @@ slsa=https://slsa.dev/provenance/v1
     exits_harmlessly 2 attest --predicate-type "$type" --predicate predicate.json
   done
   attest --predicate-type $slsa --predicate predicate.json
-  for options in --require=a=b --at=2030-01-01; do
-    exits 2 pqsign verify -p k.pub --bundle out.json --predicate-type $slsa $options
-  done
+  exits 2 pqsign verify -p k.pub --bundle out.json --predicate-type $slsa --require=a=b
   pqsign sign -k k.key a --bundle own.json
   exits 2 pqsign verify -p k.pub --bundle own.json --predicate-type urn:pqsign:release:v1
 }

@@ -160,5 +160,4 @@ payload() { jq -r .payload "$1" | base64 -d; }
   done
   exits_harmlessly 2 pqsign sign -k k.key a --expires 90d
   exits_harmlessly 2 pqsign sign -k k.key a --bundle bundle --add --expires 90d
-  exits 2 pqsign verify -p k.pub a --at 2030-01-01
 }

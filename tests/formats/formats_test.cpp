@@ -6,7 +6,7 @@
 #include "engine/device/batcher.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/schemes/table.h"
-#include "formats/envelopes/signature_file.h"
+#include "formats/envelopes/raw/signature_file.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/pem.h"
 #include "formats/text/text.h"

@@ -5,14 +5,16 @@
 
 #include "engine/core/scheme/key.h"
 #include "engine/schemes/table.h"
-#include "formats/envelopes/attestation.h"
-#include "formats/envelopes/bundle.h"
-#include "formats/envelopes/checkpoint.h"
-#include "formats/envelopes/cms.h"
-#include "formats/envelopes/cms_writer.h"
-#include "formats/envelopes/jws.h"
-#include "formats/envelopes/signature_file.h"
-#include "formats/envelopes/ssh_signature.h"
+#include "formats/envelopes/cms/reader.h"
+#include "formats/envelopes/cms/writer.h"
+#include "formats/envelopes/dsse/dsse.h"
+#include "formats/envelopes/dsse/in_toto.h"
+#include "formats/envelopes/jws/token.h"
+#include "formats/envelopes/raw/signature_file.h"
+#include "formats/envelopes/recognition.h"
+#include "formats/envelopes/seal/checkpoint.h"
+#include "formats/envelopes/ssh/sshsig.h"
+#include "formats/envelopes/table.h"
 #include "formats/keys/helper_protocol.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/pem.h"
@@ -115,7 +117,9 @@ void fuzz_seal(const SecretBytes& input) {
 }
 
 void fuzz_signature(const SecretBytes& input) {
-  require(!describe_signature(builtin_algorithms(), decode_signature_file(builtin_algorithms(), input)).empty());
+  require(!describe_signature({builtin_algorithms(), builtin_envelopes()},
+                              decode_signature_file(builtin_algorithms(), input))
+               .empty());
   if (Bytes bytes; from_base64(as_text(input), bytes)) {
     require(trimmed(encode_signature_file(bytes, true)) == as_text(input));
   }
@@ -127,9 +131,10 @@ void fuzz_cms(const SecretBytes& input) {
   if (looks_like_cms(input)) return void(parse_cms(builtin_algorithms(), input));
   const CmsWriter writer(builtin_algorithms(), input);
   const Digest digest{&CmsWriter::digest()};
-  const Bytes attributes = writer.signed_attributes(digest);
+  const Bytes attributes = writer.signed_attributes(writer.signer(), digest);
   require(could_be_signed_attributes(ByteView(attributes).first(32), attributes.size()));
-  const CmsSigner signer = parse_cms(builtin_algorithms(), writer.signed_data(attributes, input)).signers.at(0);
+  const CmsWriter::Signature signature{&writer.signer(), attributes, input};
+  const CmsSigner signer = parse_cms(builtin_algorithms(), writer.signed_data({&signature, 1})).signers.at(0);
   require(signer.signed_attributes == attributes && std::ranges::equal(signer.signature, input));
 }
 

@@ -1,4 +1,6 @@
-add_executable(jobs_tests new_scheme_test.cpp)
-target_link_libraries(jobs_tests PRIVATE jobs test_support)
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(jobs_tests ${sources} ../envelopes/toy/row.cpp)
+target_link_libraries(jobs_tests PRIVATE jobs test_headers toy GTest::gtest_main)
 target_compile_options(jobs_tests PRIVATE -O0)
+set_target_properties(jobs_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 add_test(NAME jobs COMMAND jobs_tests)

@@ -56,6 +56,23 @@ pqsign_code attempt(pqsign_error* error, const std::function<void()>& call) noex
   });
 }
 
+std::string field_for(std::string_view option) {
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 7> exceptions = {
+      {{"FILE", "files"},
+       {"--key", "keys"},
+       {"--public-key", "keys"},
+       {"-p", "keys"},
+       {"--exclude", "excludes"},
+       {"--require", "meta"},
+       {"--device", "devices"}}};
+  for (const auto& [name, field] : exceptions) {
+    if (name == option) return std::string(field);
+  }
+  std::string field(option.substr(std::min(option.find_first_not_of('-'), option.size())));
+  std::ranges::replace(field, '-', '_');
+  return field;
+}
+
 std::string path_of(const char* path, const char* name) {
   std::string text = &required(path, name);
   if (text.empty()) throw RequestError(std::string(name) + " is empty");

@@ -39,6 +39,9 @@ inline ByteView view_of(pqsign_bytes bytes) {
   return array_of(static_cast<const uint8_t*>(bytes.data), bytes.size, "the data of a pqsign_bytes");
 }
 
+// The library's name for an option: "signature_dir" for "--signature-dir".
+std::string field_for(std::string_view option);
+
 // Also refuses "-".
 std::string path_of(const char* path, const char* name);
 

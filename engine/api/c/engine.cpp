@@ -1,16 +1,33 @@
 #include "engine/api/c/handles.h"
+#include "engine/jobs/requests/common_options.h"
+#include "engine/schemes/table.h"
+#include "formats/envelopes/table.h"
 
 namespace pqsign::api {
-
-pqsign_engine& usable(pqsign_engine* engine) {
-  if (required(engine, "engine").owner == getpid()) return *engine;
-  throw RequestError("this engine was opened before fork(), and the child must open its own");
-}
+namespace {
 
 DeviceOptions device_options(const char* devices, unsigned threads) {
-  constexpr unsigned most_threads = 1024;
-  if (threads > most_threads) throw RequestError("there can be at most " + std::to_string(most_threads) + " threads");
-  return {.names = devices != nullptr ? devices : "auto", .threads = threads};
+  Options options(field_for);
+  Tuning tuning;
+  tuning.describe(options);
+  if (devices != nullptr) options.give("--device", devices);
+  if (threads != 0) options.give("--threads", std::to_string(threads));
+  return tuning.devices;
+}
+
+}  // namespace
+
+Catalogue builtin_catalogue() { return {builtin_algorithms(), builtin_envelopes()}; }
+
+// It is never destroyed, since another thread may be in a call while the process exits.
+const Environment& unattended() {
+  static const Environment* const environment = new Environment{builtin_catalogue(), *new Listener, *new Cancellation};
+  return *environment;
+}
+
+Session& session_of(pqsign_engine* engine) {
+  if (required(engine, "engine").owner == getpid()) return engine->session;
+  throw RequestError("this engine was opened before fork(), and the child must open its own");
 }
 
 }  // namespace pqsign::api
@@ -19,8 +36,10 @@ pqsign_code pqsign_engine_open(const char* devices, unsigned threads, pqsign_eng
   using namespace pqsign;
   return api::attempt(error, [&] {
     api::required(engine, "engine") = nullptr;
-    const auto unheard = [](const std::string& /*warning*/) {};  // that `auto` goes on without a GPU
-    *engine = new pqsign_engine{.devices = Devices(api::device_options(devices, threads), unheard)};
+    std::unique_ptr<pqsign_engine> made(
+        new pqsign_engine{.session{api::unattended(), api::device_options(devices, threads)}});
+    made->session.devices();
+    *engine = made.release();
   });
 }
 

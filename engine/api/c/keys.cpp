@@ -5,7 +5,7 @@
 #include "engine/api/c/handles.h"
 #include "engine/core/base/random.h"
 #include "engine/device/key_derivation.h"
-#include "engine/jobs/keygen.h"
+#include "engine/jobs/keys/keygen.h"
 #include "engine/schemes/table.h"
 #include "formats/keys/pem.h"
 
@@ -13,9 +13,11 @@ namespace pqsign::api {
 namespace {
 
 pqsign_key* handle_for(Key key, SecretBytes private_der = {}) {
-  std::string id = key_id({key.algorithm, key.public_key});
-  std::string algorithm_name(key.algorithm->name);
-  return new pqsign_key{std::move(key), std::move(id), std::move(algorithm_name), std::move(private_der)};
+  Keyring ring;
+  ring.add(std::move(key), "");
+  auto policy = std::make_shared<const Policy>(unattended(), ring);
+  return new pqsign_key{std::make_shared<const PrivateKeys>(std::move(ring)), std::move(policy),
+                        std::move(private_der)};
 }
 
 pqsign_key* generate(Devices& devices, const std::string& name) {
@@ -90,7 +92,7 @@ SecretBytes private_pem(const pqsign_key& key, const pqsign_bytes* passphrase) {
 
 SecretBytes public_pem(const pqsign_key& key) {
   SecretBytes pem;
-  append_pem(pem, KeyKind::Public, encode_public_key({key.key.algorithm, key.key.public_key}));
+  append_pem(pem, KeyKind::Public, encode_public_key(key.known().public_half()));
   return pem;
 }
 
@@ -129,18 +131,19 @@ const char* pqsign_algorithm(size_t index) {
 }
 
 pqsign_code pqsign_key_generate(pqsign_engine* engine, const char* algorithm, pqsign_key** key, pqsign_error* error) {
-  return give_key(key, error, [&] { return generate(usable(engine).devices, &required(algorithm, "algorithm")); });
+  return give_key(key, error,
+                  [&] { return generate(session_of(engine).devices(), &required(algorithm, "algorithm")); });
 }
 
 pqsign_code pqsign_private_key_parse(pqsign_engine* engine, pqsign_bytes file, const pqsign_bytes* passphrase,
                                      pqsign_key** key, pqsign_error* error) {
-  return give_key(key, error, [&] { return private_key_in(copy_of(file), passphrase, usable(engine).devices); });
+  return give_key(key, error, [&] { return private_key_in(copy_of(file), passphrase, session_of(engine).devices()); });
 }
 
 pqsign_code pqsign_private_key_load(pqsign_engine* engine, const char* path, const pqsign_bytes* passphrase,
                                     pqsign_key** key, pqsign_error* error) {
   const auto parse = [&](SecretBytes file) {
-    return private_key_in(std::move(file), passphrase, usable(engine).devices);
+    return private_key_in(std::move(file), passphrase, session_of(engine).devices());
   };
   return give_key(key, error, [&] { return load_key(path, parse); });
 }
@@ -165,22 +168,18 @@ pqsign_code pqsign_public_key_pem(const pqsign_key* key, pqsign_text* pem, pqsig
 pqsign_code pqsign_key_save(const pqsign_key* key, const char* name, const pqsign_bytes* passphrase,
                             pqsign_error* error) {
   return attempt(error, [&] {
-    Listener nobody;
-    const Cancellation never;
-    run({builtin_algorithms(), nobody, never},
-        SaveKeys{path_of(name, "name"), private_pem(required(key, "key"), passphrase), public_pem(*key)});
+    run(unattended(), SaveKeys{path_of(name, "name"), private_pem(required(key, "key"), passphrase), public_pem(*key)});
   });
 }
 
 void pqsign_key_free(pqsign_key* key) { delete key; }
 
-const char* pqsign_key_algorithm(const pqsign_key* key) { return key != nullptr ? key->algorithm_name.c_str() : ""; }
-const char* pqsign_key_id(const pqsign_key* key) { return key != nullptr ? key->id.c_str() : ""; }
+// NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): as for pqsign_algorithm()
+const char* pqsign_key_algorithm(const pqsign_key* key) { return key != nullptr ? key->algorithm().name.data() : ""; }
+const char* pqsign_key_id(const pqsign_key* key) { return key != nullptr ? key->known().id.c_str() : ""; }
 
-size_t pqsign_key_signature_size(const pqsign_key* key) {
-  return key != nullptr ? key->key.algorithm->signature_size : 0;
-}
+size_t pqsign_key_signature_size(const pqsign_key* key) { return key != nullptr ? key->algorithm().signature_size : 0; }
 size_t pqsign_key_ciphertext_size(const pqsign_key* key) {
-  return key != nullptr ? key->key.algorithm->ciphertext_size : 0;
+  return key != nullptr ? key->algorithm().ciphertext_size : 0;
 }
-size_t pqsign_key_secret_size(const pqsign_key* key) { return key != nullptr ? key->key.algorithm->secret_size : 0; }
+size_t pqsign_key_secret_size(const pqsign_key* key) { return key != nullptr ? key->algorithm().secret_size : 0; }

@@ -13,7 +13,7 @@ namespace {
 
 class DigestChecker {
  public:
-  DigestChecker(Job& job, const Root& root, std::string_view key_id) : job_(job), key_id_(key_id), reader_(job, root) {}
+  DigestChecker(Job& job, const Root& root, const KnownKey* key) : job_(job), key_(key), reader_(job, root) {}
 
   void operator()(std::span<const InputFile> files, const Devices::Device& /*device*/, Page& page) {
     tasks_.resize(files.size());
@@ -23,14 +23,14 @@ class DigestChecker {
       if (task.failure) {
         job_.failed(page, task.file->label(), *task.failure);
       } else {
-        job_.ledger().passed(page, task.file->label(), key_id_, task.bytes);
+        job_.ledger().passed(page, task.file->label(), key_, task.bytes);
       }
     }
   }
 
  private:
   Job& job_;
-  std::string_view key_id_;
+  const KnownKey* key_;
   FileReader reader_;
   std::vector<FileTask> tasks_;
 };
@@ -103,7 +103,7 @@ class ReleaseCheck {
   ReleaseCheck(Job& job, const FileList& given, const ReleaseRules& rules, std::string source)
       : job_(job), given_(given), rules_(rules), source_(std::move(source)) {}
 
-  void run(std::vector<ListedFile> listed, std::string_view key_id) {
+  void run(std::vector<ListedFile> listed, const KnownKey* key) {
     std::vector<ListedFile> unusable;
     files_.reserve(listed.size());
     for (ListedFile& file : std::exchange(listed, {})) {
@@ -121,8 +121,7 @@ class ReleaseCheck {
       job_.ledger().fail_now({source_, line.line}, {Status::Error, line.details->problem, line.details->hint});
     }
     if (rules_.allowances.missing) excuse_missing_files();
-    drive_files(job_, given_.root, files_, Hashing::OneAtATime,
-                [&] { return DigestChecker(job_, given_.root, key_id); });
+    drive_files(job_, given_.root, files_, Hashing::OneAtATime, [&] { return DigestChecker(job_, given_.root, key); });
     for (const auto& [file, resembling] : unlisted_) report_unlisted(*file, resembling);
   }
 
@@ -186,8 +185,15 @@ class ReleaseCheck {
 
 }  // namespace
 
+bool begin_with_signed_text(Job& job, const std::string& path) {
+  job.begin();
+  if (!is_absent(path)) return true;
+  job.ledger().fail_now({path}, {Status::Missing, "the file is missing"});
+  return false;
+}
+
 void check_release(Job& job, Release release, const FileList& given, const ReleaseRules& rules) {
-  ReleaseCheck(job, given, rules, std::move(release.source)).run(std::move(release.listed), release.key_id);
+  ReleaseCheck(job, given, rules, std::move(release.source)).run(std::move(release.listed), release.key);
 }
 
 }  // namespace pqsign

@@ -2,21 +2,29 @@
 #pragma once
 
 #include "engine/jobs/files/file_list.h"
-#include "engine/jobs/verify.h"
 
 namespace pqsign {
 
 struct Release {
   std::string source;  // what messages call the signed text
   std::vector<ListedFile> listed;
-  std::string_view key_id;  // under which each file is reported
+  const KnownKey* key;  // under which each file is reported
 };
 
 struct ReleaseRules {
   bool only_given = false;  // else every listed file is checked
   bool follow_links = false;
   Allowances allowances;
+
+  static ReleaseRules for_verifying(const FileSelection& files, Allowances allowances) {
+    return {.only_given = !files.tree && (!files.names.empty() || files.manifest),
+            .follow_links = files.follow_links,
+            .allowances = allowances};
+  }
 };
+
+// Begins the job. False, once the ledger has been told, if the signed text does not exist.
+bool begin_with_signed_text(Job& job, const std::string& path);
 
 // A given file that is not listed is extra. Throws Error, before it reads any file, if a listed name is absolute,
 // repeated or leads outside the root.

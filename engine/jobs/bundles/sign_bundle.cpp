@@ -1,17 +1,17 @@
-#include <fmt/core.h>
+#include "engine/jobs/bundles/sign_bundle.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "engine/device/parallel_digest.h"
-#include "engine/jobs/bundles/dsse_signing.h"
 #include "engine/jobs/bundles/release.h"
 #include "engine/jobs/files/file_reader.h"
 #include "engine/jobs/files/file_source.h"
-#include "engine/jobs/run/mode.h"
-#include "engine/jobs/sign.h"
-#include "formats/envelopes/attestation.h"
+#include "engine/jobs/run/digest_choice.h"
+#include "engine/session/signer.h"
+#include "formats/envelopes/bundle_format.h"
 #include "formats/lists/names.h"
-#include "formats/text/text.h"
 
 namespace pqsign {
 namespace {
@@ -20,8 +20,8 @@ namespace {
 class SubjectMaker {
  public:
   SubjectMaker(Job& job, const FileList& list, const DigestAlgorithm& digest, std::span<ListedFile> subjects,
-               std::string_view key_id)
-      : job_(job), list_(list), digest_(digest), subjects_(subjects), key_id_(key_id), reader_(job, list.root) {}
+               const KnownKey* key)
+      : job_(job), list_(list), digest_(digest), subjects_(subjects), key_(key), reader_(job, list.root) {}
 
   void operator()(std::span<const InputFile> files, const Devices::Device& /*device*/, Page& page) {
     const std::span<ListedFile> subjects = subjects_.subspan(files.data() - list_.files.data());
@@ -38,7 +38,7 @@ class SubjectMaker {
         job_.failed(page, files[i].label(), *tasks_[i].failure);
       } else {
         subjects[i].detail().digests = tasks_[i].digests;
-        job_.ledger().passed(page, files[i].label(), key_id_, tasks_[i].bytes);
+        job_.ledger().passed(page, files[i].label(), key_, tasks_[i].bytes);
       }
     }
   }
@@ -55,7 +55,7 @@ class SubjectMaker {
   const FileList& list_;
   const DigestAlgorithm& digest_;
   std::span<ListedFile> subjects_;
-  std::string_view key_id_;
+  const KnownKey* key_;
   FileReader reader_;
   std::vector<FileTask> tasks_;
 };
@@ -71,70 +71,55 @@ void suggest_parallel_digest(Job& job, std::span<const InputFile> files) {
   }
 }
 
-std::optional<Objection> objection_to_bundle(OlderFile& older, const Keyring& keys) {
-  std::vector<DsseEnvelope::Signature> signatures;
-  try {
-    older.file.read_rest(older.start, largest_bundle);
-    signatures = parse_envelope(std::move(older.start)).signatures;
-  } catch (const Error&) {
-    return Objection{"is not a bundle"};
-  }
-  for (const DsseEnvelope::Signature& signature : signatures) {
-    if (keys.find(signature.key_id) != nullptr) continue;
-    return Objection{fmt::format("holds a signature by another key, '{}'", excerpt(signature.key_id)),
-                     "{--add} signs beside it, and {--force} replaces the bundle"};
-  }
-  return std::nullopt;
-}
-
 class SignBundleJob {
  public:
-  SignBundleJob(Job& job, const SignBundle& request) : job_(job), request_(request) {}
+  SignBundleJob(Job& job, const SignBundle& request)
+      : job_(job),
+        request_(request),
+        row_(envelope_for(job.environment().envelopes, request.mode.format, Subject::Bundle)),
+        format_(row_.bundles({job.environment(), request.mode})) {}
 
   void run() {
     PlannedOutput& output = plan();
     std::optional<FileList> list(std::in_place, job_, request_.files,
                                  GatherRules{.signing = true, .confined = true, .examined = !request_.add});
-    keys_.emplace(job_.environment(), job_.devices(), request_.keys);
-    job_.set_keys(keys_->ring());
-    check_mode(request_.mode, keys_->ring().algorithms(), ClassicalKeys::Accepted);
-    check_signers(request_.mode, *keys_);
+    job_.open_keys(request_.keys, request_.mode, row_);
     if (list->files.empty() && !request_.add) return;
 
     job_.begin();
     output.open();  // it holds a lock, so that of two runs that add a signature neither loses its own
-    DsseEnvelope envelope = request_.add ? checked_envelope(*list) : new_envelope(list);
+    const std::unique_ptr<Bundle> bundle = request_.add ? checked_bundle(*list) : new_bundle(list);
     const Outcome& so_far = job_.ledger().outcome();
     if (so_far.failures() > 0 || so_far.total() == 0) {
       output.discard();
       return job_.ledger().remark("the bundle was not written");
     }
-    sign_and_write(envelope, output);
+    sign(*bundle);
+    write(*bundle, output);
   }
 
  private:
+  const Keyring& keys() const { return job_.session().keys().ring(); }
+  const KnownKey* first_key() const { return &keys().keys().front(); }
+
   PlannedOutput& plan() {
     if (!request_.add) job_.ledger().treat_missing_as_error();
     if (request_.files.manifest) job_.ledger().set_input_name(input_name(*request_.files.manifest));
-    const auto objection = [this](OlderFile& older) {
-      return request_.add ? std::nullopt : objection_to_bundle(older, keys_->ring());  // adding reads it as a bundle
+
+    const auto reason_to_keep = [this](OlderFile& older) -> std::optional<ReasonToKeep> {
+      if (request_.add) return std::nullopt;  // adding reads it as a bundle
+      return format_->reason_to_keep(older.take_up_to(row_.largest), keys());
     };
-    PlannedOutput& output = job_.plan().add_output(request_.bundle, {"the bundle", objection});
+    PlannedOutput& output = job_.plan().add_output(request_.bundle, {"the bundle", reason_to_keep});
     FileList::plan(job_.plan(), request_.files);
     job_.plan().add_keys(request_.keys);
     if (request_.predicate) job_.plan().add_input(*request_.predicate, "the predicate");
-    if (request_.predicate_type) check_other_predicate_type(*request_.predicate_type);
-    if (!request_.add && request_.predicate_type.has_value() != request_.predicate.has_value()) {
-      throw RequestError("a predicate and its type are given together",
-                         "give {--predicate-type} URI and {--predicate} FILE");
-    }
+
     if (request_.add && Output::is_live(request_.bundle)) {
       throw RequestError("a signature can be added only to a bundle in a regular file");
     }
     return output;
   }
-
-  std::string_view first_key_id() const { return keys_->ring().keys().front().id; }
 
   void tell_expiry(const Statement& statement) const {
     if (!statement.expires) return;
@@ -144,66 +129,82 @@ class SignBundleJob {
     listener.warning(fmt::format("the bundle expired at {}, so it will not verify", moment), {});
   }
 
-  DsseEnvelope new_envelope(std::optional<FileList>& list) {
+  // Null if a file has failed.
+  std::unique_ptr<Bundle> new_bundle(std::optional<FileList>& list) {
     const int64_t created = request_.created.value_or(std::time(nullptr));
     Statement statement{std::vector<ListedFile>(list->files.size()), request_.meta, format_time(created)};
     if (request_.expires) statement.expires = request_.expires->from(created);
     tell_expiry(statement);
     if (request_.predicate) statement.other_predicate = {*request_.predicate_type, read_predicate(*request_.predicate)};
-    const DigestAlgorithm& digest = choose_digest(request_.digest, keys_->ring(), job_.environment().listener);
+
+    const DigestAlgorithm& digest = choose_digest(request_.digest, keys(), job_.environment().listener);
     if (&digest != &parallelhash256()) suggest_parallel_digest(job_, list->files);
     drive_files(job_, list->root, list->files, Hashing::OneAtATime,
-                [&] { return SubjectMaker(job_, *list, digest, statement.subjects, first_key_id()); });
+                [&] { return SubjectMaker(job_, *list, digest, statement.subjects, first_key()); });
     list.reset();  // its memory is wanted for the text
-    if (job_.ledger().outcome().failures() > 0) return {};
+    if (job_.ledger().outcome().failures() > 0) return nullptr;
+
     std::ranges::sort(statement.subjects, {}, &ListedFile::path);
-    return {std::string(in_toto_payload_type), write_statement(statement)};
+    return format_->create(statement);
+  }
+
+  SecretBytes read_text(const std::string& path) const {
+    return File::open_input(path, &job_.cancellation()).read_text(row_.largest);
   }
 
   std::string read_predicate(const std::string& path) const {
-    SecretBytes text = File::open_input(path, &job_.cancellation()).read_all(largest_bundle);
-    return concerning(input_name(path), [&] { return parse_predicate(std::move(text)); });
+    SecretBytes text = read_text(path);
+    return concerning(input_name(path), [&] { return format_->read_predicate(std::move(text)); });
   }
 
-  DsseEnvelope checked_envelope(const FileList& given) {
+  std::unique_ptr<Bundle> checked_bundle(const FileList& given) {
     const std::string& path = request_.bundle;
-    SecretBytes text = File::open_input(path, &job_.cancellation()).read_all(largest_bundle);
-    DsseEnvelope envelope = concerning(path, [&] { return parse_envelope(std::move(text)); });
-    Statement statement = concerning(path, [&] { return parse_statement(envelope, request_.predicate_type); });
+    SecretBytes text = read_text(path);
+    std::unique_ptr<Bundle> bundle = concerning(path, [&] { return format_->read(std::move(text)); });
+    Statement statement = concerning(path, [&] { return bundle->statement(request_.predicate_type); });
+
     for (const auto& [name, value] : statement.meta) {
       job_.environment().listener.info(fmt::format("the bundle says {}={}", name, value));
     }
     tell_expiry(statement);
-    check_release(job_, {path, std::move(statement.subjects), first_key_id()}, given,
+    check_release(job_, {path, std::move(statement.subjects), first_key()}, given,
                   {.follow_links = request_.files.follow_links});
-    return envelope;
+    return bundle;
   }
 
-  void sign_and_write(DsseEnvelope& envelope, PlannedOutput& output) {
-    Job::Timer timer(job_, Stage::Compute);
-    sign_envelope(envelope, *keys_, framing_of(request_.mode));
-    keys_->finish();
-    timer.next(Stage::Write);
-    const TextBuffer text = write_envelope(envelope);
-    if (text.size() > largest_bundle) {
-      throw InputError(fmt::format("the bundle would be larger than the limit of {} MiB", largest_bundle >> 20),
+  void sign(Bundle& bundle) const {
+    const Job::Timer timer(job_, Stage::Compute);
+    Signer signer(job_.session());
+    for (const KnownKey& key : keys().keys()) {
+      bundle.add_signature(key.id, signer.sign_alone(key, bundle.open().text.value(), framing_of(request_.mode)));
+    }
+    job_.session().keys().finish();
+  }
+
+  void write(const Bundle& bundle, PlannedOutput& output) const {
+    const Job::Timer timer(job_, Stage::Write);
+    const TextBuffer text = bundle.encode();
+    if (text.size() > row_.largest) {
+      throw InputError(fmt::format("the bundle would be larger than the limit of {} MiB", row_.largest >> 20),
                        "split the tree");
     }
+
     output.write(text.view());
     output.commit();
     job_.ledger().remark(
-        fmt::format("signed {}, which has {}", request_.bundle, counted(envelope.signatures.size(), "signature")));
+        fmt::format("signed {}, which has {}", request_.bundle, counted(bundle.signatures(), "signature")));
   }
 
   Job& job_;
   const SignBundle& request_;
-  std::optional<SigningKeys> keys_;
+  const Envelope& row_;
+  const std::unique_ptr<BundleFormat> format_;
 };
 
 }  // namespace
 
-Outcome run(const Environment& environment, const JobSettings& settings, const SignBundle& request) {
-  return Job::run("sign", environment, settings, [&](Job& job) { SignBundleJob(job, request).run(); });
+Outcome run(Session& session, const JobSettings& settings, const SignBundle& request) {
+  return Job::run("sign", session, settings, [&](Job& job) { SignBundleJob(job, request).run(); });
 }
 
 }  // namespace pqsign

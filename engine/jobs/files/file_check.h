@@ -1,36 +1,42 @@
-// Checks files against what is stored for them.
+// One file's way from what is stored for it to a verifier.
 #pragma once
 
-#include "engine/jobs/files/file_envelope.h"
+#include "engine/jobs/files/chosen_format.h"
+#include "engine/session/verifier.h"
 
 namespace pqsign {
 
-// One file's part in a batch. It is used again for the next file.
+// It is used again for the next file, and must not move meanwhile.
 class FileCheck {
  public:
-  FileCheck(const FileEnvelope& envelope, const Policy& policy) : opening_(envelope.opening(policy)) {}
+  // What a manifest or a list of signatures says of the file.
+  struct Listed {
+    std::optional<ByteView> context;
+    std::optional<std::string_view> key_id;
+    std::optional<std::string_view> alg;
+  };
 
-  // Before the file is read. `claim` says what else is known of the signature. Throws Error.
-  std::optional<Failure> ask(FileTask& task, Bytes stored, Claim claim) {
-    return opening_->ask(task, std::move(stored), claim);
-  }
+  explicit FileCheck(const ChosenFormat& format) : format_(format), opener_(format->opener()) {}
 
-  // After it has been read, or has failed.
-  void add_to(Verdicts& verdicts, const FileTask& task) {
-    Verdicts::Verdict& verdict = verdicts.add_item(task.file->label());
-    verdict.bytes = task.bytes;
-    try {
-      verdict.failure = task.failure ? task.failure : opening_->add_tries(task, verdicts);
-    } catch (const Error& error) {
-      verdict.failure = Failure::of(error);
-    }
-  }
+  // Before the file is read: asks `content` for all that is needed, or says why it fails anyhow. Throws Error.
+  std::optional<Failure> ask(Verifier& verifier, Content& content, Bytes stored, const Listed& listed);
+
+  // After it has been read: what to give the verifier.
+  const Opened& complete(const Content& content);
+
+  const Opened& opened() const { return opened_; }
 
  private:
-  std::unique_ptr<FileEnvelope::Opening> opening_;
+  void hold_to(Claim& claim, const Listed& listed) const;
+
+  const ChosenFormat& format_;
+  std::unique_ptr<FileOpener> opener_;
+  Opened opened_;
+  std::string key_id_;
+  std::string alg_;
 };
 
-// The same for a text that is already in memory, such as a checksum list.
-Verdicts::Verdict check_text(Job& job, const FileEnvelope& envelope, const Policy& policy, ByteView text, Bytes stored);
+// The whole way, under the session's policy, for a text that is already in memory.
+Judgement judge_text(Session& session, const ChosenFormat& format, ByteView text, Bytes stored);
 
 }  // namespace pqsign

@@ -23,27 +23,8 @@ bool is_untagged(const ListedDetails& details, const Digest& listed) {
 
 void FileTask::reset(const InputFile& input) {
   file = &input;
-  hashes.clear();
-  digests.clear();
   failure = input.failure();
-  bytes = 0;
-  start = {};
-}
-
-void FileTask::keep_start(ByteView next_piece) {
-  start.append(next_piece.first(std::min(next_piece.size(), start_size - start.view().size())));
-}
-
-void FileTask::ask_for(const DigestAlgorithm& algorithm) {
-  if (std::ranges::count(digests, &algorithm, &Digest::algorithm) == 0) digests.push_back({&algorithm});
-}
-
-const Digest& FileTask::digest(const DigestAlgorithm& algorithm) const {
-  return digests.at(std::ranges::find(digests, &algorithm, &Digest::algorithm) - digests.begin());
-}
-
-Failure digest_mismatch(const DigestAlgorithm& algorithm) {
-  return {Status::Invalid, fmt::format("the file has changed: its {} digest does not match", algorithm.name)};
+  clear();
 }
 
 void FileReader::read(std::span<FileTask> tasks) {

@@ -3,29 +3,17 @@
 
 #include "engine/device/message_hasher.h"
 #include "engine/jobs/files/input_file.h"
+#include "formats/envelopes/content.h"
 
 namespace pqsign {
 
 // What is wanted of one file. A task that already has a failure is passed over.
-struct FileTask {
+struct FileTask : Content {
   const InputFile* file = nullptr;
-  std::vector<MessageHash> hashes;
-  std::vector<Digest> digests;  // each is asked for by its algorithm
   std::optional<Failure> failure;
-  uint64_t bytes = 0;
-
-  static constexpr size_t start_size = 32;
-  ShortBytes<start_size> start;  // the file's first bytes
 
   void reset(const InputFile& input);
-  void keep_start(ByteView next_piece);
-
-  // A digest that is asked for twice is computed once.
-  void ask_for(const DigestAlgorithm& algorithm);
-  const Digest& digest(const DigestAlgorithm& algorithm) const;
 };
-
-Failure digest_mismatch(const DigestAlgorithm& algorithm);
 
 // For one thread. Several files are open at once, one in each Keccak lane.
 class FileReader final : MessageSource {

@@ -3,7 +3,7 @@
 
 #include "engine/core/base/integers.h"
 #include "engine/jobs/files/input_file.h"
-#include "engine/jobs/run/driver.h"
+#include "engine/jobs/run/items.h"
 
 namespace pqsign {
 
@@ -67,7 +67,7 @@ void drive_files(Job& job, const Root& root, std::span<const InputFile> files, H
   const auto most_workers = static_cast<unsigned>(
       std::clamp<size_t>(descriptors / std::max(lanes, descriptors_for_output), 1, DriveOptions().most_workers));
   FileSource source(files, std::min(job.devices().threads(), most_workers), lanes);
-  drive(job, source, make_worker, {.most_workers = most_workers});
+  drive_items(job, source, make_worker, {.most_workers = most_workers});
   confirm_unchanged(job, root, files);
 }
 

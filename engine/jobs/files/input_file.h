@@ -3,6 +3,7 @@
 
 #include "engine/io/root.h"
 #include "engine/jobs/run/job.h"
+#include "engine/jobs/run/selection.h"
 
 namespace pqsign {
 

@@ -1,6 +1,7 @@
 #include "engine/jobs/files/signature_files.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 
@@ -8,38 +9,47 @@
 
 namespace pqsign {
 
-std::optional<SignatureFileNames> signature_file_names(const SignaturePlace& place, const FileEnvelope& envelope) {
-  if (place.kind == SignaturePlace::Kind::Beside) return SignatureFileNames{envelope.extension()};
-  if (place.kind == SignaturePlace::Kind::Directory) return SignatureFileNames{envelope.extension(), place.path};
+std::optional<SignatureFileNames> signature_file_names(const SignaturePlace& place, const ChosenFormat& format) {
+  if (place.kind == SignaturePlace::Kind::Beside) return SignatureFileNames{format.row().extension};
+  if (place.kind == SignaturePlace::Kind::Directory) return SignatureFileNames{format.row().extension, place.path};
   return std::nullopt;
 }
 
-std::optional<Bytes> read_signature_file(const FileEnvelope& envelope, const std::string& path, Pipes pipes,
-                                         const Cancellation& cancellation) {
+std::optional<SecretBytes> read_signature_file(const ChosenFormat& format, const std::string& path, Pipes pipes,
+                                               const Cancellation& cancellation) {
   const File file = path == "-"
                         ? File::open_input(path, &cancellation)
                         : File::open(path, O_RDONLY | (pipes == Pipes::Awaited ? 0 : O_NONBLOCK), &cancellation);
   if (!file && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
   if (!file) throw system_error("cannot read " + path);
-  return envelope.decode(file);
+
+  std::array<uint8_t, size_t{64} << 10> start;  // which nearly every one fits
+  SecretBytes whole(start.begin(), start.begin() + file.read_into(start));
+  if (whole.size() == start.size()) file.read_up_to(whole, format.row().largest + 1);
+  return whole;
 }
 
-Failure missing_signature(const FileEnvelope& envelope, const std::string& path) {
+Failure missing_signature(Envelopes envelopes, const ChosenFormat& format, const std::string& path) {
   Failure failure{Status::Missing, "the signature is missing: there is no " + path};
-  if (!path.ends_with(envelope.extension())) return failure;
-  const bool wants_cms = envelope.extension() == cms_extension;
-  const std::string stem = path.substr(0, path.size() - envelope.extension().size());
-  if (status_of(stem + std::string(wants_cms ? sig_extension : cms_extension))) {
-    failure.hint = wants_cms ? "there is a .sig file, which {--format} raw or {--format} ssh reads"
-                             : "{--format} cms reads a CMS signature, such as FILE.p7s";
+  const std::string_view extension = format.row().extension;
+  if (!path.ends_with(extension)) return failure;
+
+  const std::string stem = path.substr(0, path.size() - extension.size());
+  std::vector<std::string_view> others;
+  for (const Envelope* other : envelopes) {
+    if (other->extension.empty() || other->extension == extension) continue;
+    if (status_of(stem + std::string(other->extension))) others.push_back(other->format);
+  }
+  if (!others.empty()) {
+    failure.hint = fmt::format("there is another signature file, which {{--format}} {} reads",
+                               fmt::join(others, " or {--format} "));
   }
   return failure;
 }
 
-SignatureFiles::SignatureFiles(Job& job, const FileList& list, const SignaturePlace& place,
-                               const FileEnvelope& envelope)
-    : cancellation_(job.cancellation()), root_(list.root), place_(place), envelope_(envelope) {
-  if (place.kind == SignaturePlace::Kind::File || !job.plan().has_output_ending(envelope.extension())) return;
+SignatureFiles::SignatureFiles(Job& job, const FileList& list, const SignaturePlace& place, const ChosenFormat& format)
+    : cancellation_(job.cancellation()), root_(list.root), place_(place), format_(format) {
+  if (place.kind == SignaturePlace::Kind::File || !job.plan().has_output_ending(format.row().extension)) return;
   for (const auto* files : {&list.files, &list.other_shards}) {
     for (const InputFile& file : *files) {
       if (place.kind == SignaturePlace::Kind::Directory && !stays_below_root(mirrored_name(file))) continue;
@@ -51,7 +61,7 @@ SignatureFiles::SignatureFiles(Job& job, const FileList& list, const SignaturePl
 
 // An absolute path outside the root is mirrored without its first slash.
 std::string SignatureFiles::mirror_of(std::string_view name) const {
-  return std::string(name.substr(name.starts_with('/') ? 1 : 0)).append(envelope_.extension());
+  return std::string(name.substr(name.starts_with('/') ? 1 : 0)).append(format_.row().extension);
 }
 
 std::string SignatureFiles::mirrored_name(const InputFile& file) const {
@@ -60,7 +70,7 @@ std::string SignatureFiles::mirrored_name(const InputFile& file) const {
 
 std::string SignatureFiles::path_of(const InputFile& file) const {
   if (place_.kind == SignaturePlace::Kind::File) return place_.path;
-  if (place_.kind == SignaturePlace::Kind::Beside) return root_.locate(file.path).append(envelope_.extension());
+  if (place_.kind == SignaturePlace::Kind::Beside) return root_.locate(file.path).append(format_.row().extension);
   const std::string name = mirrored_name(file);
   if (!stays_below_root(name)) {
     throw RequestError("a path that leaves the root through '..' has no mirror among the signatures",
@@ -69,19 +79,18 @@ std::string SignatureFiles::path_of(const InputFile& file) const {
   return std::filesystem::path(place_.path) / name;
 }
 
-std::optional<Bytes> SignatureFiles::read_own(const InputFile& file) const {
+std::optional<SecretBytes> SignatureFiles::read_own(const InputFile& file) const {
   const Pipes pipes = place_.kind == SignaturePlace::Kind::File ? Pipes::Awaited : Pipes::NotAwaited;
-  return read_signature_file(envelope_, path_of(file), pipes, cancellation_);
+  return read_signature_file(format_, path_of(file), pipes, cancellation_);
 }
 
-std::optional<Bytes> SignatureFiles::read(const InputFile& file) const {
-  std::optional<Bytes> stored = read_own(file);
+std::optional<SecretBytes> SignatureFiles::read(const InputFile& file) const {
+  std::optional<SecretBytes> stored = read_own(file);
   if (stored || place_.kind != SignaturePlace::Kind::Directory || !file.named) return stored;
   for (const std::string& spelling : {root_.canonical_name(file.path), tidy_name(file.path)}) {
     const std::string name = mirror_of(spelling);
     if (stored || !stays_below_root(name)) continue;
-    stored =
-        read_signature_file(envelope_, std::filesystem::path(place_.path) / name, Pipes::NotAwaited, cancellation_);
+    stored = read_signature_file(format_, std::filesystem::path(place_.path) / name, Pipes::NotAwaited, cancellation_);
   }
   return stored;
 }

@@ -7,7 +7,8 @@
 
 #include "engine/core/hashes/keccak/sponge.h"
 #include "engine/io/line_reader.h"
-#include "engine/jobs/run/driver.h"
+#include "engine/jobs/run/items.h"
+#include "formats/envelopes/recognition.h"
 #include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
@@ -38,17 +39,6 @@ File open_seekable(const std::string& path, const Cancellation& cancellation) {
 
 }  // namespace
 
-void write_list_entry(JsonWriter json, const KnownKey& key, ByteView signature) {
-  json.name("alg").word(key.algorithm().name).name("key_id").word(key.id);
-  json.name("signature").base64(signature).end_object().end_line();
-}
-
-Error never_signed(const Record& record) {
-  constexpr size_t longest = 300;
-  return InputError(
-      fmt::format("it was never signed: the signer reported the error {}", record.error.substr(0, longest)));
-}
-
 class SignatureList::Indexer {
  public:
   Indexer(SignatureList& list, std::mutex& mutex) : list_(list), mutex_(mutex) {}
@@ -61,10 +51,7 @@ class SignatureList::Indexer {
         found_.push_back({key_of(parser_.parse(chunk[line])), chunk.offset_in_input(line),
                           static_cast<uint32_t>(chunk[line].size()), false});
       } catch (const Error& error) {
-        const Hint remedy = error.hint() == Hint("tokens are for {--format} jws {--lines} FILE")
-                                ? "tokens are for {--format} jws {--lines} FILE"
-                                : "{--signatures} takes the file that 'pqsign sign --signatures' wrote";
-        list_.job_.failed(page, {list_.name_, line.number}, {Status::Error, error.what(), remedy});
+        list_.job_.failed(page, {list_.name_, line.number}, failure_of(chunk, line, error));
       }
     }
     const std::lock_guard lock(mutex_);
@@ -72,6 +59,14 @@ class SignatureList::Indexer {
   }
 
  private:
+  Failure failure_of(const Lines& chunk, const Lines::Line& line, const Error& error) const {
+    if (!line.too_long) {
+      if (const auto near_miss = line_of_another_format(list_.job_.environment(), chunk[line]))
+        return Failure::of(*near_miss);
+    }
+    return {Status::Error, error.what(), "{--signatures} takes the file that 'pqsign sign --signatures' wrote"};
+  }
+
   uint64_t key_of(const Record& entry) const {
     if (entry.path) return list_.key_of_path(*entry.path);
     if (is_line_number(entry.line)) return *entry.line;
@@ -97,7 +92,7 @@ SignatureList::SignatureList(Job& job, const Root& root, const std::string& path
                     LineReader::Reading::Parallel, {});
   reader.allow_for_signatures();
   std::mutex mutex;
-  drive(job, reader, [&] { return Indexer(*this, mutex); }, {.parts_are_items = false});
+  drive_items(job, reader, [&] { return Indexer(*this, mutex); }, {.parts_are_items = false});
   std::ranges::sort(entries_, {}, [](const Entry& entry) { return std::pair(entry.key, entry.offset); });
 }
 

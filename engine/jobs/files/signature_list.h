@@ -6,12 +6,6 @@
 
 namespace pqsign {
 
-// Completes an entry of such a list.
-void write_list_entry(JsonWriter json, const KnownKey& key, ByteView signature);
-
-// For a record or an entry that has an `error` in place of a signature.
-Error never_signed(const Record& record);
-
 class SignatureList {
  public:
   // Reads the file through. If it is missing, or has a line that cannot be used, the ledger is told.

@@ -24,15 +24,15 @@ File handle_on(const File& file) {
 }  // namespace
 
 SignatureWriter::SignatureWriter(Job& job, const FileList& list, const SignaturePlace& place,
-                                 const FileEnvelope& envelope, const Keyring& keys, PlannedOutput* single)
+                                 const ChosenFormat& format, const Keyring& keys, PlannedOutput* single)
     : plan_(job.plan()),
       cancellation_(job.cancellation()),
       root_(list.root),
       place_(place),
-      envelope_(envelope),
-      files_(job, list, place, envelope),
+      format_(format),
+      files_(job, list, place, format),
       kind_{"the signature",
-            [&](OlderFile& older) { return envelope.objection(older, FileEnvelope::Name::ItemsOwn, keys); }},
+            [&](OlderFile& older) { return format.reason_to_keep(older, FileFormat::Name::ItemsOwn, keys); }},
       single_(single),
       sync_each_(list.files.size() <= few_files && place.kind == SignaturePlace::Kind::Beside) {
   for (const auto* files : {&list.files, &list.other_shards}) {
@@ -104,7 +104,7 @@ File SignatureWriter::open_mirror_directory(const std::string& name) const {
 }
 
 void SignatureWriter::write(const InputFile& file, ByteView stored) {
-  const std::string text = envelope_.encode(stored);
+  const std::string text = format_->encode(stored);
   if (single_ != nullptr) return single_->write_whole(text);
 
   const Location location = locate(file);

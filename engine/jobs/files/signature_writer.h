@@ -12,7 +12,7 @@ namespace pqsign {
 class SignatureWriter {
  public:
   // Begins the job. `single` is the planned output, where the request names the one signature file.
-  SignatureWriter(Job& job, const FileList& list, const SignaturePlace& place, const FileEnvelope& envelope,
+  SignatureWriter(Job& job, const FileList& list, const SignaturePlace& place, const ChosenFormat& format,
                   const Keyring& keys, PlannedOutput* single);
 
   const SignatureFiles& files() const { return files_; }
@@ -45,7 +45,7 @@ class SignatureWriter {
   const Cancellation& cancellation_;
   const Root& root_;
   const SignaturePlace& place_;
-  const FileEnvelope& envelope_;
+  const ChosenFormat& format_;
   const SignatureFiles files_;
   const OutputKind kind_;
   PlannedOutput* const single_;

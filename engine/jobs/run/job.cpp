@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "engine/session/signer.h"
+
 namespace pqsign {
 
 void Job::Timer::next(Stage stage) {
@@ -12,22 +14,24 @@ void Job::Timer::next(Stage stage) {
   start_ = now;
 }
 
-Job::Job(std::string_view operation, const Environment& environment, const JobSettings& settings)
+Job::Job(std::string_view operation, Session& session, const JobSettings& settings)
     : operation_(operation),
-      environment_(environment),
+      session_(session),
+      environment_(session.environment()),
       settings_(settings),
-      plan_(environment, settings.force),
-      ledger_(environment, settings.results) {
+      plan_(environment_, settings.force),
+      ledger_(settings.verdicts) {
+  if (session.has_devices()) earlier_usage_ = devices().usage();
   startup_.emplace(*this, Stage::Startup);
 }
 
-Outcome Job::run(std::string_view operation, const Environment& environment, const JobSettings& settings,
+Outcome Job::run(std::string_view operation, Session& session, const JobSettings& settings,
                  const std::function<void(Job&)>& body) {
-  Job job(operation, environment, settings);
+  Job job(operation, session, settings);
   PlannedOutput* report = nullptr;
   job.attempt([&] {
     if (settings.report) report = &job.plan_.add_output(*settings.report, report_kind(*settings.report));
-    if (settings.results != JobSettings::Results::None) job.plan_.add_standard_output("the results");
+    if (settings.verdicts.printing() != VerdictReader::Printing::Nothing) job.plan_.add_standard_output("the results");
     body(job);
     // A job with nothing to do has not begun. Its report still needs approval, and no other output will be written.
     job.plan_.drop_unapproved_but(report);
@@ -38,7 +42,7 @@ Outcome Job::run(std::string_view operation, const Environment& environment, con
   job.startup_.reset();
   if (job.records_ != nullptr) job.attempt([&] { job.records_->abandon(); });
   if (report != nullptr) job.attempt([&] { job.write_report(*report); });
-  environment.listener.work_ends();
+  job.environment_.listener.work_ends();
   return job.outcome();
 }
 
@@ -52,14 +56,22 @@ void Job::attempt(const std::function<void()>& step) {
   }
 }
 
-Devices& Job::devices() {
-  if (!devices_) devices_.emplace(settings_.devices, warnings_to(environment_.listener));
-  return *devices_;
+const Keyring& Job::open_keys(const SigningKeySources& sources, const Mode& mode, const Envelope& envelope,
+                              Session::Helpers helpers) {
+  session_.open_keys(sources, helpers);
+  const Keyring& keys = session_.keys().ring();
+  set_algorithms(keys.algorithms());
+  check_mode(mode, keys.algorithms(), envelope.classical_keys);
+  check_signers(mode, session_.keys());
+  return keys;
 }
 
-void Job::set_keys(const Keyring& keys) {
+const Keyring& Job::open_policy(const Trust& trust, const Mode& mode, const Envelope& envelope) {
+  session_.use_policy(std::make_shared<const Policy>(environment_, trust));
+  const Keyring& keys = session_.policy().trusted();
   set_algorithms(keys.algorithms());
-  ledger_.set_keys(keys);
+  check_mode(mode, keys.algorithms(), envelope.classical_keys);
+  return keys;
 }
 
 size_t Job::batch_size(const Devices::Device& device) const { return device.batch_size_for(algorithms_); }
@@ -106,6 +118,16 @@ void Job::write_report(PlannedOutput& output) {
   output.write_whole(report_text(output.path(), report));
 }
 
+std::vector<Report::Device> Job::device_usage() const {
+  const std::vector<Devices::Usage> usage = session_.devices().usage();
+  std::vector<Report::Device> devices(usage.size());
+  for (size_t i = 0; i < usage.size(); ++i) {
+    const size_t earlier = i < earlier_usage_.size() ? earlier_usage_[i].items : 0;
+    devices[i] = {usage[i].info.name, usage[i].info.model, usage[i].items - earlier};
+  }
+  return devices;
+}
+
 Outcome Job::outcome() const {
   Outcome outcome = ledger_.outcome();
   std::vector<std::string_view> names;
@@ -115,18 +137,16 @@ Outcome Job::outcome() const {
   Report& report = outcome.report;
   report = {.operation = std::string(operation_),
             .alg = fmt::format("{}", fmt::join(names, ",")),
-            .status = static_cast<int>(outcome.conclusion()),
+            .status = static_cast<int>(outcome.exit_status()),
             .policy_met = outcome.policy_met,
             .ok = outcome.count(Status::Ok),
             .failed = outcome.failures(),
             .not_checked = outcome.missing_files.count + outcome.extra_files.count,
             .bytes = ledger_.bytes(),
             .seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count()};
-  if (devices_ && (settings_.report || environment_.listener.wants_details())) {  // the CPU's model is slow to read
-    for (const Devices::Usage& usage : devices_->usage()) {
-      report.devices.push_back({usage.info.name, usage.info.model, usage.items});
-    }
-  }
+  const bool wants_devices =
+      settings_.report || environment_.listener.wants_details();  // a CPU's model is slow to read
+  if (wants_devices && session_.has_devices()) report.devices = device_usage();
   for (size_t i = 0; i < stage_names.size(); ++i) {
     report.stages[i] = std::chrono::duration<double>(std::chrono::nanoseconds(stage_nanoseconds_[i])).count();
   }

@@ -1,4 +1,7 @@
-// What every job with items runs on: its plan, its devices, its ledger, and the way in which it ends.
+// What every job with items runs on: its session, its plan, its ledger, and the way in which it ends.
+//
+// Each such job is a struct with a run(), which never throws: the listener hears of each failure, and the outcome
+// counts it. The struct must be one that its request (engine/jobs/requests) would let through.
 #pragma once
 
 #include <atomic>
@@ -7,31 +10,42 @@
 
 #include "engine/jobs/run/ledger.h"
 #include "engine/jobs/run/plan.h"
+#include "engine/session/session.h"
 
 namespace pqsign {
+
+struct JobSettings {
+  VerdictReader& verdicts;
+  OptionalPath report;  // JSON, or Markdown if the name ends in .md
+  bool force = false;   // lets an output replace a file of another kind
+};
 
 class Job {
  public:
   // Runs `body`, which makes the plan, calls begin() and does the work. Whether or not it throws, the outputs are then
   // put in order and the report is written. `operation` names the job there.
-  static Outcome run(std::string_view operation, const Environment& environment, const JobSettings& settings,
+  static Outcome run(std::string_view operation, Session& session, const JobSettings& settings,
                      const std::function<void(Job&)>& body);
 
+  Session& session() { return session_; }
   const Environment& environment() const { return environment_; }
   const Cancellation& cancellation() const { return environment_.cancellation; }
   Plan& plan() { return plan_; }
   Ledger& ledger() { return ledger_; }
 
-  // The first call opens them.
-  Devices& devices();
+  Devices& devices() { return session_.devices(); }
 
   // Held by a worker while it spreads one item over every core, so that such items take turns.
   std::mutex& all_cores() { return all_cores_; }
 
   // Those of the job's keys, which set the size of its batches.
   void set_algorithms(Algorithms algorithms) { algorithms_.assign(algorithms.begin(), algorithms.end()); }
-  // The same, and results will name these keys' files. The ring must last as long as items pass.
-  void set_keys(const Keyring& keys);
+
+  // These give the session what the job signs or verifies with, and throw Error unless each key has the mode.
+  const Keyring& open_keys(const SigningKeySources& sources, const Mode& mode, const Envelope& envelope,
+                           Session::Helpers helpers = Session::Helpers::StopWhenCancelled);
+  const Keyring& open_policy(const Trust& trust, const Mode& mode, const Envelope& envelope);
+
   size_t batch_size(const Devices::Device& device) const;
 
   // Ends the planning: has the plan approved, after which outputs may be written. Later calls do nothing.
@@ -62,13 +76,16 @@ class Job {
   };
 
  private:
-  Job(std::string_view operation, const Environment& environment, const JobSettings& settings);
+  Job(std::string_view operation, Session& session, const JobSettings& settings);
   void attempt(const std::function<void()>& step);
   void commit_records();
   void write_report(PlannedOutput& output);
   Outcome outcome() const;
 
+  std::vector<Report::Device> device_usage() const;
+
   const std::string_view operation_;
+  Session& session_;
   const Environment& environment_;
   const JobSettings& settings_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
@@ -76,7 +93,7 @@ class Job {
   std::optional<Timer> startup_;
   Plan plan_;
   Ledger ledger_;
-  std::optional<Devices> devices_;
+  std::vector<Devices::Usage> earlier_usage_;  // of the session
   std::mutex all_cores_;
   std::vector<const Algorithm*> algorithms_;
   PlannedOutput* records_ = nullptr;

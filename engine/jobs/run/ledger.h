@@ -1,12 +1,10 @@
-// The seam that holds one verdict for each item and one for the policy. All that the caller is told comes from here.
+// The seam that holds one verdict for each item and one for the policy. All that the caller is told comes from here,
+// and it formats nothing.
 #pragma once
 
-#include "engine/io/environment.h"
-#include "engine/io/output.h"
-#include "engine/jobs/outcome.h"
-#include "engine/jobs/request.h"
-#include "formats/keys/keyring.h"
-#include "formats/lists/record.h"
+#include "engine/jobs/run/outcome.h"
+#include "engine/jobs/run/verdict.h"
+#include "engine/trust/judge.h"
 
 namespace pqsign {
 
@@ -20,8 +18,7 @@ class Page {
  private:
   friend class Ledger;
 
-  TextBuffer results_;
-  std::vector<Failure> failures_;
+  std::unique_ptr<VerdictReader::Sheet> sheet_;
   std::optional<Failure> fatal_;
   std::array<uint64_t, status_names.size()> counts_{};
   uint64_t bytes_ = 0;
@@ -29,35 +26,38 @@ class Page {
 
 class Ledger {
  public:
-  Ledger(const Environment& environment, JobSettings::Results results) : environment_(environment), form_(results) {}
+  explicit Ledger(VerdictReader& reader) : reader_(reader), tells_passes_(reader.wants_passes()) {}
 
   // An item without a path is said to be a line of this input.
-  void set_input_name(const std::string& name) { input_prefix_ = name + ": "; }
+  void set_input_name(const std::string& name) { input_ = name; }
+
   // A file to sign that is missing is an error, and not a sign that the job is incomplete.
   void treat_missing_as_error() { missing_is_error_ = true; }
-  void set_keys(const Keyring& keys) { keys_ = &keys; }
+
   void allow_empty() { outcome_.may_be_empty = true; }
-  void remark(std::string text) {
-    if (!text.empty()) outcome_.remarks.push_back(std::move(text));
+
+  void remark(std::string_view text) {
+    if (!text.empty()) outcome_.remarks.emplace_back(text);
   }
 
-  // Whether the results say under which key each item passed.
-  bool names_keys() const { return form_ == JobSettings::Results::Json; }
+  // Whether anyone is told under which key each item passed.
+  bool tells_passes() const { return tells_passes_; }
 
   // Any thread may call these, each with its own page.
-  void passed(Page& page, const Label& label, std::string_view key_id, uint64_t bytes) const;
+  void passed(Page& page, const Label& label, const KnownKey* key, uint64_t bytes) const;
   void failed(Page& page, const Label& label, const Failure& failure) const;
+  void judged(Page& page, const Label& label, const Judgement& judgement, uint64_t bytes) const;
 
   // Reports a page's verdicts, and empties it. One thread at a time, in the items' order. Then throws Error if one of
   // them is fatal, which is thus said once and not for each item.
   void enter(Page& page);
-  void pass_now(const Label& label, std::string_view key_id);
+  void pass_now(const Label& label, const KnownKey* key);
   void fail_now(const Label& label, const Failure& failure);
 
-  // The verdict of the policy on `source`, the signed text that lists the items. It comes before theirs, since after
-  // any objection no item is ok. If the items are not known, `source` stands in for them.
+  // The judge's verdict on `source`, the signed text that lists the items. It comes before theirs, since after any
+  // objection no item is ok. If the items are not known, `source` stands in for them.
   enum class Items { Follow, Unknown };
-  void judge_policy(const std::string& source, const std::vector<Failure>& objections, Items items);
+  void enter_policy(const std::string& source, const std::vector<Failure>& objections, Items items);
 
   // For a file that is `Missing` or `Extra`, where the request allows that.
   void excuse(Status status, const std::string& name, bool named_in_request);
@@ -68,23 +68,20 @@ class Ledger {
 
   void note_unfinished() { outcome_.finished = false; }
 
-  // Makes sure that the results have arrived.
-  void close();
+  // Makes sure that the verdicts have arrived.
+  void close() { reader_.finish(); }
 
   const Outcome& outcome() const { return outcome_; }
   uint64_t bytes() const { return bytes_; }
 
  private:
-  void describe(Page& page, const Label& label, const Failure& failure) const;
-  void write_json(Page& page, const Label& label, const Failure& failure) const;
+  void tell(Page& page, const Verdict& verdict) const;
 
-  const Environment& environment_;
-  const JobSettings::Results form_;
-  std::string input_prefix_;
-  const Keyring* keys_ = nullptr;
+  VerdictReader& reader_;
+  const bool tells_passes_;
+  std::string input_;
   bool missing_is_error_ = false;
   std::optional<Failure> rejection_;  // the verdict on an item that is sound, under a policy that failed
-  std::optional<Output> results_;
   Outcome outcome_;
   uint64_t bytes_ = 0;
 };

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "engine/io/output.h"
+#include "formats/envelopes/envelope.h"
 
 namespace pqsign {
 
@@ -14,35 +15,29 @@ struct OlderFile {
   const File& file;  // positioned after `start`
   SecretBytes start;
   bool whole;  // whether `start` is all of it
-};
 
-struct Objection {
-  std::string reason;  // completes "will not replace FILE, which ..."
-  Hint hint = "give the output another name, or replace the file with {--force}";
+  // Reads on to the end, or else past `limit`, and gives what there is as text if it is that.
+  SecretBytes take_up_to(size_t limit);
 };
 
 struct OutputKind {
   std::string what;  // "the report"
 
   // Why the file is not an older output of this kind, if it is not.
-  std::function<std::optional<Objection>(OlderFile&)> objection;
+  std::function<std::optional<ReasonToKeep>(OlderFile&)> reason_to_keep;
 
   Output::Readers readers = Output::Readers::Usual;
-  bool keeps_partial = false;  // what a job that fails has finished is kept as FILE.partial
-  bool is_seal = false;        // it adds to an older seal, which nothing may replace
+  bool keeps_partial = false;       // what a job that fails has finished is kept as FILE.partial
+  const Envelope* grows = nullptr;  // if it adds to an older file of this envelope, and does not replace it
 };
 
 OutputKind report_kind(const std::string& path);
 OutputKind chart_kind();
 OutputKind signature_list_kind();
-OutputKind signed_records_kind();
 OutputKind encapsulations_kind();
 OutputKind decapsulations_kind();
 
-// For an output that is lines, each of which `fits`. `name` completes "FILE is not ...".
-OutputKind lines_kind(std::string what, const std::string& name, const std::function<bool(std::string_view)>& fits);
-
-// What a job writes for an item that has failed, in place of its result.
-bool is_error_record(std::string_view line);
+// For an output that is lines. It replaces a file none of whose first lines gives a reason to keep it.
+OutputKind lines_kind(std::string what, const std::function<std::optional<ReasonToKeep>(std::string_view)>& of_line);
 
 }  // namespace pqsign

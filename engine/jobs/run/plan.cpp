@@ -8,8 +8,8 @@
 #include <filesystem>
 
 #include "engine/keys/passphrase.h"
-#include "formats/envelopes/checkpoint.h"
 #include "formats/keys/private_key_check.h"
+#include "formats/text/encoding.h"
 
 namespace pqsign {
 namespace {
@@ -32,6 +32,14 @@ OlderFile start_of_older(const File& file) {
   return older;
 }
 
+const Envelope* irreplaceable_envelope(const Catalogue& catalogue, const OlderFile& older) {
+  const SecretBytes start = decode_if_text(older.start);
+  for (const Envelope* envelope : catalogue.envelopes) {
+    if (envelope->is_irreplaceable && envelope->recognises(catalogue, start)) return envelope;
+  }
+  return nullptr;
+}
+
 // A link and the file that it leads to.
 void add_places(std::set<Place>& places, const std::string& path) {
   for (const OptionalPath& spelling : {OptionalPath(path), destination_of(path)}) {
@@ -50,7 +58,7 @@ GrowingOutput PlannedOutput::open_to_append() const {
   GrowingOutput output(path_);
   plan_.check_replaceable(path_, kind_);  // again, now that no other run can change it
   const File file = output.reader();
-  if (OlderFile older = start_of_older(file); kind_.objection(older)) output.cut_to(0);
+  if (OlderFile older = start_of_older(file); kind_.reason_to_keep(older)) output.cut_to(0);
   return output;
 }
 
@@ -181,8 +189,16 @@ void Plan::add_keys(const SigningKeySources& keys) {
 
 void Plan::add_public_keys(const Sources& sources) { add_key_sources(sources, public_key_extension); }
 
+void Plan::add_format_options(const Mode& mode, const Envelope& envelope) {
+  for (const FormatOption& option : envelope.options) {
+    const std::span<const std::string> values = mode.values_of(option.name);
+    if (option.names_keys) add_public_keys({values.begin(), values.end()});
+  }
+}
+
 void Plan::add_trust(const Trust& trust) {
   add_public_keys(trust.keys);
+  add_public_keys(trust.requirements.keys);
   for (const std::string& source : trust.revoked) {
     try {
       for (const std::string& file : revocation_files(source)) {
@@ -225,14 +241,14 @@ bool Plan::approve_alone(PlannedOutput& output) {
 
 void Plan::check(const PlannedOutput& output) const {
   if (Output::is_live(output.path_)) return;
-  if (!output.kind_.is_seal || is_absent(output.path_)) check_can_create(output.path_, output.kind_.what);
+  if (output.kind_.grows == nullptr || is_absent(output.path_)) check_can_create(output.path_, output.kind_.what);
   check_replaceable(output.path_, output.kind_);
   if (!output.partial_.empty()) check_replaceable(output.partial_, output.kind_);
 }
 
 void Plan::check_replaceable(const std::string& path, const OutputKind& kind) const {
-  const auto refusal = [&](const Objection& objection) {
-    return RefusedError(fmt::format("will not replace {}, which {}", path, objection.reason), objection.hint);
+  const auto refusal = [&](const ReasonToKeep& reason) {
+    return RefusedError(fmt::format("will not replace {}, which {}", path, reason.reason), reason.hint);
   };
   const auto status = status_of(path);
   if (!status) return;
@@ -246,10 +262,11 @@ void Plan::check_replaceable(const std::string& path, const OutputKind& kind) co
   if (!file) throw system_error(fmt::format("will not replace {} without reading what it holds", path));
   OlderFile older = start_of_older(file);
   if (holds_private_key(older.start)) throw refusal({"holds a private key", "give the output another name"});
-  if (!kind.is_seal && holds_checkpoint(as_text(older.start)))
-    throw refusal({"is a seal", "give the output another name"});
-  if (force_) return;
-  if (const std::optional<Objection> objection = kind.objection(older)) throw refusal(*objection);
+  const Envelope* kept = irreplaceable_envelope(environment_, older);
+  if (kept != nullptr && kept != kind.grows)
+    throw refusal({"is " + std::string(kept->noun), "give the output another name"});
+  if (force_ && kept == nullptr) return;
+  if (const std::optional<ReasonToKeep> reason = kind.reason_to_keep(older)) throw refusal(*reason);
 }
 
 const std::string* Plan::input(FileId id) const {

@@ -9,8 +9,7 @@
 
 #include "engine/io/growing_output.h"
 #include "engine/jobs/run/output_kind.h"
-#include "engine/keys/policy.h"
-#include "engine/keys/signer.h"
+#include "engine/session/session.h"
 
 namespace pqsign {
 
@@ -73,6 +72,7 @@ class Plan {
   void add_keys(const PrivateKeySources& keys);
   void add_keys(const SigningKeySources& keys);
   void add_public_keys(const Sources& sources);
+  void add_format_options(const Mode& mode, const Envelope& envelope);
   void add_trust(const Trust& trust);
   void add_passphrase(const std::optional<std::string>& source);
 

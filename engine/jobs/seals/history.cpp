@@ -17,24 +17,24 @@ LogTree::Observer History::observer() {
           }};
 }
 
-void History::for_each_verdict(const std::function<void(const Verdict&)>& take) const {
+void History::for_each_range(const std::function<void(const Range&)>& take) const {
   for (size_t first = 0, end = 0; first < sizes_.size(); first = end) {
     end = end_of_range(first);
     take({line_range(first == 0 ? 0 : sizes_[first - 1], sizes_[end - 1]), failure_of(first),
-          seal_.checkpoints[first].key_id});
+          seal_.checkpoints[first].key});
   }
-  if (const Seal::Flaw* flaw = seal_.flaw_before(sizes_.size())) {
-    take({log_.lines() > seal_.size() ? line_range(seal_.size(), log_.lines()) : Label{seal_.name}, flaw->failure()});
+  if (const Seal::BadCheckpoints* bad = seal_.bad_before(sizes_.size())) {
+    take({log_.lines() > seal_.size() ? line_range(seal_.size(), log_.lines()) : Label{seal_.name}, bad->failure()});
   }
 }
 
-// One changed or missing line fails every later checkpoint. Those say nothing new, so they share a verdict.
+// One changed or missing line fails every later checkpoint. Those say nothing new, so they share a range.
 size_t History::end_of_range(size_t first) const {
   const auto is_absent = [&](size_t i) { return i >= matches_.size(); };
   const auto is_in_doubt = [&](size_t i) { return i > 0 && !is_absent(i) && !matches_[i] && !matches_[i - 1]; };
-  if (seal_.flaw_before(first) != nullptr) return first + 1;
+  if (seal_.bad_before(first) != nullptr) return first + 1;
   size_t end = first + 1;
-  while (end < sizes_.size() && seal_.flaw_before(end) == nullptr &&
+  while (end < sizes_.size() && seal_.bad_before(end) == nullptr &&
          (is_absent(first) || (is_in_doubt(first) && is_in_doubt(end)))) {
     ++end;
   }
@@ -43,7 +43,7 @@ size_t History::end_of_range(size_t first) const {
 
 std::optional<Failure> History::failure_of(size_t checkpoint) const {
   const uint64_t number = seal_.checkpoints[checkpoint].number;
-  if (const Seal::Flaw* flaw = seal_.flaw_before(checkpoint)) return flaw->failure();
+  if (const Seal::BadCheckpoints* bad = seal_.bad_before(checkpoint)) return bad->failure();
   if (checkpoint >= matches_.size()) {
     return Failure{Status::Missing, fmt::format("the log is shorter than checkpoint {}: it has only {}", number,
                                                 counted(log_.lines(), "whole line"))};

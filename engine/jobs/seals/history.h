@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/jobs/seals/log_tree.h"
-#include "engine/jobs/seals/seal.h"
+#include "engine/jobs/seals/seal_file.h"
 
 namespace pqsign {
 
@@ -11,10 +11,10 @@ inline Label line_range(uint64_t after, uint64_t last) { return {.line = after +
 
 class History {
  public:
-  struct Verdict {
-    Label label;  // the seal file, for a flaw that concerns no line
+  struct Range {
+    Label label;  // the seal file, for a bad checkpoint that concerns no line
     std::optional<Failure> failure;
-    std::string_view key_id;
+    const KnownKey* key = nullptr;
   };
 
   History(const Seal& seal, const LogTree& log);
@@ -25,8 +25,8 @@ class History {
   // Whether the log has reached the last checkpoint.
   bool is_complete() const { return matches_.size() == sizes_.size(); }
 
-  // In order. They cover the sealed lines, and if the seal ends in a flaw, all the rest.
-  void for_each_verdict(const std::function<void(const Verdict&)>& take) const;
+  // In order. They cover the sealed lines, and if the seal ends in bad checkpoints, all the rest.
+  void for_each_range(const std::function<void(const Range&)>& take) const;
 
  private:
   size_t end_of_range(size_t first) const;

@@ -6,7 +6,7 @@
 #include <future>
 
 #include "engine/core/base/pipeline.h"
-#include "formats/envelopes/checkpoint.h"
+#include "formats/envelopes/seal/checkpoint.h"
 #include "formats/text/text.h"
 
 namespace pqsign {

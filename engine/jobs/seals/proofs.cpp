@@ -1,8 +1,7 @@
-// Makes and checks the proof that a checkpoint covers one line.
+#include "engine/jobs/seals/proofs.h"
+
 #include <fmt/core.h>
 
-#include "engine/jobs/run/mode.h"
-#include "engine/jobs/seals.h"
 #include "engine/jobs/seals/history.h"
 #include "engine/jobs/streams/stream.h"
 #include "formats/text/text.h"
@@ -10,19 +9,18 @@
 namespace pqsign {
 namespace {
 
-std::optional<Objection> objection_to_proof(OlderFile& older) {
+std::optional<ReasonToKeep> reason_to_keep_proof(OlderFile& older) {
   try {
-    older.file.read_rest(older.start, largest_proof);
-    parse_proof(std::move(older.start));
+    parse_proof(older.take_up_to(largest_proof));
     return std::nullopt;
   } catch (const Error&) {
-    return Objection{"is not a proof"};
+    return ReasonToKeep{"is not a proof"};
   }
 }
 
 // Why the seal can prove nothing about the line, whatever the log holds.
 std::optional<Failure> obstacle_to_proof(const Seal& seal, uint64_t line) {
-  if (const Seal::Flaw* flaw = seal.flaw_before(seal.checkpoints.size())) return flaw->failure();
+  if (const Seal::BadCheckpoints* bad = seal.bad_before(seal.checkpoints.size())) return bad->failure();
   if (line <= seal.size()) return std::nullopt;
   return Failure{Status::Missing, fmt::format("not sealed yet: {} covers {}", seal.name, counted(seal.size(), "line"))};
 }
@@ -47,13 +45,13 @@ void prove(Job& job, const Seal& seal, const File& file, uint64_t line, PlannedO
                                             "'pqsign verify --seal' names the lines"});
   }
   output.write_whole(write_proof(proof).view());
-  ledger.pass_now({.line = line}, "");
+  ledger.pass_now({.line = line}, nullptr);
 }
 
 void check_proof(Job& job, const std::string& source, const Proof& proof, const CheckpointRules& rules) {
   Ledger& ledger = job.ledger();
-  const JudgedCheckpoint judged = judge_checkpoint(job, proof.checkpoint, rules);
-  ledger.judge_policy(source, judged.objections, judged.checkpoint ? Ledger::Items::Follow : Ledger::Items::Unknown);
+  const JudgedCheckpoint judged = judge_checkpoint(job.session(), proof.checkpoint, rules);
+  ledger.enter_policy(source, judged.objections, judged.checkpoint ? Ledger::Items::Follow : Ledger::Items::Unknown);
   if (!judged.checkpoint) return;
 
   const Checkpoint& checkpoint = *judged.checkpoint;
@@ -64,16 +62,15 @@ void check_proof(Job& job, const std::string& source, const Proof& proof, const 
     return ledger.fail_now(label, {Status::Invalid, "the proof does not lead to its checkpoint's root",
                                    "the line, its number or the path has changed"});
   }
-  ledger.pass_now(label, judged.key_id);
+  ledger.pass_now(label, judged.key);
   ledger.remark(fmt::format("it is line {} of {}, sealed at {}", proof.line, checkpoint.size, checkpoint.created));
 }
 
 }  // namespace
 
-Outcome run(const Environment& environment, const JobSettings& settings, const ProveLine& request) {
-  return Job::run("prove", environment, settings, [&](Job& job) {
-    if (request.line == 0) throw RequestError("lines count from 1");
-    PlannedOutput& output = job.plan().add_output(request.output, {"the proof", objection_to_proof});
+Outcome run(Session& session, const JobSettings& settings, const ProveLine& request) {
+  return Job::run("prove", session, settings, [&](Job& job) {
+    PlannedOutput& output = job.plan().add_output(request.output, {"the proof", reason_to_keep_proof});
     job.plan().add_input(request.files.seal, "the seal");
     const std::string path = plan_stream(job, request.files.log);
 
@@ -85,24 +82,22 @@ Outcome run(const Environment& environment, const JobSettings& settings, const P
   });
 }
 
-Outcome run(const Environment& environment, const JobSettings& settings, const VerifyProof& request) {
-  return Job::run("verify", environment, settings, [&](Job& job) {
+Outcome run(Session& session, const JobSettings& settings, const VerifyProof& request) {
+  return Job::run("verify", session, settings, [&](Job& job) {
     const std::string source = input_name(request.proof);
     job.plan().add_input(request.proof, "the proof");
     job.plan().add_trust(request.trust);
-    job.plan().add_public_keys(request.requirements.keys);
     job.plan().refuse_clashes();
     job.ledger().set_input_name(source);
 
-    const Policy policy(environment, request.trust, request.requirements);
-    job.set_keys(policy.trusted());
-    check_mode(request.mode, policy.trusted().algorithms(), ClassicalKeys::Accepted);
+    const CheckpointRules rules(job.environment(), request.mode);
+    job.open_policy(request.trust, request.mode, rules.row);
 
     job.begin();
     if (is_absent(request.proof)) return job.ledger().fail_now({source}, {Status::Missing, "the file is missing"});
-    SecretBytes text = File::open_input(request.proof, &job.cancellation()).read_all(largest_proof);
+    SecretBytes text = File::open_input(request.proof, &job.cancellation()).read_text(largest_proof);
     const Proof proof = concerning(source, [&] { return parse_proof(std::move(text)); });
-    check_proof(job, source, proof, {policy, framing_of(request.mode)});
+    check_proof(job, source, proof, rules);
   });
 }
 

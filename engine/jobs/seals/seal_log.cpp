@@ -1,13 +1,14 @@
+#include "engine/jobs/seals/seal_log.h"
+
 #include <fmt/core.h>
 
 #include <thread>
 
 #include "engine/io/live_log.h"
-#include "engine/jobs/bundles/dsse_signing.h"
-#include "engine/jobs/run/mode.h"
-#include "engine/jobs/seals.h"
+#include "engine/jobs/run/digest_choice.h"
 #include "engine/jobs/seals/history.h"
 #include "engine/jobs/streams/stream.h"
+#include "engine/session/signer.h"
 #include "formats/text/encoding.h"
 #include "formats/text/text.h"
 #include "formats/text/time.h"
@@ -17,9 +18,9 @@ namespace {
 
 constexpr std::chrono::milliseconds time_between_looks{20};
 
-std::optional<Objection> objection_to_seal(const OlderFile& older) {
+std::optional<ReasonToKeep> reason_to_keep_seal(const OlderFile& older) {
   const std::string_view start = as_text(older.start);
-  if (!holds_checkpoint(start) && !could_begin_seal(start)) return Objection{"is not a seal file"};
+  if (!holds_checkpoint(start) && !could_begin_seal(start)) return ReasonToKeep{"is not a seal file"};
   if (has_utf16_mark(start)) throw InputError("the seal has been turned into UTF-16", "save it as UTF-8");
   return std::nullopt;
 }
@@ -27,36 +28,26 @@ std::optional<Objection> objection_to_seal(const OlderFile& older) {
 class SealLogJob {
  public:
   SealLogJob(Job& job, const SealLog& request)
-      : job_(job),
-        request_(request),
-        listener_(job.environment().listener),
-        signing_environment_{job.environment().algorithms, listener_,
-                             request.follow_every ? never_ : job.cancellation()} {}
+      : job_(job), request_(request), listener_(job.environment().listener), rules_(job.environment(), request.mode) {}
 
   void run() {
     PlannedOutput& output = job_.plan().add_output(
-        request_.files.seal, {.what = "the seal", .objection = objection_to_seal, .is_seal = true});
+        request_.files.seal, {.what = "the seal", .reason_to_keep = reason_to_keep_seal, .grows = &rules_.row});
     job_.plan().add_keys(request_.keys);
     job_.plan().add_trust(request_.earlier_signers);
     const std::string path = plan_stream(job_, request_.files.log);
     job_.ledger().allow_empty();
     check_files(path);
-    if (request_.digest != nullptr) tree_digest(request_.digest->name);
-
-    keys_.emplace(signing_environment_, job_.devices(), request_.keys);
-    const Policy policy(job_.environment(), keys_->ring(), request_.earlier_signers);
-    job_.set_keys(keys_->ring());
-    check_mode(request_.mode, policy.trusted().algorithms(), ClassicalKeys::Accepted);
-    check_signers(request_.mode, *keys_);
+    open_keys();
 
     job_.begin();
     file_ = File::open_input(path, &job_.cancellation());
     if (request_.follow_every) live_.emplace(file_);
     output_.emplace(output.open_to_append());
-    if (!take_over({policy, framing_of(request_.mode)})) return job_.ledger().remark("the seal was left as it was");
+    if (!take_over()) return job_.ledger().remark("the seal was left as it was");
     add_checkpoint();
     if (live_ && !job_.cancellation().requested()) follow(*request_.follow_every);
-    keys_->finish();
+    job_.session().keys().finish();
 
     job_.ledger().count_bytes(log_->bytes());
     job_.ledger().remark(fmt::format("{} covers {}", request_.files.seal, counted(sealed_, "line")));
@@ -67,6 +58,17 @@ class SealLogJob {
   }
 
  private:
+  const Keyring& keys() const { return job_.session().keys().ring(); }
+
+  // Cancelling a job that follows a log asks it for one last checkpoint, so its keys must go on working.
+  void open_keys() const {
+    job_.open_keys(request_.keys, request_.mode, rules_.row,
+                   request_.follow_every ? Session::Helpers::GoOn : Session::Helpers::StopWhenCancelled);
+    const auto policy = std::make_shared<const Policy>(job_.environment(), keys(), request_.earlier_signers);
+    check_mode(request_.mode, policy->trusted().algorithms(), rules_.row.classical_keys);
+    job_.session().use_policy(policy);
+  }
+
   void check_files(const std::string& log) const {
     const auto seal = status_of(request_.files.seal);
     if (Output::is_live(request_.files.seal) || (seal && !S_ISREG(seal->st_mode))) {
@@ -80,8 +82,8 @@ class SealLogJob {
   }
 
   // Reads the seal and the log, and makes the seal ready to be added to. False if they disagree.
-  bool take_over(const CheckpointRules& rules) {
-    const Seal seal = read_seal(job_, output_->reader(), &rules);
+  bool take_over() {
+    const Seal seal = read_seal(job_, output_->reader(), &rules_);
     log_.emplace(job_, file_, digest_for(seal));
     History history(seal, *log_);
     if (live_) {
@@ -101,9 +103,9 @@ class SealLogJob {
   }
 
   const DigestAlgorithm& digest_for(const Seal& seal) const {
-    if (seal.digest() == nullptr) return choose_digest(request_.digest, keys_->ring(), listener_);
+    if (seal.digest() == nullptr) return choose_digest(request_.digest, keys(), listener_);
     if (request_.digest == nullptr || request_.digest == seal.digest())
-      return choose_digest(seal.digest(), keys_->ring(), listener_);
+      return choose_digest(seal.digest(), keys(), listener_);
     throw RequestError(
         fmt::format("the digest of {} is {}, and a seal keeps its digest", seal.name, seal.digest()->name),
         "another digest needs another seal file");
@@ -113,15 +115,14 @@ class SealLogJob {
   bool accept(const Seal& seal, const History& history) const {
     Ledger& ledger = job_.ledger();
     const auto refuse = [&](const Label& label, const Failure& failure) {
-      const bool is_about_signers =
-          failure.hint == Hint("'pqsign inspect' shows which keys a bundle or a seal claims to be signed by");
+      const bool is_about_signers = failure.hint == Hint(rules_.row.mismatch_hint);
       ledger.fail_now(
           label, {Status::Invalid, failure.reason,
                   is_about_signers ? "if an earlier key of yours made it, give that key with {-p}" : failure.hint});
     };
     for (const Failure& objection : seal.objections) refuse({seal.name}, objection);
-    history.for_each_verdict([&](const History::Verdict& verdict) {
-      if (verdict.failure) refuse(verdict.label, *verdict.failure);
+    history.for_each_range([&](const History::Range& range) {
+      if (range.failure) refuse(range.label, *range.failure);
     });
     return ledger.outcome().failures() == 0;
   }
@@ -159,22 +160,22 @@ class SealLogJob {
     Job::Timer timer(job_, Stage::Compute);
     const std::string created = format_time(request_.created.value_or(std::time(nullptr)));
     DsseEnvelope envelope = unsigned_envelope({size, log_->root(), created, request_.meta});
-    sign_envelope(envelope, *keys_, framing_of(request_.mode));
+    Signer signer(job_.session());
+    for (const KnownKey& key : keys().keys()) {
+      envelope.add_signature(key.id, signer.sign_alone(key, envelope.open().text.value(), rules_.framing));
+    }
 
     timer.next(Stage::Write);
     file_.sync();  // or a power cut could leave the log shorter than its seal
     output_->append(write_envelope(envelope).view());
-    job_.ledger().pass_now(line_range(std::exchange(sealed_, size), size), keys_->ring().keys().front().id);
+    job_.ledger().pass_now(line_range(std::exchange(sealed_, size), size), &keys().keys().front());
   }
 
   Job& job_;
   const SealLog& request_;
   Listener& listener_;
-
-  // Cancelling a job that follows a log asks it for one last checkpoint, so its keys must go on working.
+  const CheckpointRules rules_;
   const Cancellation never_{};
-  const Environment signing_environment_;
-  std::optional<SigningKeys> keys_;
 
   File file_;
   std::optional<LiveLog> live_;
@@ -186,8 +187,8 @@ class SealLogJob {
 
 }  // namespace
 
-Outcome run(const Environment& environment, const JobSettings& settings, const SealLog& request) {
-  return Job::run("sign", environment, settings, [&](Job& job) { SealLogJob(job, request).run(); });
+Outcome run(Session& session, const JobSettings& settings, const SealLog& request) {
+  return Job::run("sign", session, settings, [&](Job& job) { SealLogJob(job, request).run(); });
 }
 
 }  // namespace pqsign

@@ -1,5 +1,5 @@
-#include "engine/jobs/run/mode.h"
-#include "engine/jobs/seals.h"
+#include "engine/jobs/seals/verify_seal.h"
+
 #include "engine/jobs/seals/history.h"
 #include "engine/jobs/streams/stream.h"
 #include "formats/text/text.h"
@@ -8,9 +8,9 @@ namespace pqsign {
 namespace {
 
 void report_sealed_lines(Ledger& ledger, const History& history) {
-  history.for_each_verdict([&](const History::Verdict& verdict) {
-    if (verdict.failure) return ledger.fail_now(verdict.label, *verdict.failure);
-    ledger.pass_now(verdict.label, verdict.key_id);
+  history.for_each_range([&](const History::Range& range) {
+    if (range.failure) return ledger.fail_now(range.label, *range.failure);
+    ledger.pass_now(range.label, range.key);
   });
 }
 
@@ -29,19 +29,16 @@ void report_unsealed_lines(Ledger& ledger, const Seal& seal, const LogTree& log,
 
 }  // namespace
 
-Outcome run(const Environment& environment, const JobSettings& settings, const VerifySeal& request) {
-  return Job::run("verify", environment, settings, [&](Job& job) {
+Outcome run(Session& session, const JobSettings& settings, const VerifySeal& request) {
+  return Job::run("verify", session, settings, [&](Job& job) {
     job.plan().add_input(request.files.seal, "the seal");
     job.plan().add_trust(request.trust);
-    job.plan().add_public_keys(request.requirements.keys);
     const std::string path = plan_stream(job, request.files.log);
 
-    const Policy policy(environment, request.trust, request.requirements);
-    job.set_keys(policy.trusted());
-    check_mode(request.mode, policy.trusted().algorithms(), ClassicalKeys::Accepted);
+    const CheckpointRules rules(job.environment(), request.mode);
+    job.open_policy(request.trust, request.mode, rules.row);
 
     // The seal is read first, so that a log that is being sealed meanwhile is never behind it.
-    const CheckpointRules rules{policy, framing_of(request.mode)};
     const std::optional<Seal> seal = read_seal_of(job, path, request.files.seal, &rules);
     if (!seal) return;
     const File file = File::open_input(path, &job.cancellation());
@@ -52,11 +49,11 @@ Outcome run(const Environment& environment, const JobSettings& settings, const V
     Ledger& ledger = job.ledger();
     ledger.count_bytes(log.bytes());
     if (!seal->checkpoints.empty()) {
-      ledger.judge_policy(seal->name, seal->objections, Ledger::Items::Follow);
+      ledger.enter_policy(seal->name, seal->objections, Ledger::Items::Follow);
       ledger.remark("the seal has " + counted(seal->checkpoints.size(), "signed checkpoint"));
     }
     report_sealed_lines(ledger, history);
-    if (seal->flaw_before(seal->checkpoints.size()) == nullptr) {
+    if (seal->bad_before(seal->checkpoints.size()) == nullptr) {
       report_unsealed_lines(ledger, *seal, log, request.allow_unsealed);
     }
     if (seal->unfinished_offset) {

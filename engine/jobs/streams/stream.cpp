@@ -12,11 +12,11 @@ std::string plan_stream(Job& job, const StreamSelection& selection) {
   return path;
 }
 
-LineReader open_stream(Job& job, const std::string& path, const StreamSelection& selection,
+LineReader open_stream(Job& job, const std::string& path, const StreamSelection& selection, LineFormat::Input input,
                        LineReader::Reading reading) {
-  const bool json = selection.content == StreamSelection::Content::Records;
-  return {File::open_input(path, &job.cancellation()), json ? LineReader::Content::Text : LineReader::Content::AnyBytes,
-          reading, selection.shard.value_or(Shard())};
+  return {File::open_input(path, &job.cancellation()),
+          input.is_text ? LineReader::Content::Text : LineReader::Content::AnyBytes, reading,
+          selection.shard.value_or(Shard())};
 }
 
 }  // namespace pqsign

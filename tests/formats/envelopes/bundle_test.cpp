@@ -1,5 +1,4 @@
-#include "formats/envelopes/bundle.h"
-
+#include "formats/envelopes/dsse/in_toto.h"
 #include "formats/text/text.h"
 #include "formats/text/time.h"
 #include "tests/formats/support.h"

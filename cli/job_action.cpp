@@ -1,0 +1,39 @@
+#include "cli/job_action.h"
+
+#include "cli/console.h"
+#include "cli/process.h"
+#include "cli/summary.h"
+
+namespace pqsign {
+namespace {
+
+class JobAction final : public Action {
+ public:
+  JobAction(Options& options, MakeRequest make_request, JobManner manner)
+      : request_(make_request(options, builtin_catalogue())), manner_(manner) {
+    options.group("Results");
+    if (manner.has_json) options.flag("--json", json_, "Print a JSON record for each item");
+  }
+
+  int run() override {
+    if (manner_.holds_secrets) forbid_core_dumps();
+    const Wording wording = request_->wording();
+    Console console(wording.noun);
+    VerdictPrinter printer(console.environment(), manner_.failures, json_);
+    Session session(console.environment(), request_->devices());
+    return summarise(request_->run(session, printer), wording);
+  }
+
+ private:
+  const std::unique_ptr<Request> request_;
+  const JobManner manner_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Action> job_action(Options& options, MakeRequest make_request, JobManner manner) {
+  return std::make_unique<JobAction>(options, make_request, manner);
+}
+
+}  // namespace pqsign

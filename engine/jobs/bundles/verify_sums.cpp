@@ -1,0 +1,48 @@
+#include "engine/jobs/bundles/verify_sums.h"
+
+#include "engine/jobs/bundles/release.h"
+#include "engine/jobs/files/file_check.h"
+#include "engine/jobs/files/signature_files.h"
+
+namespace pqsign {
+namespace {
+
+// The list is read once, so that the bytes that are parsed are the bytes whose signature was checked.
+void check_sums(Job& job, const VerifySums& request, const FileList& given, const ChosenFormat& format,
+                const std::string& signature_path) {
+  const std::string source = input_name(request.sums);
+  SecretBytes text = File::open_input(request.sums, &job.cancellation()).read_all(largest_manifest);
+  std::optional<SecretBytes> signature = read_signature_file(
+      format, signature_path, request.signature ? Pipes::Awaited : Pipes::NotAwaited, job.cancellation());
+  if (!signature) {
+    return job.ledger().fail_now({source}, missing_signature(job.environment().envelopes, format, signature_path));
+  }
+
+  const Judgement judgement = judge_text(job.session(), format, text, format.stored_in(std::move(*signature)));
+  if (!judgement.accepted()) return job.ledger().fail_now({source}, judgement.objections.front());
+  job.ledger().remark(format->unchecked());
+
+  std::vector<ListedFile> listed =
+      concerning(source, [&] { return parse_manifest(decode_text(std::move(text)), ManifestFormat::Sums); });
+  check_release(job, {source, std::move(listed), judgement.signers.front()}, given,
+                ReleaseRules::for_verifying(request.files, request.allowances));
+}
+
+}  // namespace
+
+Outcome run(Session& session, const JobSettings& settings, const VerifySums& request) {
+  return Job::run("verify", session, settings, [&](Job& job) {
+    const ChosenFormat format(job.environment(), request.mode);
+    const std::string signature_path = request.signature.value_or(request.sums + std::string(format.row().extension));
+    job.plan().add_signature_input(request.sums, "the checksum list");
+    job.plan().add_signature_input(signature_path, "the signature");
+    FileList::plan(job.plan(), request.files);
+    job.plan().add_trust(request.trust);
+
+    const FileList given(job, request.files, {.examined = false});
+    format->prepare_verifying(job.open_policy(request.trust, request.mode, format.row()));
+    if (begin_with_signed_text(job, request.sums)) check_sums(job, request, given, format, signature_path);
+  });
+}
+
+}  // namespace pqsign

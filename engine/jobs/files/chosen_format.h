@@ -1,0 +1,40 @@
+// The format in which one job keeps the signatures of files.
+#pragma once
+
+#include "engine/jobs/run/output_kind.h"
+#include "formats/envelopes/file_format.h"
+#include "formats/text/encoding.h"
+
+namespace pqsign {
+
+// Any thread may use it, once its format is prepared. The mode must outlive it.
+class ChosenFormat {
+ public:
+  ChosenFormat(const Catalogue& catalogue, const Mode& mode, bool as_text = false)
+      : mode_(mode),
+        row_(envelope_for(catalogue.envelopes, mode.format, Subject::Files)),
+        format_(row_.files({.catalogue = catalogue, .mode = mode, .as_text = as_text})) {}
+
+  const Envelope& row() const { return row_; }
+  FileFormat* operator->() const { return format_.get(); }
+
+  // For a file that may have a context of its own. Throws Error if it may not.
+  Framing framing_with(std::optional<ByteView> own_context) const {
+    check_own_context(row_, own_context);
+    return framing_of(mode_, own_context);
+  }
+
+  // What a signature file holds, however it was saved.
+  Bytes stored_in(SecretBytes file) const { return format_->decode(decode_if_text(std::move(file))); }
+
+  std::optional<ReasonToKeep> reason_to_keep(OlderFile& older, FileFormat::Name name, const Keyring& keys) const {
+    return format_->reason_to_keep(older.take_up_to(row_.largest), name, keys);
+  }
+
+ private:
+  const Mode& mode_;
+  const Envelope& row_;
+  const std::unique_ptr<FileFormat> format_;
+};
+
+}  // namespace pqsign

@@ -1,0 +1,58 @@
+// One thread's part in signing files: a chunk of them goes in, and their signatures are stored.
+#pragma once
+
+#include "engine/jobs/files/file_check.h"
+#include "engine/jobs/files/file_reader.h"
+#include "engine/jobs/files/signature_writer.h"
+#include "engine/session/signer.h"
+
+namespace pqsign {
+
+class FileSigner {
+ public:
+  // What the threads of one job share.
+  struct Shared {
+    Job& job;
+    const Root& root;
+    const ChosenFormat& format;
+    SignatureWriter* writer;  // null if the signatures go to a list
+    bool resume;              // an older signature file stays, if the session's policy finds the same keys on it
+  };
+
+  explicit FileSigner(const Shared& shared);
+
+  void operator()(std::span<const InputFile> files, const Devices::Device& device, Page& page);
+
+ private:
+  // What goes with a task.
+  struct Slot {
+    std::unique_ptr<FileWrapper> wrapper;
+    KeyList keys;
+    std::vector<Ticket> tickets;  // one for each key
+    std::optional<FileCheck> older;
+    bool older_is_kept = false;  // until it has been verified: whether it may be
+  };
+
+  template <class Step>
+  void for_each_sound(Step step);
+
+  void read(std::span<const InputFile> files, Signer::Attempt attempt);
+  void prepare(FileTask& task, Slot& slot);
+  void choose_keys(const InputFile& file, KeyList& keys) const;
+  bool ask_about_older(FileTask& task, Slot& slot);
+  void verify_older(const Devices::Device& device);
+  void add(const FileTask& task, Slot& slot);
+  void write(const FileTask& task, const Slot& slot, Page& page);
+  void store(const InputFile& file, const Label& label, const Slot& slot, Page& page);
+
+  const Shared& shared_;
+  Session& session_;
+  FileReader reader_;
+  Signer signer_;
+  std::optional<Verifier> verifier_;  // of older signatures
+  std::vector<FileTask> tasks_;
+  std::vector<Slot> slots_;
+  std::vector<ByteView> signatures_;
+};
+
+}  // namespace pqsign

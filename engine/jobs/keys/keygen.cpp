@@ -1,0 +1,225 @@
+#include "engine/jobs/keys/keygen.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "engine/core/base/random.h"
+#include "engine/device/host_block.h"
+#include "engine/jobs/run/plan.h"
+#include "engine/keys/passphrase.h"
+#include "engine/keys/private_keys.h"
+#include "engine/session/driver.h"
+#include "formats/keys/jwk.h"
+#include "formats/keys/keys.h"
+#include "formats/keys/openssh.h"
+#include "formats/keys/pem.h"
+
+namespace pqsign {
+namespace {
+
+// NAME.key and NAME.pub.
+class KeyPairFiles {
+ public:
+  KeyPairFiles(Plan& plan, const std::string& name, bool force)
+      : private_(add(plan, name + std::string(private_key_extension), Output::Readers::Owner, force)),
+        public_(add(plan, name + std::string(public_key_extension), Output::Readers::Usual, force)) {}
+
+  const std::string& private_path() const { return private_.path(); }
+
+  void open() {
+    private_.open();
+    public_.open();
+  }
+
+  void write(ByteView private_text, ByteView public_text) {
+    private_.write(as_text(private_text));
+    public_.write(as_text(public_text));
+  }
+
+  void commit() {
+    private_.commit();
+    try {
+      public_.commit();
+    } catch (const Error&) {
+      unlink(private_.path().c_str());
+      throw;
+    }
+  }
+
+ private:
+  // No older file is of this kind: a public key may be all that shows who signed a release. A link or a pipe could lead
+  // a private key anywhere, so those are not written through even when forced.
+  static PlannedOutput& add(Plan& plan, const std::string& path, Output::Readers readers, bool force) {
+    std::error_code unexamined;
+    const std::filesystem::file_status status = std::filesystem::symlink_status(path, unexamined);
+    if (exists(status) && !(force && is_regular_file(status))) {
+      throw RefusedError(path + " already exists, and keygen never overwrites a key", "choose another name with {-o}");
+    }
+    const auto reason_to_keep = [](const OlderFile& /*older*/) { return ReasonToKeep{"is in the way of a new key"}; };
+    return plan.add_output(path, {"the key", reason_to_keep, readers});
+  }
+
+  PlannedOutput& private_;
+  PlannedOutput& public_;
+};
+
+// Work for the session's driver.
+class KeyMaker {
+ public:
+  struct Chunk {
+    size_t count = 0;
+    SecretBytes private_text;
+    SecretBytes public_text;
+    std::string first_id;
+  };
+
+  KeyMaker(const MakeKeys& request, ByteView passphrase, Devices& devices, KeyPairFiles& files)
+      : algorithm_(*request.algorithm),
+        total_(request.count),
+        left_(request.count),
+        passphrase_(passphrase),
+        devices_(devices),
+        files_(files) {}
+
+  bool read(Chunk& chunk, const Devices::Device& device, const std::stop_token& /*stop*/) {
+    const size_t batch_size = device.batch_size_for(std::array{&algorithm_});
+    chunk.count = std::min(left_, passphrase_.empty() ? batch_size : 1);  // encrypting is the slow part
+    left_ -= chunk.count;
+    return chunk.count > 0;
+  }
+
+  std::optional<double> items_left() const { return left_; }
+
+  auto make_worker() {
+    return [this, blocks = HostBlocks()](Chunk& chunk, const Devices::Device& device) mutable {
+      SecretBytes seeds(chunk.count * algorithm_.seed_size);
+      fill_random(seeds);
+      encode(chunk, seeds, generate(device, seeds, blocks));
+    };
+  }
+
+  void write(const Chunk& chunk) {
+    const size_t most =
+        largest_key_file / (std::max(chunk.private_text.size(), chunk.public_text.size()) / chunk.count);
+    if (total_ > most) {
+      throw RequestError(fmt::format("a key file within the limit of {} MiB holds at most {} of these keys",
+                                     largest_key_file >> 20, most),
+                         "make several smaller pairs of files; a directory of them serves wherever a key does");
+    }
+    files_.write(chunk.private_text, chunk.public_text);
+    if (first_id_.empty()) first_id_ = chunk.first_id;
+  }
+
+  const std::string& first_id() const { return first_id_; }
+
+ private:
+  struct Generated {
+    Bytes public_keys;
+    SecretBytes private_keys;  // empty where the seed is stored
+  };
+
+  Generated generate(const Devices::Device& device, ByteView seeds, HostBlocks& blocks) const {
+    const size_t count = seeds.size() / algorithm_.seed_size;
+    Generated keys;
+    devices_.run(device, std::array{&algorithm_}, count, [&](Backend& backend) {
+      const auto [placed, public_keys, private_keys] =
+          blocks.in(backend.host_memory())
+              .divide(std::array{seeds.size(), count * algorithm_.public_key_size,
+                                 algorithm_.stores_seed() ? 0 : count * algorithm_.private_key_size});
+      const WipedOnExit secret_seeds(placed);
+      const WipedOnExit secret_keys(private_keys);
+      std::ranges::copy(seeds, placed.begin());
+      backend.generate({algorithm_, placed, public_keys, private_keys});
+      keys.public_keys.assign(public_keys.begin(), public_keys.end());
+      keys.private_keys.assign(private_keys.begin(), private_keys.end());
+    });
+    return keys;
+  }
+
+  void encode(Chunk& chunk, ByteView seeds, const Generated& keys) const {
+    chunk.private_text.clear();
+    chunk.public_text.clear();
+    SecretBytes stored;
+    for (size_t i = 0; i < chunk.count; ++i) {
+      const ByteView public_key = element(ByteView(keys.public_keys), i, algorithm_.public_key_size);
+      stored.clear();
+      if (algorithm_.stores_seed()) {
+        append(stored, element(seeds, i, algorithm_.seed_size));
+      } else {
+        append(stored, element(ByteView(keys.private_keys), i, algorithm_.private_key_size));
+        append(stored, public_key);
+      }
+      KeyObject object{KeyKind::Private, encode_private_key(algorithm_, stored)};
+      if (!passphrase_.empty()) object = {KeyKind::Encrypted, encrypt_private_key(object.der, passphrase_)};
+      append_pem(chunk.private_text, object.kind, object.der);
+      append_pem(chunk.public_text, KeyKind::Public, encode_public_key({&algorithm_, public_key}));
+      if (i == 0) chunk.first_id = key_id({&algorithm_, public_key});
+    }
+  }
+
+  const Algorithm& algorithm_;
+  const size_t total_;
+  size_t left_;
+  ByteView passphrase_;
+  Devices& devices_;
+  KeyPairFiles& files_;
+  std::string first_id_;
+};
+
+std::string public_text(const Keyring& ring, ExportPublicKeys::Form form) {
+  std::vector<PublicKeyView> keys;
+  keys.reserve(ring.keys().size());
+  for (const KnownKey& key : ring.keys()) keys.push_back({key.key.algorithm, key.key.public_key});
+  if (form == ExportPublicKeys::Form::Jwk) return write_public_jwks(keys);
+  SecretBytes text;
+  for (const PublicKeyView& key : keys) {
+    if (form == ExportPublicKeys::Form::Ssh) {
+      append(text, as_bytes(openssh_public_line(key)));
+    } else {
+      append_pem(text, KeyKind::Public, encode_public_key(key));
+    }
+  }
+  return std::string(as_text(text));
+}
+
+}  // namespace
+
+std::string run(Session& session, const MakeKeys& request) {
+  const Environment& environment = session.environment();
+  Plan plan(environment, request.force);
+  KeyPairFiles files(plan, request.name, request.force);
+  plan.add_passphrase(request.passphrase);
+  plan.approve();
+  Passphrase passphrase(request.passphrase, environment.listener);
+  const ByteView secret = request.passphrase ? passphrase.to_protect(files.private_path()) : ByteView();
+  KeyMaker maker(request, secret, session.devices(), files);
+
+  environment.listener.work_begins();
+  files.open();
+  drive(session, maker);
+  files.commit();
+  return maker.first_id();
+}
+
+void run(const Environment& environment, const SaveKeys& request) {
+  Plan plan(environment, false);
+  KeyPairFiles files(plan, request.name, false);
+  plan.approve();
+  files.open();
+  files.write(request.private_text, request.public_text);
+  files.commit();
+}
+
+void run(Session& session, const ExportPublicKeys& request) {
+  Plan plan(session.environment(), false);
+  PlannedOutput& output = plan.add_output("-", {"the public key"});
+  plan.add_keys(request.keys);
+  plan.approve();
+  const PrivateKeys keys(session.environment(), session.devices(), request.keys, PrivateKeys::Purpose::PublicHalves);
+  keys.finish();
+  output.write_whole(public_text(keys.ring(), request.form));
+}
+
+}  // namespace pqsign

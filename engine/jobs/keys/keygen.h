@@ -1,0 +1,38 @@
+// The jobs whose results are keys. They throw Error.
+#pragma once
+
+#include "engine/session/session.h"
+
+namespace pqsign {
+
+struct MakeKeys {
+  const Algorithm* algorithm = nullptr;
+  std::string name;                       // of NAME.key and NAME.pub
+  size_t count = 1;                       // in the same two files, in the same order
+  std::optional<std::string> passphrase;  // where it comes from
+  bool force = false;                     // lets them replace anything but a private key
+};
+
+// Both files appear, or neither does. Returns the id of the first key.
+std::string run(Session& session, const MakeKeys& request);
+
+// The same for keys that exist already.
+struct SaveKeys {
+  std::string name;
+  SecretBytes private_text;
+  SecretBytes public_text;
+};
+
+void run(const Environment& environment, const SaveKeys& request);
+
+// Writes the public halves of private keys.
+struct ExportPublicKeys {
+  enum class Form { Pem, Ssh, Jwk };
+
+  PrivateKeySources keys;
+  Form form = Form::Pem;
+};
+
+void run(Session& session, const ExportPublicKeys& request);
+
+}  // namespace pqsign

@@ -1,0 +1,60 @@
+// A job as a front end asks for it: by options. Every front end fills the same ones, and so gets the same refusals.
+#pragma once
+
+#include "engine/jobs/requests/common_options.h"
+#include "engine/jobs/run/job.h"
+
+namespace pqsign {
+
+// How a summary speaks of a job.
+struct Wording {
+  std::string_view done;                                // "signed"
+  std::string_view noun;                                // of an item
+  std::string_view unit = "signature";                  // of a device's work
+  std::string_view nothing = "there is nothing to do";  // the error for a job without items
+};
+
+// Its constructor describes its options, which must outlive it.
+class Request {
+ public:
+  Request(const Request&) = delete;
+  Request& operator=(const Request&) = delete;
+  virtual ~Request() = default;
+
+  // Throws RequestError, before any file is read or passphrase asked, unless the options describe a job.
+  Outcome run(Session& session, VerdictReader& verdicts) const;
+
+  // For a front end that has no session yet.
+  const DeviceOptions& devices() const { return tuning_.devices; }
+  virtual Wording wording() const = 0;
+
+ protected:
+  Request(Options& options, const Catalogue& catalogue) : options_(options), catalogue_(catalogue) {}
+
+  // Adds those that every request has.
+  void describe_results();
+
+  const Options& options() const { return options_; }
+  const Catalogue& catalogue() const { return catalogue_; }
+  const Tuning& tuning() const { return tuning_; }
+
+ private:
+  virtual Outcome run_job(Session& session, const JobSettings& settings) const = 0;
+  virtual bool writes_standard_output() const = 0;
+
+  Options& options_;
+  const Catalogue catalogue_;
+  OptionalPath report_;
+  bool force_ = false;
+  Tuning tuning_;
+};
+
+using MakeRequest = std::unique_ptr<Request> (*)(Options&, const Catalogue&);
+
+std::unique_ptr<Request> sign_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> verify_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> prove_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> encapsulate_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> decapsulate_request(Options& options, const Catalogue& catalogue);
+
+}  // namespace pqsign

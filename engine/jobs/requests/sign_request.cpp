@@ -1,0 +1,166 @@
+#include "engine/jobs/bundles/sign_bundle.h"
+#include "engine/jobs/files/sign_files.h"
+#include "engine/jobs/requests/item_options.h"
+#include "engine/jobs/requests/request.h"
+#include "engine/jobs/seals/seal_log.h"
+#include "engine/jobs/streams/sign_stream.h"
+#include "formats/envelopes/bundle_format.h"
+#include "formats/envelopes/seal/checkpoint.h"
+
+namespace pqsign {
+namespace {
+
+class SignRequest final : public Request {
+ public:
+  SignRequest(Options& options, const Catalogue& catalogue) : Request(options, catalogue) {
+    options.group("Keys");
+    describe_signing_keys(options, keys_.keys);
+    options.text({"--expect-key", "KEY", "Stop unless this is the key's public half"}, keys_.expected);
+    items_.describe_inputs(options);
+    describe_places(options);
+    describe_statement(options);
+    describe_seal(options);
+    items_.describe_mode(options, catalogue.envelopes, ItemOptions::Purpose::Signing);
+    options.flag("--deterministic", keys_.options.deterministic, "Use no fresh randomness");
+    describe_results();
+    options.also_check([this] { check_inputs(); });
+    options.also_check([this] { check_format(); });
+  }
+
+  Wording wording() const override {
+    const char* done = items_.bundle ? "hashed" : items_.seal ? "sealed" : "signed";
+    return {.done = done, .noun = items_.noun(), .nothing = "there is no file to sign"};
+  }
+
+ private:
+  void describe_places(Options& options) {
+    options.group("Signatures (default: FILE.sig, or standard output for streams)");
+    items_.describe_places(options, {"-o,--output", "FILE", "The signature of one file, or a stream's output"});
+    const Words without_signature_files = {"--bundle", "--signatures", "--jsonl", "--lines"};
+    options.flag("--base64", base64_, "Write .sig files as text").excludes(without_signature_files);
+    options.flag("--resume", resume_, "Keep the .sig files that verify").excludes(without_signature_files);
+  }
+
+  void describe_statement(Options& options) {
+    options.group("Bundles and seals");
+    options.list({"--meta", "KEY=VALUE", "Sign this pair too"}, meta_).needs_one_of({"--bundle", "--seal"});
+    describe_digest(options, {"--digest", "HASH", "sha256, sha384, sha512 or parallelhash256"}, digest_)
+        .one_of({"sha256", "sha384", "sha512", "parallelhash256"})
+        .needs_one_of({"--bundle", "--seal"});
+    options
+        .value({"--expires", "WHEN", "A date, an RFC 3339 time, or a span such as 90d"},
+               [this](const std::string& text) { expires_ = When::parse(text); })
+        .needs("--bundle");
+    options.flag("--add", add_, "Check the files, then co-sign the bundle")
+        .needs("--bundle")
+        .excludes({"--meta", "--digest", "--expires"});
+    options.text({"--predicate-type", "URI", "Attest this, in place of a release"}, predicate_type_)
+        .needs("--bundle")
+        .needs_one_of({"--predicate", "--add"})
+        .excludes({"--meta", "--expires"});
+    options.text({"--predicate", "FILE", "The JSON object of that type"}, predicate_)
+        .needs("--predicate-type")
+        .excludes({"--add"});
+  }
+
+  void describe_seal(Options& options) {
+    options.list({"-p,--public-key", "KEY", "Also trust earlier checkpoints by this key"}, earlier_.keys)
+        .needs("--seal");
+    options.flag("--follow", follow_, "Go on sealing the log as it grows").needs("--seal");
+    options.number("--every", every_, 1e6, "Seconds between checkpoints (default: 1)").needs("--follow");
+  }
+
+  void check_inputs() const {
+    const Words& names = items_.files.names;
+    if (!items_.has_files() && !items_.has_stream() && !add_) {
+      throw RequestError("there is no input", "give files, {--batch}, {--tree}, {--jsonl} or {--lines}");
+    }
+    if (items_.files.tree && !names.empty()) options().refuse("{--tree} excludes other files");
+    if (items_.single && !items_.has_stream() && names.size() != 1) {
+      options().refuse("{-o} takes the signature of one file", "{--signatures} FILE collects those of many");
+    }
+    if (items_.names_standard_input() && (names.size() > 1 || items_.signature_dir || items_.bundle || resume_)) {
+      throw RequestError("standard input has no name, so it is signed alone", "give just '-', and {-o} FILE");
+    }
+  }
+
+  void check_format() const {
+    const Envelope& envelope =
+        items_.checked_envelope(options(), catalogue().envelopes, items_.subject(), ItemOptions::Purpose::Signing);
+    distinct_pairs(meta_);
+    if (predicate_type_) envelope.bundles({catalogue(), items_.mode})->check_predicate_type(*predicate_type_);
+    if (items_.seal && digest_ != nullptr) tree_digest(digest_->name);
+  }
+
+  std::string stream_output() const { return items_.signatures.value_or(items_.single.value_or("-")); }
+
+  bool writes_standard_output() const override {
+    if (items_.bundle || items_.seal || items_.signature_dir) return items_.bundle == "-";
+    return (items_.has_stream() ? stream_output() : items_.place().path) == "-";
+  }
+
+  Outcome run_job(Session& session, const JobSettings& settings) const override {
+    const auto run = [&](const auto& job) { return pqsign::run(session, settings, job); };
+    if (items_.bundle) return run(bundle_job());
+    if (items_.seal) return run(seal_job());
+    if (items_.has_stream()) {
+      return run(SignStream{keys(), items_.mode, items_.stream(), stream_output(), items_.signatures.has_value()});
+    }
+    return run(SignFiles{keys(), items_.mode, items_.files, items_.place(), base64_, resume_});
+  }
+
+  SigningKeySources keys() const {
+    SigningKeySources keys = keys_;
+    keys.options.self_check = !tuning().no_self_check;
+    return keys;
+  }
+
+  SignBundle bundle_job() const {
+    return {.keys = keys(),
+            .mode = items_.mode,
+            .files = items_.files,
+            .bundle = items_.bundle.value_or(""),
+            .add = add_,
+            .predicate_type = predicate_type_,
+            .predicate = predicate_,
+            .meta = distinct_pairs(meta_),
+            .digest = digest_,
+            .created = add_ ? std::nullopt : source_date_epoch(),
+            .expires = expires_};
+  }
+
+  SealLog seal_job() const {
+    SealLog job{.keys = keys(),
+                .earlier_signers = earlier_,
+                .mode = items_.mode,
+                .files = {items_.stream(), items_.seal.value_or("")},
+                .meta = distinct_pairs(meta_),
+                .digest = digest_,
+                .created = source_date_epoch()};
+    if (follow_) job.follow_every.emplace(every_);
+    return job;
+  }
+
+  SigningKeySources keys_;
+  ItemOptions items_;
+  bool base64_ = false;
+  bool resume_ = false;
+
+  Words meta_;
+  OptionalText predicate_type_, predicate_;
+  const DigestAlgorithm* digest_ = nullptr;
+  std::optional<When> expires_;
+  bool add_ = false;
+
+  Trust earlier_;
+  bool follow_ = false;
+  double every_ = 1;
+};
+
+}  // namespace
+
+std::unique_ptr<Request> sign_request(Options& options, const Catalogue& catalogue) {
+  return std::make_unique<SignRequest>(options, catalogue);
+}
+
+}  // namespace pqsign

@@ -1,0 +1,14 @@
+// The options that say whom to trust. They fill in the Trust from which a job builds its policy.
+#pragma once
+
+#include "engine/jobs/requests/options.h"
+#include "engine/trust/policy.h"
+
+namespace pqsign {
+
+void describe_trust(Options& options, Trust& trust);
+
+// Throws RequestError if no item in this format could meet the requirements.
+void check_attainable(const Options& options, const Requirements& requirements, const Envelope& envelope);
+
+}  // namespace pqsign

@@ -1,0 +1,3 @@
+pqsign_layer(trust candidates.cpp judge.cpp policy.cpp)
+target_link_libraries(trust PUBLIC keys)
+set_target_properties(trust PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

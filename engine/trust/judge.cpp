@@ -1,0 +1,134 @@
+#include "engine/trust/judge.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "formats/text/time.h"
+
+namespace pqsign {
+namespace {
+
+class Hearing {
+ public:
+  Hearing(const Policy& policy, const Evidence& evidence, Judgement& judgement)
+      : policy_(policy), evidence_(evidence), signers_(judgement.signers), objections_(judgement.objections) {}
+
+  void run() {
+    signers_.clear();
+    objections_.clear();
+    count_signers();
+    if (signers_.empty()) return object_to_having_none();
+
+    // Nothing that the text says is repeated unless a trusted key has signed it.
+    if (evidence_.terms.unreadable) objections_.push_back(*evidence_.terms.unreadable);
+    check_quorum();
+    check_dates();
+    if (!evidence_.terms.unreadable) check_values();
+  }
+
+ private:
+  int64_t time() const { return policy_.requirements().time.value_or(std::time(nullptr)); }
+
+  // Why a valid signature by this key counts for nothing.
+  std::optional<Failure> objection_to(const KnownKey& key) const {
+    if (policy_.trusted().holds(key)) return std::nullopt;
+    if (auto revocation = policy_.revocation(key.id)) return revocation;
+    if (policy_.trusts_own_keys()) return std::nullopt;
+    return Failure{Status::Invalid, fmt::format("the key {} is not trusted", key.id)};
+  }
+
+  void count_signers() {
+    for (const KnownKey* key : evidence_.signers) {
+      if (std::optional<Failure> objection = objection_to(*key)) {
+        discounted_.push_back(std::move(*objection));
+      } else if (std::ranges::count(signers_, key) == 0) {
+        signers_.push_back(key);
+      }
+    }
+    if (signers_.size() > 1) std::ranges::sort(signers_, {}, &KnownKey::index);
+  }
+
+  // Adds why each other signature did not count.
+  void explain(Failure& failure) const {
+    for (const std::span<const Failure> reasons : {std::span<const Failure>(discounted_), evidence_.untried}) {
+      for (const Failure& each : reasons) {
+        if (failure.reason.empty()) {
+          failure = each;
+        } else if (failure.reason.find(each.reason) == npos) {
+          failure.reason += "; " + each.reason;
+        }
+      }
+    }
+  }
+
+  void object_to_having_none() {
+    Failure& failure = objections_.emplace_back(Failure{Status::Invalid});
+    if (evidence_.tried_in_vain || (discounted_.empty() && evidence_.untried.empty())) {
+      failure = {Status::Invalid, std::string(evidence_.envelope.mismatch), evidence_.envelope.mismatch_hint};
+    }
+    explain(failure);
+  }
+
+  void object_to_signers(std::string reason) {
+    objections_.push_back(
+        {Status::Invalid, std::move(reason), "'pqsign inspect' shows which keys claim to have signed"});
+    if (objections_.size() == 1) explain(objections_.front());
+  }
+
+  void check_quorum() {
+    if (const unsigned threshold = policy_.requirements().threshold; signers_.size() < threshold) {
+      object_to_signers(
+          fmt::format("{} signed it, and the threshold is {}", counted(signers_.size(), "trusted key"), threshold));
+    }
+
+    const auto is_post_quantum = [](const KnownKey* key) { return key->algorithm().post_quantum; };
+    if (policy_.needs_post_quantum() && std::ranges::none_of(signers_, is_post_quantum)) {
+      object_to_signers("no trusted post-quantum key has signed it");
+    }
+
+    for (const KnownKey& required : policy_.required().keys()) {
+      const KnownKey* key = policy_.trusted().find(required.id);
+      if (std::ranges::count(signers_, key) > 0) continue;
+      object_to_signers(fmt::format("the required key {} {}", required.id,
+                                    key != nullptr                    ? "has not signed it"
+                                    : policy_.revocation(required.id) ? "is revoked"
+                                                                      : "is not among the trusted keys"));
+    }
+  }
+
+  void check_dates() {
+    const Terms& terms = evidence_.terms;
+    if (terms.expires && time() >= *terms.expires) {
+      objections_.push_back({Status::Invalid, "it expired at " + format_time(*terms.expires)});
+    }
+    if (terms.not_before && time() < *terms.not_before) {
+      objections_.push_back({Status::Invalid, "it is not valid until " + format_time(*terms.not_before)});
+    }
+  }
+
+  void check_values() {
+    const Meta& values = evidence_.terms.values;
+    for (const auto& [name, value] : policy_.requirements().values) {
+      const auto found = values.find(name);
+      if (found != values.end() && found->second == value) continue;
+      const std::string actual = found == values.end() ? "no " + name : fmt::format("{}={}", name, found->second);
+      objections_.push_back({Status::Invalid, fmt::format("{}={} is required, but it has {}", name, value, actual)});
+    }
+  }
+
+  const Policy& policy_;
+  const Evidence& evidence_;
+  KeyList& signers_;
+  std::vector<Failure>& objections_;
+  std::vector<Failure> discounted_;
+};
+
+}  // namespace
+
+void judge(const Policy& policy, const Evidence& evidence, Judgement& judgement) {
+  Hearing(policy, evidence, judgement).run();
+}
+
+}  // namespace pqsign

@@ -1,0 +1,29 @@
+// The one judge of trust: for files, lines, bundles, seals and the library alike.
+#pragma once
+
+#include "engine/trust/policy.h"
+
+namespace pqsign {
+
+// What verifying an item's claims has shown.
+struct Evidence {
+  const Envelope& envelope;
+  std::span<const KnownKey* const> signers;  // each has a valid signature on it, whether or not that counts
+  const Terms& terms;
+
+  // These only explain a refusal.
+  std::span<const Failure> untried;  // why a claim could not be tried under any key
+  bool tried_in_vain = false;        // some other claim was, and is valid under none
+};
+
+struct Judgement {
+  KeyList signers;                  // those that count, each once, in the order in which they were given
+  std::vector<Failure> objections;  // the first is the main one
+
+  bool accepted() const { return objections.empty(); }
+};
+
+// Replaces what `judgement` held, in the same memory, so that accepting an item allocates nothing.
+void judge(const Policy& policy, const Evidence& evidence, Judgement& judgement);
+
+}  // namespace pqsign

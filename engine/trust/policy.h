@@ -1,0 +1,64 @@
+// Whose signatures count, how many it takes, what they must say, and when.
+#pragma once
+
+#include <map>
+
+#include "engine/keys/key_files.h"
+#include "engine/keys/revocations.h"
+#include "formats/envelopes/claims.h"
+
+namespace pqsign {
+
+struct Requirements {
+  unsigned threshold = 1;
+  Sources keys;                                    // each must have signed
+  std::multimap<std::string, std::string> values;  // each must have been signed
+  std::optional<int64_t> time;                     // at which every date must hold; by default, now
+};
+
+struct Trust {
+  Sources keys;
+  Sources revoked;
+  bool own_keys = false;  // each item may bring its own key, which authenticates no signer
+  Requirements requirements;
+};
+
+// It never changes, and any thread may use it. Only judge() draws a conclusion from it.
+class Policy {
+ public:
+  // Loads the keys.
+  Policy(const Environment& environment, const Trust& trust);
+
+  // Trusts the public halves of these keys too.
+  Policy(const Environment& environment, const Keyring& keys, const Trust& others = {});
+
+  const Catalogue& catalogue() const { return catalogue_; }
+  const Requirements& requirements() const { return requirements_; }
+
+  // No revoked key is among them.
+  const Keyring& trusted() const { return trusted_; }
+  bool trusts_own_keys() const { return trusts_own_keys_; }
+
+  const Keyring& required() const { return required_; }
+  bool needs_post_quantum() const { return needs_post_quantum_; }
+
+  // The revoked keys that are known by more than their ids.
+  const Keyring& revoked() const { return revocations_.keys; }
+  bool revokes_any() const { return !revocations_.sources.empty(); }
+
+  // What is said of a signature by this key, if it is revoked.
+  std::optional<Failure> revocation(std::string_view key_id) const;
+
+ private:
+  void set_aside_revoked_keys();
+
+  Catalogue catalogue_;
+  Keyring trusted_;
+  bool trusts_own_keys_;
+  Revocations revocations_;
+  bool needs_post_quantum_;  // revoking the last such key must not make the others enough
+  Keyring required_;
+  Requirements requirements_;
+};
+
+}  // namespace pqsign

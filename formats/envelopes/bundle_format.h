@@ -1,0 +1,61 @@
+// An envelope in which several keys sign one statement about many files.
+#pragma once
+
+#include "formats/envelopes/claims.h"
+#include "formats/envelopes/envelope.h"
+#include "formats/lists/manifest.h"
+
+namespace pqsign {
+
+// A release of ours or, with a predicate of another type, an attestation.
+struct Statement {
+  struct Predicate {
+    std::string type;
+    std::string json;
+  };
+
+  std::vector<ListedFile> subjects;  // each with a digest; as read, their names are unchecked
+  Meta meta;
+  std::string created;
+  std::optional<int64_t> expires;
+  std::optional<Predicate> other_predicate;  // to be written in place of ours
+};
+
+// Empty for a release.
+using PredicateType = std::optional<std::string>;
+
+// Each call may throw Error.
+class Bundle {
+ public:
+  virtual ~Bundle() = default;
+
+  // Its claims, and the text that they sign. They last until the bundle changes.
+  virtual Opened open() const = 0;
+
+  // Refuses a statement of another type.
+  virtual Statement statement(const PredicateType& type) const = 0;
+
+  // In place of any signature that claims to be that key's.
+  virtual void add_signature(const std::string& key_id, Bytes signature) = 0;
+  virtual size_t signatures() const = 0;
+
+  virtual TextBuffer encode() const = 0;
+};
+
+// Each call may throw Error.
+class BundleFormat {
+ public:
+  virtual ~BundleFormat() = default;
+
+  virtual void check_predicate_type(std::string_view type) const = 0;
+  virtual std::string read_predicate(SecretBytes text) const = 0;
+
+  // It has no signature yet.
+  virtual std::unique_ptr<Bundle> create(const Statement& statement) const = 0;
+  virtual std::unique_ptr<Bundle> read(SecretBytes text) const = 0;
+
+  // Whether a new bundle by `keys` may replace an older file.
+  virtual std::optional<ReasonToKeep> reason_to_keep(SecretBytes older, const Keyring& keys) const = 0;
+};
+
+}  // namespace pqsign

@@ -1,0 +1,196 @@
+#include "formats/envelopes/cms/row.h"
+
+#include <fmt/format.h>
+
+#include "formats/envelopes/cms/reader.h"
+#include "formats/envelopes/cms/writer.h"
+#include "formats/envelopes/file_format.h"
+#include "formats/envelopes/recognition.h"
+#include "formats/keys/pem_blocks.h"
+
+namespace pqsign::cms {
+namespace {
+
+constexpr const char* certificate_option = "--cert";
+constexpr const char* give_certificate =
+    "give {--cert} the key's certificate, then any chain; openssl req -x509 makes one";
+
+constexpr std::array<FormatOption, 1> options = {{{.name = certificate_option,
+                                                   .placeholder = "FILE",
+                                                   .description = "For cms: the key's certificate, then any chain",
+                                                   .names_keys = true,
+                                                   .needed_to_sign = give_certificate}}};
+
+class Wrapper final : public FileWrapper {
+ public:
+  explicit Wrapper(const CmsWriter& writer) : writer_(writer) {}
+
+  void ask(Content& content, const Signing& signing) override {
+    attributes_.resize(signing.keys.size());
+    content.ask_for(CmsWriter::digest());
+  }
+
+  Message message(const Content& content, size_t key) override {
+    attributes_[key] = writer_.signed_attributes(writer_.signer(), content.digest(CmsWriter::digest()));
+    return Message::whole(attributes_[key]);
+  }
+
+  Bytes wrap(std::span<const ByteView> signatures) override {
+    std::vector<CmsWriter::Signature> entries(signatures.size());
+    for (size_t key = 0; key < entries.size(); ++key)
+      entries[key] = {&writer_.signer(), attributes_[key], signatures[key]};
+    return writer_.signed_data(entries);
+  }
+
+ private:
+  const CmsWriter& writer_;
+  std::vector<Bytes> attributes_;  // for each key
+};
+
+// Each signer is a claim, and a fault of one leaves the others as good as they are.
+class Opener final : public FileOpener {
+ public:
+  Opener(const Catalogue& catalogue, Memo& key_ids) : catalogue_(catalogue), key_ids_(key_ids) {}
+
+  std::optional<Failure> open(Bytes stored, Content& content, Opened& opened) override {
+    if (!looks_like_cms(stored)) return in_another_format(catalogue_, stored, row);
+    try {
+      parsed_ = parse_cms(catalogue_.algorithms, stored, key_ids_);
+    } catch (const Error& error) {
+      return unreadable_signature(error);
+    }
+    if (parsed_.signers.empty()) return Failure{Status::Invalid, "the CMS signature has no signer"};
+
+    if (parsed_.content_inside) content.ask_for(*parsed_.content_inside->algorithm);
+    for (const CmsSigner& signer : parsed_.signers) {
+      Claim& claim = opened.claims.emplace_back(Claim{signer.signature, signer.key_id, signer.algorithm});
+      if (!signer.fault.empty()) {
+        claim.fault = {Status::Invalid, signer.fault};
+      } else if (signer.signed_attributes.empty()) {
+        claim.signs_content = true;
+      } else {
+        claim.message = Message::whole(signer.signed_attributes);
+        content.ask_for(*signer.content_digest.algorithm);
+      }
+    }
+    return std::nullopt;
+  }
+
+  void complete(const Content& content, Opened& opened) override {
+    for (size_t i = 0; i < parsed_.signers.size(); ++i) {
+      Claim& claim = opened.claims[i];
+      if (!claim.fault) claim.fault = misfit(parsed_.signers[i], content);
+    }
+  }
+
+ private:
+  std::optional<Failure> misfit(const CmsSigner& signer, const Content& content) const {
+    const std::optional<Digest>& inside = parsed_.content_inside;
+    if (inside && *inside != content.digest(*inside->algorithm)) {
+      return Failure{Status::Invalid, "the file is not the content inside its CMS signature"};
+    }
+
+    if (!signer.signed_attributes.empty()) {
+      const Digest& listed = signer.content_digest;
+      if (listed != content.digest(*listed.algorithm)) return digest_mismatch(*listed.algorithm);
+    } else if (could_be_signed_attributes(content.start.view(), content.bytes)) {
+      return Failure{Status::Invalid,
+                     "the file has the form of signed attributes, so its signature may be that of another file"};
+    }
+    return std::nullopt;
+  }
+
+  const Catalogue& catalogue_;
+  Memo& key_ids_;
+  CmsSignature parsed_;
+};
+
+class Format final : public FileFormat {
+ public:
+  explicit Format(const FormatSettings& settings)
+      : catalogue_(settings.catalogue), mode_(settings.mode), pem_(settings.as_text) {}
+
+  void prepare_signing(const Keyring& keys, const ReadKeySource& read) override {
+    const std::string& source = mode_.values_of(certificate_option).front();
+    SecretBytes text = read(source);
+    concerning(source, [&] { writer_.emplace(catalogue_.algorithms, std::move(text)); });
+
+    for (const KnownKey& key : keys.keys()) {
+      if (key.id == writer_->signer().key_id) continue;
+      throw KeyError(fmt::format("{}: its first certificate is not that of the signing key {}", source, key.id),
+                     give_certificate);
+    }
+  }
+
+  std::unique_ptr<FileWrapper> wrapper() const override { return std::make_unique<Wrapper>(writer_.value()); }
+  std::unique_ptr<FileOpener> opener() const override { return std::make_unique<Opener>(catalogue_, key_ids_); }
+
+  bool is_text() const override { return pem_; }
+
+  std::string encode(ByteView stored) const override {
+    if (!pem_) return std::string(as_text(stored));
+    SecretBytes text;
+    append_pem_block(text, "CMS", stored);
+    return std::string(as_text(text));
+  }
+
+  std::optional<ReasonToKeep> reason_to_keep(ByteView older, Name /*name*/, const Keyring& keys) const override {
+    if (!looks_like_cms(older)) return keep_signature_file("is not a CMS signature");
+    CmsSignature parsed;
+    try {
+      parsed = parse_cms(catalogue_.algorithms, older, key_ids_);
+    } catch (const Error& error) {
+      return keep_signature_file(fmt::format("cannot be read: {}", error.what()));
+    }
+
+    if (parsed.content_inside) return keep_signature_file("has its content inside");
+    if (parsed.signers.empty()) return keep_signature_file("holds certificates, and no signature");
+    for (const CmsSigner& signer : parsed.signers) {
+      if (!signer.key_id) return keep_signature_file("holds a signature that may be another key's");
+      if (keys.find(*signer.key_id) == nullptr) return signed_by_another(*signer.key_id);
+    }
+    return std::nullopt;
+  }
+
+  std::string_view unchecked() const override { return "no certificate chain was checked"; }
+
+ private:
+  const Catalogue catalogue_;
+  const Mode& mode_;
+  const bool pem_;
+  std::optional<CmsWriter> writer_;
+  mutable Memo key_ids_;
+};
+
+void describe(const Catalogue& catalogue, Specimen& file, TextBuffer& out) {
+  const CmsSignature parsed = parse_cms(catalogue.algorithms, file.take_all());
+
+  JsonWriter json(out);
+  json.begin_object().name("type").word("cms signature");
+  json.name("content").word(parsed.content_inside ? "inside" : "detached");
+  json.name("certificates").number(parsed.certificates).name("signatures").begin_array();
+  for (const CmsSigner& signer : parsed.signers) {
+    json.begin_object().name("alg").text(signer.algorithm);
+    if (signer.key_id) json.name("key_id").word(*signer.key_id);
+    if (const DigestAlgorithm* digest = signer.content_digest.algorithm) json.name("digest").word(digest->name);
+    json.end_object();
+  }
+  json.end_array().end_object().end_line();
+}
+
+}  // namespace
+
+constexpr Envelope row = {
+    .format = "cms",
+    .noun = "a CMS signature",
+    .how_to_read = "{--format} cms reads a CMS signature, such as FILE.p7s",
+    .options = options,
+    .files = make_format<FileFormat, Format>,
+    .extension = ".p7s",
+    .largest = largest_cms,
+    .most_signers = most_cms_signers,
+    .recognises = [](const Catalogue& /*catalogue*/, ByteView start) { return looks_like_cms(start); },
+    .describe = describe,
+};
+
+}  // namespace pqsign::cms

@@ -1,0 +1,146 @@
+#include "formats/envelopes/dsse/in_toto.h"
+
+#include <cctype>
+
+#include "formats/text/json_fields.h"
+#include "formats/text/time.h"
+
+namespace pqsign {
+namespace {
+
+using namespace json_fields;
+
+constexpr std::string_view statement_type = "https://in-toto.io/Statement/v1";
+constexpr std::string_view older_statement_type = "https://in-toto.io/Statement/v0.1";  // its subjects are alike
+constexpr std::string_view predicate_type = "urn:pqsign:release:v1";
+// A release that does not know of expiry refuses this type, where it would have ignored one more field.
+constexpr std::string_view expiring_predicate_type = "urn:pqsign:release:v2";
+
+void expect_type(std::string_view what, std::string_view found, std::string_view wanted,
+                 const Hint& hint = "it may be validly signed, but it is not a pqsign release bundle") {
+  if (found == wanted) return;
+  throw InputError(fmt::format("its {} is '{}', not '{}'", what, found.substr(0, 200), wanted), hint);
+}
+
+ListedFile parse_subject(dom::object subject) {
+  ListedFile file{std::string(member<std::string_view>(subject, "name"))};
+  const auto digests = member<dom::object>(subject, "digest");
+  for (const std::string_view name : {"sha512", "sha384", "sha256", "parallelhash256"}) {
+    const std::optional<dom::element> hex = find(digests, name);
+    if (!hex) continue;
+    Digest& digest = file.detail().digests.emplace_back(Digest{find_digest(name)});
+    if (from_hex(as<std::string_view>(*hex, name), ByteSpan(digest.bytes).first(digest.algorithm->size))) return file;
+    break;
+  }
+  throw InputError(
+      fmt::format("the subject '{}' has no well-formed sha512, sha384, sha256 or parallelhash256 digest", file.path));
+}
+
+void write_own_predicate(JsonWriter& json, const Statement& statement) {
+  json.name("predicateType").word(statement.expires ? expiring_predicate_type : predicate_type);
+  write_meta(json.name("predicate").begin_object(), statement.meta);
+  json.name("created").text(statement.created);
+  if (statement.expires) json.name("expires").word(format_time(*statement.expires));
+  json.end_object();
+}
+
+StatementOutline::Subject outline_subject(dom::object subject) {
+  StatementOutline::Subject outline;
+  if (const auto name = find(subject, "name")) outline.name = as<std::string_view>(*name, "name");
+  for (const auto digest : member<dom::object>(subject, "digest")) {
+    outline.digests.emplace(digest.key, as<std::string_view>(digest.value, "digest"));
+  }
+  return outline;
+}
+
+}  // namespace
+
+Statement parse_statement(const DsseEnvelope& envelope, const std::optional<std::string>& other_type) {
+  expect_type("payload type", envelope.payload_type, in_toto_payload_type);
+  dom::parser parser;
+  const dom::object object = parse_object(parser, envelope.payload, "its payload");
+  const auto version = member<std::string_view>(object, "_type");
+  if (!other_type || version != older_statement_type) expect_type("statement type", version, statement_type);
+  const auto type = member<std::string_view>(object, "predicateType");
+  const std::string_view own_type = type == expiring_predicate_type ? type : predicate_type;
+  expect_type("predicate type", type, other_type ? *other_type : own_type,
+              "{--predicate-type} accepts one type, in place of that of a release bundle");
+
+  Statement statement;
+  for (const dom::element subject : member<dom::array>(object, "subject")) {
+    statement.subjects.push_back(parse_subject(as<dom::object>(subject, "subject")));
+  }
+  if (other_type) return statement;
+  const auto predicate = member<dom::object>(object, "predicate");
+  statement.created = member<std::string_view>(predicate, "created");
+  if (type == expiring_predicate_type) {
+    statement.expires = parse_time(member<std::string_view>(predicate, "expires"));
+    if (!statement.expires) throw InputError("its 'expires' is not an RFC 3339 time");
+  }
+  statement.meta = meta_member(predicate);
+  return statement;
+}
+
+SecretBytes write_statement(const Statement& statement) {
+  TextBuffer text;
+  JsonWriter json(text);
+  json.begin_object().name("_type").word(statement_type).name("subject").begin_array();
+  for (const ListedFile& subject : statement.subjects) {
+    const Digest& digest = subject.details->digests.front();
+    json.begin_object().name("name").text(subject.path);
+    json.name("digest").begin_object().name(digest.algorithm->name).hex(digest.view()).end_object().end_object();
+  }
+  json.end_array();
+
+  if (const auto& other = statement.other_predicate) {
+    json.name("predicateType").text(other->type).name("predicate").verbatim(other->json);
+  } else {
+    write_own_predicate(json, statement);
+  }
+  json.end_object();
+  return {text.view().begin(), text.view().end()};
+}
+
+// The scheme and the namespace of a URN may be in any letter case.
+bool is_own_predicate_type(std::string_view type) {
+  constexpr std::string_view ours = "urn:pqsign:";
+  return std::ranges::equal(type.substr(0, ours.size()), ours, {}, [](unsigned char c) { return std::tolower(c); });
+}
+
+void check_other_predicate_type(std::string_view type) {
+  if (is_own_predicate_type(type)) {
+    throw RequestError(fmt::format("the predicate type '{}' is pqsign's own", type),
+                       "a bundle of that type needs no option");
+  }
+  const bool has_scheme = type.find(':') != npos && std::isalpha(static_cast<unsigned char>(type.front())) != 0;
+  if (has_scheme && is_utf8(type) && std::ranges::all_of(type, [](unsigned char c) { return c > ' '; })) return;
+  throw RequestError(fmt::format("the predicate type '{}' is not a URI", type),
+                     "SLSA's is https://slsa.dev/provenance/v1");
+}
+
+// The parser is the one that will read the whole statement, so that nothing is signed that cannot then be verified.
+std::string parse_predicate(SecretBytes file) {
+  dom::parser parser;
+  if (parser.allocate(file.size(), deepest_predicate) != simdjson::SUCCESS) throw std::bad_alloc();
+  parse_object(parser, file, "it",
+               fmt::format("a predicate is one object, nested up to the limit of {}, whose numbers fit in 64 bits",
+                           deepest_predicate));
+  return std::string(trimmed(as_text(file)));
+}
+
+std::optional<StatementOutline> outline_statement(const DsseEnvelope& envelope) {
+  if (envelope.payload_type != in_toto_payload_type) return std::nullopt;
+  try {
+    dom::parser parser;
+    const dom::object statement = parse_object(parser, envelope.payload, "its payload");
+    StatementOutline outline{std::string(member<std::string_view>(statement, "predicateType"))};
+    for (const dom::element subject : member<dom::array>(statement, "subject")) {
+      outline.subjects.push_back(outline_subject(as<dom::object>(subject, "subject")));
+    }
+    return outline;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace pqsign

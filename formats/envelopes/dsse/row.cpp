@@ -1,0 +1,139 @@
+#include "formats/envelopes/dsse/row.h"
+
+#include <fmt/format.h>
+
+#include "formats/envelopes/dsse/in_toto.h"
+#include "formats/keys/jwk.h"
+#include "formats/text/json_fields.h"
+#include "formats/text/time.h"
+
+namespace pqsign::dsse {
+namespace {
+
+class Attestation final : public Bundle {
+ public:
+  explicit Attestation(DsseEnvelope envelope) : envelope_(std::move(envelope)) {}
+
+  Opened open() const override { return envelope_.open(); }
+  Statement statement(const PredicateType& type) const override { return parse_statement(envelope_, type); }
+
+  void add_signature(const std::string& key_id, Bytes signature) override {
+    envelope_.add_signature(key_id, std::move(signature));
+  }
+
+  size_t signatures() const override { return envelope_.signatures.size(); }
+  TextBuffer encode() const override { return write_envelope(envelope_); }
+
+ private:
+  DsseEnvelope envelope_;
+};
+
+class Format final : public BundleFormat {
+ public:
+  explicit Format(const FormatSettings& /*settings*/) {}
+
+  void check_predicate_type(std::string_view type) const override { check_other_predicate_type(type); }
+  std::string read_predicate(SecretBytes text) const override { return parse_predicate(std::move(text)); }
+
+  std::unique_ptr<Bundle> create(const Statement& statement) const override {
+    return std::make_unique<Attestation>(DsseEnvelope{std::string(in_toto_payload_type), write_statement(statement)});
+  }
+
+  std::unique_ptr<Bundle> read(SecretBytes text) const override {
+    return std::make_unique<Attestation>(parse_envelope(std::move(text)));
+  }
+
+  std::optional<ReasonToKeep> reason_to_keep(SecretBytes older, const Keyring& keys) const override {
+    DsseEnvelope envelope;
+    try {
+      envelope = parse_envelope(std::move(older));
+    } catch (const Error&) {
+      return ReasonToKeep{"is not a bundle"};
+    }
+
+    for (const DsseEnvelope::Signature& signature : envelope.signatures) {
+      if (keys.find(signature.key_id) != nullptr) continue;
+      return ReasonToKeep{fmt::format("holds a signature by another key, '{}'", excerpt(signature.key_id)),
+                          "{--add} signs beside it, and {--force} replaces the bundle"};
+    }
+    return std::nullopt;
+  }
+};
+
+// The members of a large envelope may come in any order, so this is any JSON object but a key. A bare signature may
+// begin with a brace too, but it is not text.
+bool recognises(const Catalogue& /*catalogue*/, ByteView start) {
+  constexpr size_t enough_to_tell = 256;
+  const std::string_view text = trimmed(as_text(start));
+  const auto is_control = [](unsigned char c) { return c < ' ' && std::isspace(c) == 0; };
+  if (!text.starts_with('{') || std::ranges::any_of(text.substr(0, enough_to_tell), is_control)) return false;
+  return !looks_like_jwk(text) || text.find(R"("payloadType")") != npos;
+}
+
+void describe_release(JsonWriter& json, const DsseEnvelope& envelope, const Specimen& file) {
+  const Statement statement = parse_statement(envelope);
+  json.name("type").word("bundle").name("created").text(statement.created);
+  if (statement.expires) json.name("expires").word(format_time(*statement.expires));
+  json_fields::write_meta(json, statement.meta);
+  write_signers(json, envelope, file);
+
+  json.name("files").number(statement.subjects.size()).name("subjects").begin_array();
+  for (const ListedFile& subject : statement.subjects) {
+    json.begin_object().name("name").text(subject.path);
+    for (const Digest& digest : subject.details->digests) json.name(digest.algorithm->name).hex(digest.view());
+    json.end_object();
+  }
+  json.end_array();
+}
+
+void describe_attestation(JsonWriter& json, const StatementOutline& statement) {
+  json.name("type").word("attestation").name("predicate_type").text(statement.predicate_type);
+  json.name("files").number(statement.subjects.size()).name("subjects").begin_array();
+  for (const StatementOutline::Subject& subject : statement.subjects) {
+    json.begin_object().name("name").text(subject.name);
+    for (const auto& [name, hex] : subject.digests) {
+      if (name != "name") json.name(name).text(hex);
+    }
+    json.end_object();
+  }
+  json.end_array();
+}
+
+void describe_envelope(JsonWriter& json, const DsseEnvelope& envelope, const Specimen& file) {
+  const std::optional<StatementOutline> statement = outline_statement(envelope);
+  if (statement && is_own_predicate_type(statement->predicate_type)) return describe_release(json, envelope, file);
+
+  if (statement) {
+    describe_attestation(json, *statement);
+  } else {
+    json.name("type").word("dsse envelope").name("payload_type").text(envelope.payload_type);
+    json.name("payload_bytes").number(envelope.payload.size());
+  }
+  write_signers(json, envelope, file);
+}
+
+void describe(const Catalogue& /*catalogue*/, Specimen& file, TextBuffer& out) {
+  JsonWriter json(out);
+  describe_envelope(json.begin_object(), parse_envelope(file.take_all()), file);
+  json.end_object().end_line();
+}
+
+}  // namespace
+
+constexpr Envelope row = {
+    .format = "raw",
+    .noun = "JSON, such as a bundle",
+    .how_to_read = "{--bundle} reads a bundle",
+    .bundles = make_format<BundleFormat, Format>,
+    .largest = largest_bundle,
+    .most_signers = most_bundle_signatures,
+    .takes_mode = true,
+    .holds_values = true,
+    .classical_keys = ClassicalKeys::Accepted,
+    .mismatch = dsse_mismatch,
+    .mismatch_hint = dsse_mismatch_hint,
+    .recognises = recognises,
+    .describe = describe,
+};
+
+}  // namespace pqsign::dsse

@@ -1,0 +1,106 @@
+#include "formats/envelopes/jws/token.h"
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <set>
+
+#include "engine/core/base/error.h"
+#include "formats/keys/jwk.h"
+#include "formats/text/text.h"
+
+namespace pqsign {
+namespace jws {
+namespace {
+
+// What the member does, if that is reason to refuse it. Completes "..., which ...".
+std::string_view objection_to(std::string_view member) {
+  if (member == "crit") return "asks for an extension";
+  if (member == "b64") return "changes how the payload is signed";
+  if (member == "jwk" || member == "x5c") return "brings a key of its own";
+  if (member == "jku" || member == "x5u") return "points to a key of its own";
+  return "";
+}
+
+[[noreturn]] void refuse_header(std::string_view problem) {
+  throw InputError(fmt::format("the token's header {}", problem));
+}
+
+std::string text_of(const simdjson::dom::key_value_pair& member) {
+  std::string_view text;
+  if (member.value.get(text) != simdjson::SUCCESS) refuse_header(fmt::format("has no string for '{}'", member.key));
+  return std::string(text);
+}
+
+}  // namespace
+}  // namespace jws
+
+std::optional<Token> split_token(std::string_view text) {
+  const size_t first = text.find('.');
+  const size_t second = first == npos ? npos : text.find('.', first + 1);
+  if (second == npos) return std::nullopt;
+  return Token{text.substr(0, first), text.substr(first + 1, second - first - 1), text.substr(second + 1),
+               text.substr(0, second)};
+}
+
+bool looks_like_token(std::string_view text) {
+  text = trimmed(text);
+  const std::optional<Token> token = split_token(trimmed(text.substr(0, text.find('\n'))));
+  if (Bytes bytes; !token || !from_base64url(token->payload, bytes) || !from_base64url(token->signature, bytes))
+    return false;
+  try {
+    parse_jws_header(token->header);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+JwsHeader parse_jws_header(std::string_view encoded) {
+  using jws::refuse_header;
+  if (encoded.size() * 3 / 4 > longest_jws_header) {
+    refuse_header(fmt::format("is longer than the limit of {} KiB", longest_jws_header >> 10));
+  }
+  Bytes text;
+  if (!from_base64url(encoded, text)) refuse_header("is not base64url");
+  simdjson::dom::parser parser;
+  simdjson::dom::object object;
+  if (text.empty() || parser.parse(text.data(), text.size()).get(object) != simdjson::SUCCESS) {
+    refuse_header("is not a JSON object");
+  }
+
+  JwsHeader header{.json = simdjson::minify(object)};
+  std::set<std::string_view> seen;
+  for (const simdjson::dom::key_value_pair member : object) {
+    if (!seen.insert(member.key).second) refuse_header(fmt::format("has '{}' twice", member.key.substr(0, 64)));
+    if (member.key == "alg") header.alg = jws::text_of(member);
+    if (member.key == "kid") header.kid = jws::text_of(member);
+    if (const std::string_view objection = jws::objection_to(member.key); !objection.empty()) {
+      header.fault = fmt::format("the token's header has '{}', which {}", member.key, objection);
+    }
+  }
+  if (!seen.contains("alg")) refuse_header("has no 'alg'");
+  if (header.alg == "none") header.fault = "the token's alg is 'none': it is not signed";
+  return header;
+}
+
+void check_jws_member(std::string_view name) {
+  const std::string_view objection = name == "alg" || name == "kid" ? "the key decides" : jws::objection_to(name);
+  if (!objection.empty()) throw RequestError(fmt::format("a header cannot be given '{}', which {}", name, objection));
+}
+
+std::string encode_jws_header(PublicKeyView key, const std::map<std::string, std::string>& members) {
+  TextBuffer text;
+  JsonWriter json(text);
+  json.begin_object().name("alg").word(jose_name(*key.algorithm)).name("kid").word(jwk_thumbprint(key));
+  for (const auto& [name, value] : members) json.name(name).text(value);
+  json.end_object();
+  if (text.size() > longest_jws_header) {
+    throw RequestError(fmt::format("the header would be longer than the limit of {} KiB", longest_jws_header >> 10));
+  }
+  TextBuffer encoded;
+  append_base64url(encoded, as_bytes(text.view()));
+  return std::string(encoded.view());
+}
+
+}  // namespace pqsign
