@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(pqsign VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Sign and verify in batches with post-quantum signatures")
 
 option(PQSIGN_CUDA "Build the CUDA back end, if nvcc is found" ON)
+option(PQSIGN_THIS_MACHINE "For this run of cmake, build sooner, for this machine and its own GPU alone" OFF)
 option(PQSIGN_PKCS11 "Build pqsign-key-pkcs11, which needs p11-kit" ON)
 option(PQSIGN_TESTS "Build the tests" OFF)
 option(PQSIGN_LIBRARY "Build libpqsign, the C API" ON)
@@ -13,6 +14,7 @@ option(PQSIGN_FUZZERS "With the tests, build the libFuzzer targets (clang only)"
 option(PQSIGN_VALGRIND "With the tests, build the constant-time check" OFF)
 option(PQSIGN_WERROR "Treat warnings as errors" OFF)
 set(PQSIGN_SCHEMES_FROM "" CACHE PATH "Take the schemes' libraries from this directory, which holds another build")
+set(PQSIGN_SCHEMES_HERE "" CACHE STRING "The schemes to build all the same, in spite of PQSIGN_SCHEMES_FROM")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -25,31 +27,13 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${PQSIGN_WERROR})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+include(engine/api/packaging/gpus.cmake)
 if(PQSIGN_CUDA)
-  find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
-endif()
-if(PQSIGN_CUDA AND CMAKE_CUDA_COMPILER)
-  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_version)
-  if(nvcc_version MATCHES "release ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_LESS 12)
-    message(FATAL_ERROR "${CMAKE_CUDA_COMPILER} is version ${CMAKE_MATCH_1}, and pqsign needs 12 or later for C++20. "
-      "Name a newer one with -DCMAKE_CUDA_COMPILER=PATH, or build for the CPU alone with -DPQSIGN_CUDA=OFF.")
-  endif()
-
-  # Machine code for X.0 runs on every X.y, so this covers each GPU from 8.0 that nvcc knows. Later ones get PTX.
-  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known_gpus)
-  string(REGEX MATCHALL "[0-9]+" every_gpu "${known_gpus}")
-  list(FILTER every_gpu INCLUDE REGEX "^([89]|[0-9][0-9])0$")
-  list(SORT every_gpu COMPARE NATURAL)
-  list(JOIN every_gpu "-real;" every_gpu)
-  set(CMAKE_CUDA_ARCHITECTURES "${every_gpu}" CACHE STRING "GPUs to compile for; 'native' is quicker to build")
   enable_language(CUDA)
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_EXTENSIONS OFF)
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake 3.25.1, Debian 12's, does not know it
   add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--threads=0;-Xcompiler=-Wall,-Wextra>")
-else()
-  set(PQSIGN_CUDA OFF)
-  message(STATUS "nvcc was not found, or PQSIGN_CUDA is off: building pqsign for the CPU only")
 endif()
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")

@@ -1,9 +1,11 @@
 #!/bin/sh
-# Builds pqsign, then signs and verifies a manifest of real files, the system's C headers, and shows the report.
+# Builds pqsign for this machine, with code for its own GPU if it has one and for no other. Then it signs and verifies a
+# manifest of real files, the system's C headers, and shows the report.
 set -eu
 cd "$(dirname "$0")/.."
 examples/install-packages.sh
-cmake -S . -B build
+# Ninja keeps every core busy, where make would compile one layer after another.
+CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B build -DPQSIGN_THIS_MACHINE=ON
 cmake --build build -j "$(nproc)"
 PATH=$PWD/build:$PATH
 
@@ -11,6 +13,7 @@ work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 cd "$work"
 set -x
+pqsign devices
 pqsign keygen -o release
 find /usr/include -type f >manifest
 pqsign sign -k release.key --batch manifest --signature-dir signatures --report report.md

@@ -11,6 +11,10 @@ pqsign_layer(formats ${envelopes}
 pqsign_kernels(formats text/avx2.cpp text/avx512.cpp)
 set_property(SOURCE text/avx512.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx512vbmi)
 target_link_libraries(formats PUBLIC core PRIVATE simdjson::simdjson)
-# A release needs no libfmt to run. A sanitized build links it, which spares instrumenting fmt in every layer.
-target_link_libraries(formats PUBLIC $<IF:$<CONFIG:Sanitized>,fmt::fmt,fmt::fmt-header-only>)
+# A release needs no libfmt to run. A build that stays on this machine links it, and so no layer compiles fmt again.
+if(this_machine_only OR CMAKE_BUILD_TYPE STREQUAL Sanitized)
+  target_link_libraries(formats PUBLIC fmt::fmt)
+else()
+  target_link_libraries(formats PUBLIC fmt::fmt-header-only)
+endif()
 set_target_properties(formats PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

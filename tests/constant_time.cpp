@@ -37,19 +37,25 @@ std::pair<Bytes, Bytes> from_secret_seeds(Backend& backend, const Algorithm& alg
   return {std::move(public_keys), std::move(private_keys)};
 }
 
+// Marks a private key afresh, in case key generation made public more than it should: all but Falcon's header, or
+// ML-DSA's rho and tr. The keys of Ed25519 and of a composite are seeds, with no public part.
+void make_key_secret(const Algorithm& algorithm, ByteView encoded) {
+  if (algorithm.family == "Falcon") {
+    make_secret(encoded.subspan(1));
+  } else if (algorithm.family == "ML-DSA") {
+    make_secret(encoded.subspan(mldsa::MlDsa44::key_offset, mldsa::seed_size));
+    make_secret(encoded.subspan(mldsa::MlDsa44::s_offset));
+  } else {
+    make_secret(encoded);
+  }
+}
+
 bool exercise_signer(Backend& backend, const Algorithm& algorithm, bool planted) {
   constexpr size_t count = 9;
   const auto [public_keys, private_keys] = from_secret_seeds(backend, algorithm);
 
-  // Marked afresh, in case key generation made public more than it should: all but Falcon's header, or rho and tr.
   for (size_t key = 0; key < keys; ++key) {
-    const ByteView encoded = element(ByteView(private_keys), key, algorithm.private_key_size);
-    if (algorithm.family == "Falcon") {
-      make_secret(encoded.subspan(1));
-    } else {
-      make_secret(encoded.subspan(mldsa::MlDsa44::key_offset, mldsa::seed_size));
-      make_secret(encoded.subspan(mldsa::MlDsa44::s_offset));
-    }
+    make_key_secret(algorithm, element(ByteView(private_keys), key, algorithm.private_key_size));
   }
   if (planted) planted_leak(ByteView(private_keys).last(1));
   test::completed_key(algorithm, {}, ByteView(private_keys).first(algorithm.private_key_size));
@@ -139,10 +145,11 @@ int main(int argc, char** argv) {
   for (const cpu::Path& path : cpu::paths()) {
     std::printf("%s: %s\n", std::string(path.name).c_str(),
                 path.supported ? "checking" : "SKIPPED, not available here");
-    for (const Algorithm* row : builtin_algorithms()) {
-      const Algorithm& algorithm = *row;
-      if (algorithm.composition != nullptr) continue;  // its halves are ML-DSA, and libcrypto's Ed25519
-      if (path.supported && algorithm.post_quantum && !exercise(*cpu::open(path), algorithm, planted)) return 2;
+    if (!path.supported) continue;
+    for (const Algorithm* algorithm : builtin_algorithms()) {
+      if (exercise(*cpu::open(path), *algorithm, planted)) continue;
+      std::printf("%s gave a wrong result\n", std::string(algorithm->name).c_str());
+      return 2;
     }
   }
 }

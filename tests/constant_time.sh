@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# No branch, address or division may depend on a secret.
+# No branch, address or division may depend on a secret. Valgrind follows the secrets into libcrypto's Ed25519 too, but
+# only our own code is searched for divisions.
 # Usage: tests/constant_time.sh PROGRAM   built from constant_time.cpp
 set -euo pipefail
 valgrind -q --error-exitcode=9 "$1"

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Builds pqsign and runs its tests. Any arguments go to cmake.
+# Builds pqsign and runs its tests. Any arguments go to cmake. With none, it builds for this machine, as the quick start does.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-examples/install-packages.sh ninja-build libgtest-dev bats jq openssl time bsdutils busybox python3
+examples/install-packages.sh libgtest-dev nlohmann-json3-dev bats jq openssl time bsdutils busybox python3
+(($# > 0)) || set -- -DPQSIGN_THIS_MACHINE=ON
 CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B build -DPQSIGN_TESTS=ON "$@"
 cmake --build build -j "$(nproc)"
 

@@ -11,6 +11,7 @@
 namespace pqsign {
 namespace {
 
+// One for each work queue that CUDA opens by default. With two queues, signing is slower and verifying no faster.
 constexpr unsigned default_streams = 8;
 constexpr BatchSizes usual_batch_sizes;
 

@@ -3,7 +3,7 @@
 function(pqsign_scheme name)
   cmake_parse_arguments(PARSE_ARGV 1 scheme "" "" "SOURCES;KERNELS;PARTS")
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
-  if(PQSIGN_SCHEMES_FROM AND folder MATCHES ^engine/)
+  if(PQSIGN_SCHEMES_FROM AND folder MATCHES ^engine/ AND NOT name IN_LIST PQSIGN_SCHEMES_HERE)
     add_library(${name} STATIC IMPORTED GLOBAL)
     set_target_properties(${name} PROPERTIES IMPORTED_LOCATION ${PQSIGN_SCHEMES_FROM}/${folder}/lib${name}.a)
     pqsign_show_headers(${name} INTERFACE .)

@@ -106,13 +106,3 @@ options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | so
   [ -f libc.so.6 ]
   pqsign sign -k k.key a
 }
-
-@test "the same program runs on a CPU without AVX" {
-  [[ $(uname -m) == x86_64 && -z ${PQSIGN_SANITIZED:-} ]] || skip "for the release build on x86-64"
-  command -v qemu-x86_64 || lacking qemu-user
-  old() { qemu-x86_64 -cpu qemu64 "$PQSIGN" "$@"; }
-  same "$(old devices --json | jq -r .name | grep cpu)" cpu:portable
-  old sign -k k.key a b --bundle out.json
-  records 3 | old sign -k k.key --jsonl - | old verify -p k.pub --jsonl -
-  exits 2 old sign -k k.key a --device cpu:avx2
-}

@@ -50,7 +50,7 @@ class Stream {
   }
 
   // Downloads, and returns a new device copy of what reached the host. A self-check reads that copy, so that it also
-  // catches a fault on the way out.
+  // catches a fault on the way out. It is slower to make the second copy by a kernel, or after a wait on the host.
   const uint8_t* round_trip(ByteSpan host, const uint8_t* device) {
     download(host, device);
     return upload(ByteView(host));

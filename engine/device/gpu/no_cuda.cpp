@@ -1,4 +1,4 @@
-// Stands in for cuda.cu in a build without nvcc.
+// Stands in for cuda.cu in a build for the CPU alone.
 #include "engine/core/base/error.h"
 #include "engine/device/gpu/cuda.h"
 

@@ -2,6 +2,7 @@
 #include <openssl/evp.h>
 
 #include "engine/core/base/error.h"
+#include "engine/core/base/secret.h"
 #include "engine/core/scheme/kernels.h"
 #include "engine/core/scheme/known_answer.h"
 #include "engine/core/scheme/message_rules.h"
@@ -29,6 +30,7 @@ bool generate(const KeyBatch& batch) {
     size_t size = key_size;
     require(EVP_PKEY_get_raw_public_key(key.get(), &batch.public_keys[i * key_size], &size) == 1);
   }
+  declassify(batch.public_keys.data(), batch.public_keys.size());  // they are meant to be published
   if (!batch.private_keys.empty()) std::ranges::copy(batch.seeds, batch.private_keys.begin());
   return true;
 }
@@ -58,6 +60,7 @@ bool sign(const Batch& batch, std::span<const uint32_t> order, ByteView /*random
         size_t size = signature_size;
         require(EVP_DigestSignInit(context, nullptr, nullptr, nullptr, key) == 1);
         require(EVP_DigestSign(context, &signatures[i * signature_size], &size, message.data(), message.size()) == 1);
+        declassify(&signatures[i * signature_size], signature_size);  // the result
       });
   return true;
 }
