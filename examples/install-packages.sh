@@ -6,8 +6,8 @@ if ! command -v apt-get >/dev/null; then
   exit 0
 fi
 missing=''
-for package in g++ make ninja-build cmake lowdown libssl-dev libcli11-dev libfmt-dev libspdlog-dev \
-  nlohmann-json3-dev libsimdjson-dev libp11-kit-dev pkgconf "$@"; do
+for package in g++ make ninja-build cmake lowdown libssl-dev libfmt-dev libspdlog-dev \
+  libsimdjson-dev libp11-kit-dev pkgconf "$@"; do
   dpkg-query -Wf '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || missing="$missing $package"
 done
 [ -n "$missing" ] || exit 0

@@ -145,3 +145,28 @@ load helpers
   pqsign sign -k k.key a -o "sigs$PWD/link/a.sig"
   pqsign verify -p k.pub --signature-dir sigs "$PWD/link/a"
 }
+
+@test "a word that begins with a dash is an option or a usage error" {
+  for name in 1 '!a' x; do echo good >"$name" && pqsign sign -k k.key "$name"; done
+  for word in -q1 -1 '-!a' -qx --x --js --quiet=1 ---; do
+    echo forged >"./$word"
+    exits 2 pqsign verify -p k.pub "$word"
+    exits 3 pqsign verify -p k.pub -- "$word"
+  done
+  exits_harmlessly 2 pqsign sign -k k.key a --context -1
+  pqsign sign -k k.key a --context=-1
+  pqsign verify -qpk.pub --context=-1 a
+}
+
+@test "a misspelt option or command gets a suggestion, and nothing is read first" {
+  mkfifo never
+  exits 2 pqsign verify -p never --treshold 2 a
+  said "did you mean --threshold?"
+  exits 2 pqsign verfy -p never a
+  said "did you mean verify?"
+  exits 2 pqsign verify -p never --threshold 2 a
+  said "threshold of 2"
+  exits 2 pqsign sign -k never --format cms --lines never
+  exits 2 pqsign sign -k never a -o one -o other
+  exits 2 pqsign inspect k.pub --threads 2
+}

@@ -16,19 +16,19 @@ rm -rf "$tools"
 mkdir -p "$tools"/{source/lists/partial,aarch64/licences}
 
 micromamba create -qy -p "$tools/x86_64" -c conda-forge gxx_impl_linux-64=13.4.0 binutils_impl_linux-64=2.46.1 \
-  sysroot_linux-64=2.28 libopenssl-static=3.6.4 cli11=2.7.2 spdlog=1.17.0 nlohmann_json=3.12.0 p11-kit=0.26.5
+  sysroot_linux-64=2.28 libopenssl-static=3.6.4 spdlog=1.17.0 p11-kit=0.26.5
 # This compiler would write its own directory into each program's search path for libraries.
 sed -i 's/%{!static:-rpath [^}]*}//' "$tools"/x86_64/lib/gcc/*/*/specs
 # Debian's Python.h includes a header from this folder, which this compiler would not search.
 ln -s /usr/include/x86_64-linux-gnu "$tools/x86_64/x86_64-conda-linux-gnu/sysroot/usr/include/"
 
 mkdir "$tools/x86_64/licences"
-for package in cli11 fmt spdlog nlohmann_json openssl; do
+for package in fmt spdlog openssl; do
   unpacked=$(jq -r .extracted_package_dir "$tools/x86_64/conda-meta/$package"-[0-9]*.json)
   find "$unpacked/info/licenses" -type f -print0 | sort -z | xargs -0 cat >"$tools/x86_64/licences/$package"
 done
 cp "$tools/x86_64/share/licenses/libstdc++/RUNTIME.LIBRARY.EXCEPTION" "$tools/x86_64/licences/libstdc++"
-for package in libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libssl-dev libc6-arm64-cross libstdc++6-arm64-cross; do
+for package in libfmt-dev libspdlog-dev libssl-dev libc6-arm64-cross libstdc++6-arm64-cross; do
   cp "/usr/share/doc/$package/copyright" "$tools/aarch64/licences/$package"
 done
 
