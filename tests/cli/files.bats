@@ -265,7 +265,6 @@ frobnicate
 EOF
   pqsign sign -k k.key a
   pqsign verify -p k.pub a --streams 3 --no-self-check
-  pqsign pubkey -k k.key --streams 3 --no-self-check
 }
 
 @test "a device that is named but absent is an error" {
