@@ -9,6 +9,7 @@
 
 #include "cli/log.h"
 #include "cli/process.h"
+#include "engine/core/base/threads.h"
 #include "engine/io/file.h"
 #include "engine/schemes/table.h"
 #include "formats/envelopes/table.h"
@@ -41,7 +42,7 @@ void Console::job_failed(const std::exception& cause) {
 void Console::work_begins() {
   catch_interrupts();
   if (noun_.empty() || !log::shows_progress()) return;
-  progress_ = std::jthread([this](const std::stop_token& stop) { show_progress(stop); });
+  progress_ = try_thread([this](const std::stop_token& stop) { show_progress(stop); });
 }
 
 void Console::progress(uint64_t items, std::optional<double> fraction) {

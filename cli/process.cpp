@@ -15,6 +15,7 @@
 #include <mutex>
 #include <thread>
 
+#include "engine/core/base/threads.h"
 #include "engine/io/paths.h"
 
 namespace pqsign {
@@ -76,7 +77,7 @@ void run_with_full_stacks(const std::function<void()>& work) {
   pthread_setattr_default_np(&attributes);
   pthread_attr_destroy(&attributes);
   if (rlimit limit{}; getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur >= full_stack) return work();
-  std::thread(work).join();
+  start_thread("with a larger stack than 'ulimit -s' allows", work).join();
 }
 
 void forbid_core_dumps() {
@@ -90,7 +91,7 @@ void catch_interrupts() {
   static std::once_flag once;
   std::call_once(once, [] {
     sem_init(&signal_caught, 0, 0);
-    std::thread(wake_threads_once_interrupted).detach();
+    if (std::jthread waker = try_thread(wake_threads_once_interrupted); waker.joinable()) waker.detach();
     for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
       struct sigaction before {};
       const bool ignored = sigaction(signal, nullptr, &before) == 0 && before.sa_handler == SIG_IGN;  // as under nohup

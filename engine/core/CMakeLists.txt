@@ -1,5 +1,5 @@
 pqsign_layer(core
-  base/hint.cpp base/memo.cpp base/random.cpp base/secret.cpp
+  base/hint.cpp base/memo.cpp base/random.cpp base/secret.cpp base/threads.cpp
   memory/prefetch.cpp memory/uncached_copy.cpp
   hashes/digest.cpp hashes/merkle.cpp hashes/keccak/lane_hasher.cpp hashes/keccak/parallel_hash.cpp
   hashes/keccak/sponge.cpp hashes/sha2/batch_hasher.cpp

@@ -56,11 +56,16 @@ class Runner {
   Seconds busy_{};
 };
 
+// Fewer threads would not serve here: the figure is said to be for so many.
 template <class Action>
 void on_threads(std::vector<Runner>& runners, Action action) {
   std::vector<std::future<void>> threads;
   threads.reserve(runners.size());
-  for (Runner& runner : runners) threads.push_back(std::async(std::launch::async, action, std::ref(runner)));
+  try {
+    for (Runner& runner : runners) threads.push_back(std::async(std::launch::async, action, std::ref(runner)));
+  } catch (const std::system_error&) {
+    throw SystemError("cannot start " + std::to_string(runners.size()) + " threads", "lower {--threads}");
+  }
   for (auto& thread : threads) thread.get();
 }
 

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "engine/core/base/error.h"
+#include "engine/core/base/threads.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/device/gpu/cuda.h"
 #include "engine/device/self_test.h"
@@ -212,7 +213,8 @@ void Devices::progress(std::optional<double> items_left) {
     // A stream of unknown length that keeps the cores busy is taken to last as long again as it has.
     if (spent < work_that_repays_a_gpu / 2 || spent < (std::chrono::steady_clock::now() - opened_) / 2) return;
   }
-  starter_ = std::jthread([this] { start_gpu(); });
+  starter_ = try_thread([this] { start_gpu(); });
+  if (!starter_.joinable()) sparing_cores_ = false;
 }
 
 void Devices::start_gpu() {

@@ -176,3 +176,32 @@ repeated() { head -c "$1" /dev/zero | tr '\0' "$2"; }
   exits 1 env LC_ALL=C grep -P '[\x00-\x1f\x7f]|\xc2[\x80-\x9f]' list results described
   same "$(jq -r .path list results)" "$name"$'\n'"$name"
 }
+
+with_threads() { MOST_THREADS=$1 faulty "${@:2}"; }
+
+@test "fewer threads serve if no more can start" {
+  seq 200 >log
+  pqsign keygen -o slow --alg slh-dsa-sha2-128s
+  for most in 0 2; do
+    exits 0 with_threads $most pqsign sign -k k.key --lines log -o list --threads 8 --batch-size 8
+    said "no thread"
+    exits 0 with_threads $most pqsign verify -p k.pub --lines log --signatures list --threads 8 --batch-size 8
+    said "verified 200 lines"
+    exits 0 with_threads $most pqsign sign -k slow.key a --threads 8 # whose one signature the cores share
+    pqsign verify -p slow.pub a
+  done
+}
+
+@test "a thread that cannot be done without is named" {
+  PATH=$REPO/tests/support/key_helpers:$PATH exits_harmlessly 2 with_threads 0 pqsign sign -k test:k a
+  said "cannot start a thread to talk to pqsign-key-test"
+  exits 2 with_threads 0 pqsign bench --device cpu --threads 4
+  said "cannot start 4 threads"
+}
+
+@test "threads leave addresses for the work" {
+  unless_sanitized "sanitizers reserve terabytes"
+  seq 5000 >log
+  (ulimit -v 400000 && pqsign sign -k k.key --lines log -o list --threads 64 --batch-size 16)
+  pqsign verify -p k.pub --lines log --signatures list
+}

@@ -3,10 +3,12 @@
 //   $FIND_AT_EXIT=HEX  the exit status becomes 99 if those bytes are still anywhere in writable memory
 //   $WHEN_READ=PATH    once the first bytes of that file have been read, the shell command $THEN runs to its end
 //   $BEFORE_RENAME     this shell command runs to its end before each file is renamed over another name
+//   $MOST_THREADS=N    only the first N threads start, and each refusal says "no thread" on standard error
 //   $FILE_SYSTEM=KIND  nfs locks only a descriptor that can write, exfat has no links, neither has a rename that keeps
 //                      an older file, and fuse reports a failed write only as the file is closed
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <spawn.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -156,6 +158,16 @@ int linkat(int from_directory, const char* from, int to_directory, const char* t
 int flock(int descriptor, int operation) noexcept {
   if (file_system_is("nfs") && (operation & LOCK_EX) != 0 && !writes_a_file(descriptor)) return failure(EBADF);
   return real(flock, "flock")(descriptor, operation);
+}
+
+int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*work)(void*), void* argument) noexcept {
+  static std::atomic<int> asked = 0;
+  const char* most = std::getenv("MOST_THREADS");
+  if (most == nullptr || ++asked <= std::strtol(most, nullptr, 10)) {
+    return real(pthread_create, "pthread_create")(thread, attributes, work, argument);
+  }
+  std::fputs("no thread\n", stderr);
+  return EAGAIN;
 }
 
 int close(int descriptor) {

@@ -8,9 +8,10 @@
 #include <mutex>
 #include <span>
 #include <stop_token>
-#include <thread>
 #include <utility>
 #include <vector>
+
+#include "engine/core/base/threads.h"
 
 namespace pqsign {
 
@@ -25,8 +26,9 @@ enum class Sink { InOrder, None };
 //   make_worker()                    for each thread, something to call with each of that thread's chunks
 //   void write(Chunk&)               one thread at a time, in the order of reading; not with Sink::None
 //
-// A thread is started only when a chunk has been read, so a small job starts few. A slow sink holds the source back,
-// since only so many chunks exist. The first exception stops the job, and run() throws it.
+// A thread is started only when a chunk has been read, so a small job starts few, and fewer serve if the system will
+// start no more. A slow sink holds the source back, since only so many chunks exist. The first exception stops the job,
+// and run() throws it.
 template <class Job, Sink Results = Sink::InOrder>
 class Pipeline {
  public:
@@ -38,7 +40,7 @@ class Pipeline {
       const std::lock_guard lock(source_mutex_);
       ended_ = true;  // no thread starts after this
     }
-    threads_.clear();
+    crew_.join();
     if (failure_) std::rethrow_exception(failure_);
   }
 
@@ -91,7 +93,7 @@ class Pipeline {
     if (std::exchange(ended_, true) || stop_.stop_requested() || !job_.read(chunk, stop_.get_token())) return false;
     ended_ = false;  // it stays set if the source ends or throws
     number = read_++;
-    if (threads_.size() + 1 < job_.workers()) threads_.emplace_back([this] { work(); });
+    if (crew_.size() + 1 < job_.workers()) crew_.add([this] { work(); });
     return true;
   }
 
@@ -115,7 +117,7 @@ class Pipeline {
   std::mutex source_mutex_;
   size_t read_ = 0;
   bool ended_ = false;
-  std::vector<std::jthread> threads_;
+  Crew crew_;
 
   std::mutex sink_mutex_;
   std::condition_variable spare_returned_;

@@ -136,7 +136,9 @@ void SignatureWriter::note_file_system(const File& file) {
 void SignatureWriter::sync_early(const File& file) {
   const std::lock_guard lock(mutex_);
   if (early_sync_.valid() && early_sync_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
-  early_sync_ = std::async(std::launch::async, [handle = handle_on(file)] { syncfs(handle.descriptor()); });
+  // If no thread can start, it is deferred for good.
+  early_sync_ = std::async(std::launch::async | std::launch::deferred,
+                           [handle = handle_on(file)] { syncfs(handle.descriptor()); });
 }
 
 void SignatureWriter::sync() const {

@@ -2,9 +2,9 @@
 
 #include <atomic>
 #include <numeric>
-#include <thread>
 
 #include "engine/core/base/secret.h"
+#include "engine/core/base/threads.h"
 #include "engine/schemes/slhdsa/lanes/operations.h"
 #include "engine/schemes/slhdsa/plan.h"
 
@@ -51,12 +51,13 @@ class CoresMachine final : public Machine {
       }
     };
     const size_t busy_threads = size_t{step.tasks} / lanes * hashes_in_a_task(step) / hashes_for_a_thread;
-    std::vector<std::jthread> helpers;
-    while (helpers.size() + 1 < std::min<size_t>(threads_, busy_threads)) {
-      helpers.emplace_back([&] {
-        const StackWiper wiper;
-        work();
-      });
+    const auto help = [&] {
+      const StackWiper wiper;
+      work();
+    };
+    Crew crew;
+    while (crew.size() + 1 < std::min<size_t>(threads_, busy_threads)) {
+      if (!crew.add(help)) break;
     }
     work();
   }
