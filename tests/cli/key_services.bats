@@ -5,7 +5,10 @@ load helpers
 PATH=$REPO/examples/key-helpers:$PATH
 MODULE="?module-path=$(dirname "$PQSIGN")/libtest_token.so"
 
-teardown() { [ -z "${kms:-}" ] || kill "$kms"; }
+teardown() {
+  [ -z "${kms:-}" ] || kill "$kms"
+  [ -z "${sealer:-}" ] || kill "$sealer"
+}
 
 # Makes the token, with the PIN $PIN, and on it a key of each algorithm, labelled with that name.
 make_token() {
@@ -93,11 +96,109 @@ token=release;objet=ml-dsa-65$MODULE|unknown attribute
 token=%zz$MODULE|malformed
 token=release$MODULE&pin-source=file:pin|may not give the PIN
 token=release?module-path=$PWD/a|cannot load
+token=re lease;object=ml-dsa-65$MODULE|write a space in a name as %20
+token=release;object=ml-dsa-	65$MODULE|white space
+token=spare;token=release;object=ml-dsa-65$MODULE|gives 'token' twice
+slot-id=;object=ml-dsa-65$MODULE|empty slot-id
+token=release$MODULE&object=ml-dsa-65|only one module-path or module-name
+token=release;object=ml-dsa-65?module_path=x|only one module-path or module-name
 END
   exits 2 pqsign sign -k "pkcs11:token=spare$MODULE" --pin env:PIN a
   said "several keys on the token 'spare'"
   exits 2 pqsign sign -k "pkcs11:slot-id=1;object=absent$MODULE" --pin env:PIN a
   said "no private key on the token 'spare'"
+}
+
+@test "a space in a token's label is written %20" {
+  make_token ab
+  cp -r ab.token "a b.token"
+  cp ab.token/ml-dsa-44.public "a b.token/ml-dsa-65.public"
+  pqsign pubkey -k "pkcs11:token=a%20b;object=ml-dsa-65$MODULE" | cmp - ab.token/ml-dsa-44.pub
+  exits 2 pqsign pubkey -k "pkcs11:token=a b;object=ml-dsa-65$MODULE"
+  same "$output" ""
+}
+
+@test "a lost session is reopened, even if the token has moved to another slot" {
+  make_token release
+  echo 'cp -r release.token earlier.token' >release.token/drop
+  pqsign sign -q -k "pkcs11:token=release;object=ml-dsa-65$MODULE" --pin env:PIN a b
+  pqsign verify -p release.token/ml-dsa-65.pub a b
+  same "$(xargs <release.token/logins), $(xargs <earlier.token/logins)" "right right, right"
+}
+
+@test "a sealer outlasts the loss of its session" {
+  make_token release
+  sealed() { [ "$(tail -n 1 seal | jq '.payload | @base64d | fromjson.size')" = "$1" ]; }
+  pqsign sign -k "pkcs11:object=ml-dsa-44$MODULE" --pin env:PIN --lines a --seal seal --follow --every 0.1 3>&- &
+  sealer=$!
+  await sealed 1
+  touch release.token/drop
+  echo more >>a
+  await sealed 2
+  kill "$sealer" && sealer=
+  wait $! || same $? 143
+  pqsign verify -p release.token/ml-dsa-44.pub --lines a --seal seal
+  [ ! -e release.token/drop ]
+}
+
+@test "a new session risks no PIN, and signs with no other key" {
+  make_token release
+  mv release.token original
+  while IFS='|' read -r meanwhile logins message; do
+    rm -rf release.token && cp -r original release.token
+    echo "cd release.token && $meanwhile" >release.token/drop
+    exits 2 pqsign sign -k "pkcs11:object=ml-dsa-65$MODULE" --pin env:PIN a b
+    said "$message"
+    same "$(xargs <release.token/logins)" "$logins"
+    [[ ! -e a.sig && ! -e b.sig ]]
+  done <<'END'
+printf 111111 >pin|right wrong|the PIN is wrong
+echo wrong wrong >>logins|right wrong wrong|one more wrong PIN would lock
+printf 2 >serial|right|another token has taken the place of 'release'
+cp ml-dsa-44.public ml-dsa-65.public|right right right|its URI now names another key
+END
+}
+
+@test "a token's limit, its vendor's codes and its vendor's key types are reported" {
+  make_token release
+  key="pkcs11:object=ml-dsa-65$MODULE"
+  echo 5 >release.token/longest
+  exits 2 pqsign sign -k "$key" --pin env:PIN a b
+  said "a: pqsign-key-pkcs11 did not sign it: the token takes no message of 6 bytes"
+  pqsign verify -p release.token/ml-dsa-65.pub b
+
+  echo 0x80000abc >release.token/sign-error
+  exits 2 pqsign sign -k "$key" --pin env:PIN b
+  said "cannot sign a message of 5 bytes: the vendor's own error 0x80000abc"
+
+  echo 0x30 >release.token/sign-error # a device's error, which a new session does not cure
+  rm release.token/logins
+  exits 2 pqsign sign -k "$key" --pin env:PIN b
+  said "(0x30)"
+  same "$(xargs <release.token/logins)" "right right"
+
+  touch release.token/own-mechanisms
+  exits 2 pqsign sign -k "$key" --pin env:PIN b
+  said "the token lacks the mechanism 0x1d"
+
+  echo 0x80000042 >release.token/key-type
+  exits 2 pqsign sign -k "$key" --pin env:PIN b
+  said "its type is the vendor's own 0x80000042"
+  said CloudHSM
+}
+
+@test "a token's certificate stands in for the public key" {
+  make_token release
+  for name in release.token/{ml-dsa-65,ed25519}; do
+    "$OPENSSL" req -x509 -key "$name.key" -subj /CN=release -outform DER -out "$name.certificate"
+    key="pkcs11:object=${name#*/}$MODULE"
+    pqsign pubkey -k "$key" --pin env:PIN | cmp - "$name.pub"
+    pqsign sign -q -k "$key" --pin env:PIN a --bundle "$name.json"
+    pqsign verify -p "$name.pub" --bundle "$name.json"
+  done
+  echo damaged >release.token/ed25519.certificate
+  exits 2 pqsign pubkey -k "$key" --pin env:PIN
+  said "is not X.509"
 }
 
 @test "the KMS example sends mu to the key's ARN, and outlasts throttling" {
@@ -139,4 +240,13 @@ END
   pqsign verify -p far/compact.pub a b
   exits 2 pqsign sign -k ssh:far:absent.key a
   said "pqsign on far did not give one public key"
+}
+
+@test "the ssh example works through a login that prints a greeting and a farewell" {
+  # shellcheck disable=SC2016 # the script expands it
+  printf '%s\n' '#!/bin/sh' 'printf "Welcome\n{\"id\":1}\nno newline"' 'sh -c "$2"' 'echo Goodbye' >shell
+  chmod +x shell
+  PQSIGN_SSH=$PWD/shell exits 0 pqsign sign -k ssh:far:k.key a b
+  said Welcome
+  pqsign verify -p k.pub a b
 }

@@ -8,8 +8,26 @@
 
 namespace pqsign::pkcs11 {
 
-Session::Session(const Token& token, SecretBytes pin) : token_(token), pin_(std::move(pin)) {
-  check(token_.module->C_OpenSession(token_.slot, CKF_SERIAL_SESSION, nullptr, nullptr, &handle_), "open a session");
+Session::Session(const Token& token, SecretBytes pin) : token_(token), pin_(std::move(pin)) { open(); }
+
+void Session::open() {
+  CK_SESSION_HANDLE opened = CK_INVALID_HANDLE;
+  check(token_.module->C_OpenSession(token_.slot, CKF_SERIAL_SESSION, nullptr, nullptr, &opened), "open a session");
+  handle_ = opened;
+}
+
+void Session::reopen(const Token& token) {
+  if (!token.is_same_as(token_)) {
+    throw KeyError(fmt::format("another token has taken the place of '{}'", token_.label()));
+  }
+
+  // This fails if the token has forgotten the session, which is as good.
+  if (handle_ != CK_INVALID_HANDLE) token_.module->C_CloseSession(std::exchange(handle_, CK_INVALID_HANDLE));
+
+  // Meanwhile the PIN may have been changed, and others may have used up its tries.
+  token_ = token;
+  pin_accepted_ = false;
+  open();
 }
 
 void Session::log_in() {
@@ -27,6 +45,8 @@ void Session::present_pin(CK_USER_TYPE user) {
   if (pin_.empty() && !has(CKF_PROTECTED_AUTHENTICATION_PATH)) ask_for_pin();
   const CK_RV result = token_.module->C_Login(handle_, user, pin_.empty() ? nullptr : pin_.data(), pin_.size());
   if (result == CKR_PIN_INCORRECT) throw LoginError(fmt::format("the PIN is wrong for the token '{}'", label));
+  // Only these show that the PIN was not judged, and so cost no try.
+  if (result == CKR_SESSION_HANDLE_INVALID || result == CKR_SESSION_CLOSED) check(result, "log in");
   if (result != CKR_OK && result != CKR_USER_ALREADY_LOGGED_IN) {
     throw LoginError(fmt::format("cannot log in to the token '{}': {}", label, in_words(result)));
   }
@@ -47,12 +67,13 @@ void Session::ask_for_pin() {
   if (pin_.empty()) throw LoginError("no PIN was given");
 }
 
-std::vector<CK_OBJECT_HANDLE> Session::find(CK_OBJECT_CLASS object_class, std::vector<CK_ATTRIBUTE> attributes) const {
+std::vector<CK_OBJECT_HANDLE> Session::find(CK_OBJECT_CLASS object_class, std::vector<CK_ATTRIBUTE> attributes,
+                                            size_t most) const {
   const std::string action = "search the token";
   attributes.push_back({CKA_CLASS, &object_class, sizeof object_class});
   check(token_.module->C_FindObjectsInit(handle_, attributes.data(), attributes.size()), action);
   std::vector<CK_OBJECT_HANDLE> objects;
-  for (CK_ULONG found = 1; found > 0 && objects.size() < 2;) {
+  for (CK_ULONG found = 1; found > 0 && objects.size() < most;) {
     CK_OBJECT_HANDLE object = CK_INVALID_HANDLE;
     check(token_.module->C_FindObjects(handle_, &object, 1, &found), action);
     if (found > 0) objects.push_back(object);
@@ -85,13 +106,27 @@ std::optional<CK_ULONG> Session::number_of(CK_OBJECT_HANDLE object, CK_ATTRIBUTE
 
 Bytes Session::sign(CK_OBJECT_HANDLE key, CK_MECHANISM mechanism, ByteView message, bool always_authenticate) {
   constexpr size_t room_for_signature = 8192;
-  check(token_.module->C_SignInit(handle_, &mechanism, key), "begin a signature");
+  const CK_RV begun = token_.module->C_SignInit(handle_, &mechanism, key);
+  if (begun == CKR_MECHANISM_INVALID) {
+    throw KeyError(
+        fmt::format("the token lacks the mechanism {:#x}; {}", mechanism.mechanism, only_standard_mechanisms));
+  }
+  check(begun, "begin a signature");
   if (always_authenticate) present_pin(CKU_CONTEXT_SPECIFIC);
+
   CK_BYTE no_bytes = 0;  // modules refuse a null pointer, even for an empty message
   CK_BYTE* data = message.empty() ? &no_bytes : const_cast<CK_BYTE*>(message.data());
   Bytes signature(room_for_signature);
   CK_ULONG size = signature.size();
-  check(token_.module->C_Sign(handle_, data, message.size(), signature.data(), &size), "sign");
+  const CK_RV result = token_.module->C_Sign(handle_, data, message.size(), signature.data(), &size);
+  if (result == CKR_DATA_LEN_RANGE) {
+    throw KeyError(fmt::format(
+        "the token takes no message of {}; sign a bundle of fewer files, such as one checksum list of them all",
+        counted(message.size(), "byte")));
+  }
+  // Tokens have other codes too for a message that is too long.
+  check(result, "sign a message of " + counted(message.size(), "byte"));
+
   signature.resize(size);
   return signature;
 }

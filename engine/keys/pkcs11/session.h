@@ -21,11 +21,15 @@ class Session {
 
   const Token& token() const { return token_; }
 
+  // Leaves this session for a new one, which has yet to log in. The token must be the same, since it will get the PIN.
+  void reopen(const Token& token);
+
   // If the token wants that. Throws LoginError.
   void log_in();
 
-  // At most two, which is enough to tell one from many.
-  std::vector<CK_OBJECT_HANDLE> find(CK_OBJECT_CLASS object_class, std::vector<CK_ATTRIBUTE> attributes) const;
+  // Two are enough to tell one from many.
+  std::vector<CK_OBJECT_HANDLE> find(CK_OBJECT_CLASS object_class, std::vector<CK_ATTRIBUTE> attributes,
+                                     size_t most = 2) const;
 
   // Empty if the object has no such attribute.
   Bytes bytes_of(CK_OBJECT_HANDLE object, CK_ATTRIBUTE_TYPE type) const;
@@ -36,13 +40,14 @@ class Session {
 
  private:
   bool has(CK_FLAGS flag) const { return (token_.info.flags & flag) != 0; }
+  void open();
   void present_pin(CK_USER_TYPE user);
   void ask_for_pin();
 
-  const Token token_;
+  Token token_;
   SecretBytes pin_;
   CK_SESSION_HANDLE handle_ = CK_INVALID_HANDLE;
-  bool pin_accepted_ = false;
+  bool pin_accepted_ = false;  // in this session
 };
 
 }  // namespace pqsign::pkcs11

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "formats/keys/certificate.h"
 #include "formats/keys/keys.h"
 
 namespace pqsign::pkcs11 {
@@ -12,13 +13,19 @@ constexpr std::array<std::string_view, 3> ml_dsa_oids = {"2.16.840.1.101.3.4.3.1
                                                          "2.16.840.1.101.3.4.3.19"};
 constexpr std::string_view ed25519_oid = "1.3.101.112";
 constexpr size_t ed25519_key_size = 32;
+constexpr size_t most_certificates = 64;  // of one key
 
 Bytes encode_under(std::string_view oid, ByteView key) {
   const Algorithm algorithm{.oid = oid};
   return encode_public_key({&algorithm, key});
 }
 
-[[noreturn]] void refuse_key_type() { throw KeyError("it is neither an ML-DSA nor an Ed25519 key"); }
+[[noreturn]] void refuse_key_type(std::optional<CK_KEY_TYPE> type) {
+  if (type && *type >= CKK_VENDOR_DEFINED) {
+    throw KeyError(fmt::format("its type is the vendor's own {:#x}; {}", *type, only_standard_mechanisms));
+  }
+  throw KeyError("it is neither an ML-DSA nor an Ed25519 key");
+}
 
 }  // namespace
 
@@ -35,6 +42,15 @@ TokenKey::TokenKey(const helper::Greeting& greeting) : uri_(greeting.key), sessi
   public_key_ = public_half();
 }
 
+// Slots and handles do not outlast a session, so everything is found anew.
+void TokenKey::reconnect() {
+  session_.reopen(uri_.find_token());
+  session_.log_in();
+  find_private_key();
+  if (public_half() != public_key_) throw KeyError("its URI now names another key");
+  session_lost_ = false;
+}
+
 void TokenKey::find_private_key() {
   const std::vector<CK_OBJECT_HANDLE> keys = session_.find(CKO_PRIVATE_KEY, uri_.attributes());
   const std::string label = session_.token().label();
@@ -44,7 +60,7 @@ void TokenKey::find_private_key() {
   }
   private_key_ = keys.front();
   const std::optional<CK_ULONG> type = session_.number_of(private_key_, CKA_KEY_TYPE);
-  if (type != ckk_ml_dsa && type != ckk_ec_edwards) refuse_key_type();
+  if (type != ckk_ml_dsa && type != ckk_ec_edwards) refuse_key_type(type);
   is_ml_dsa_ = type == ckk_ml_dsa;
   always_authenticate_ = session_.bytes_of(private_key_, CKA_ALWAYS_AUTHENTICATE) == Bytes{CK_TRUE};
 }
@@ -58,8 +74,33 @@ Bytes TokenKey::public_half() const {
     if (keys.size() == 1) return encode_public(keys.front());
   }
   Bytes attached = session_.bytes_of(private_key_, CKA_PUBLIC_KEY_INFO);
-  if (attached.empty()) throw KeyError("the token has no one public key with its id or its label");
-  return attached;
+  return attached.empty() ? certified_key() : attached;
+}
+
+// A label counts only for a key without an id, since the certificates of a whole chain may share one.
+Bytes TokenKey::certified_key() const {
+  const CK_ATTRIBUTE_TYPE type = session_.bytes_of(private_key_, CKA_ID).empty() ? CKA_LABEL : CKA_ID;
+  Bytes shared = session_.bytes_of(private_key_, type);
+  std::vector<CK_OBJECT_HANDLE> objects;
+  if (!shared.empty())
+    objects = session_.find(CKO_CERTIFICATE, {{type, shared.data(), shared.size()}}, most_certificates);
+
+  Bytes key;
+  for (const CK_OBJECT_HANDLE object : objects) {
+    const Bytes value = session_.bytes_of(object, CKA_VALUE);
+    ByteView der = value;
+    const std::optional<CertificateFields> certificate = take_certificate(der);
+    if (!certificate) throw KeyError("its certificate on the token is not X.509");
+
+    // One that was renewed holds the same key.
+    const Bytes held(certificate->public_key_info.begin(), certificate->public_key_info.end());
+    if (!key.empty() && key != held) throw KeyError("its certificates on the token hold different keys");
+    key = held;
+  }
+
+  if (key.empty())
+    throw KeyError("the token has no one public key with its id or its label, and no certificate for it");
+  return key;
 }
 
 Bytes TokenKey::encode_public(CK_OBJECT_HANDLE object) const {
@@ -69,11 +110,11 @@ Bytes TokenKey::encode_public(CK_OBJECT_HANDLE object) const {
     if (set == 0 || set > ml_dsa_oids.size()) throw KeyError("its ML-DSA parameter set is unknown");
     return encode_under(ml_dsa_oids[set - 1], session_.bytes_of(object, CKA_VALUE));
   }
-  if (type != ckk_ec_edwards) refuse_key_type();
+  if (type != ckk_ec_edwards) refuse_key_type(type);
   // Tokens differ on whether the point is bare or in an OCTET STRING. One of another size is Ed448's.
   const Bytes point = session_.bytes_of(object, CKA_EC_POINT);
   const bool wrapped = point.size() == ed25519_key_size + 2 && point[0] == 0x04 && point[1] == ed25519_key_size;
-  if (!wrapped && point.size() != ed25519_key_size) refuse_key_type();
+  if (!wrapped && point.size() != ed25519_key_size) refuse_key_type(type);
   return encode_under(ed25519_oid, ByteView(point).last(ed25519_key_size));
 }
 
@@ -83,6 +124,15 @@ Bytes TokenKey::sign(ByteView message, ByteView context) {
   SignAdditionalContext parameter{ckh_hedge_preferred, context.data(), context.size()};
   const CK_MECHANISM mechanism = context.empty() ? CK_MECHANISM{is_ml_dsa_ ? ckm_ml_dsa : ckm_eddsa, nullptr, 0}
                                                  : CK_MECHANISM{ckm_ml_dsa, &parameter, sizeof parameter};
+
+  if (!session_lost_) {
+    try {
+      return session_.sign(private_key_, mechanism, message, always_authenticate_);
+    } catch (const SessionLost&) {
+      session_lost_ = true;
+    }
+  }
+  concerning("its session was lost", [&] { reconnect(); });
   return session_.sign(private_key_, mechanism, message, always_authenticate_);
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
 #include <span>
 
 namespace pqsign::pkcs11 {
@@ -18,10 +20,49 @@ std::vector<CK_SLOT_ID> slots_with_tokens(CK_FUNCTION_LIST* module) {
   return slots;
 }
 
+// Those of one part of a URI, each as NAME=VALUE.
+std::vector<std::string_view> attributes_in(std::string_view part, char separator) {
+  std::vector<std::string_view> attributes;
+  while (!part.empty()) {
+    const std::string_view attribute = part.substr(0, part.find(separator));
+    part.remove_prefix(std::min(attribute.size() + 1, part.size()));
+    if (!attribute.empty()) attributes.push_back(attribute);
+  }
+  return attributes;
+}
+
+// p11-kit drops white space, all but the last of a repeated attribute, and any query that it does not know. What is
+// left may name another token or key.
+void refuse_what_would_be_dropped(std::string_view uri) {
+  if (uri.find_first_of(" \t\n\v\f\r") != std::string_view::npos) {
+    throw RequestError("its URI holds white space; write a space in a name as %20, and leave out any other");
+  }
+
+  uri.remove_prefix(uri.find(':') + 1);
+  const std::string_view path = uri.substr(0, uri.find('?'));
+  std::set<std::string_view> names;
+  for (const std::string_view attribute : attributes_in(path, ';')) {
+    const std::string_view name = attribute.substr(0, attribute.find('='));
+    if (!names.insert(name).second) throw RequestError(fmt::format("its URI gives '{}' twice", name));
+    if (attribute == "slot-id=") throw RequestError("its URI has an empty slot-id");
+  }
+
+  const std::vector<std::string_view> query = attributes_in(uri.substr(std::min(path.size() + 1, uri.size())), '&');
+  if (query.empty()) return;
+  if (query.size() > 1 || !(query[0].starts_with("module-path=") || query[0].starts_with("module-name="))) {
+    throw RequestError("its URI may have only one module-path or module-name after the '?'");
+  }
+}
+
 }  // namespace
 
 std::string Token::label() const {
   return {reinterpret_cast<const char*>(info.label), p11_kit_space_strlen(info.label, sizeof info.label)};
+}
+
+bool Token::is_same_as(const Token& other) const {
+  return module == other.module && std::ranges::equal(info.label, other.info.label) &&
+         std::ranges::equal(info.serialNumber, other.info.serialNumber);
 }
 
 Uri::Uri(const std::string& text) : uri_(p11_kit_uri_new()) {
@@ -32,7 +73,10 @@ Uri::Uri(const std::string& text) : uri_(p11_kit_uri_new()) {
     throw RequestError("its URI may not give the PIN, nor where to find it");
   }
   if (p11_kit_uri_any_unrecognized(uri_.get()) != 0) throw RequestError("its URI has an unknown attribute");
+  refuse_what_would_be_dropped(text);
   p11_kit_uri_clear_attribute(uri_.get(), CKA_CLASS);
+
+  load_modules();
 }
 
 std::vector<CK_ATTRIBUTE> Uri::attributes() const {
@@ -67,30 +111,41 @@ void Uri::load_modules() {
   if (started_.empty()) throw KeyError("no module is registered with p11-kit, and its URI has no ?module-path=");
 }
 
-void Uri::add_tokens(CK_FUNCTION_LIST* module, std::vector<Token>& tokens) const {
+// Returns the error of a slot that could not be examined, if there was one.
+CK_RV Uri::add_tokens(CK_FUNCTION_LIST* module, std::vector<Token>& tokens) const {
   constexpr CK_SLOT_ID any_slot = ~CK_SLOT_ID{0};
   const CK_SLOT_ID wanted_slot = p11_kit_uri_get_slot_id(uri_.get());
   CK_INFO module_info{};
   check(module->C_GetInfo(&module_info), "examine the module");
-  if (p11_kit_uri_match_module_info(uri_.get(), &module_info) == 0) return;
+  if (p11_kit_uri_match_module_info(uri_.get(), &module_info) == 0) return CKR_OK;
+
+  CK_RV trouble = CKR_OK;
   for (const CK_SLOT_ID slot : slots_with_tokens(module)) {
     CK_SLOT_INFO slot_info{};
     Token token{module, slot};
     if (wanted_slot != any_slot && wanted_slot != slot) continue;
-    if (module->C_GetSlotInfo(slot, &slot_info) != CKR_OK || module->C_GetTokenInfo(slot, &token.info) != CKR_OK)
-      continue;
-    if ((token.info.flags & CKF_TOKEN_INITIALIZED) != 0 && p11_kit_uri_match_slot_info(uri_.get(), &slot_info) != 0 &&
-        p11_kit_uri_match_token_info(uri_.get(), &token.info) != 0) {
+    CK_RV result = module->C_GetSlotInfo(slot, &slot_info);
+    if (result == CKR_OK) result = module->C_GetTokenInfo(slot, &token.info);
+    if (result != CKR_OK) {
+      trouble = result;
+    } else if ((token.info.flags & CKF_TOKEN_INITIALIZED) != 0 &&
+               p11_kit_uri_match_slot_info(uri_.get(), &slot_info) != 0 &&
+               p11_kit_uri_match_token_info(uri_.get(), &token.info) != 0) {
       tokens.push_back(token);
     }
   }
+  return trouble;
 }
 
-Token Uri::find_token() {
-  load_modules();
+Token Uri::find_token() const {
   std::vector<Token> tokens;
-  for (const auto& module : started_) add_tokens(module.get(), tokens);
-  if (tokens.empty()) throw KeyError("no token matches its URI");
+  std::string trouble;
+  for (const auto& module : started_) {
+    const CK_RV result = add_tokens(module.get(), tokens);
+    if (result != CKR_OK) trouble = ", and one could not be examined: " + in_words(result);
+  }
+
+  if (tokens.empty()) throw KeyError("no token matches its URI" + trouble);
   if (tokens.size() > 1) {
     throw KeyError(fmt::format("{} tokens match its URI, such as '{}' and '{}'; choose one with token= or serial=",
                                tokens.size(), tokens[0].label(), tokens[1].label()));

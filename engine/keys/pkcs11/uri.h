@@ -16,6 +16,8 @@ struct Token {
   CK_TOKEN_INFO info;
 
   std::string label() const;
+  // In whichever slot it now is.
+  bool is_same_as(const Token& other) const;
 };
 
 // It keeps the modules loaded. All of it throws Error.
@@ -24,7 +26,7 @@ class Uri {
   explicit Uri(const std::string& text);
 
   // Several are an error, since a PIN that goes to the wrong one counts against it.
-  Token find_token();
+  Token find_token() const;
 
   // Those that the key must have, whichever its class.
   std::vector<CK_ATTRIBUTE> attributes() const;
@@ -32,7 +34,7 @@ class Uri {
  private:
   void load_modules();
   void start(CK_FUNCTION_LIST* module);
-  void add_tokens(CK_FUNCTION_LIST* module, std::vector<Token>& tokens) const;
+  CK_RV add_tokens(CK_FUNCTION_LIST* module, std::vector<Token>& tokens) const;
 
   Owned<P11KitUri, p11_kit_uri_free> uri_;
   Owned<CK_FUNCTION_LIST, p11_kit_module_release> named_module_;

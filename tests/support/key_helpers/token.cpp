@@ -1,9 +1,16 @@
 // A PKCS#11 module for the tests. Each directory NAME.token in the working directory is a token, which holds:
 //
 //   pin                        after three wrong ones in a row it locks
+//   serial                     its serial number, if it has one
 //   logins                     it appends "right" or "wrong" for each try
 //   LABEL.key, LABEL.public    a key pair: PEM, which $OPENSSL signs with, and the bare public key
+//   LABEL.certificate          DER; if it exists, the token holds it in place of the public key
 //   always-authenticate        if it exists, each signature needs the PIN again
+//   longest                    the size of the longest message that it signs
+//   key-type                   a number, to report in place of each key's type
+//   own-mechanisms             if it exists, the standard mechanisms are unknown
+//   sign-error                 a number, which each signature then fails with
+//   drop                       the next signature removes this, runs it as a script, and finds that its session is gone
 //
 // It shares no constant with the helper, so that a wrong one there is noticed.
 #include <p11-kit/pkcs11.h>
@@ -13,6 +20,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <optional>
 #include <set>
 #include <sstream>
 #include <utility>
@@ -33,7 +41,9 @@ struct Object {
 
 std::vector<fs::path> tokens;
 
-// There is one session.
+// There is one session at a time, and each has its own handles for the objects.
+CK_SESSION_HANDLE live_session = CK_INVALID_HANDLE;
+CK_ULONG sessions_opened = 0;
 fs::path token;
 std::vector<Object> objects;
 std::vector<CK_OBJECT_HANDLE> found;
@@ -45,6 +55,13 @@ std::string signing_options;
 std::string content_of(const fs::path& path) { return (std::ostringstream() << std::ifstream(path).rdbuf()).str(); }
 std::string text_at(const void* bytes, size_t size) { return {static_cast<const char*>(bytes), size}; }
 std::string number(CK_ULONG value) { return text_at(&value, sizeof value); }
+
+std::optional<CK_ULONG> setting(const char* name) {
+  if (!fs::exists(token / name)) return std::nullopt;
+  return std::stoul(content_of(token / name), nullptr, 0);
+}
+
+CK_OBJECT_HANDLE first_handle() { return 100 * sessions_opened; }
 
 std::vector<fs::path> files_in(const fs::path& directory, std::string_view extension) {
   std::set<fs::path> files;
@@ -59,15 +76,20 @@ void add_pair(const fs::path& private_key) {
   const bool edwards = public_key.size() == 32;
   Object pair{{{CKA_LABEL, private_key.stem()},
                {CKA_ID, std::string(1, static_cast<char>(objects.size() / 2 + 1))},
-               {CKA_KEY_TYPE, number(edwards ? key_type_edwards : key_type_ml_dsa)}},
+               {CKA_KEY_TYPE, number(setting("key-type").value_or(edwards ? key_type_edwards : key_type_ml_dsa))}},
               {},
               edwards ? mechanism_eddsa : mechanism_ml_dsa};
   if (!edwards)
     pair.attributes[parameter_set] = number(public_key.size() == 1312 ? 1 : public_key.size() == 1952 ? 2 : 3);
 
   Object& public_half = objects.emplace_back(pair);
-  public_half.attributes[CKA_CLASS] = number(CKO_PUBLIC_KEY);
-  public_half.attributes[edwards ? CKA_EC_POINT : CKA_VALUE] = (edwards ? "\x04\x20" : "") + public_key;
+  if (const fs::path certificate = fs::path(private_key).replace_extension(".certificate"); fs::exists(certificate)) {
+    public_half.attributes[CKA_CLASS] = number(CKO_CERTIFICATE);
+    public_half.attributes[CKA_VALUE] = content_of(certificate);
+  } else {
+    public_half.attributes[CKA_CLASS] = number(CKO_PUBLIC_KEY);
+    public_half.attributes[edwards ? CKA_EC_POINT : CKA_VALUE] = (edwards ? "\x04\x20" : "") + public_key;
+  }
 
   Object& private_half = objects.emplace_back(pair);
   private_half.private_key = private_key;
@@ -83,13 +105,13 @@ int wrong_pins_in_a_row(const fs::path& directory) {
 }
 
 CK_RV initialize(void* /*arguments*/) {
-  tokens = files_in(".", ".token");
   std::puts("a banner on standard output");
   std::fflush(stdout);
   return CKR_OK;
 }
 
 CK_RV get_slot_list(CK_BBOOL /*present*/, CK_SLOT_ID* slots, CK_ULONG* size) {
+  tokens = files_in(".", ".token");
   for (CK_SLOT_ID slot = 0; slots != nullptr && slot < tokens.size(); ++slot) slots[slot] = slot;
   *size = tokens.size();
   return CKR_OK;
@@ -98,6 +120,7 @@ CK_RV get_slot_list(CK_BBOOL /*present*/, CK_SLOT_ID* slots, CK_ULONG* size) {
 CK_RV get_token_info(CK_SLOT_ID slot, CK_TOKEN_INFO* info) {
   std::memset(info, ' ', sizeof *info);
   std::ranges::copy(tokens.at(slot).stem().native(), info->label);
+  std::ranges::copy(content_of(tokens[slot] / "serial"), info->serialNumber);
   const int wrong = wrong_pins_in_a_row(tokens[slot]);
   info->flags = CKF_TOKEN_INITIALIZED | CKF_LOGIN_REQUIRED | (wrong == 2 ? CKF_USER_PIN_FINAL_TRY : 0) |
                 (wrong > 2 ? CKF_USER_PIN_LOCKED : 0);
@@ -107,8 +130,10 @@ CK_RV get_token_info(CK_SLOT_ID slot, CK_TOKEN_INFO* info) {
 CK_RV open_session(CK_SLOT_ID slot, CK_FLAGS flags, void* /*user*/, CK_NOTIFY /*notify*/, CK_SESSION_HANDLE* session) {
   if ((flags & CKF_SERIAL_SESSION) == 0) return CKR_SESSION_PARALLEL_NOT_SUPPORTED;
   token = tokens.at(slot);
+  logged_in = false;
+  objects.clear();
   for (const fs::path& key : files_in(token, ".key")) add_pair(key);
-  *session = 1;
+  *session = live_session = ++sessions_opened;
   return CKR_OK;
 }
 
@@ -127,7 +152,7 @@ CK_RV find_objects_init(CK_SESSION_HANDLE /*session*/, CK_ATTRIBUTE* wanted, CK_
       return attributes.contains(one.type) && attributes[one.type] == text_at(one.pValue, one.ulValueLen);
     };
     if ((logged_in || objects[i].private_key.empty()) && std::all_of(wanted, wanted + size, matches))
-      found.push_back(i + 1);
+      found.push_back(first_handle() + i);
   }
   return CKR_OK;
 }
@@ -138,7 +163,7 @@ CK_RV find_objects(CK_SESSION_HANDLE /*session*/, CK_OBJECT_HANDLE* handles, CK_
 }
 
 CK_RV get_attribute_value(CK_SESSION_HANDLE /*session*/, CK_OBJECT_HANDLE handle, CK_ATTRIBUTE* wanted, CK_ULONG size) {
-  const auto& attributes = objects.at(handle - 1).attributes;
+  const auto& attributes = objects.at(handle - first_handle()).attributes;
   for (; size > 0; --size, ++wanted) {
     if (!attributes.contains(wanted->type)) return CKR_ATTRIBUTE_TYPE_INVALID;
     const std::string& bytes = attributes.at(wanted->type);
@@ -149,15 +174,24 @@ CK_RV get_attribute_value(CK_SESSION_HANDLE /*session*/, CK_OBJECT_HANDLE handle
   return CKR_OK;
 }
 
-CK_RV sign_init(CK_SESSION_HANDLE /*session*/, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE handle) {
+CK_RV sign_init(CK_SESSION_HANDLE session, CK_MECHANISM* mechanism, CK_OBJECT_HANDLE handle) {
   struct AdditionalContext {
     CK_ULONG hedge;
     CK_BYTE* bytes;
     CK_ULONG size;
   };
+  if (fs::exists(token / "drop")) {
+    const std::string script = content_of(token / "drop");
+    fs::remove(token / "drop");
+    live_session = CK_INVALID_HANDLE;
+    // NOLINTNEXTLINE(bugprone-command-processor): the script is the test's own
+    if (std::system(script.c_str()) != 0) return CKR_GENERAL_ERROR;
+  }
+  if (session == CK_INVALID_HANDLE || session != live_session) return CKR_SESSION_HANDLE_INVALID;
   if (!logged_in) return CKR_USER_NOT_LOGGED_IN;
   if (signing_key != nullptr) return CKR_OPERATION_ACTIVE;
-  const Object& key = objects.at(handle - 1);
+  if (fs::exists(token / "own-mechanisms")) return CKR_MECHANISM_INVALID;
+  const Object& key = objects.at(handle - first_handle());
   if (mechanism->mechanism != key.mechanism || key.private_key.empty()) return CKR_KEY_TYPE_INCONSISTENT;
   signing_options.clear();
   if (const auto* context = static_cast<const AdditionalContext*>(mechanism->pParameter)) {
@@ -177,6 +211,8 @@ CK_RV sign(CK_SESSION_HANDLE /*session*/, CK_BYTE* data, CK_ULONG data_size, CK_
   if (key == nullptr) return CKR_OPERATION_NOT_INITIALIZED;
   if (!authorised) return CKR_USER_NOT_LOGGED_IN;
   if (data == nullptr) return CKR_ARGUMENTS_BAD;
+  if (data_size > setting("longest").value_or(data_size)) return CKR_DATA_LEN_RANGE;
+  if (const std::optional<CK_ULONG> error = setting("sign-error")) return *error;
   std::ofstream(token / "message") << text_at(data, data_size);
   const std::string command = "cd " + token.native() +
                               R"( && "$OPENSSL" pkeyutl -sign -in message -out signature -inkey )" +
