@@ -110,6 +110,14 @@ END
   pqsign verify -q -p k.pub --tree many
 }
 
+@test "a helper that keeps answering has not timed out, but one that forgets a request has" {
+  records 40 >in
+  pqsign sign -q -k test:k,max_in_flight=64,pace=0.2 --key-timeout 6 --jsonl in --batch-size 40 -o out
+  pqsign verify -q -p k.pub --jsonl out
+  exits 2 pqsign sign -k test:k,max_in_flight=64,fault=forget-one --key-timeout 3 --jsonl in
+  said "gave no answer within 3 s"
+}
+
 @test "after a helper's fault an older bundle or stream is left as it was" {
   pqsign keygen -q -o other
   records 5 >in

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/base/threads.h"
+
 namespace pqsign {
 namespace {
 
@@ -28,11 +30,11 @@ KeyHelper::KeyHelper(const Environment& environment, Launch launch)
   helper::write(channel_.outgoing(), launch_.greeting);
   try {
     await_introduction();
+    talker_ = start_thread("to talk to " + name_, [this] { converse(); });
   } catch (const Error&) {
     child_.end(to_exit_after_fault);
     throw;
   }
-  talker_ = std::thread([this] { converse(); });
 }
 
 KeyHelper::~KeyHelper() { join(); }
@@ -122,10 +124,10 @@ bool KeyHelper::send_requests() {
   while (in_flight_.size() < introduction_.max_in_flight && channel_.outgoing().size() < most_bytes_unsent) {
     std::unique_lock lock(mutex_);
     if (queue_.empty()) break;
-    Pending& pending = in_flight_.emplace(++last_id_, queue_.front()).first->second;
+    if (in_flight_.empty()) silent_since_ = Clock::now();
+    const Pending& pending = in_flight_.emplace(++last_id_, queue_.front()).first->second;
     queue_.pop_front();
     lock.unlock();
-    pending.deadline = Clock::now() + launch_.timeout;
     pending.exchange->request.id = last_id_;
     helper::write(channel_.outgoing(), pending.exchange->request);
   }
@@ -152,14 +154,16 @@ void KeyHelper::accept(helper::Answer answer) {
                                    : fmt::format("answered request {}, which it was not sent", id),
          see_protocol);
   }
+  silent_since_ = Clock::now();
   node.mapped().exchange->answer = std::move(answer);
   const std::lock_guard lock(mutex_);
   if (--*node.mapped().unanswered == 0) answered_.notify_all();
 }
 
+// A request may wait long behind others. One that is never answered holds the job up, and the helper then falls silent.
 void KeyHelper::check_time() {
   const Clock::time_point now = Clock::now();
-  if (!in_flight_.empty() && now > in_flight_.begin()->second.deadline) fail_for_silence();
+  if (!in_flight_.empty() && now > silent_since_ + launch_.timeout) fail_for_silence();
   if (!environment_.cancellation.requested()) return;
   if (!interrupted_at_) interrupted_at_ = now;
   if (now > *interrupted_at_ + after_interruption && !in_flight_.empty()) throw KeyError(Interrupted().what());

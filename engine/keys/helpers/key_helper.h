@@ -22,7 +22,7 @@ class KeyHelper {
     std::string program;
     std::vector<std::string> withheld;  // environment variables
     helper::Greeting greeting;
-    std::chrono::seconds timeout;  // for each answer
+    std::chrono::seconds timeout;  // for a silence while answers are awaited
   };
 
   // A request, whose id is chosen here, and its answer.
@@ -51,7 +51,6 @@ class KeyHelper {
   struct Pending {
     Exchange* exchange;
     size_t* unanswered;  // in its call of exchange()
-    Clock::time_point deadline;
   };
 
   void await_introduction();
@@ -81,6 +80,7 @@ class KeyHelper {
   helper::Reader reader_;
   std::map<uint64_t, Pending> in_flight_;
   uint64_t last_id_ = 0;
+  Clock::time_point silent_since_;  // its last answer, or the request that ended its rest
   std::optional<Clock::time_point> interrupted_at_;
 
   std::mutex mutex_;
@@ -90,7 +90,7 @@ class KeyHelper {
   std::optional<Error> abandoned_;
   std::optional<Error> failure_;  // once it is set, no Pending is used again
 
-  std::thread talker_;
+  std::jthread talker_;
 };
 
 }  // namespace pqsign
