@@ -10,11 +10,14 @@ jobs:
   release:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
       - run: make dist
       - run: curl -fsSL -o /tmp/pqsign.deb "$PQSIGN_DEB" && sudo apt-get install -y /tmp/pqsign.deb
         env:
           PQSIGN_DEB: ${{ vars.PQSIGN_DEB }}
+      - run: rm -f dist/.gitignore # which `uv build` leaves
       - run: ci/name-for-github.sh dist
       - run: ci/sign-release.sh dist "$GITHUB_REF_NAME"
         env:

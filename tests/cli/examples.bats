@@ -26,13 +26,30 @@ project() {
 @test "assets are signed under the names that GitHub will leave alone" {
   project
   mkdir assets
-  touch "assets/My App (x64) 1.0.zip" assets/{-ok_1.txt,app.tgz}
+  touch "assets/My App (x64) 1.0.zip" assets/{-ok_1.txt,app.tgz,tool-1+cpu.whl}
   ci/name-for-github.sh assets
-  same "$(cd assets && LC_ALL=C ls)" "$(printf '%s\n' -ok_1.txt My.App.x64.1.0.zip app.tgz)"
+  same "$(cd assets && LC_ALL=C ls)" "$(printf '%s\n' -ok_1.txt My.App.x64.1.0.zip app.tgz tool-1+cpu.whl)"
   touch "assets/app tgz"
   exits_harmlessly 1 ci/name-for-github.sh assets
   mkdir -p nested/docs
   exits_harmlessly 1 ci/name-for-github.sh nested
+}
+
+@test "the GitHub example uploads just what it signs" {
+  project
+  rm -r dist/{lib,doc}
+  echo '*' >dist/.gitignore
+  mkdir downloads
+  sed -nE '/(make dist|curl )/d; s/gh release create [^ ]+ (.*)/cp \1 downloads/; s/^ *- run: //p' ci/github.yml >steps
+  GITHUB_REF_NAME=v1 sh -e steps
+  pqsign verify -p k.pub --tree downloads --bundle downloads/release.dsse.json --require version=v1
+
+  for hidden in .env ..x; do
+    touch dist/$hidden
+    GITHUB_REF_NAME=v2 exits_harmlessly 1 sh -e steps
+    said "dist/$hidden is hidden"
+    rm dist/$hidden
+  done
 }
 
 @test "the GitHub example passes actionlint" {
