@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 load helpers
 
-@test "the draft's composite vectors verify, and their keys sign" {
+@test "the published composite vectors verify, and their keys sign" {
   needs_vectors
   count=0
   while read -r vector; do

@@ -1,4 +1,4 @@
-// ML-DSA and Ed25519 as one scheme (draft-ietf-lamps-pq-composite-sigs-19), as the rest of the program sees it. Each of
+// ML-DSA and Ed25519 as one scheme (RFC 10073), as the rest of the program sees it. Each of
 // its keys and signatures is ML-DSA's followed by Ed25519's, and its private key is the two seeds.
 #pragma once
 
