@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <cstdlib>
 
 #include "formats/text/encoding.h"
 
@@ -71,12 +71,14 @@ File File::duplicate(int descriptor, const std::string& name, const Cancellation
 }
 
 File File::scratch(const std::string& name, const Cancellation* cancellation) {
-  std::error_code failed;
-  std::string path = std::filesystem::temp_directory_path(failed) / "pqsign-XXXXXX";
-  if (failed) throw SystemError(fmt::format("cannot create {}: {}", name, failed.message()), "check TMPDIR");
+  const char* variable = std::getenv("TMPDIR");
+  const std::string directory = variable != nullptr && *variable != '\0' ? variable : "/tmp";
+  const std::string action = fmt::format("cannot create {} in {}", name, directory);
+
+  std::string path = directory + "/pqsign-XXXXXX";
   File file(mkostemp(path.data(), O_CLOEXEC), name, cancellation);
-  if (!file || unlink(path.c_str()) != 0) throw system_error("cannot create " + name);
-  return file;
+  if (file && unlink(path.c_str()) == 0) return file;
+  throw SystemError(system_error(action).what(), "name another directory in TMPDIR");
 }
 
 struct stat File::status() const {
@@ -124,6 +126,13 @@ void File::read_at(ByteSpan buffer, uint64_t offset) const {
 
 void File::seek(uint64_t offset) const {
   if (lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) throw system_error("cannot read " + name_);
+}
+
+// The files of /proc are regular too, but have no size, and may say something else each time.
+std::optional<uint64_t> File::offset_to_return_to() const {
+  const struct stat now = status();
+  const off_t offset = S_ISREG(now.st_mode) && now.st_size > 0 ? lseek(descriptor_, 0, SEEK_CUR) : -1;
+  return offset < 0 ? std::nullopt : std::optional<uint64_t>(offset);
 }
 
 bool File::read_up_to(SecretBytes& text, size_t size) const {

@@ -29,7 +29,7 @@ class File {
   // These throw Error. "-" is standard input.
   static File open_input(const std::string& path, const Cancellation* cancellation = nullptr);
   static File duplicate(int descriptor, const std::string& name, const Cancellation* cancellation = nullptr);
-  // A file without a name, in the directory for temporary files.
+  // A file without a name, in TMPDIR, or in /tmp if that is empty or not set.
   static File scratch(const std::string& name, const Cancellation* cancellation);
 
   explicit operator bool() const { return descriptor_ >= 0; }
@@ -47,6 +47,8 @@ class File {
   size_t read_into(ByteSpan buffer) const;
   void read_at(ByteSpan buffer, uint64_t offset) const;
   void seek(uint64_t offset) const;
+  // Where the next read begins, if the same bytes can be read again from there. Standard input may begin anywhere.
+  std::optional<uint64_t> offset_to_return_to() const;
 
   // Appends to `text` until it has `size` bytes. False if the file ends first.
   bool read_up_to(SecretBytes& text, size_t size) const;

@@ -98,6 +98,19 @@ slh_key() { pqsign keygen -q --alg "slh-dsa-${1:-sha2-128f}" -o "${2:-s}"; }
   said "temporary copy"
   TMPDIR=absent pqsign sign -k s.key --prehash sha256 - -o b.sig < <(cat b)
   TMPDIR=absent pqsign verify -p s.pub --prehash sha256 -s b.sig - < <(cat b)
+  TMPDIR='' pqsign sign -k s.key - -o c.sig < <(cat b)
+  pqsign verify -p s.pub -s c.sig b
+}
+
+@test "a file that is redirected needs no copy, and is read from where its reader stands" {
+  slh_key
+  export TMPDIR=absent
+  cat a b >both
+  pqsign sign -k s.key - -o both.sig <both
+  { read -r _ && pqsign sign -k s.key - -o b.sig; } <both
+  pqsign verify -p s.pub both b
+  pqsign sign -k k.key a b --signatures list
+  pqsign verify -p k.pub a b --signatures - <list
 }
 
 @test "a file that changes between the two passes is not signed" {

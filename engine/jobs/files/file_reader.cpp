@@ -66,7 +66,11 @@ void FileReader::open(Lane& lane) {
     lane.file = File::open_input(file.path == "-" ? file.path : root_.locate(file.path), cancellation);
     lane.pipe_began_as = lane.file.status();
   }
-  if (file.is_pipe && needs_rewinding(lane.task->hashes)) {
+
+  const bool rewinds_input = file.is_pipe && needs_rewinding(lane.task->hashes);
+  const std::optional<uint64_t> origin = rewinds_input ? lane.file.offset_to_return_to() : std::nullopt;
+  lane.origin = origin.value_or(0);
+  if (rewinds_input && !origin) {
     File copy = File::scratch("a temporary copy of the input", cancellation);
     lane.file.copy_rest_to(copy);
     confirm_same(lane);
@@ -151,7 +155,7 @@ void FileReader::end_pass(Lane& lane) {
 }
 
 void FileReader::seek_to_start(Lane& lane) {
-  lane.file.seek(0);
+  lane.file.seek(lane.origin);
   lane.position = 0;
   lane.at_end = false;
 }

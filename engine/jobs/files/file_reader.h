@@ -31,6 +31,7 @@ class FileReader final : MessageSource {
     std::vector<Hasher> hashers;          // for the task's digests, and then for the listed ones
     size_t hashers_in_use = 0;            // none after the first pass
     std::optional<Digest> shared_digest;  // in place of the one hasher's, if all cores read the file
+    uint64_t origin = 0;                  // where the message begins, if it is read twice
     uint64_t position = 0;
     bool at_end = false;
   };

@@ -24,7 +24,8 @@ bool is_line_number(std::optional<uint64_t> line) { return line && *line >= 1 &&
 File open_seekable(const std::string& path, const Cancellation& cancellation) {
   File file = File::open_input(path, &cancellation);
   std::array<char, 2> mark{};
-  const bool seekable = path != "-" && pread(file.descriptor(), mark.data(), mark.size(), 0) >= 0;
+  const bool seekable =
+      (path != "-" || file.offset_to_return_to() == 0) && pread(file.descriptor(), mark.data(), mark.size(), 0) >= 0;
   if (seekable && !has_utf16_mark({mark.data(), mark.size()})) return file;
   File copy = File::scratch("a temporary copy of the signature list", &cancellation);
   if (seekable) {
