@@ -77,7 +77,7 @@ struct SeedItems {
 };
 
 // Kernel: a warp for each few attempts. One warp's Keccak, on the logic units, overlaps another's NTT, on the
-// multipliers.
+// multipliers. Moving some of Keccak's rotations to those only slows the masks.
 template <class P, class Techniques>
 struct Commit {
   struct Shared {
