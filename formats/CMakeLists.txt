@@ -4,8 +4,8 @@ pqsign_layer(formats ${envelopes}
   keys/der.cpp keys/der_writer.cpp keys/encryption.cpp keys/oid.cpp keys/pem.cpp keys/pem_blocks.cpp keys/pkcs8.cpp keys/private_key.cpp
   keys/private_key_check.cpp keys/public_key.cpp keys/revocation_list.cpp
   keys/certificate.cpp keys/helper_protocol.cpp keys/jwk.cpp keys/keyring.cpp keys/openssh.cpp
-  lists/checksum_line.cpp lists/clear_signed.cpp lists/manifest.cpp lists/names.cpp lists/record.cpp
-  lists/record_shapes.cpp
+  lists/checksum_line.cpp lists/clear_signed.cpp lists/gpg_digest.cpp lists/list_lines.cpp lists/manifest.cpp
+  lists/names.cpp lists/record.cpp lists/record_shapes.cpp
   reports/chart.cpp reports/description.cpp reports/report.cpp shells/completions.cpp
   text/base64.cpp text/encoding.cpp text/json_writer.cpp text/nearest.cpp text/text.cpp text/time.cpp)
 pqsign_kernels(formats text/avx2.cpp text/avx512.cpp)

@@ -19,6 +19,18 @@ size_t leading_hex_digits(std::string_view text) {
   return std::ranges::find_if(text, [](unsigned char c) { return std::isxdigit(c) == 0; }) - text.begin();
 }
 
+// As find_digest spells it, if it is there.
+std::string digest_named_by(std::string_view tag) {
+  std::string name;
+  for (const unsigned char c : tag.substr(0, longest_tag)) {
+    name += std::isalnum(c) != 0 ? static_cast<char>(std::tolower(c)) : '_';
+  }
+  if (name.starts_with("sha2_")) name.erase(3, 2);
+  if (name.starts_with("sha_")) name.erase(3, 1);
+  if (name == "blake2b_512" || name == "blake2b512") return "blake2b";
+  return name == "sha512t256" ? "sha512_256" : name;
+}
+
 }  // namespace
 
 std::optional<ChecksumLine> ChecksumLine::split(std::string_view line) {
@@ -70,23 +82,17 @@ Digest ChecksumLine::digest() const {
 std::string_view ChecksumLine::broken_digest() const {
   const std::string name = digest_name();
   if (name == "md5") return "an MD5";
+  if (name == "rmd160") return "a RIPEMD-160";
   return name == "sha1" ? "a SHA-1" : "";
 }
 
-// As find_digest spells it, if it is there. Without a tag, the length decides.
+// Without a tag, the length decides.
 std::string ChecksumLine::digest_name() const {
   if (tag_.empty()) {
     if (hex_.size() == md5_digits) return "md5";
     return hex_.size() == sha1_digits ? "sha1" : "sha" + std::to_string(4 * hex_.size());
   }
-  std::string name;
-  for (const unsigned char c : tag_.substr(0, longest_tag)) {
-    name += std::isalnum(c) != 0 ? static_cast<char>(std::tolower(c)) : '_';
-  }
-  if (name.starts_with("sha2_")) name.erase(3, 2);
-  if (name.starts_with("sha_")) name.erase(3, 1);
-  if (name == "blake2b_512" || name == "blake2b512") return "blake2b";
-  return name == "sha512t256" ? "sha512_256" : name;
+  return digest_named_by(tag_);
 }
 
 bool is_bare_digest(std::string_view line) {
@@ -94,20 +100,18 @@ bool is_bare_digest(std::string_view line) {
   return line.size() >= md5_digits && leading_hex_digits(line) == line.size();
 }
 
-// "NAME: 9F86D081 884C7D65 ...", in upper-case groups of two, four or eight digits, wrapped at 80 columns. With
-// --print-mds, "SHA256 = " comes before them. After a long name they begin on the next line.
-bool is_gpg_digest(std::string_view line) {
-  constexpr size_t fewest_digits = 18;  // what fits on one line after the longest name, in pairs
-  if (const size_t mark = line.find_last_of(":="); mark != npos) line.remove_prefix(mark + 1);
-  line = trimmed(line);
-  const size_t group = line.find(' ');
-  if (group != 2 && group != 4 && group != 8) return false;
-  size_t digits = 0;
-  for (; !line.empty(); digits += group) {
-    if (std::min(line.find_first_not_of("0123456789ABCDEF"), line.size()) != group) return false;
-    line = trimmed(line.substr(group));
+std::optional<DigestFileName> DigestFileName::split(std::string_view list_name) {
+  for (const std::string_view ending : {".txt", "sum"}) {
+    if (list_name.ends_with(ending)) list_name.remove_suffix(ending.size());
   }
-  return digits >= fewest_digits;
+  const size_t dot = list_name.rfind('.');
+  if (dot == npos || dot == 0 || list_name[dot - 1] == '/') return std::nullopt;
+
+  const std::string_view tag = list_name.substr(dot + 1);
+  const bool is_digest =
+      find_digest(digest_named_by(tag)) != nullptr || !ChecksumLine(tag, {}, {}).broken_digest().empty();
+  if (!is_digest || tag.find('/') != npos) return std::nullopt;
+  return DigestFileName{list_name.substr(0, dot), tag};
 }
 
 }  // namespace pqsign

@@ -1,6 +1,7 @@
 // Lists of files: paths, NUL-separated paths, checksum lists and JSON Lines.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -34,8 +35,15 @@ struct ListedFile {
   ListedDetails& detail() { return details ? *details : *(details = std::make_unique<ListedDetails>()); }
 };
 
+// What a list's meaning depends on, besides its text.
+struct ManifestPlace {
+  std::string name;                                      // its own: from the root, or absolute if it lies outside
+  std::function<bool(const std::string& path)> is_file;  // from the root
+};
+
 // Every line that is not blank or a comment gives an entry, with a `problem` if it cannot be used, except that lines
-// with different kinds of digest for one file share an entry. What is wrong with the list as a whole is an Error.
-std::vector<ListedFile> parse_manifest(SecretBytes text, ManifestFormat format);
+// with different kinds of digest for one file share an entry. A line that would be skipped, but is the name of a file,
+// is a problem too. What is wrong with the list as a whole is an Error.
+std::vector<ListedFile> parse_manifest(SecretBytes text, ManifestFormat format, const ManifestPlace& place);
 
 }  // namespace pqsign

@@ -23,6 +23,26 @@ listed() { pqsign sign -q -k k.key --signatures - --batch "$@" | jq -sc 'map(.pa
   said "a JSON array"
 }
 
+@test "a line that would be skipped may not be the name of a file, in any kind of manifest" {
+  mkdir dist && mv a dist
+  pqsign sign -k k.key dist/a
+  for entry in a '{"path":"a"}' "$(cd dist && sha256sum a)"; do
+    for name in '# 1.txt' '#' ' ' $'# 2\r'; do
+      printf '%s\n' "$entry" "$name" >list
+      touch "./$name" # not from the root
+      pqsign verify -q -p k.pub -C dist --batch list
+      mv "./$name" dist
+      exits 2 pqsign verify -p k.pub -C dist --batch list
+      printed "line 2"
+      printed "is the name of a file"
+      exits_harmlessly 2 pqsign sign -k k.key -C dist --batch list --bundle out.json
+      rm "dist/$name"
+    done
+  done
+  touch '# 1.txt'
+  same "$(echo './# 1.txt' | listed -)" '["# 1.txt"]'
+}
+
 @test "NUL-separated lists and JSON Lines carry any name" {
   echo x >$'new\nline'
   same "$(printf 'a\0new\nline\0' | listed -)" '["a","new\nline"]'

@@ -68,7 +68,9 @@ void fuzz_helper(const SecretBytes& input) {
 }
 
 void fuzz_manifest(const SecretBytes& input) {
-  for (const ListedFile& file : parse_manifest(decode_text(input), static_cast<ManifestFormat>(input.size() % 5))) {
+  const ManifestPlace place{"app.sha256", [](const std::string& path) { return path.size() % 2 == 0; }};
+  const auto format = static_cast<ManifestFormat>(input.size() % 5);
+  for (const ListedFile& file : parse_manifest(decode_text(input), format, place)) {
     require(file.path.empty() == (file.details && !file.details->problem.empty()));
     require(tidy_name(tidy_name(file.path)) == tidy_name(file.path));
     require(is_utf8(printable(file.path)) && printable(file.path).find('\n') == npos);

@@ -14,6 +14,7 @@ from world import KEYS, World, put, read, real
 
 NAMES = ("app", "x", "[x]", "[a,b]", "++", "-x", "--force", "two words", "é", "a=b", "*", "read.md", ".hidden", "x.sig")
 FOLDERS = ("", "", "", "lib/", "lib/deep/", "doc/", "[d]/")
+COMMENTS = ("# 1.txt", "#", " ")  # what a manifest skips, and what a file may be called
 DATES = ("2001-01-01", "2998-01-01", "2999-01-01")
 GLOBS = ("*.md", "doc", "/app", "lib/*", "x", "[[]*", "*.sig")
 
@@ -155,9 +156,19 @@ class Draw:
         self.rng.shuffle(names)
         job.names = [self.spell(world.tree / name, world.tree) for name in names]
         if job.source == "batch":
-            ending = self.rng.choice(["\n", "\r\n", "\0"])
-            put(world.out / "manifest", "".join(name + ending for name in job.names).encode())
-            job.source_path = self.option_value(world.out / "manifest", job.cwd)
+            self.write_manifest(job)
+
+    def write_manifest(self, job):
+        world = self.world
+        ending = self.rng.choice(["\n", "\r\n", "\0"])
+        lines = list(job.names)
+        if ending != "\0" and self.chance(0.4):
+            job.comment = (self.rng.randint(0, len(lines)), self.rng.choice(COMMENTS))
+            lines.insert(*job.comment)
+            if self.chance(0.5):  # it counts only in the root
+                put(self.rng.choice([world.tree, world.tree, world.out]) / job.comment[1], b"forged\n")
+        put(world.out / "manifest", "".join(line + ending for line in lines).encode())
+        job.source_path = self.option_value(world.out / "manifest", job.cwd)
 
     # --- What is in the way
 

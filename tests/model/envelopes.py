@@ -119,7 +119,7 @@ class Beside(Envelope):
     example = ("old", "-o")
 
     def signature_file(self, job, item):
-        return Path(f"{item.path}{self.suffix}")
+        return item.path and Path(f"{item.path}{self.suffix}")
 
     def learn(self, world, job, signed, complete):
         for item in signed:
@@ -138,7 +138,7 @@ class Mirrored(Beside):
     flag = "--signature-dir"
 
     def signature_file(self, job, item):
-        return job.at(job.envelope_path) / (item.name + self.suffix)
+        return item.path and job.at(job.envelope_path) / (item.name + self.suffix)
 
 
 class OneSigner(Beside):
@@ -339,7 +339,7 @@ class SignedNames(Envelope):
         for item in items:
             if item.name in digests:
                 continue
-            if job.allow_extra and (job.source == "tree" or job.ignore_missing or item.path.exists()):
+            if job.allow_extra and item.path and (job.source == "tree" or job.ignore_missing or item.path.exists()):
                 found.excused.add(item.name)
             else:
                 found.good[item.name] = False

@@ -99,7 +99,16 @@ def named_items(job):
     others = without_signatures(job, items)
     if len(others) < len(items) and (job.source == "batch" or job.envelope_path is not None):
         raise LeftOpen("a signature file is named, and not as an operand beside its file")
-    return others
+    return with_comment(job, others)
+
+
+def with_comment(job, items):
+    """A comment that is also the name of a file is an item, which cannot be read."""
+    if job.comment is None or read(root_of(job) / job.comment[1]) is None:
+        return items
+    paths_before = job.names[: job.comment[0]]
+    place = len({stored_name(job, typed) for typed in paths_before})
+    return [*items[:place], Item(len(paths_before) + 1, None), *items[place:]]
 
 
 def split_lines(content):

@@ -15,7 +15,8 @@ class Job:
 
     source: str | None = None  # operands, batch, tree, lines or jsonl; None is all that a bundle or checksum list names
     source_path: str | None = None
-    names: list = field(default_factory=list)  # the operands, or the manifest's lines
+    names: list = field(default_factory=list)  # the operands, or the manifest's paths
+    comment: tuple | None = None  # how many of those come before the manifest's comment line, and its text
     root: str | None = None
     excludes: list = field(default_factory=list)
     follow_links: bool = False

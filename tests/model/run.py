@@ -37,7 +37,7 @@ class Log:
     def job(self, job, words, expected):
         self.lines.append(f"$ cd {job.cwd}; pqsign {shlex.join(words)}")
         if job.source == "batch":
-            self.note(f"the manifest lists {job.names}")
+            self.note(f"the manifest lists {job.names}, with the comment {job.comment}")
         self.note(f"the model: {expected.outcome}, {expected.findings.good if expected.findings.vouched_for else None}")
 
     def result(self, result):

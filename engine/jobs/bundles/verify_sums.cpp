@@ -1,5 +1,6 @@
 #include "engine/jobs/bundles/verify_sums.h"
 
+#include "engine/io/manifest_place.h"
 #include "engine/jobs/bundles/release.h"
 #include "engine/jobs/files/file_check.h"
 #include "engine/jobs/files/signature_files.h"
@@ -22,8 +23,9 @@ void check_sums(Job& job, const VerifySums& request, const FileList& given, cons
   if (!judgement.accepted()) return job.ledger().fail_now({source}, judgement.objections.front());
   job.ledger().remark(format->unchecked());
 
+  const ManifestPlace place = manifest_place(given.root, request.sums);
   std::vector<ListedFile> listed =
-      concerning(source, [&] { return parse_manifest(decode_text(std::move(text)), ManifestFormat::Sums); });
+      concerning(source, [&] { return parse_manifest(decode_text(std::move(text)), ManifestFormat::Sums, place); });
   check_release(job, {source, std::move(listed), judgement.signers.front()}, given,
                 ReleaseRules::for_verifying(request.files, request.allowances));
 }

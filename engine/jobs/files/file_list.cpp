@@ -7,6 +7,7 @@
 #include <map>
 #include <unordered_set>
 
+#include "engine/io/manifest_place.h"
 #include "engine/io/tree.h"
 
 namespace pqsign {
@@ -87,10 +88,11 @@ bool same_details(const ListedFile& a, const ListedFile& b) {
   return fields(*a.details) == fields(*b.details);
 }
 
-std::vector<ListedFile> read_manifest(const FileSelection& selection) {
+std::vector<ListedFile> read_manifest(const Root& root, const FileSelection& selection) {
   SecretBytes text = File::open_input(*selection.manifest).read_text(largest_manifest);
+  const ManifestPlace place = manifest_place(root, *selection.manifest);
   return concerning(input_name(*selection.manifest),
-                    [&] { return parse_manifest(std::move(text), selection.manifest_format); });
+                    [&] { return parse_manifest(std::move(text), selection.manifest_format, place); });
 }
 
 }  // namespace
@@ -151,7 +153,7 @@ void FileList::add_tree(Job& job, const FileSelection& selection, const GatherRu
 // Two entries for one file would make two signatures in one place.
 void FileList::add_named(Job& job, const FileSelection& selection, const GatherRules& rules) {
   const bool beside = signature_prefix(root, rules) == "";
-  std::vector<ListedFile> listed = selection.manifest ? read_manifest(selection) : std::vector<ListedFile>();
+  std::vector<ListedFile> listed = selection.manifest ? read_manifest(root, selection) : std::vector<ListedFile>();
   for (const std::string& path :
        beside ? without_signatures(root, selection.names, rules.signature_files->extension) : selection.names) {
     listed.push_back({path});

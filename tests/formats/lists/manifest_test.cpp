@@ -7,14 +7,21 @@
 namespace pqsign::test {
 namespace {
 
-std::vector<ListedFile> listed(std::string_view text, ManifestFormat format = ManifestFormat::Detect) {
-  return parse_manifest(decode_text(file_of(text)), format);
+// A list of that name, beside one file.
+ManifestPlace place_with(const std::string& list_name, const std::string& file = "") {
+  return {list_name, [file](const std::string& path) { return path == file; }};
+}
+
+std::vector<ListedFile> listed(std::string_view text, ManifestFormat format = ManifestFormat::Detect,
+                               const ManifestPlace& place = place_with("list")) {
+  return parse_manifest(decode_text(file_of(text)), format, place);
 }
 
 // "PATH KIND=DIGIT ..." or "!LINE" for each entry, with ';' after each.
-std::string outline(std::string_view text, ManifestFormat format = ManifestFormat::Detect) {
+std::string outline(std::string_view text, ManifestFormat format = ManifestFormat::Detect,
+                    const ManifestPlace& place = place_with("list")) {
   std::string words;
-  for (ListedFile& file : listed(text, format)) {
+  for (ListedFile& file : listed(text, format, place)) {
     words += file.detail().problem.empty() ? file.path : "!" + std::to_string(file.line);
     for (const Digest& digest : file.detail().digests) {
       words += " " + std::string(digest.algorithm->name) + "=" + to_hex(digest.view())[0];
@@ -95,14 +102,65 @@ TEST(Manifests, EachPartMayBeginWithAByteOrderMark) {
   EXPECT_TRUE(refuses("one part of it is UTF-16", [] { listed("first\n" + in_utf16("second\n")); }));
 }
 
-TEST(Manifests, NearMissesOfAChecksumListAreNamed) {
-  for (const char* list : {"a: B6A98D9C E9A2D914 9288FA3D F42D377C 3E42737A FDCDAF71 4E33C0A1\n   00B51060\n",
-                           "a:    MD5 = 9F 9F 90 DB E3 E5 EE 12  18 C8 6B 88 39 DB 19 95\n",
-                           "a-long-name:\nD046 CD9B 7FFB 7661 E449  6833 13D4 1F6F C33E 3130\n"}) {
-    EXPECT_TRUE(refuses("gpg --print-md", [&] { listed(list); })) << list;
-  }
-  EXPECT_EQ(outline("scan: 2024 0101 1200\n"), "scan: 2024 0101 1200;");
+TEST(Manifests, NoSkippedLineMayBeTheNameOfAFile) {
+  const auto beside = [](const std::string& file, const std::string& text) {
+    return outline(text, ManifestFormat::Detect, place_with("list", file));
+  };
+  EXPECT_EQ(beside("# b", "a\n# b\n# c\n"), "a;!2;");
+  EXPECT_EQ(beside("# b", "a\r\n# b\r\n"), "a;!2;");
+  EXPECT_EQ(beside("\t", "a\n\t\n"), "a;!2;");
+  EXPECT_EQ(beside("#b", "#b\n" + gnu_line(64, '1', "a")), "!1;a sha256=1;");
+  EXPECT_EQ(beside("# b", clear_signed("a\n- # b\n")), "a;!5;");
+  EXPECT_EQ(beside("Hash: SHA256", clear_signed("a\n")), "!2;a;");
+  EXPECT_EQ(beside("# b", std::string("a\0# b\0", 6)), "a;# b;");
+}
 
+// So many groups of eight digits, each after a space.
+std::string groups(int count, char digit) {
+  std::string text;
+  for (int i = 0; i < count; ++i) text += " " + std::string(8, digit);
+  return text;
+}
+
+TEST(Manifests, GpgsDigestsAreJoinedAcrossLines) {
+  const std::string sha256 = groups(7, 'A') + "\n  " + groups(1, 'A') + "\n";
+  EXPECT_EQ(outline("a:" + sha256 + "b: c:" + sha256 + gnu_line(64, '1', "d")), "a sha256=a;b: c sha256=a;d sha256=1;");
+  EXPECT_EQ(outline("long: \r\n" + groups(9, '2').substr(1) + "\r\n" + groups(3, '2')), "long sha384=2;");
+  EXPECT_EQ(outline("a: RMD160 = 1AC2 E29F D645 EDFE 32F3  442C ADF5 A46C 5A0D F960\na:\nSHA256 =" + sha256),
+            "a sha256=a;");
+  EXPECT_TRUE(refuses("MD5", [] { listed("a:    MD5 = 9F 9F 90 DB E3 E5 EE 12  18 C8 6B 88 39 DB 19 95\n"); }));
+
+  EXPECT_EQ(outline("a:" + groups(9, '1') + "\nb:\nc:" + sha256), "!1;!2;c sha256=a;");
+  EXPECT_EQ(outline(clear_signed("a:" + groups(8, '1') + "\n") + groups(8, '1')), "a sha256=1;!11;");
+  EXPECT_EQ(outline("scan: 2024 0101 1200\nnotes:\n"), "scan: 2024 0101 1200;notes:;");
+}
+
+TEST(Manifests, ADigestAloneIsOfTheFileThatTheListIsNamedFor) {
+  const std::string digest(64, 'a');
+  const auto in = [](const std::string& name, const std::string& text) {
+    return outline(text, ManifestFormat::Sums, place_with(name));
+  };
+  for (const std::string ending : {".sha256", ".SHA256", ".sha256sum", ".sha256.txt"}) {
+    EXPECT_EQ(in("d/app.tgz" + ending, digest), "d/app.tgz sha256=a;") << ending;
+  }
+  for (const std::string& text : {"# note\n" + digest + " \r\n\n", digest + "  -\n", groups(8, 'A')}) {
+    EXPECT_EQ(in("app.sha256", text), "app sha256=a;") << text;
+  }
+  EXPECT_EQ(in("app.sha3-256", digest), "app sha3_256=a;");
+  EXPECT_EQ(in("app.sha256", gnu_line(64, '1', "other")), "other sha256=1;");
+
+  for (const char* name :
+       {"app.sha512", "app.txt", "sha256", "d/.sha256", "app.sha3/256", "/outside/app.sha256", "-"}) {
+    EXPECT_EQ(in(name, digest), "!1;") << name;
+  }
+  EXPECT_EQ(in("app.sha256", digest + "\n" + digest), "!1;!2;");
+  EXPECT_TRUE(refuses("MD5", [&] { in("app.md5", digest.substr(32)); }));
+
+  EXPECT_EQ(outline(digest, ManifestFormat::Detect, place_with("app.sha256")), "app sha256=a;");
+  EXPECT_EQ(outline(digest, ManifestFormat::Detect, place_with("app.sha256", digest)), digest + ";");
+}
+
+TEST(Manifests, ADigestThatNamesNoFileIsCalledSo) {
   const std::string digest(64, 'a');
   EXPECT_EQ(listed(digest + "\n", ManifestFormat::Sums)[0].detail().problem, "this is a digest without a file's name");
   EXPECT_EQ(outline(digest + "\n"), digest + ";");
