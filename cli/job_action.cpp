@@ -3,6 +3,7 @@
 #include "cli/console.h"
 #include "cli/process.h"
 #include "cli/summary.h"
+#include "engine/jobs/requests/table.h"
 
 namespace pqsign {
 namespace {
@@ -32,8 +33,8 @@ class JobAction final : public Action {
 
 }  // namespace
 
-std::unique_ptr<Action> job_action(Options& options, MakeRequest make_request, JobManner manner) {
-  return std::make_unique<JobAction>(options, make_request, manner);
+std::unique_ptr<Action> job_action(Options& options, std::string_view request, JobManner manner) {
+  return std::make_unique<JobAction>(options, request_named(request).make, manner);
 }
 
 }  // namespace pqsign

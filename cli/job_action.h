@@ -3,7 +3,6 @@
 
 #include "cli/command.h"
 #include "cli/verdict_printer.h"
-#include "engine/jobs/requests/request.h"
 
 namespace pqsign {
 
@@ -13,6 +12,7 @@ struct JobManner {
   VerdictPrinter::Failures failures = VerdictPrinter::Failures::Logged;
 };
 
-std::unique_ptr<Action> job_action(Options& options, MakeRequest make_request, JobManner manner);
+// `request` names a row of engine/jobs/requests/table.cpp.
+std::unique_ptr<Action> job_action(Options& options, std::string_view request, JobManner manner);
 
 }  // namespace pqsign

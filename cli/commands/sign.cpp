@@ -12,8 +12,7 @@ constexpr Command sign_command = {
         "pqsign sign -k my.key --batch files.txt                  # many files\n"
         "pqsign sign -k my.key --jsonl in.jsonl -o signed.jsonl   # records\n"
         "pqsign sign -k my.key --lines app.log --seal app.seal    # a log",
-    .make =
-        [](Options& options) { return job_action(options, sign_request, {.has_json = true, .holds_secrets = true}); },
+    .make = [](Options& options) { return job_action(options, "sign", {.has_json = true, .holds_secrets = true}); },
 };
 
 }  // namespace pqsign

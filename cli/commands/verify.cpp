@@ -14,8 +14,7 @@ constexpr Command verify_command = {
         "pqsign verify -p my.pub --lines app.log --seal app.seal    # a log",
     .make =
         [](Options& options) {
-          return job_action(options, verify_request,
-                            {.has_json = true, .failures = VerdictPrinter::Failures::AreResults});
+          return job_action(options, "verify", {.has_json = true, .failures = VerdictPrinter::Failures::AreResults});
         },
 };
 

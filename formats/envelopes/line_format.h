@@ -35,6 +35,9 @@ class LineWrapper {
   // Of the line that was read last, even if that failed. It is JSON, and points into the line.
   virtual std::string_view id() const { return ""; }
 
+  // The length of the line's token, without its end, if the format has tokens and knows that before they are signed.
+  virtual std::optional<size_t> token_size(std::string_view /*line*/, const KnownKey& /*key*/) const { return {}; }
+
   // Appends a line of output. Many other lines may have been read meanwhile.
   virtual void write(const Signed& item, TextBuffer& out) = 0;
 };
@@ -50,6 +53,9 @@ class LineOpener {
   // Of the line that was opened last: as for LineWrapper, and the size of its message.
   virtual std::string_view id() const { return ""; }
   virtual uint64_t bytes() const = 0;
+
+  // The message itself, if that line is a token: one that holds both its message and its signature.
+  virtual ByteView payload() const { return {}; }
 };
 
 // Any thread may use it, once it is prepared.

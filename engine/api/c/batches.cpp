@@ -32,7 +32,7 @@ pqsign_code pqsign_sign(pqsign_engine* engine, const pqsign_key* key, const pqsi
   const pqsign_code code = attempt(error, [&] {
     Session session(session_of(engine), unattended());
     session.use_keys(with_private_half(key).keys, sign_options(flags));
-    sign_messages(session, texts_of(messages, count, "messages"), {view_of(context)},
+    sign_messages(session, {texts_of(messages, count, "messages"), {view_of(context)}},
                   array_of(signatures, count * key->algorithm().signature_size, "signatures"),
                   array_of(sizes, count, "sizes"));
   });
@@ -48,9 +48,8 @@ pqsign_code pqsign_verify(pqsign_engine* engine, const pqsign_key* key, const pq
   const pqsign_code code = answer(error, [&]() -> Result {
     Session session(session_of(engine), unattended());
     session.use_policy(required(key, "key").policy);
-    const size_t invalid =
-        count - verify_messages(session, texts_of(messages, count, "messages"),
-                                texts_of(signatures, count, "signatures"), {view_of(context)}, verdicts);
+    const size_t invalid = count - verify_messages(session, {texts_of(messages, count, "messages"), {view_of(context)}},
+                                                   texts_of(signatures, count, "signatures"), verdicts);
     if (count == 0) return {PQSIGN_INCOMPLETE, "there is nothing to verify"};
     if (invalid == 0) return {};
     return {PQSIGN_MISMATCH, count == 1 ? "the signature does not match"

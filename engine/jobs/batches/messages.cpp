@@ -12,19 +12,18 @@ namespace {
 // A longer message is hashed where it lies.
 constexpr size_t longest_copied_message = size_t{64} << 10;
 
-void check_bare_mode(Algorithms algorithms, const Framing& framing) {
-  for (const Algorithm* algorithm : algorithms) check_framing(*algorithm, framing);
-  check_mode({}, algorithms);
+void check_bare_mode(Algorithms algorithms, const Messages& messages) {
+  for (const Algorithm* algorithm : algorithms) check_framing(*algorithm, messages.framing);
+  check_mode({.external_mu = messages.are_mu}, algorithms);
 }
 
 class MessageSigner {
  public:
-  MessageSigner(Session& session, const Texts& messages, const Framing& framing, ByteSpan signatures,
-                std::span<size_t> sizes)
-      : signer_(session),
+  MessageSigner(Session& session, const Messages& messages, ByteSpan signatures, std::span<size_t> sizes)
+      : cancellation_(session.environment().cancellation),
+        signer_(session),
         key_(session.keys().ring().choose({})),
         messages_(messages),
-        framing_(framing),
         signatures_(signatures),
         sizes_(sizes) {}
 
@@ -32,7 +31,7 @@ class MessageSigner {
     signer_.sign(device, run.size(), [&](Signer::Attempt /*attempt*/) {
       tickets_.clear();
       tickets_.reserve(run.size());
-      for (size_t i = run.first; i < run.end; ++i) tickets_.push_back(add(messages_.at(i)));
+      for (size_t i = run.first; i < run.end; ++i) tickets_.push_back(add(messages_.texts.at(i)));
     });
     for (size_t i = 0; i < run.size(); ++i) {
       const ByteView signature = signer_.signature(tickets_[i]);
@@ -47,14 +46,16 @@ class MessageSigner {
 
  private:
   Ticket add(ByteView message) {
-    if (message.size() > longest_copied_message) return signer_.add(key_, SignedText{.body = message}, framing_);
-    return signer_.add(key_, Message::whole(message, framing_));
+    if (messages_.are_mu) return signer_.add(key_, Message::external_mu(message));
+    if (message.size() <= longest_copied_message) return signer_.add(key_, Message::whole(message, messages_.framing));
+    cancellation_.throw_if_requested();
+    return signer_.add(key_, SignedText{.body = message}, messages_.framing);
   }
 
+  const Cancellation& cancellation_;
   Signer signer_;
   const KnownKey& key_;
-  const Texts& messages_;
-  const Framing& framing_;
+  const Messages& messages_;
   const ByteSpan signatures_;
   const std::span<size_t> sizes_;
   std::vector<Ticket> tickets_;
@@ -62,12 +63,13 @@ class MessageSigner {
 
 class MessageChecker {
  public:
-  MessageChecker(Session& session, const Texts& messages, const Texts& signatures, const Framing& framing,
-                 std::span<bool> valid, std::atomic<size_t>& valid_in_all)
-      : verifier_(session, envelope_for(session.environment().envelopes, Mode().format, Subject::Files)),
+  MessageChecker(Session& session, const Messages& messages, const Texts& signatures, std::span<bool> valid,
+                 std::atomic<size_t>& valid_in_all)
+      : cancellation_(session.environment().cancellation),
+        verifier_(session, envelope_for(session.environment().envelopes, Mode().format, Subject::Files)),
         messages_(messages),
         signatures_(signatures),
-        opened_{.claims = {Claim()}, .framing = framing},
+        opened_{.claims = {Claim()}, .framing = messages.framing},
         valid_(valid),
         valid_in_all_(valid_in_all) {}
 
@@ -92,42 +94,78 @@ class MessageChecker {
 
  private:
   const Opened& open(size_t index) {
-    const ByteView message = messages_.at(index);
+    const ByteView message = messages_.texts.at(index);
     Claim& claim = opened_.claims.front();
     claim.signature = signatures_.at(index);
-    claim.message = Message::whole(message, opened_.framing);
+    claim.message = messages_.are_mu ? Message::external_mu(message) : Message::whole(message, opened_.framing);
     opened_.text.reset();
-    if (message.size() > longest_copied_message) opened_.text = SignedText{.body = message};
+    if (message.size() > longest_copied_message && !messages_.are_mu) {
+      cancellation_.throw_if_requested();
+      opened_.text = SignedText{.body = message};
+    }
     return opened_;
   }
 
+  const Cancellation& cancellation_;
   Verifier verifier_;
-  const Texts& messages_;
+  const Messages& messages_;
   const Texts& signatures_;
   Opened opened_;
   const std::span<bool> valid_;
   std::atomic<size_t>& valid_in_all_;
 };
 
+class MuHasher {
+ public:
+  MuHasher(Session& session, const Key& key, const Texts& messages, const Framing& framing, ByteSpan mu)
+      : hasher_(session.devices().absorber()), key_(key), messages_(messages), framing_(framing), mu_(mu) {}
+
+  void operator()(const Run& run, const Devices::Device& /*device*/) {
+    std::vector<MessageHash> hashes;
+    std::vector<ByteView> bodies;
+    for (size_t i = run.first; i < run.end; ++i) {
+      hashes.emplace_back(key_, framing_);
+      bodies.push_back(messages_.at(i));
+    }
+    std::vector<MessageHasher::Text> texts(run.size());
+    for (size_t i = 0; i < run.size(); ++i) texts[i] = {&hashes[i], {&bodies[i], 1}};
+    hasher_.hash(texts);
+    for (size_t i = 0; i < run.size(); ++i) {
+      std::ranges::copy(hashes[i].mu(), element(mu_, run.first + i, mu_.size() / messages_.count).begin());
+    }
+  }
+
+ private:
+  MessageHasher hasher_;
+  const Key& key_;
+  const Texts& messages_;
+  const Framing& framing_;
+  const ByteSpan mu_;
+};
+
 }  // namespace
 
-void sign_messages(Session& session, const Texts& messages, const Framing& framing, ByteSpan signatures,
-                   std::span<size_t> sizes) {
-  const Keyring& keys = session.keys().ring();
-  check_bare_mode(keys.algorithms(), framing);
-  drive_runs(session, {keys.choose({}).algorithm(), messages.count},
-             [&] { return MessageSigner(session, messages, framing, signatures, sizes); });
+void sign_messages(Session& session, const Messages& messages, ByteSpan signatures, std::span<size_t> sizes) {
+  check_bare_mode(session.keys().ring().algorithms(), messages);
+  drive_runs(session, shape_for_signing(session, messages.texts.count),
+             [&] { return MessageSigner(session, messages, signatures, sizes); });
 }
 
-size_t verify_messages(Session& session, const Texts& messages, const Texts& signatures, const Framing& framing,
-                       std::span<bool> valid) {
+size_t verify_messages(Session& session, const Messages& messages, const Texts& signatures, std::span<bool> valid) {
   const Algorithms algorithms = session.policy().trusted().algorithms();
-  check_bare_mode(algorithms, framing);
+  check_bare_mode(algorithms, messages);
   if (algorithms.empty()) return 0;
   std::atomic<size_t> valid_in_all = 0;
-  drive_runs(session, {.algorithm = *algorithms.front(), .count = messages.count, .is_verified = true},
-             [&] { return MessageChecker(session, messages, signatures, framing, valid, valid_in_all); });
+  drive_runs(session, {.algorithm = *algorithms.front(), .count = messages.texts.count, .is_verified = true},
+             [&] { return MessageChecker(session, messages, signatures, valid, valid_in_all); });
   return valid_in_all;
+}
+
+void compute_mu(Session& session, const Key& key, const Texts& messages, const Framing& framing, ByteSpan mu) {
+  const Algorithm& algorithm = *key.algorithm;
+  check_bare_mode(std::array{&algorithm}, {.framing = framing, .are_mu = true});
+  drive_runs(session, {.algorithm = algorithm, .count = messages.count, .longest_run = algorithm.batch_sizes.cpu},
+             [&] { return MuHasher(session, key, messages, framing, mu); });
 }
 
 }  // namespace pqsign

@@ -17,7 +17,16 @@ struct BatchShape {
   const Algorithm& algorithm;
   size_t count;
   bool is_verified = false;
+  size_t longest_run = SIZE_MAX;
 };
+
+// With the session's only key. A helper may be slow, and a cancellation waits for the runs that have begun.
+inline BatchShape shape_for_signing(const Session& session, size_t count) {
+  constexpr size_t run_for_a_helper = 32;
+  return {.algorithm = session.keys().ring().choose({}).algorithm(),
+          .count = count,
+          .longest_run = session.keys().held().empty() ? SIZE_MAX : run_for_a_helper};
+}
 
 template <class MakeWorker>
 class Runs {
@@ -30,7 +39,7 @@ class Runs {
   bool read(Run& run, const Devices::Device& device, const std::stop_token& /*stop*/) {
     if (next_ == shape_.count) return false;
     run.first = next_;
-    run.end = next_ = std::min(shape_.count, next_ + size_of_next(device));
+    run.end = next_ = std::min(shape_.count, next_ + std::min(shape_.longest_run, size_of_next(device)));
     return true;
   }
 

@@ -15,9 +15,9 @@ class ProveRequest final : public Request {
   }
 
   Wording wording() const override { return {.done = "proved", .noun = "line"}; }
+  bool writes_standard_output() const override { return job_.output == "-"; }
 
  private:
-  bool writes_standard_output() const override { return job_.output == "-"; }
   Outcome run_job(Session& session, const JobSettings& settings) const override {
     return pqsign::run(session, settings, job_);
   }

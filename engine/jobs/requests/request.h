@@ -27,6 +27,7 @@ class Request {
   // For a front end that has no session yet.
   const DeviceOptions& devices() const { return tuning_.devices; }
   virtual Wording wording() const = 0;
+  virtual bool writes_standard_output() const = 0;
 
  protected:
   Request(Options& options, const Catalogue& catalogue) : options_(options), catalogue_(catalogue) {}
@@ -40,7 +41,6 @@ class Request {
 
  private:
   virtual Outcome run_job(Session& session, const JobSettings& settings) const = 0;
-  virtual bool writes_standard_output() const = 0;
 
   Options& options_;
   const Catalogue catalogue_;

@@ -40,6 +40,11 @@ class Wrapper final : public LineWrapper {
     return {.message = Message::whole(as_bytes(signed_text_.view())), .bytes = line.size()};
   }
 
+  std::optional<size_t> token_size(std::string_view line, const KnownKey& key) const override {
+    const auto after_a_dot = [](size_t size) { return 1 + divide_up<size_t>(4 * size, 3); };
+    return header_.size() + after_a_dot(line.size()) + after_a_dot(key.algorithm().signature_size);
+  }
+
   void write(const Signed& item, TextBuffer& out) override {
     append_signed_text(out, item.line);
     append_base64url(out += ".", item.signature);
@@ -85,6 +90,7 @@ class Opener final : public LineOpener {
   }
 
   uint64_t bytes() const override { return payload_.size(); }
+  ByteView payload() const override { return payload_; }
 
  private:
   // Most tokens of a stream have the header of the one before, which is then not parsed again.

@@ -1,0 +1,31 @@
+#include "engine/jobs/requests/table.h"
+
+#include <fmt/format.h>
+
+#include "formats/text/nearest.h"
+
+namespace pqsign {
+
+std::span<const RequestRow> builtin_requests() {
+  static constexpr std::array table = {
+      RequestRow{"sign", sign_request},
+      RequestRow{"verify", verify_request},
+      RequestRow{"prove", prove_request},
+      RequestRow{"kem encaps", encapsulate_request},
+      RequestRow{"kem decaps", decapsulate_request},
+  };
+  return table;
+}
+
+const RequestRow& request_named(std::string_view name) {
+  Words names;
+  for (const RequestRow& row : builtin_requests()) {
+    if (row.name == name) return row;
+    names.emplace_back(row.name);
+  }
+  const OptionalText meant = nearest_word(name, names);
+  throw RequestError(fmt::format("there is no request called '{}'", excerpt(name)),
+                     meant ? fmt::format("did you mean {}?", *meant) : "");
+}
+
+}  // namespace pqsign
