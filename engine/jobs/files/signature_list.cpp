@@ -9,6 +9,7 @@
 #include "engine/io/line_reader.h"
 #include "engine/jobs/run/items.h"
 #include "formats/envelopes/recognition.h"
+#include "formats/lists/manifest.h"
 #include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
