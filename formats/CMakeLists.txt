@@ -2,7 +2,8 @@
 file(GLOB_RECURSE envelopes CONFIGURE_DEPENDS envelopes/*.cpp)
 pqsign_layer(formats ${envelopes}
   keys/der.cpp keys/der_writer.cpp keys/encryption.cpp keys/oid.cpp keys/pem.cpp keys/pem_blocks.cpp keys/pkcs8.cpp keys/private_key.cpp
-  keys/private_key_check.cpp keys/public_key.cpp keys/revocation_list.cpp
+  keys/private_key_check.cpp keys/public_key.cpp
+  keys/der_members.cpp keys/key_list.cpp keys/key_reader.cpp keys/key_terms.cpp keys/key_text.cpp keys/not_a_key.cpp
   keys/certificate.cpp keys/helper_protocol.cpp keys/jwk.cpp keys/keyring.cpp keys/openssh.cpp
   lists/checksum_line.cpp lists/clear_signed.cpp lists/gpg_digest.cpp lists/list_lines.cpp lists/manifest.cpp
   lists/names.cpp lists/record.cpp lists/record_shapes.cpp

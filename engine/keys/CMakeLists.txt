@@ -1,4 +1,4 @@
-pqsign_layer(keys key_files.cpp passphrase.cpp private_keys.cpp revocations.cpp
+pqsign_layer(keys issuers.cpp key_files.cpp passphrase.cpp private_keys.cpp revocations.cpp
   sources.cpp helpers/key_helper.cpp)
 target_link_libraries(keys PUBLIC device io)
 set_target_properties(keys PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

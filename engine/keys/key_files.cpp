@@ -3,135 +3,149 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ctime>
+#include <set>
 
 #include "engine/device/key_derivation.h"
+#include "engine/keys/issuers.h"
 #include "engine/keys/passphrase.h"
-#include "formats/keys/keys.h"
-#include "formats/keys/pem.h"
 
 namespace pqsign {
 namespace {
 
-bool is_private(const KeyObject& object) {
-  return object.kind == KeyKind::Private || object.kind == KeyKind::Encrypted;
+void tell_of(const Environment& environment, const KnownKey* added) {
+  if (added == nullptr) return;
+  environment.listener.detail(fmt::format("{}: {} key {}", added->source, added->algorithm().name, added->id));
 }
 
-void check_use(const Algorithm& algorithm, KeyUse use) {
-  if (use == KeyUse::Signatures && !algorithm.signs()) {
-    throw KeyError(fmt::format("it holds an {} key, which encapsulates secrets and does not sign", algorithm.name),
-                   "that key is for 'pqsign kem'; 'pqsign keygen' makes a signing key");
-  }
-  if (use == KeyUse::Kem && !algorithm.encapsulates()) {
-    throw KeyError(fmt::format("it holds a signing key ({}), not a KEM key", algorithm.name),
-                   "'pqsign keygen --alg ml-kem-768' makes one");
-  }
+Error in_file(const std::string& file, const Error& error) {
+  return {error.code(), input_name(file) + ": " + error.what(), error.hint()};
 }
 
-// Adds the keys of one file to a ring.
-class KeyFile {
+// Adds the private keys of one file to a ring.
+class PrivateKeyFile {
  public:
-  KeyFile(const Environment& environment, const std::string& source, KeyUse use, Keyring& ring)
-      : environment_(environment), source_(source), use_(use), ring_(ring) {}
+  PrivateKeyFile(const Environment& environment, Devices& devices, const std::string& source, Keyring& ring)
+      : environment_(environment), devices_(devices), source_(source), ring_(ring) {}
 
-  void add_private_keys(std::vector<KeyObject> objects, Devices& devices, Passphrase& passphrase) {
-    if (std::ranges::none_of(objects, is_private)) {
-      throw KeyError(objects[0].kind == KeyKind::Public
-                         ? "it holds a public key, not a private one"
-                         : "it holds a certificate, with a public key but no private one",
-                     "give {--key} the private key, NAME.key, that 'pqsign keygen' wrote");
+  void add_all(ByteView file, KeyUse use, Passphrase& passphrase) {
+    for (KeyMember& member : private_members(read_key_members(environment_.algorithms, file), use)) {
+      if (member.kind == KeyKind::Encrypted) member.der = decrypt_private_key(member.der, passphrase.to_open(source_));
+      const PrivateKeyParts parts = decode_private_key(environment_.algorithms, member.der);
+      check_use(*parts.algorithm, use);
+      add(parts, member.names);
     }
-    for (KeyObject& object : objects) {
-      if (!is_private(object)) continue;
-      if (object.kind == KeyKind::Encrypted) object.der = decrypt_private_key(object.der, passphrase.to_open(source_));
-      add_private_key(decode_private_key(environment_.algorithms, object.der), devices);
-    }
-    expand_seeds(devices);
-  }
-
-  void add_public_keys(const std::vector<KeyObject>& objects) {
-    if (std::ranges::all_of(objects, is_private)) {
-      throw KeyError("it holds a private key, not a public one",
-                     "give NAME.pub; 'pqsign pubkey -k NAME.key' prints it");
-    }
-    const auto certificate = std::ranges::find(objects, KeyKind::Certificate, &KeyObject::kind);
-    if (certificate != objects.end()) {
-      add_public_key(public_key_of_certificate(certificate->der));
-      environment_.listener.warning(
-          source_ + ": using the first certificate's key alone; its dates, usage and chain are not checked", {});
-    }
-    for (const KeyObject& object : objects) {
-      if (object.kind == KeyKind::Public) add_public_key(object.der);
-    }
+    expand_seeds();
   }
 
  private:
   static constexpr size_t seeds_at_once = 256;
 
-  // A run of keys that are seeds of one algorithm is expanded as one batch.
-  void add_private_key(const PrivateKeyParts& parts, Devices& devices) {
-    check_use(*parts.algorithm, use_);
+  // A run of keys that are seeds of one algorithm is expanded as one batch. A form that names its key is never one.
+  void add(const PrivateKeyParts& parts, const KeyNames& names) {
     const bool seed_alone = parts.expanded.empty() && parts.public_key.empty();
     if (!seed_alone || parts.algorithm != seeds_algorithm_ || seeds_.size() >= seeds_at_once * parts.seed.size()) {
-      expand_seeds(devices);
+      expand_seeds();
     }
-    if (!seed_alone) return add(complete_key(devices, *parts.algorithm, parts.seed, parts.expanded, parts.public_key));
-    seeds_algorithm_ = parts.algorithm;
-    append(seeds_, parts.seed);
+
+    if (seed_alone) {
+      seeds_algorithm_ = parts.algorithm;
+      append(seeds_, parts.seed);
+    } else {
+      Key key = complete_key(devices_, *parts.algorithm, parts.seed, parts.expanded, parts.public_key);
+      tell_of(environment_, ring_.add(std::move(key), source_, names));
+    }
   }
 
-  void expand_seeds(Devices& devices) {
+  void expand_seeds() {
     if (seeds_.empty()) return;
-    for (Key& key : keys_from_seeds(devices, *seeds_algorithm_, seeds_)) add(std::move(key));
+    for (Key& key : keys_from_seeds(devices_, *seeds_algorithm_, seeds_)) {
+      tell_of(environment_, ring_.add(std::move(key), source_));
+    }
     seeds_.clear();
   }
 
-  void add_public_key(ByteView der) {
-    const PublicKeyView view = decode_public_key(environment_.algorithms, der);
-    check_use(*view.algorithm, use_);
-    if (use_ != KeyUse::Kem) check_public_key(*view.algorithm, view.key);  // encapsulation goes on with the other keys
-    add(make_key(*view.algorithm, view.key));
-  }
-
-  void add(Key key) {
-    const KnownKey* added = ring_.add(std::move(key), source_);
-    if (added == nullptr) return;
-    environment_.listener.detail(fmt::format("{}: {} key {}", source_, added->algorithm().name, added->id));
-  }
-
   const Environment& environment_;
+  Devices& devices_;
   const std::string& source_;
-  const KeyUse use_;
   Keyring& ring_;
   const Algorithm* seeds_algorithm_ = nullptr;
   SecretBytes seeds_;
 };
 
-// Calls `action(file, objects)` for each file, and puts its name before any error.
-template <class Action>
-Keyring load(const Environment& environment, const Sources& files, KeyUse use, Action action) {
-  Keyring ring;
-  for (const std::string& source : files) {
-    SecretBytes text = read_key_source(source);
-    KeyFile file(environment, source, use, ring);
-    concerning(input_name(source), [&] { action(file, read_key_objects(environment.algorithms, std::move(text))); });
-  }
-  return ring;
-}
-
 }  // namespace
+
+void refuse_if_lapsed(const KnownKey& key) {
+  if (const auto lapse = key.lapse(std::time(nullptr))) throw KeyError("the certificate " + *lapse, take_bare_key);
+}
 
 Keyring load_private_keys(const Environment& environment, Devices& devices, const PrivateKeySources& keys, KeyUse use) {
   if (keys.sources.empty()) throw RequestError("there is no private key");
   Passphrase passphrase(keys.passphrase, environment.listener);
-  return load(environment, expand_sources(keys.sources, {private_key_extension}), use,
-              [&](KeyFile& file, std::vector<KeyObject> objects) {
-                file.add_private_keys(std::move(objects), devices, passphrase);
-              });
+  Keyring ring;
+  for (const std::string& source : expand_sources(keys.sources, {private_key_extension})) {
+    const SecretBytes file = read_key_source(source);
+    concerning(input_name(source),
+               [&] { PrivateKeyFile(environment, devices, source, ring).add_all(file, use, passphrase); });
+  }
+  return ring;
+}
+
+ListedKeys load_key_list(const Environment& environment, const std::string& file, ListRole role, KeyUse use) {
+  const SecretBytes text = read_key_source(file);
+  ListedKeys list = concerning(input_name(file), [&] {
+    const KeyMembers members = read_key_members(environment.algorithms, text, role);
+    return list_keys(environment.algorithms, members, role, use, issuer_check(environment));
+  });
+  for (Error& reason : list.passed_over) reason = in_file(file, reason);
+  return list;
+}
+
+GrantedKeys load_granted_keys(const Environment& environment, const Sources& sources, KeyUse use,
+                              ClassicalKeys classical) {
+  GrantedKeys granted;
+  std::vector<Error> passed_over;
+  for (const std::string& file : expand_sources(sources, {public_key_extension})) {
+    const ListedKeys list = load_key_list(environment, file, ListRole::Grants, use);
+    for (const ListedKey& key : list.keys) {
+      if (const auto refusal = refusal_of_key(*key.algorithm, classical)) {
+        passed_over.push_back(in_file(file, *refusal));
+        continue;
+      }
+      tell_of(environment, granted.ring.add(make_key(*key.algorithm, key.key), file, key.names, key.validity));
+      granted.any_post_quantum = granted.any_post_quantum || key.algorithm->post_quantum;
+    }
+    granted.any_post_quantum = granted.any_post_quantum || list.passed_over_post_quantum;
+    passed_over.insert(passed_over.end(), list.passed_over.begin(), list.passed_over.end());
+  }
+
+  if (!passed_over.empty() && (use == KeyUse::Kem || granted.ring.keys().empty())) throw Error(passed_over.front());
+  if (use == KeyUse::Kem) {
+    for (const KnownKey& key : granted.ring.keys()) concerning(input_name(key.source), [&] { refuse_if_lapsed(key); });
+  }
+  for (const Error& reason : passed_over) {
+    environment.listener.warning(fmt::format("{}; it is passed over", reason.what()), {});
+  }
+  return granted;
 }
 
 Keyring load_public_keys(const Environment& environment, const Sources& sources, KeyUse use) {
-  return load(environment, expand_sources(sources, {public_key_extension}), use,
-              [](KeyFile& file, const std::vector<KeyObject>& objects) { file.add_public_keys(objects); });
+  return load_granted_keys(environment, sources, use, ClassicalKeys::Accepted).ring;
+}
+
+std::vector<std::string> load_required_keys(const Environment& environment, const Sources& sources) {
+  std::set<std::string> ids;
+  for (const std::string& source : sources) {
+    size_t named = 0;
+    for (const std::string& file : every_file_of(source)) {
+      const ListedKeys list = load_key_list(environment, file, ListRole::Requires);
+      for (const ListedKey& key : list.keys) ids.insert(key_id({key.algorithm, key.key}));
+      ids.insert(list.ids.begin(), list.ids.end());
+      named += list.keys.size() + list.ids.size();
+    }
+    if (named == 0) throw KeyError(input_name(source) + " names no key, and so would require nothing");
+  }
+  return {ids.begin(), ids.end()};
 }
 
 }  // namespace pqsign

@@ -4,6 +4,8 @@
 #include "engine/device/devices.h"
 #include "engine/io/environment.h"
 #include "engine/keys/sources.h"
+#include "formats/envelopes/mode.h"
+#include "formats/keys/key_list.h"
 #include "formats/keys/keyring.h"
 
 namespace pqsign {
@@ -17,10 +19,29 @@ struct PrivateKeySources {
   unsigned timeout_seconds = 120;
 };
 
-// What a job wants keys for. A key that cannot do it is an Error.
-enum class KeyUse { Signatures, Kem, Any };
-
+// A key that cannot serve `use` is an Error.
 Keyring load_private_keys(const Environment& environment, Devices& devices, const PrivateKeySources& keys, KeyUse use);
+
+struct GrantedKeys {
+  Keyring ring;
+  bool any_post_quantum = false;  // even among the members that cannot be used
+};
+
+// A list that grants. A member that cannot serve `use` is passed over with a warning, unless there is no other. For a
+// KEM it is an Error, since a recipient would go without; so is a certificate that is not valid now.
+GrantedKeys load_granted_keys(const Environment& environment, const Sources& sources, KeyUse use,
+                              ClassicalKeys classical);
 Keyring load_public_keys(const Environment& environment, const Sources& sources, KeyUse use);
+
+// For a key that is about to sign or to be a recipient. Throws KeyError unless it is valid now.
+void refuse_if_lapsed(const KnownKey& key);
+
+// One file of a list. Its name stands before each error, and before the reason for each member that is passed over.
+ListedKeys load_key_list(const Environment& environment, const std::string& file, ListRole role,
+                         KeyUse use = KeyUse::Signatures);
+
+// The ids of the keys that must have signed, each once. Throws Error for anything that cannot be read, or can never
+// sign.
+std::vector<std::string> load_required_keys(const Environment& environment, const Sources& sources);
 
 }  // namespace pqsign

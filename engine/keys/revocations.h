@@ -14,9 +14,6 @@ struct Revocations {
   Keyring keys;                                             // those of which more than the id is known
 };
 
-// The source itself or, for a directory, every file below it. Throws Error.
-Sources revocation_files(const std::string& source);
-
 // Throws Error for anything that cannot be read.
 Revocations load_revocations(const Environment& environment, const Sources& sources);
 

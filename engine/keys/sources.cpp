@@ -7,6 +7,7 @@
 #include <charconv>
 #include <filesystem>
 
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -42,6 +43,10 @@ Sources files_in(const std::string& directory, std::initializer_list<std::string
   }
   std::ranges::sort(files);
   return files;
+}
+
+SecretBytes read_key_file(const File& file) {
+  return file.read_all(S_ISREG(file.status().st_mode) ? largest_key_file : largest_key_stream);
 }
 
 }  // namespace
@@ -83,6 +88,24 @@ Sources expand_sources(const Sources& sources, std::initializer_list<std::string
   return expanded;
 }
 
+Sources every_file_of(const std::string& source) {
+  namespace fs = std::filesystem;
+  if (!is_directory_source(source)) return {source};
+  Sources files;
+  try {
+    for (const auto& entry :
+         fs::recursive_directory_iterator(source, fs::directory_options::follow_directory_symlink)) {
+      if (entry.is_directory()) continue;
+      if (!entry.is_regular_file()) throw KeyError(entry.path().native() + " is not a regular file");
+      files.push_back(entry.path());
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw system_error("cannot read all of " + source, error.code().value());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
 OptionalPath path_behind(const std::string& source) {
   if (after("env:", source)) return std::nullopt;
   const auto number = after("fd:", source);
@@ -113,9 +136,9 @@ File open_source(const std::string& source) {
 }
 
 SecretBytes read_key_source(const std::string& source) {
-  if (const auto name = after("env:", source)) return read_variable(*name, IfEmpty::Refuse);
-  const File file = open_source(source);
-  return file.read_all(S_ISREG(file.status().st_mode) ? largest_key_file : largest_key_stream);
+  const auto name = after("env:", source);
+  SecretBytes bytes = name ? read_variable(*name, IfEmpty::Refuse) : read_key_file(open_source(source));
+  return concerning(input_name(source), [&] { return decode_text(std::move(bytes)); });
 }
 
 }  // namespace pqsign

@@ -31,13 +31,16 @@ bool is_directory_source(const std::string& source);
 // The sources, with each directory replaced by its files that end in one of `extensions`.
 Sources expand_sources(const Sources& sources, std::initializer_list<std::string_view> extensions);
 
+// The source itself or, for a directory, every file below it: a list that restricts must lose none. Throws Error.
+Sources every_file_of(const std::string& source);
+
 // A path of the file behind the source, "-" for standard input, or nothing for a variable.
 OptionalPath path_behind(const std::string& source);
 
 // No error of these repeats a source that may be a secret given by mistake.
 enum class IfEmpty { Refuse, Accept };
 SecretBytes read_variable(const std::string& name, IfEmpty if_empty);
-File open_source(const std::string& source);  // not for a variable
-SecretBytes read_key_source(const std::string& source);
+File open_source(const std::string& source);             // not for a variable
+SecretBytes read_key_source(const std::string& source);  // decoded, if it is text
 
 }  // namespace pqsign

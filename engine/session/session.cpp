@@ -8,9 +8,12 @@ namespace {
 void check_expected(const Environment& environment, const Keyring& ring, const std::string& source) {
   const Keyring expected = load_public_keys(environment, {source}, KeyUse::Signatures);
   for (const KnownKey& key : ring.keys()) {
-    if (expected.find(key.id) != nullptr) continue;
-    throw KeyError(fmt::format("the signing key {} is not the expected key in {}", key.id, source),
-                   "check which secret this job was given");
+    const KnownKey* found = expected.find(key.id);
+    if (found == nullptr) {
+      throw KeyError(fmt::format("the signing key {} is not the expected key in {}", key.id, source),
+                     "check which secret this job was given");
+    }
+    concerning(input_name(found->source), [&] { refuse_if_lapsed(*found); });
   }
 }
 

@@ -31,9 +31,18 @@ class Hearing {
  private:
   int64_t time() const { return policy_.requirements().time.value_or(std::time(nullptr)); }
 
+  std::optional<Failure> objection_to_dates_of(const KnownKey& key) const {
+    const std::optional<std::string> lapse = key.lapse(time());
+    if (!lapse) return std::nullopt;
+    const std::string place = key.source.empty() ? "" : " in " + input_name(key.source);
+    return Failure{Status::Invalid,
+                   fmt::format("it is signed by the key {}, whose certificate{} {}", key.id, place, *lapse),
+                   "{--at} judges at another time, and 'pqsign pubkey -p FILE' prints the bare key"};
+  }
+
   // Why a valid signature by this key counts for nothing.
   std::optional<Failure> objection_to(const KnownKey& key) const {
-    if (policy_.trusted().holds(key)) return std::nullopt;
+    if (policy_.trusted().holds(key)) return objection_to_dates_of(key);
     if (auto revocation = policy_.revocation(key.id)) return revocation;
     if (policy_.trusts_own_keys()) return std::nullopt;
     return Failure{Status::Invalid, fmt::format("the key {} is not trusted", key.id)};
@@ -88,13 +97,13 @@ class Hearing {
       object_to_signers("no trusted post-quantum key has signed it");
     }
 
-    for (const KnownKey& required : policy_.required().keys()) {
-      const KnownKey* key = policy_.trusted().find(required.id);
+    for (const std::string& required : policy_.required()) {
+      const KnownKey* key = policy_.trusted().find(required);
       if (std::ranges::count(signers_, key) > 0) continue;
-      object_to_signers(fmt::format("the required key {} {}", required.id,
-                                    key != nullptr                    ? "has not signed it"
-                                    : policy_.revocation(required.id) ? "is revoked"
-                                                                      : "is not among the trusted keys"));
+      object_to_signers(fmt::format("the required key {} {}", required,
+                                    key != nullptr                 ? "has not signed it"
+                                    : policy_.revocation(required) ? "is revoked"
+                                                                   : "is not among the trusted keys"));
     }
   }
 

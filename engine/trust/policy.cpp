@@ -5,28 +5,38 @@
 #include <algorithm>
 
 namespace pqsign {
+namespace {
 
-Policy::Policy(const Environment& environment, const Trust& trust)
+GrantedKeys granted_with(const Keyring& keys, const Environment& environment, const Sources& others) {
+  GrantedKeys granted = load_granted_keys(environment, others, KeyUse::Signatures, ClassicalKeys::Accepted);
+  for (const KnownKey& key : keys.keys()) granted.ring.add_public_half(key);
+  if (std::ranges::any_of(keys.algorithms(), &Algorithm::post_quantum)) granted.any_post_quantum = true;
+  return granted;
+}
+
+}  // namespace
+
+Policy::Policy(const Environment& environment, const Trust& trust, ClassicalKeys classical)
+    : Policy(environment, load_granted_keys(environment, trust.keys, KeyUse::Signatures, classical), trust) {}
+
+Policy::Policy(const Environment& environment, GrantedKeys granted, const Trust& trust)
     : catalogue_(environment),
-      trusted_(load_public_keys(environment, trust.keys, KeyUse::Signatures)),
+      trusted_(std::move(granted.ring)),
       trusts_own_keys_(trust.own_keys),
       revocations_(load_revocations(environment, trust.revoked)),
-      needs_post_quantum_(std::ranges::any_of(trusted_.algorithms(), &Algorithm::post_quantum)),
-      required_(load_public_keys(environment, trust.requirements.keys, KeyUse::Signatures)),
+      needs_post_quantum_(granted.any_post_quantum),
+      required_(load_required_keys(environment, trust.requirements.keys)),
       requirements_(trust.requirements) {
   if (revokes_any()) set_aside_revoked_keys();
 }
 
-Policy::Policy(const Environment& environment, const Keyring& keys, const Trust& others) : Policy(environment, others) {
-  for (const KnownKey& key : keys.keys()) trusted_.add(make_key(key.algorithm(), key.key.public_key), key.source);
-  needs_post_quantum_ = needs_post_quantum_ || std::ranges::any_of(keys.algorithms(), &Algorithm::post_quantum);
-  if (revokes_any()) set_aside_revoked_keys();
-}
+Policy::Policy(const Environment& environment, const Keyring& keys, const Trust& others)
+    : Policy(environment, granted_with(keys, environment, others.keys), others) {}
 
 void Policy::set_aside_revoked_keys() {
-  const Keyring given = std::exchange(trusted_, {});
-  for (const KnownKey& key : given.keys()) {
-    (revocations_.sources.contains(key.id) ? revocations_.keys : trusted_).add(key.key, key.source);
+  given_ = std::exchange(trusted_, {});
+  for (const KnownKey& key : given_.keys()) {
+    (revocations_.sources.contains(key.id) ? revocations_.keys : trusted_).add_public_half(key);
   }
 }
 

@@ -26,8 +26,8 @@ struct Trust {
 // It never changes, and any thread may use it. Only judge() draws a conclusion from it.
 class Policy {
  public:
-  // Loads the keys.
-  Policy(const Environment& environment, const Trust& trust);
+  // Loads the keys. Classical ones that are refused are passed over, as any other that cannot be used is.
+  Policy(const Environment& environment, const Trust& trust, ClassicalKeys classical = ClassicalKeys::Accepted);
 
   // Trusts the public halves of these keys too.
   Policy(const Environment& environment, const Keyring& keys, const Trust& others = {});
@@ -35,11 +35,15 @@ class Policy {
   const Catalogue& catalogue() const { return catalogue_; }
   const Requirements& requirements() const { return requirements_; }
 
-  // No revoked key is among them.
+  // No revoked key is among them. Each counts only within its periods.
   const Keyring& trusted() const { return trusted_; }
   bool trusts_own_keys() const { return trusts_own_keys_; }
 
-  const Keyring& required() const { return required_; }
+  // The trusted keys as they were given, with any that are revoked.
+  const Keyring& given() const { return revokes_any() ? given_ : trusted_; }
+
+  // The ids of the keys that must have signed.
+  const std::vector<std::string>& required() const { return required_; }
   bool needs_post_quantum() const { return needs_post_quantum_; }
 
   // The revoked keys that are known by more than their ids.
@@ -50,14 +54,16 @@ class Policy {
   std::optional<Failure> revocation(std::string_view key_id) const;
 
  private:
+  Policy(const Environment& environment, GrantedKeys granted, const Trust& trust);
   void set_aside_revoked_keys();
 
   Catalogue catalogue_;
   Keyring trusted_;
+  Keyring given_;  // empty unless some key is revoked
   bool trusts_own_keys_;
   Revocations revocations_;
   bool needs_post_quantum_;  // revoking the last such key must not make the others enough
-  Keyring required_;
+  std::vector<std::string> required_;
   Requirements requirements_;
 };
 

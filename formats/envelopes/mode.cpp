@@ -15,11 +15,7 @@ void check_context_size(ByteView context) {
 }
 
 void check_mode(const Mode& mode, const Algorithm& algorithm, ClassicalKeys classical) {
-  if (!algorithm.post_quantum && classical == ClassicalKeys::Refused) {
-    throw RequestError(
-        fmt::format("an {} key is not post-quantum, so it may sign nothing but a bundle or a seal", algorithm.family),
-        "it is accepted with {--bundle} only, or {--seal}; 'pqsign keygen' makes a post-quantum key");
-  }
+  if (const auto refusal = refusal_of_key(algorithm, classical)) throw Error(*refusal);
   if (mode.context || mode.context_from_records) require_mode(algorithm, algorithm.modes.context, "a context");
   if (mode.external_mu) require_mode(algorithm, algorithm.modes.external_mu, "an external mu");
   if (mode.prehash == nullptr) return;
@@ -34,6 +30,13 @@ void check_mode(const Mode& mode, const Algorithm& algorithm, ClassicalKeys clas
 std::span<const std::string> Mode::values_of(std::string_view option) const {
   const auto found = format_options.find(option);
   return found == format_options.end() ? std::span<const std::string>() : found->second;
+}
+
+std::optional<Error> refusal_of_key(const Algorithm& algorithm, ClassicalKeys classical) {
+  if (algorithm.post_quantum || classical != ClassicalKeys::Refused) return std::nullopt;
+  return RequestError(
+      fmt::format("an {} key is not post-quantum, so it may sign nothing but a bundle or a seal", algorithm.family),
+      "it is accepted with {--bundle} only, or {--seal}; 'pqsign keygen' makes a post-quantum key");
 }
 
 void check_mode(const Mode& mode, Algorithms algorithms, ClassicalKeys classical) {

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "engine/core/base/error.h"
 #include "engine/core/scheme/message.h"
 
 namespace pqsign {
@@ -27,6 +28,9 @@ enum class ClassicalKeys { Refused, Accepted };
 
 // Throws Error if the mode cannot be had with a key of one of these algorithms.
 void check_mode(const Mode& mode, Algorithms algorithms, ClassicalKeys classical = ClassicalKeys::Refused);
+
+// Why a format with that rule has no use for such a key, if it has none.
+std::optional<Error> refusal_of_key(const Algorithm& algorithm, ClassicalKeys classical);
 
 // For an item that may bring its own context. Throws Error if it may not. The result points into the arguments.
 Framing framing_of(const Mode& mode, std::optional<ByteView> own_context = std::nullopt);

@@ -16,6 +16,13 @@ bool is_openpgp_packet(ByteView bytes) {
   return (bytes[0] == 0x88 || bytes[0] == 0xc2) && 2 + bytes[1] == std::ssize(bytes);
 }
 
+// RFC 8551, section 3.2. Older programs write the types with an x- before them.
+bool is_smime(ByteView bytes) {
+  const std::string_view headers = as_text(bytes).substr(0, 4096);
+  const auto has = [&](std::string_view part) { return headers.find(part) != npos; };
+  return has("Content-Type:") && (has("pkcs7-signature") || has("pkcs7-mime"));
+}
+
 // A name that begins with two capitals is read out letter by letter.
 std::string_view article_for(std::string_view name) {
   const bool spelled_out = name.size() > 1 && name[1] >= 'A' && name[1] <= 'Z';
@@ -52,6 +59,7 @@ std::optional<std::string_view> foreign_signature(ByteView signature) {
   const std::string_view text = trimmed(as_text(signature));
   if (text.starts_with("-----BEGIN PGP SIGNATURE") || is_openpgp_packet(signature)) return "an OpenPGP (GPG) signature";
   if (text.starts_with("untrusted comment:")) return "a minisign or signify file";
+  if (is_smime(signature)) return "an S/MIME message";
   if (signature.size() == 3293 || signature.size() == 4595)
     return "as long as one of round 3 Dilithium, which is not ML-DSA";
   if ((signature.size() == 809 && signature[0] == 0x59) || (signature.size() == 1577 && signature[0] == 0x5a)) {
@@ -78,7 +86,9 @@ std::string describe_signature(const Catalogue& catalogue, ByteView signature) {
 
 Hint format_hint(const Catalogue& catalogue, ByteView signature) {
   const Envelope* envelope = recognise(catalogue, signature);
-  return envelope != nullptr ? envelope->how_to_read : Hint();
+  if (envelope != nullptr) return envelope->how_to_read;
+  if (!is_smime(signature)) return {};
+  return "'openssl cms -cmsout -in FILE -outform DER -out NAME.p7s' takes out its signature, for {--format} cms";
 }
 
 // Another format's base64 may have been saved as that of a bare signature is.

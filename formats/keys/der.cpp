@@ -2,8 +2,6 @@
 
 #include <openssl/err.h>
 
-#include <array>
-
 namespace pqsign {
 
 DerElement take_der_element(ByteView& der) {
@@ -33,15 +31,10 @@ std::optional<ByteView> take_content(ByteView& der, DerTag tag) {
   return element.content;
 }
 
-DerHeader der_header(DerTag tag, size_t content_size) {
-  const int bits = static_cast<int>(tag);
-  std::array<uint8_t, longest_der_header> bytes{};
-  uint8_t* end = bytes.data();
-  ASN1_put_object(&end, (bits & V_ASN1_CONSTRUCTED) != 0 ? 1 : 0, static_cast<int>(content_size),
-                  bits & V_ASN1_PRIMITIVE_TAG, bits & V_ASN1_PRIVATE);
-  DerHeader header;
-  header.append({bytes.data(), end});
-  return header;
+ByteView take_whole(ByteView& der, DerTag tag) {
+  const ByteView before = der;
+  take_content(der, tag);
+  return before.first(before.size() - der.size());
 }
 
 }  // namespace pqsign

@@ -74,8 +74,9 @@ DerElement take_der_element(ByteView& der);
 // Takes the next element only if it is whole and has this tag.
 std::optional<ByteView> take_content(ByteView& der, DerTag tag);
 
+// The same with its header. Empty, and nothing is taken, if it is not there.
+ByteView take_whole(ByteView& der, DerTag tag);
+
 constexpr size_t longest_der_header = 6;
-using DerHeader = ShortBytes<longest_der_header>;
-DerHeader der_header(DerTag tag, size_t content_size);
 
 }  // namespace pqsign

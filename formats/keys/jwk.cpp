@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <simdjson.h>
 
+#include <map>
 #include <set>
 
 #include "engine/core/hashes/digest.h"
@@ -19,13 +20,14 @@ namespace json = simdjson::ondemand;
 
 constexpr std::array<std::string_view, 3> names = {"ML-DSA-44", "ML-DSA-65", "ML-DSA-87"};
 
-// Those that pqsign looks at. The two keys point into the text, so that the parser copies no secret.
+// Those that pqsign looks at. The keys point into the text, so that the parser copies no secret.
 struct Members {
   std::string type;
   std::string algorithm;
-  std::string_view public_key;
-  std::optional<std::string_view> seed;
-  bool for_signatures = true;
+  std::string curve;
+  std::string id;
+  std::map<std::string, std::string_view, std::less<>> parts;  // pub, priv, x and d
+  KeyPurposes purposes{.encapsulate = false, .stated_by = "the JWK's 'use' or 'key_ops'"};
   std::optional<std::vector<Members>> keys;  // of a set
 };
 
@@ -35,10 +37,11 @@ std::string_view between_quotes(json::value value) {
   return token.substr(1, token.size() - 2);
 }
 
-bool allows_signatures(json::array operations) {
-  bool allowed = false;
-  for (const std::string_view operation : operations) allowed = allowed || operation == "sign" || operation == "verify";
-  return allowed;
+void limit_to(json::array operations, KeyPurposes& purposes) {
+  std::set<std::string_view> allowed;
+  for (const std::string_view operation : operations) allowed.insert(operation);
+  purposes.sign = purposes.sign && allowed.contains("sign");
+  purposes.verify = purposes.verify && allowed.contains("verify");
 }
 
 enum class Level { Top, InSet };
@@ -53,10 +56,12 @@ Members read_members(json::object object, Level level) {
     json::value value = field.value();
     if (name == "kty") members.type = std::string_view(value);
     if (name == "alg") members.algorithm = std::string_view(value);
-    if (name == "pub") members.public_key = between_quotes(value);
-    if (name == "priv") members.seed = between_quotes(value);
-    if (name == "use" && std::string_view(value) != "sig") members.for_signatures = false;
-    if (name == "key_ops" && !allows_signatures(value)) members.for_signatures = false;
+    if (name == "crv") members.curve = std::string_view(value);
+    if (name == "kid" && value.type() == json::json_type::string) members.id = std::string_view(value);
+    if (name == "pub" || name == "priv" || name == "x" || name == "d")
+      members.parts.emplace(name, between_quotes(value));
+    if (name == "use" && std::string_view(value) != "sig") members.purposes.sign = members.purposes.verify = false;
+    if (name == "key_ops") limit_to(value, members.purposes);
     if (name != "keys" || level != Level::Top) continue;
     members.keys.emplace();
     for (json::object key : value.get_array()) members.keys->push_back(read_members(key, Level::InSet));
@@ -70,30 +75,74 @@ Members read_document(std::string_view text) {
   try {
     json::parser parser;
     json::document document = parser.iterate(text.data(), text.size(), text.size() + simdjson::SIMDJSON_PADDING);
-    Members members = read_members(document.get_object(), Level::Top);
-    if (document.current_location().error() != simdjson::SUCCESS) return members;
+    return read_members(document.get_object(), Level::Top);
   } catch (const simdjson::simdjson_error&) {
     damaged("JWK");
   }
-  throw KeyError("more follows the JWK", R"(put several in a JWK Set: {"keys":[...]})");
 }
 
-SecretBytes decode_part(std::string_view digits, size_t size) {
+// The size of the string with which the text begins, with its quotes.
+size_t string_size(std::string_view text) {
+  size_t end = 1;
+  while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
+  return std::min(end + 1, text.size());
+}
+
+// With the parser's padding, and with spaces for the line breaks that a secret store has written as \n.
+SecretBytes prepared(std::string_view text) {
+  SecretBytes padded(text.size() + simdjson::SIMDJSON_PADDING);
+  std::ranges::copy(text, padded.begin());
+  for (size_t at = 0; at < text.size(); at += text[at] == '"' ? string_size(text.substr(at)) : 1) {
+    if (text.substr(at, 2) == "\\n" || text.substr(at, 2) == "\\r") padded[at] = padded[at + 1] = ' ';
+  }
+  return padded;
+}
+
+SecretBytes decode_part(const Members& members, std::string_view name, size_t size) {
+  const auto found = members.parts.find(name);
+  if (found == members.parts.end()) damaged("JWK");
+
   SecretBytes bytes;
-  if (!from_loose_base64(digits, bytes) || bytes.size() != size) damaged("JWK");
+  if (!from_loose_base64(found->second, bytes) || bytes.size() != size) damaged("JWK");
   return bytes;
 }
 
-// Empty if it is of another type or algorithm.
-std::optional<KeyObject> object_of(Algorithms algorithms, const Members& members) {
-  const Algorithm* algorithm = algorithm_of_jose_name(algorithms, members.algorithm);
-  if (members.type.empty() || (members.type == "AKP" && members.algorithm.empty())) damaged("JWK");
-  if (members.type != "AKP" || algorithm == nullptr) return std::nullopt;
-  if (!members.for_signatures) throw KeyError("the JWK's 'use' or 'key_ops' says that it is not for signatures");
-  const SecretBytes public_key = decode_part(members.public_key, algorithm->public_key_size);
-  if (!members.seed) return public_key_object({algorithm, public_key});
-  return KeyObject{KeyKind::Private,
-                   encode_key_pair({algorithm, public_key}, decode_part(*members.seed, algorithm->seed_size))};
+KeyMember usable_key(const Algorithm& algorithm, const Members& members, std::string_view public_name,
+                     std::string_view private_name) {
+  const SecretBytes key = decode_part(members, public_name, algorithm.public_key_size);
+  if (!members.parts.contains(private_name)) return public_member({&algorithm, key});
+  return {KeyKind::Private,
+          encode_key_pair({&algorithm, key}, decode_part(members, private_name, algorithm.seed_size))};
+}
+
+KeyMember unusable_key(const Members& members) {
+  using enum Unusable::Kind;
+  const KeyKind kind =
+      members.parts.contains("priv") || members.parts.contains("d") ? KeyKind::Private : KeyKind::Public;
+  const std::string& type = members.type;
+  if (type.empty() || (type == "AKP" && members.algorithm.empty())) {
+    return unusable_member(kind, members.parts.contains("pub") ? PostQuantum : Other,
+                           fmt::format("the JWK is damaged: it has no '{}'", type.empty() ? "kty" : "alg"));
+  }
+
+  const std::string reason =
+      fmt::format("it is a JWK for {}, not for ML-DSA or Ed25519", excerpt(type == "AKP" ? members.algorithm : type));
+  const std::string& curve = members.curve;
+  const bool classical = type == "RSA" || type == "EC" || type == "oct" ||
+                         (type == "OKP" && (curve == "Ed448" || curve == "X25519" || curve == "X448"));
+  return unusable_member(kind, classical ? Classical : type == "OKP" ? Other : PostQuantum, reason);
+}
+
+KeyMember member_of(Algorithms algorithms, const Members& members) {
+  const bool is_pair = members.type == "AKP";
+  const Algorithm* algorithm = is_pair ? algorithm_of_jose_name(algorithms, members.algorithm) : nullptr;
+  if (members.type == "OKP" && members.curve == "Ed25519") algorithm = find_algorithm(algorithms, "ed25519");
+  if (algorithm == nullptr) return unusable_key(members);
+
+  KeyMember member = usable_key(*algorithm, members, is_pair ? "pub" : "x", is_pair ? "priv" : "d");
+  member.names.kid = members.id;
+  member.purposes = members.purposes;
+  return member;
 }
 
 std::string base64url(ByteView bytes) {
@@ -125,20 +174,30 @@ const Algorithm* algorithm_of_jose_name(Algorithms algorithms, std::string_view 
   return std::ranges::count(jwk::names, name) > 0 ? find_algorithm(algorithms, name) : nullptr;
 }
 
-bool looks_like_jwk(std::string_view text) { return trimmed(text).starts_with('{') && text.find(R"("kty")") != npos; }
+bool looks_like_jwk(std::string_view text) {
+  const auto has = [&](std::string_view name) { return text.find(name) != npos; };
+  return trimmed(text).starts_with('{') && (has(R"("kty")") || (has(R"("alg")") && has(R"("pub")")));
+}
 
-std::vector<KeyObject> read_jwks(Algorithms algorithms, std::string_view text) {
-  SecretBytes padded(text.size() + simdjson::SIMDJSON_PADDING);
-  std::ranges::copy(text, padded.begin());
-  const jwk::Members top = jwk::read_document(as_text(padded).substr(0, text.size()));
-  std::vector<KeyObject> objects;
-  for (const jwk::Members& members : top.keys ? std::span(*top.keys) : std::span(&top, 1)) {
-    if (std::optional<KeyObject> object = jwk::object_of(algorithms, members)) objects.push_back(std::move(*object));
+std::string_view first_json_object(std::string_view text) {
+  size_t depth = 0;
+  for (size_t at = 0; at < text.size(); at += text[at] == '"' ? jwk::string_size(text.substr(at)) : 1) {
+    if (text[at] == '{') ++depth;
+    if (text[at] == '}' && --depth == 0) return text.substr(0, at + 1);
   }
-  if (!objects.empty()) return objects;
-  const std::string_view kind = top.type == "AKP" ? top.algorithm : top.type;
-  throw KeyError(top.keys ? "the JWK Set has no ML-DSA key"
-                          : fmt::format("it is a JWK for {}, not for ML-DSA", kind.substr(0, 64)));
+  return text;
+}
+
+KeyMembers read_jwks(Algorithms algorithms, std::string_view object) {
+  const SecretBytes padded = jwk::prepared(object);
+  const jwk::Members top = jwk::read_document(as_text(padded).substr(0, object.size()));
+  if (top.keys && !top.type.empty()) throw KeyError("it is both a JWK and a JWK Set");
+
+  KeyMembers members;
+  for (const jwk::Members& each : top.keys ? std::span(*top.keys) : std::span(&top, 1)) {
+    members.emplace_back(jwk::member_of(algorithms, each)).in_jwk_set = top.keys.has_value();
+  }
+  return members;
 }
 
 std::string jwk_thumbprint(PublicKeyView key) {
@@ -148,13 +207,18 @@ std::string jwk_thumbprint(PublicKeyView key) {
   return jwk::base64url(Hasher().digest(*find_digest("sha256"), as_bytes(text.view())).view());
 }
 
-std::string write_public_jwks(std::span<const PublicKeyView> keys) {
+std::string jose_key_id(const KnownKey& key) {
+  return key.names.kid.empty() ? jwk_thumbprint(key.public_half()) : key.names.kid;
+}
+
+std::string write_public_jwks(const Keyring& ring) {
   TextBuffer text;
   JsonWriter json(text);
-  const bool is_set = keys.size() != 1;
+  const bool is_set = ring.keys().size() != 1;
   if (is_set) json.begin_object().name("keys").begin_array();
-  for (const PublicKeyView& key : keys) {
-    jwk::write_required_members(json.begin_object().name("kid").word(jwk_thumbprint(key)), key).end_object();
+  for (const KnownKey& key : ring.keys()) {
+    json.begin_object().name("kid").text(jose_key_id(key));
+    jwk::write_required_members(json, key.public_half()).end_object();
   }
   if (is_set) json.end_array().end_object();
   json.end_line();

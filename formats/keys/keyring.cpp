@@ -6,13 +6,34 @@
 
 namespace pqsign {
 
-const KnownKey* Keyring::add(Key key, std::string source) {
+std::optional<std::string> KnownKey::lapse(int64_t moment) const {
+  const auto holds = [&](const Validity& period) { return period.holds_at(moment); };
+  if (periods.empty() || std::ranges::any_of(periods, holds)) return std::nullopt;
+  return std::ranges::max(periods, {}, &Validity::not_after).lapse(moment);
+}
+
+const KnownKey* Keyring::add(Key key, std::string source, const KeyNames& names, const Validity& validity) {
   std::string id = key_id({key.algorithm, key.public_key});
-  if (find(id) != nullptr) return nullptr;
+  if (const auto found = by_id_.find(id); found != by_id_.end()) {
+    KnownKey& known = *found->second;
+    if (known.periods.back() != validity) known.periods.push_back(validity);
+    if (known.names.kid.empty()) known.names.kid = names.kid;
+    if (known.names.ssh_type.empty()) known.names.ssh_type = names.ssh_type;
+    return nullptr;
+  }
+
   if (std::ranges::count(algorithms_, key.algorithm) == 0) algorithms_.push_back(key.algorithm);
-  const KnownKey& added = keys_.emplace_back(KnownKey{std::move(key), std::move(id), std::move(source), keys_.size()});
+  KnownKey& added =
+      keys_.emplace_back(KnownKey{std::move(key), std::move(id), std::move(source), keys_.size(), names, {validity}});
   by_id_.emplace(added.id, &added);
   return &added;
+}
+
+void Keyring::add_public_half(const KnownKey& key) {
+  for (const Validity& period : key.periods) {
+    add({.algorithm = key.key.algorithm, .public_key = key.key.public_key, .derived = key.key.derived}, key.source,
+        key.names, period);
+  }
 }
 
 const KnownKey* Keyring::find(std::string_view id) const {

@@ -8,6 +8,7 @@
 
 #include "engine/core/base/error.h"
 #include "engine/core/scheme/key.h"
+#include "formats/keys/key_terms.h"
 #include "formats/keys/keys.h"
 
 namespace pqsign {
@@ -17,9 +18,14 @@ struct KnownKey {
   std::string id;
   std::string source;  // as the user named it; for a directory, the file in it
   size_t index = 0;    // in its ring
+  KeyNames names;
+  std::vector<Validity> periods;  // one for each way in which a ring was given it
 
   const Algorithm& algorithm() const { return *key.algorithm; }
   PublicKeyView public_half() const { return {key.algorithm, key.public_key}; }
+
+  // Unless one of its periods holds at that moment, the words that complete "its certificate ...".
+  std::optional<std::string> lapse(int64_t moment) const;
 };
 
 using KeyList = std::vector<const KnownKey*>;
@@ -31,8 +37,11 @@ class Keyring {
   Keyring(Keyring&&) = default;  // NOLINT(performance-noexcept-move-constructor): moving a deque allocates
   Keyring& operator=(Keyring&&) = default;
 
-  // Null if the ring already has it.
-  const KnownKey* add(Key key, std::string source);
+  // Null if the ring already has it. It then gains the period, and the names that it lacked.
+  const KnownKey* add(Key key, std::string source, const KeyNames& names = {}, const Validity& validity = {});
+
+  // The public half of another ring's key, on the same terms.
+  void add_public_half(const KnownKey& key);
 
   const std::deque<KnownKey>& keys() const { return keys_; }
   const KnownKey* find(std::string_view id) const;
@@ -47,7 +56,7 @@ class Keyring {
 
  private:
   std::deque<KnownKey> keys_;
-  std::unordered_map<std::string_view, const KnownKey*> by_id_;
+  std::unordered_map<std::string_view, KnownKey*> by_id_;
   std::vector<const Algorithm*> algorithms_;
 };
 

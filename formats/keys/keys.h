@@ -31,9 +31,6 @@ Bytes encode_public_key(PublicKeyView key);
 // The lower-case hex SHA-256 of the key's encoding.
 std::string key_id(PublicKeyView key);
 
-// The certificate's SubjectPublicKeyInfo. Nothing else is looked at, but for any trust settings after it.
-Bytes public_key_of_certificate(ByteView der);
-
 PrivateKeyParts decode_private_key(Algorithms algorithms, ByteView der);
 
 // `stored` is the seed or, where the algorithm stores none, the private key followed by the public key.

@@ -2,9 +2,10 @@
 
 #include <openssl/objects.h>
 
+#include <algorithm>
 #include <array>
 
-#include "engine/core/base/error.h"
+#include "formats/keys/der.h"
 
 namespace pqsign {
 namespace {
@@ -32,6 +33,31 @@ std::string oid_as_text(const ASN1_OBJECT* oid, bool dotted) {
   return text.data();
 }
 
+// An OID that is not among these may be that of a post-quantum key, or a damaged one of ours.
+constexpr std::array classical_algorithms = {NID_rsaEncryption,
+                                             NID_rsassaPss,
+                                             NID_rsaesOaep,
+                                             NID_dsa,
+                                             NID_X9_62_id_ecPublicKey,
+                                             NID_sm2,
+                                             NID_ED448,
+                                             NID_X25519,
+                                             NID_X448,
+                                             NID_dhKeyAgreement,
+                                             NID_dhpublicnumber,
+                                             NID_id_GostR3410_2001,
+                                             NID_id_GostR3410_2012_256,
+                                             NID_id_GostR3410_2012_512};
+
+KeyError other_algorithm(const ASN1_OBJECT* oid) {
+  const std::string dotted = dotted_oid(oid);
+  const auto* known = std::ranges::find_if(near_misses, [&](const NearMiss& miss) {
+    return miss.oid.ends_with('.') ? dotted.starts_with(miss.oid) : dotted == miss.oid;
+  });
+  return KeyError("the key's algorithm is " + (known != near_misses.end() ? std::string(known->name) : oid_name(oid)),
+                  "'pqsign keygen --help' lists the algorithms that pqsign has");
+}
+
 }  // namespace
 
 OwnedOid oid_from_dotted(const std::string& dotted) {
@@ -44,14 +70,22 @@ std::string dotted_oid(const ASN1_OBJECT* oid) { return oid_as_text(oid, true); 
 std::string oid_name(const ASN1_OBJECT* oid) { return oid_as_text(oid, false); }
 
 const Algorithm& algorithm_of(Algorithms algorithms, const ASN1_OBJECT* oid) {
-  const std::string dotted = dotted_oid(oid);
-  if (const Algorithm* algorithm = find_algorithm_by_oid(algorithms, dotted)) return *algorithm;
+  if (const Algorithm* algorithm = find_algorithm_by_oid(algorithms, dotted_oid(oid))) return *algorithm;
+  throw other_algorithm(oid);
+}
 
-  const auto* known = std::ranges::find_if(near_misses, [&](const NearMiss& miss) {
-    return miss.oid.ends_with('.') ? dotted.starts_with(miss.oid) : dotted == miss.oid;
-  });
-  throw KeyError("the key's algorithm is " + (known != near_misses.end() ? std::string(known->name) : oid_name(oid)),
-                 "'pqsign keygen --help' lists the algorithms that pqsign has");
+std::optional<Unusable> unusable_algorithm(Algorithms algorithms, ByteView der) {
+  ByteView fields = take_content(der, DerTag::Sequence).value_or(ByteView());
+  const bool is_private = take_content(fields, DerTag::Integer).has_value();
+  const std::optional<ByteView> identifier = take_content(fields, DerTag::Sequence);
+  const bool has_key = take_content(fields, is_private ? DerTag::OctetString : DerTag::BitString).has_value();
+  if (!identifier || !has_key || !der.empty()) return std::nullopt;
+
+  const uint8_t* start = identifier->data();
+  const OwnedOid oid(d2i_ASN1_OBJECT(nullptr, &start, std::ssize(*identifier)));
+  if (!oid || find_algorithm_by_oid(algorithms, dotted_oid(oid.get())) != nullptr) return std::nullopt;
+  const bool classical = std::ranges::count(classical_algorithms, OBJ_obj2nid(oid.get())) > 0;
+  return Unusable{classical ? Unusable::Kind::Classical : Unusable::Kind::PostQuantum, other_algorithm(oid.get())};
 }
 
 }  // namespace pqsign

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "engine/core/base/owned.h"
-#include "engine/core/scheme/algorithm.h"
+#include "formats/keys/key_member.h"
 
 namespace pqsign {
 
@@ -22,5 +22,8 @@ std::string oid_name(const ASN1_OBJECT* oid);
 
 // Throws an Error that names any other algorithm.
 const Algorithm& algorithm_of(Algorithms algorithms, const ASN1_OBJECT* oid);
+
+// Why a SubjectPublicKeyInfo or a PKCS#8 key cannot be used, if it is well formed and of any other algorithm.
+std::optional<Unusable> unusable_algorithm(Algorithms algorithms, ByteView der);
 
 }  // namespace pqsign

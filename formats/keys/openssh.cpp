@@ -1,144 +1,180 @@
 #include "formats/keys/openssh.h"
 
+#include <algorithm>
+
 #include "formats/keys/ssh_wire.h"
-#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
 namespace openssh {
 namespace {
 
+constexpr std::string_view what = "OpenSSH key";
 constexpr std::string_view algorithm_name = "ml-dsa-44-ed25519";
-constexpr std::string_view key_type = "ssh-mldsa44-ed25519@openssh.com";
-constexpr std::string_view bare_key_type = "ssh-mldsa44-ed25519";  // as the draft that OpenSSH follows has it
+constexpr std::string_view ed25519_type = "ssh-ed25519";
+constexpr size_t longest_type = 64;  // RFC 4251, section 6
 constexpr std::string_view spaces = " \t";
-
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-  text.remove_prefix(std::min(text.size(), line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1)));
-  const std::string_view bare = trimmed(without_marks(line));  // each of several joined files may begin with a mark
-  return bare.starts_with('#') ? "" : bare;
-}
-
-std::string_view take_word(std::string_view& line) {
-  const std::string_view word = line.substr(0, line.find_first_of(spaces));
-  line = trimmed(line.substr(word.size()));
-  return word;
-}
+constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
 
 bool is_like_key_type(std::string_view word) {
   return word.starts_with("ssh-") || word.starts_with("ecdsa-sha2-") || word.starts_with("sk-");
 }
 
-const Algorithm& known_algorithm(Algorithms algorithms, std::string_view type) {
-  if (const Algorithm* algorithm = algorithm_of_ssh_type(algorithms, type)) return *algorithm;
-  if (!is_like_key_type(type)) damaged("OpenSSH key");
-  throw KeyError(fmt::format("it is an OpenSSH key of the type {}", type.substr(0, 64)),
-                 "pqsign reads the post-quantum type, which 'ssh-keygen -t mldsa44-ed25519' makes");
+std::string_view take_type(std::string_view& text) {
+  const std::string_view type =
+      text.substr(0, std::min(longest_type, text.substr(0, longest_type).find_first_of(spaces)));
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(spaces, type.size())));
+  return type;
 }
 
-PublicKeyView take_public_key(Algorithms algorithms, WireReader& reader) {
-  const Algorithm& algorithm = known_algorithm(algorithms, reader.text());
+const Algorithm* algorithm_of_key(Algorithms algorithms, std::string_view type) {
+  return type == ed25519_type ? find_algorithm(algorithms, "ed25519") : algorithm_of_ssh_type(algorithms, type);
+}
+
+// A certificate of Ed25519 holds a key that pqsign could trust in another form.
+KeyMember of_other_type(KeyKind kind, std::string_view type) {
+  using enum Unusable::Kind;
+  if (!is_like_key_type(type)) damaged(what);
+  const bool classical = type.starts_with("ssh-rsa") || type.starts_with("ssh-dss") || type.starts_with("ecdsa-") ||
+                         type.starts_with("sk-ecdsa-") || type == "sk-ssh-ed25519@openssh.com";
+  const bool ed25519 = type.starts_with(ed25519_type) || type.starts_with("sk-ssh-ed25519");
+  return unusable_member(kind,
+                         classical ? Classical
+                         : ed25519 ? Other
+                                   : PostQuantum,
+                         fmt::format("it is an OpenSSH key of the type {}", type.substr(0, longest_type)),
+                         "pqsign reads Ed25519 and the post-quantum type, which 'ssh-keygen -t mldsa44-ed25519' makes");
+}
+
+// Whatever was joined to its base64 must not be passed over with it. A plain key's fields are all strings, which
+// shows where it ends. A certificate's are not, so no list that restricts may pass over one.
+KeyMember read_other_blob(std::string_view type, WireReader blob) {
+  KeyMember member = of_other_type(KeyKind::Public, type);
+  blob.expect(blob.text() == type);
+  if (type.find("-cert-") == npos) {
+    while (!blob.rest().empty()) blob.string();
+  } else if (member.unusable->kind == Unusable::Kind::Classical) {
+    member.unusable->kind = Unusable::Kind::Other;
+  }
+  return member;
+}
+
+// Another key may follow without a line break, so the size of the type's name says where this one ends.
+size_t digits_of_key(const Algorithm& algorithm, std::string_view base64) {
+  SecretBytes start;
+  if (!from_loose_base64(base64.substr(0, 8), start)) damaged(what);
+  const size_t size = 4 + WireReader(start, what).number() + 4 + algorithm.public_key_size;
+  return divide_up<size_t>(size, 3) * 4;
+}
+
+ByteView take_key_bytes(const Algorithm& algorithm, WireReader& reader) {
   const ByteView key = reader.string();
   reader.expect(key.size() == algorithm.public_key_size);
-  return {&algorithm, key};
-}
-
-// Options such as valid-before limit a key's use. To pass over them would trust it further than its file does.
-KeyObject read_public_line(Algorithms algorithms, std::string_view line) {
-  const std::string_view type = take_word(line);
-  if (!is_like_key_type(type)) {
-    throw KeyError("it does not begin with the type of an OpenSSH key",
-                   "write each key as in its .pub file, with no principals or options before it");
-  }
-  const Algorithm& algorithm = known_algorithm(algorithms, type);
-  SecretBytes blob;
-  if (!from_loose_base64(take_word(line), blob)) damaged("OpenSSH key");
-  WireReader reader(blob, "OpenSSH key");
-  const PublicKeyView key = take_public_key(algorithms, reader);
-  reader.expect(key.algorithm == &algorithm && reader.rest().empty());
-  return public_key_object(key);
+  return key;
 }
 
 }  // namespace
 }  // namespace openssh
 
-std::string_view ssh_key_type(const Algorithm& algorithm) {
-  return algorithm.name == openssh::algorithm_name ? openssh::key_type : "";
+std::string_view ssh_key_type(const Algorithm& algorithm, const KeyNames& names, std::string_view asked) {
+  if (algorithm.name != openssh::algorithm_name) return "";
+  const auto* found = std::ranges::find(ssh_key_types, asked.empty() ? names.ssh_type : asked);
+  return found == ssh_key_types.end() ? ssh_key_types[0] : *found;
 }
 
 const Algorithm* algorithm_of_ssh_type(Algorithms algorithms, std::string_view type) {
-  const bool known = type == openssh::key_type || type == openssh::bare_key_type;
-  return known ? find_algorithm(algorithms, openssh::algorithm_name) : nullptr;
+  return std::ranges::count(ssh_key_types, type) > 0 ? find_algorithm(algorithms, openssh::algorithm_name) : nullptr;
 }
 
-Bytes encode_ssh_blob(const Algorithm& algorithm, ByteView bytes) {
+Bytes encode_ssh_blob(std::string_view type, ByteView bytes) {
   Bytes blob;
-  append_wire_string(blob, as_bytes(ssh_key_type(algorithm)));
+  append_wire_string(blob, as_bytes(type));
   append_wire_string(blob, bytes);
   return blob;
 }
 
-bool has_openssh_public_key(std::string_view text) {
-  while (!text.empty()) {
-    for (std::string_view line = openssh::take_line(text); !line.empty();) {
-      if (openssh::is_like_key_type(openssh::take_word(line)) && line.starts_with("AAAA")) return true;
-    }
-  }
-  return false;
+bool begins_with_openssh_key(std::string_view text) {
+  if (!openssh::is_like_key_type(text)) return false;
+  const std::string_view type = openssh::take_type(text);
+  const auto is_visible = [](char c) { return c > ' ' && c <= '~' && c != '\\'; };
+  return text.starts_with("AAAA") && std::ranges::all_of(type, is_visible);
 }
 
-void refuse_openssh_keys_among_pem(std::string_view text) {
-  if (text.find(openssh::bare_key_type) == npos || !has_openssh_public_key(text)) return;
-  throw KeyError("it has both PEM blocks and lines of OpenSSH keys", "keep each kind in a file of its own");
+KeyMember take_openssh_key(Algorithms algorithms, std::string_view& text) {
+  using namespace openssh;
+  const std::string_view type = take_type(text);
+  const Algorithm* algorithm = algorithm_of_key(algorithms, type);
+  std::string_view base64 = algorithm != nullptr ? text.substr(0, digits_of_key(*algorithm, text)) : text;
+  base64 = base64.substr(0, base64.find_first_not_of(digits));
+  text.remove_prefix(base64.size());
+
+  SecretBytes bytes;
+  if (!from_loose_base64(base64, bytes)) damaged(what);
+  WireReader blob(bytes, what);
+  if (algorithm == nullptr) return read_other_blob(type, blob);
+
+  const std::string_view own_type = blob.text();
+  blob.expect(algorithm_of_key(algorithms, own_type) == algorithm);
+  KeyMember member = public_member({algorithm, take_key_bytes(*algorithm, blob)});
+  blob.expect(blob.rest().empty());
+  member.names.ssh_type = own_type;
+  return member;
 }
 
-std::vector<KeyObject> read_openssh_public_keys(Algorithms algorithms, std::string_view text) {
-  std::vector<KeyObject> objects;
-  for (size_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = openssh::take_line(text);
-    if (line.empty()) continue;
-    objects.push_back(
-        concerning(fmt::format("line {}", number), [&] { return openssh::read_public_line(algorithms, line); }));
-  }
-  return objects;
+// Options such as valid-before limit a key's use. To pass over them would trust it further than its file does.
+KeyMember with_openssh_options(Algorithms algorithms, const KeyMember& key) {
+  if (key.unusable) return key;
+  const bool post_quantum = algorithm_of_ssh_type(algorithms, key.names.ssh_type) != nullptr;
+  return unusable_member(KeyKind::Public, post_quantum ? Unusable::Kind::PostQuantum : Unusable::Kind::Other,
+                         "principals, options or other text stand before the OpenSSH key",
+                         "write each key as in its .pub file");
 }
 
-KeyObject read_openssh_private_key(Algorithms algorithms, ByteView block) {
+KeyMember read_openssh_private_key(Algorithms algorithms, ByteView block) {
+  using namespace openssh;
   using namespace std::string_view_literals;
   constexpr std::string_view magic = "openssh-key-v1\0"sv;
-  constexpr std::string_view what = "OpenSSH key";
   WireReader file(block, what);
   file.expect(as_text(file.bytes(magic.size())) == magic);
   const bool encrypted = file.text() != "none";
   file.string();  // the key derivation, and its options
   file.string();
   file.expect(file.number() == 1);
+
   WireReader open_part(file.string(), what);
-  const PublicKeyView key = openssh::take_public_key(algorithms, open_part);
+  const std::string_view type = open_part.text();
+  const Algorithm* algorithm = algorithm_of_key(algorithms, type);
+  if (algorithm == nullptr) return of_other_type(KeyKind::Private, type);
+  const ByteView key = take_key_bytes(*algorithm, open_part);
   if (encrypted) {
-    throw KeyError("it is an encrypted OpenSSH key, which pqsign cannot open",
-                   "take the passphrase off a copy of it, with 'ssh-keygen -p -f COPY'");
+    return unusable_member(KeyKind::Encrypted,
+                           algorithm->post_quantum ? Unusable::Kind::PostQuantum : Unusable::Kind::Other,
+                           "it is an encrypted OpenSSH key, which pqsign cannot open",
+                           "take the passphrase off a copy of it, with 'ssh-keygen -p -f COPY'");
   }
 
   WireReader secret_part(file.string(), what);
   const uint32_t check = secret_part.number();
-  secret_part.expect(secret_part.number() == check && file.rest().empty());
-  secret_part.expect(std::ranges::equal(openssh::take_public_key(algorithms, secret_part).key, key.key));
-  const ByteView seed = secret_part.string();  // a comment and padding follow
-  secret_part.expect(seed.size() == key.algorithm->seed_size);
-  return {KeyKind::Private, encode_key_pair(key, seed)};
+  secret_part.expect(secret_part.number() == check && file.rest().empty() && secret_part.text() == type);
+  secret_part.expect(std::ranges::equal(take_key_bytes(*algorithm, secret_part), key));
+
+  // Ed25519's seed is followed by its public key again. Then come a comment and padding.
+  const ByteView secret = secret_part.string();
+  secret_part.expect(secret.size() == algorithm->seed_size + (type == ed25519_type ? key.size() : 0));
+  return {.kind = KeyKind::Private,
+          .der = encode_key_pair({algorithm, key}, secret.first(algorithm->seed_size)),
+          .names = {.ssh_type = std::string(type)}};
 }
 
-std::string openssh_public_line(PublicKeyView key) {
-  const std::string_view type = ssh_key_type(*key.algorithm);
+std::string openssh_public_line(PublicKeyView key, const KeyNames& names, std::string_view asked) {
+  const std::string_view type = ssh_key_type(*key.algorithm, names, asked);
   if (type.empty()) {
-    throw KeyError(fmt::format("OpenSSH has no type for a key of {}", key.algorithm->name),
+    throw KeyError(fmt::format("OpenSSH has no post-quantum type for a key of {}", key.algorithm->name),
                    "'pqsign keygen --alg ml-dsa-44-ed25519' makes a key that OpenSSH knows");
   }
-  TextBuffer digits;
-  append_base64(digits, encode_ssh_blob(*key.algorithm, key.key));
-  return fmt::format("{} {}\n", type, digits.view());
+  TextBuffer base64;
+  append_base64(base64, encode_ssh_blob(type, key.key));
+  return fmt::format("{} {}\n", type, base64.view());
 }
 
 }  // namespace pqsign

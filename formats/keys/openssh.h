@@ -1,35 +1,40 @@
-// OpenSSH's key files. Of its key types, pqsign has the post-quantum one. Every failure is an Error that quotes no key.
+// OpenSSH's key files. Of its key types, pqsign reads the post-quantum one and Ed25519, and writes the first. Every
+// failure is an Error that quotes no key.
 #pragma once
 
-#include "formats/keys/keys.h"
-#include "formats/keys/pem.h"
+#include "formats/keys/key_member.h"
 
 namespace pqsign {
 
 inline constexpr std::string_view openssh_private_label = "OPENSSH PRIVATE KEY";
 
-// OpenSSH's name for the algorithm. Empty if it has none.
-std::string_view ssh_key_type(const Algorithm& algorithm);
+// The names of the post-quantum type: since OpenSSH 10.6, and in 10.4 and 10.5. Neither reads the other's.
+inline constexpr std::array<std::string_view, 2> ssh_key_types = {"ssh-mldsa44-ed25519",
+                                                                  "ssh-mldsa44-ed25519@openssh.com"};
 
-// Null for a type that pqsign lacks.
+// The name to write for a key: `asked`, or else the one in its own file, or else today's. Empty unless the algorithm is
+// that of the post-quantum type.
+std::string_view ssh_key_type(const Algorithm& algorithm, const KeyNames& names = {}, std::string_view asked = {});
+
+// Null unless it is a name of the post-quantum type.
 const Algorithm* algorithm_of_ssh_type(Algorithms algorithms, std::string_view type);
 
 // A key or a signature, as SSH writes it: the type, and then the bytes.
-Bytes encode_ssh_blob(const Algorithm& algorithm, ByteView bytes);
+Bytes encode_ssh_blob(std::string_view type, ByteView bytes);
 
-// Whether a line that is no comment has a word like a key type, with base64 after it.
-bool has_openssh_public_key(std::string_view text);
+// Whether a word like a key type comes first, with base64 after it.
+bool begins_with_openssh_key(std::string_view text);
 
-// They would be taken for the text between the blocks, and so be neither trusted nor revoked.
-void refuse_openssh_keys_among_pem(std::string_view text);
+// Takes those two words.
+KeyMember take_openssh_key(Algorithms algorithms, std::string_view& text);
 
-// One on each line, as in NAME.pub. Blank lines and comments are passed over.
-std::vector<KeyObject> read_openssh_public_keys(Algorithms algorithms, std::string_view text);
+// What the key comes to if principals or options stand before it.
+KeyMember with_openssh_options(Algorithms algorithms, const KeyMember& key);
 
 // From the bytes within the PEM block (OpenSSH's PROTOCOL.key).
-KeyObject read_openssh_private_key(Algorithms algorithms, ByteView block);
+KeyMember read_openssh_private_key(Algorithms algorithms, ByteView block);
 
-// With its LF.
-std::string openssh_public_line(PublicKeyView key);
+// With its LF. The last two are as for ssh_key_type().
+std::string openssh_public_line(PublicKeyView key, const KeyNames& names, std::string_view asked);
 
 }  // namespace pqsign

@@ -1,26 +1,15 @@
-// The DER objects in a key file, however the file was saved.
+// Keys and certificates in PEM.
 #pragma once
 
-#include <string>
-#include <string_view>
-
-#include "formats/keys/keys.h"
+#include "formats/keys/key_member.h"
+#include "formats/keys/pem_blocks.h"
 
 namespace pqsign {
 
-enum class KeyKind { Private, Encrypted, Public, Certificate };
+// Throws Error if the block is damaged. One with a strange label is an unusable member.
+KeyMembers read_pem_members(Algorithms algorithms, const PemBlock& block);
 
-struct KeyObject {
-  KeyKind kind;
-  SecretBytes der;
-};
-
-// Reads DER, PEM, OpenSSH's files or JWKs, alone or wrapped in base64. PEM may have lost its line breaks, or have them
-// written as "\n". Throws an Error that says what the file is if it holds no key; no message quotes the file.
-std::vector<KeyObject> read_key_objects(Algorithms algorithms, SecretBytes file);
-
-KeyObject public_key_object(PublicKeyView key);
-
+// Of any kind but an id.
 void append_pem(SecretBytes& out, KeyKind kind, ByteView der);
 
 }  // namespace pqsign

@@ -4,8 +4,6 @@
 
 #include <utility>
 
-#include "formats/keys/der.h"
-
 namespace pqsign {
 namespace {
 
@@ -30,18 +28,6 @@ const ASN1_ITEM* OneAsymmetricKey::type() { return ASN1_ITEM_rptr(OneAsymmetricK
 
 OneAsymmetricKey* OneAsymmetricKey::parse(OneAsymmetricKey** reused, const uint8_t** der, long size) {
   return reinterpret_cast<OneAsymmetricKey*>(ASN1_item_d2i(reinterpret_cast<ASN1_VALUE**>(reused), der, size, type()));
-}
-
-int OneAsymmetricKey::encode(const OneAsymmetricKey* key, uint8_t** der) {
-  return ASN1_item_i2d(reinterpret_cast<const ASN1_VALUE*>(key), der, type());
-}
-
-// A bit string that is parsed keeps its length. Of one that is set, libcrypto would drop the zeros at the end.
-void OneAsymmetricKey::set_public_key(ByteView key) {
-  Bytes der = joined(der_header(DerTag::BitString, 1 + key.size()).view(), std::array<uint8_t, 1>{0});
-  append(der, key);
-  const uint8_t* start = der.data();
-  require(d2i_ASN1_BIT_STRING(&public_key, &start, std::ssize(der)) != nullptr && ASN1_INTEGER_set(version, 1) == 1);
 }
 
 void OneAsymmetricKey::release(OneAsymmetricKey* key) { ASN1_item_free(reinterpret_cast<ASN1_VALUE*>(key), type()); }

@@ -4,7 +4,7 @@
 
 #include <openssl/x509.h>
 
-#include "engine/core/base/bytes.h"
+#include <cstdint>
 
 namespace pqsign {
 
@@ -15,14 +15,10 @@ struct OneAsymmetricKey {
   STACK_OF(X509_ATTRIBUTE) * attributes;  // may be null
   ASN1_BIT_STRING* public_key;            // may be null
 
-  // In the manner of libcrypto's ASN1_ITEM_rptr, d2i, i2d and free. The private key is wiped as it is freed.
+  // In the manner of libcrypto's ASN1_ITEM_rptr, d2i and free. The private key is wiped as it is freed.
   static const ASN1_ITEM* type();
   static OneAsymmetricKey* parse(OneAsymmetricKey** reused, const uint8_t** der, long size);
-  static int encode(const OneAsymmetricKey* key, uint8_t** der);
   static void release(OneAsymmetricKey* key);
-
-  // Makes it version 2.
-  void set_public_key(ByteView key);
 };
 
 }  // namespace pqsign

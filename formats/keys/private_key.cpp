@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "engine/core/base/owned.h"
-#include "formats/keys/der.h"
+#include "formats/keys/der_writer.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/oid.h"
 #include "formats/keys/pkcs8.h"
@@ -77,17 +77,33 @@ bool read_attached_public_key(const OneAsymmetricKey& container, PrivateKeyParts
   return attached.size() == parts.algorithm->public_key_size && std::ranges::equal(attached, parts.public_key);
 }
 
-SecretBytes private_key_octets(const Algorithm& algorithm, ByteView stored) {
-  SecretBytes octets;
+// RFC 5958. It is of version 2 if the public key is attached.
+SecretBytes one_asymmetric_key(const Algorithm& algorithm, ByteView stored, ByteView attached) {
+  DerWriter der;
+  der.begin(DerTag::Sequence).small_integer(attached.empty() ? 0 : 1);
+  der.begin(DerTag::Sequence).oid(algorithm.oid).end();
+
+  der.begin(DerTag::OctetString);
   switch (algorithm.keys.layout) {
-    case KeyLayout::SeedOrExpanded: append(octets, der_header(DerTag::Context0, stored.size()).view()); break;
+    case KeyLayout::SeedOrExpanded: der.element(DerTag::Context0, stored); break;
     case KeyLayout::WrappedSeed:
-    case KeyLayout::WrappedPair: append(octets, der_header(DerTag::OctetString, stored.size()).view()); break;
-    case KeyLayout::BareSeed: break;
-    case KeyLayout::BarePrivateKey: stored = stored.first(algorithm.private_key_size); break;
+    case KeyLayout::WrappedPair: der.element(DerTag::OctetString, stored); break;
+    case KeyLayout::BareSeed: der.encoded(stored); break;
+    case KeyLayout::BarePrivateKey: der.encoded(stored.first(algorithm.private_key_size)); break;
   }
-  append(octets, stored);
-  return octets;
+  der.end();
+
+  if (!attached.empty()) der.bit_string(attached, DerTag::Context1);
+  return der.end().take();
+}
+
+// Some tools store a composite's ML-DSA half expanded, or each half in a container as early drafts did.
+void refuse_long_composite(const Algorithm& algorithm, ByteView octets) {
+  if (algorithm.composition == nullptr || octets.size() <= algorithm.seed_size + 1) return;
+  throw KeyError(fmt::format("the {} private key is expanded, or in an early draft's form, and is not the two seeds "
+                             "that RFC 10073 prescribes",
+                             algorithm.name),
+                 "have the tool that made it write it in the seed form");
 }
 
 }  // namespace
@@ -96,30 +112,21 @@ PrivateKeyParts decode_private_key(Algorithms algorithms, ByteView der) {
   const Owned<OneAsymmetricKey, OneAsymmetricKey::release> container(
       parse_whole(OneAsymmetricKey::parse, OneAsymmetricKey::release, der, "private key"));
   PrivateKeyParts parts{&algorithm_of(algorithms, container->algorithm->algorithm)};
-  if (!read_private_key(content_of(container->private_key), parts) || container->algorithm->parameter != nullptr ||
-      !read_attached_public_key(*container, parts)) {
+  const ByteView octets = content_of(container->private_key);
+  const bool is_read = read_private_key(octets, parts);
+  if (!is_read) refuse_long_composite(*parts.algorithm, octets);
+  if (!is_read || container->algorithm->parameter != nullptr || !read_attached_public_key(*container, parts)) {
     damaged(fmt::format("{} private key", parts.algorithm->name));
   }
   return parts;
 }
 
 SecretBytes encode_private_key(const Algorithm& algorithm, ByteView stored) {
-  const SecretBytes octets = private_key_octets(algorithm, stored);
-  const Owned<PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free> pkcs8(PKCS8_PRIV_KEY_INFO_new());
-  // The macro OPENSSL_memdup would put this file's path into the program.
-  auto* owned = static_cast<uint8_t*>(CRYPTO_memdup(octets.data(), octets.size(), "", 0));
-  require(pkcs8 && owned != nullptr &&
-          PKCS8_pkey_set0(pkcs8.get(), OBJ_txt2obj(std::string(algorithm.oid).c_str(), 1), 0, V_ASN1_UNDEF, nullptr,
-                          owned, static_cast<int>(octets.size())) == 1);
-  return to_der<SecretBytes>(i2d_PKCS8_PRIV_KEY_INFO, pkcs8.get());
+  return one_asymmetric_key(algorithm, stored, {});
 }
 
 SecretBytes encode_key_pair(PublicKeyView key, ByteView seed) {
-  const SecretBytes alone = encode_private_key(*key.algorithm, seed);
-  const Owned<OneAsymmetricKey, OneAsymmetricKey::release> container(
-      parse_whole(OneAsymmetricKey::parse, OneAsymmetricKey::release, alone, "private key"));
-  container->set_public_key(key.key);
-  return to_der<SecretBytes>(OneAsymmetricKey::encode, container.get());
+  return one_asymmetric_key(*key.algorithm, seed, key.key);
 }
 
 }  // namespace pqsign

@@ -1,12 +1,13 @@
-// SubjectPublicKeyInfo, alone and in a certificate.
+// SubjectPublicKeyInfo, and the id of a key.
 #include <openssl/sha.h>
 #include <openssl/x509.h>
 
 #include <algorithm>
 #include <array>
+#include <deque>
 
 #include "engine/core/base/owned.h"
-#include "formats/keys/der.h"
+#include "formats/keys/der_writer.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/oid.h"
 #include "formats/text/text.h"
@@ -15,27 +16,25 @@ namespace pqsign {
 namespace {
 
 constexpr size_t longest_spki_prefix = 64;
-using SpkiPrefix = ShortBytes<longest_spki_prefix>;
+
+struct SpkiPrefix {
+  std::string oid;
+  size_t key_size;
+  Bytes bytes;
+};
 
 // DER has one encoding for each key, so SEQUENCE {SEQUENCE {OID}, BIT STRING} is a fixed prefix followed by the key.
-SpkiPrefix spki_prefix(std::string_view dotted_oid, size_t key_size) {
-  std::array<uint8_t, longest_spki_prefix / 2> oid{};
-  const int oid_size = a2d_ASN1_OBJECT(oid.data(), oid.size(), dotted_oid.data(), static_cast<int>(dotted_oid.size()));
-  require(oid_size > 0);
-  const DerHeader oid_header = der_header(DerTag::Oid, oid_size);
-  constexpr std::array<uint8_t, 1> unused_bits = {0};
+// Records may each bring a key, so a thread writes each prefix only once.
+ByteView spki_prefix(std::string_view oid, size_t key_size) {
+  thread_local std::deque<SpkiPrefix> written;
+  for (const SpkiPrefix& prefix : written) {
+    if (prefix.key_size == key_size && prefix.oid == oid) return prefix.bytes;
+  }
 
-  SpkiPrefix fields;
-  fields.append(der_header(DerTag::Sequence, oid_header.view().size() + oid_size).view());
-  fields.append(oid_header.view());
-  fields.append(ByteView(oid).first(oid_size));
-  fields.append(der_header(DerTag::BitString, unused_bits.size() + key_size).view());
-  fields.append(unused_bits);
-
-  SpkiPrefix prefix;
-  prefix.append(der_header(DerTag::Sequence, fields.view().size() + key_size).view());
-  prefix.append(fields.view());
-  return prefix;
+  DerWriter der;
+  der.begin(DerTag::Sequence).begin(DerTag::Sequence).oid(oid).end().bit_string(Bytes(key_size)).end();
+  const ByteView prefix = der.view().first(der.view().size() - key_size);
+  return written.emplace_back(SpkiPrefix{std::string(oid), key_size, {prefix.begin(), prefix.end()}}).bytes;
 }
 
 // Under any OID that is read.
@@ -43,19 +42,9 @@ bool is_spki_of(const Algorithm& algorithm, ByteView der) {
   const size_t key_size = algorithm.public_key_size;
   if (der.size() <= key_size || der.size() > key_size + longest_spki_prefix) return false;
   const auto fits = [&](std::string_view oid) {
-    return !oid.empty() && std::ranges::equal(der.first(der.size() - key_size), spki_prefix(oid, key_size).view());
+    return !oid.empty() && std::ranges::equal(der.first(der.size() - key_size), spki_prefix(oid, key_size));
   };
   return fits(algorithm.oid) || std::ranges::any_of(algorithm.other_oids, fits);
-}
-
-// A trust store lists a certificate that it distrusts in this way too.
-bool is_rejected_for_signing(X509* certificate) {
-  const STACK_OF(ASN1_OBJECT)* uses = X509_get0_reject_objects(certificate);
-  for (int i = 0; i < sk_ASN1_OBJECT_num(uses); ++i) {
-    const int use = OBJ_obj2nid(sk_ASN1_OBJECT_value(uses, i));
-    if (use == NID_code_sign || use == NID_anyExtendedKeyUsage) return true;
-  }
-  return false;
 }
 
 }  // namespace
@@ -70,9 +59,7 @@ PublicKeyView decode_public_key(Algorithms algorithms, ByteView der) {
   damaged(fmt::format("{} public key", algorithm_of(algorithms, oid).name));
 }
 
-Bytes encode_public_key(PublicKeyView key) {
-  return joined(spki_prefix(key.algorithm->oid, key.key.size()).view(), key.key);
-}
+Bytes encode_public_key(PublicKeyView key) { return joined(spki_prefix(key.algorithm->oid, key.key.size()), key.key); }
 
 // SHA256() and EVP would start libcrypto's providers, which verifying one file otherwise never waits for.
 #pragma GCC diagnostic push
@@ -86,13 +73,5 @@ std::string key_id(PublicKeyView key) {
   return to_hex(digest);
 }
 #pragma GCC diagnostic pop
-
-Bytes public_key_of_certificate(ByteView der) {
-  const Owned<X509, X509_free> certificate(parse_whole(d2i_X509_AUX, X509_free, der, "certificate"));
-  if (is_rejected_for_signing(certificate.get())) {
-    throw KeyError("the certificate's trust settings reject it for code signing");
-  }
-  return to_der<Bytes>(i2d_X509_PUBKEY, X509_get_X509_PUBKEY(certificate.get()));
-}
 
 }  // namespace pqsign

@@ -1,5 +1,7 @@
 import array
 import concurrent.futures
+import datetime
+import json
 import multiprocessing
 import os
 import pickle
@@ -9,6 +11,7 @@ import threading
 import agreement
 import pqsign
 import pytest
+from cryptography import x509
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import serialization
 
@@ -54,6 +57,24 @@ def test_an_encrypted_key_needs_its_passphrase(key):
     for wrong in (None, "other"):
         with pytest.raises(pqsign.Error, match="passphrase"):
             pqsign.PrivateKey.parse(pem, wrong)
+
+
+def test_a_key_is_read_as_the_command_reads_it(key, tmp_path):
+    key.save(tmp_path / "k")
+    jwk = json.loads(command("pubkey", "-k", tmp_path / "k.key", "--format", "jwk"))
+    assert pqsign.PublicKey.parse(json.dumps({"keys": [{"kty": "RSA"}, jwk]})) == key.public_key
+    with pytest.raises(pqsign.Error, match="not for signatures"):
+        pqsign.PublicKey.parse(json.dumps(jwk | {"use": "enc"}))
+
+
+@pytest.mark.parametrize(("year", "valid"), [(2001, False), (2999, True)])
+def test_a_certificate_counts_only_within_its_dates(key, year, valid):
+    theirs = serialization.load_pem_private_key(key.pem().encode(), None)
+    name = x509.Name.from_rfc4514_string("CN=k")
+    start, end = (datetime.datetime(each, 1, 1, tzinfo=datetime.timezone.utc) for each in (2000, year))
+    certificate = x509.CertificateBuilder(name, name, theirs.public_key(), 1, start, end).sign(theirs, None)
+    public = pqsign.PublicKey.parse(certificate.public_bytes(serialization.Encoding.PEM))
+    assert public.verify_batch([b"one"], [key.sign(b"one")]) == [valid]
 
 
 def test_a_result_is_no_truth_value(key):

@@ -39,7 +39,7 @@ openssl_verifies() { "$OPENSSL" cms -verify -binary -inform DER -in a.p7s -out /
   exits 0 pqsign verify --format cms -p signer.crt a
   said "no certificate chain was checked"
   cat ca.crt signer.crt >k.crt
-  exits_harmlessly 2 sign b
+  sign b
 }
 
 @test "pyHanko and pqsign verify each other's CMS signatures" {
@@ -214,4 +214,35 @@ openssl_verifies() { "$OPENSSL" cms -verify -binary -inform DER -in a.p7s -out /
   theirs -signer other.crt -inkey other.key
   exits 0 verify -p other.pub --revoked k.crt a
   exits 1 verify --revoked k.crt a
+}
+
+@test "a countersignature or a time stamp is not ours to replace" {
+  needs_pyhanko
+  certify k
+  for attribute in counter_signature signature_time_stamp_token; do
+    sign a
+    peer add-unsigned a.p7s $attribute
+    verify a
+    exits_harmlessly 2 sign a
+    said "holds a countersignature, a time stamp"
+    sign a --force
+  done
+}
+
+@test "S/MIME and a signature on text are named, with the way to verify them" {
+  certify k
+  theirs -outform SMIME
+  exits 1 verify a
+  printed "an S/MIME message"
+  said "openssl cms -cmsout -in FILE -outform DER -out NAME.p7s"
+  "$OPENSSL" cms -cmsout -in a.p7s -outform DER -out taken.p7s
+  verify a -s taken.p7s
+
+  printf 'one\ntwo\n' >text
+  "$OPENSSL" cms -sign -in text -out text.p7s -outform DER -md sha512 -signer k.crt -inkey k.key
+  exits 1 verify text
+  said "signed as text"
+  never_shown "the file has changed:"
+  sed 's/$/\r/' text >copy
+  verify copy -s text.p7s
 }

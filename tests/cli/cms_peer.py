@@ -40,4 +40,13 @@ def without_attributes(model, file):
     Path(file + ".p7s").write_bytes(signed.dump(force=True))
 
 
+def add_unsigned(signature, name):
+    """Gives the signer a countersignature or a time stamp, which here only have the right form."""
+    signed = cms.ContentInfo.load(Path(signature).read_bytes())
+    signer = signed["content"]["signer_infos"][0]
+    value = signer.copy() if name == "counter_signature" else signed.copy()
+    signer["unsigned_attrs"] = [{"type": name, "values": [value]}]
+    Path(signature).write_bytes(signed.dump())
+
+
 globals()[sys.argv[1].replace("-", "_")](*sys.argv[2:])

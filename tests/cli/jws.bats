@@ -117,8 +117,7 @@ del(.alg) damaged
 .use="enc" not for signatures
 .key_ops=["deriveKey"] not for signatures
 .kty="OKP" JWK for OKP
-{keys:[.kty="EC"]} no ML-DSA key
-.,. more follows
+{keys:[.kty="EC"]} JWK for EC
 EOF
   exits 2 pqsign verify -p good a
   said "private key"

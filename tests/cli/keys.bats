@@ -34,8 +34,7 @@ load helpers
       same "$(pqsign pubkey -k "$PQSIGN_VECTORS/keys/ML-DSA-$set-$form.priv")" "$(cat "$PQSIGN_VECTORS/keys/ML-DSA-$set.pub")"
     done
     pqsign sign -k "$PQSIGN_VECTORS/keys/ML-DSA-$set-expanded.priv" a
-    exits 0 pqsign verify -p "$PQSIGN_VECTORS/keys/ML-DSA-$set.crt" a
-    said "dates, usage and chain are not checked"
+    exits 0 pqsign verify -p "$PQSIGN_VECTORS/keys/ML-DSA-$set.crt" a --at 2025-01-01
   done
   for bad in 1 2 3; do
     exits_harmlessly 2 pqsign sign -k "$PQSIGN_VECTORS/keys/bad-ML-DSA-44-$bad.priv" b
@@ -113,13 +112,6 @@ as_private_key() {
   pqsign keygen --alg falcon-512 -o falcon
   last 2178 falcon.key | head -c 1281 | as_private_key 1.3.9999.3.6 >vendor.der
   same "$(pqsign pubkey -k vendor.der)" "$(cat falcon.pub)"
-}
-
-@test "only the first certificate of a chain is trusted" {
-  needs_vectors
-  cat "$PQSIGN_VECTORS"/keys/ML-DSA-{44,65}.crt >chain.pem
-  pqsign sign -k "$PQSIGN_VECTORS/keys/ML-DSA-65-seed.priv" a
-  exits 1 pqsign verify -p chain.pem a
 }
 
 @test "keys come from variables, descriptors, directories and files of many" {

@@ -12,14 +12,45 @@ verify() { pqsign verify --format ssh "$@"; }
 
 @test "ssh-keygen verifies our signatures, and not on a changed file or in another namespace" {
   setup_keys
-  (echo "ours $(pqsign pubkey -k s.key --format ssh)" && echo "theirs $(cat id.pub)") >allowed
+  type=(--ssh-key-type "$(cut -d' ' -f1 id.pub)")
+  (echo "ours $(pqsign pubkey -k s.key --format ssh "${type[@]}")" && echo "theirs $(cat id.pub)") >allowed
   ssh_verifies() { "$SSH_KEYGEN" -Y verify -f allowed -s a.sig "$@"; }
-  sign -k s.key a
+  sign -k s.key a "${type[@]}"
   ssh_verifies -I ours -n file <a
   exits 255 ssh_verifies -I ours -n file <b
   sign -k id a --namespace git --force
   ssh_verifies -I theirs -n git <a
   exits 255 ssh_verifies -I theirs -n file <a
+}
+
+@test "a key has the name that OpenSSH 10.6 knows, unless its file or the user gives the older one" {
+  new=ssh-mldsa44-ed25519 old=ssh-mldsa44-ed25519@openssh.com
+  names_in() { der_of "$1" | grep -aoE "$new(@openssh.com)?" | paste -sd' '; }
+  pqsign keygen --alg ml-dsa-44-ed25519 -o s
+  same "$(pqsign pubkey -k s.key --format ssh | cut -d' ' -f1)" $new
+  pqsign pubkey -k s.key --format ssh --ssh-key-type $old >old.pub
+  same "$(pqsign pubkey -p old.pub --format ssh | cut -d' ' -f1)" $old
+  same "$(pqsign pubkey -p old.pub --format ssh --ssh-key-type $new)" "$(pqsign pubkey -k s.key --format ssh)"
+
+  sign -k s.key a
+  same "$(names_in a.sig)" "$new $new"
+  verify -p old.pub a
+  sign -k s.key a --resume --ssh-key-type $old
+  same "$(names_in a.sig)" "$old $old"
+  verify -p s.pub a
+
+  exits_harmlessly 2 sign -k s.key b --ssh-key-type ssh-ed25519
+  exits_harmlessly 2 pqsign sign -k s.key b --ssh-key-type $old
+  exits 2 pqsign pubkey -k s.key --ssh-key-type $old
+}
+
+@test "a failure names the revocation of the only SSH key, and no option that the format lacks" {
+  pqsign keygen --alg ml-dsa-44-ed25519 -o s
+  sign -k s.key a
+  exits 1 verify -p s.pub -p k.pub --revoked s.pub a
+  printed "is revoked in s.pub"
+  exits 1 verify -p s.pub b -s a.sig
+  never_shown --prehash
 }
 
 @test "we verify ssh-keygen's signatures, and lay ours out as it does" {
@@ -60,7 +91,7 @@ verify() { pqsign verify --format ssh "$@"; }
   exits_harmlessly 2 sign -k locked a
   said "encrypted OpenSSH key"
   exits_harmlessly 2 sign -k classic a
-  said "of the type ssh-ed25519"
+  said "an Ed25519 key is not post-quantum"
   exits_harmlessly 2 sign -k id.pub a
   said "public key"
   sed 10d id >short
@@ -71,7 +102,7 @@ verify() { pqsign verify --format ssh "$@"; }
   exits 2 pqsign pubkey -k k.key --format ssh
   echo "me valid-before=\"20200101\" $(cat id.pub)" >allowed
   exits 2 verify -p allowed a
-  said "line 1"
+  said "principals, options or other text"
   (cat id.pub && cut -c1-500 id.pub) >cut.pub
   exits 2 verify -p cut.pub a
   said "line 2"

@@ -7,6 +7,7 @@
 #include "engine/device/cpu/cpu.h"
 #include "engine/schemes/table.h"
 #include "formats/envelopes/raw/signature_file.h"
+#include "formats/keys/key_list.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/pem.h"
 #include "formats/text/text.h"
@@ -31,7 +32,7 @@ TEST_F(Properties, KeysReadBack) {
     append_pem(text, KeyKind::Private,
                encode_private_key(algorithm, algorithm.stores_seed() ? seed : joined(key.private_key, key.public_key)));
     append_pem(text, KeyKind::Public, encode_public_key({&algorithm, key.public_key}));
-    const std::vector<KeyObject> objects = read_key_objects(builtin_algorithms(), text);
+    const std::vector<KeyMember> objects = read_key_members(builtin_algorithms(), text);
     ASSERT_EQ(objects.size(), 2U);
     const PrivateKeyParts parts = decode_private_key(builtin_algorithms(), objects[0].der);
     EXPECT_EQ(parts.algorithm, &algorithm);

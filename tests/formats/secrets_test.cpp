@@ -9,6 +9,7 @@
 
 #include "engine/core/base/error.h"
 #include "engine/schemes/table.h"
+#include "formats/keys/key_list.h"
 #include "formats/keys/pem.h"
 #include "formats/lists/record.h"
 #include "formats/text/encoding.h"
@@ -120,7 +121,7 @@ TEST_F(Secrets, NoneIsLeftOfAJwk) {
   for (const std::string& file : {jwk + R"("})", R"({"keys":[)" + jwk + R"("}]})", jwk}) {
     SecretBytes text(file.begin(), file.end());
     plant(text, 1);
-    EXPECT_THROW(read_key_objects(builtin_algorithms(), std::move(text)), Error);
+    EXPECT_THROW(read_key_members(builtin_algorithms(), std::move(text)), Error);
     EXPECT_FALSE(left_behind(1)) << file.substr(file.size() - 4);
   }
 }

@@ -16,10 +16,9 @@
 #include "formats/envelopes/ssh/sshsig.h"
 #include "formats/envelopes/table.h"
 #include "formats/keys/helper_protocol.h"
+#include "formats/keys/key_list.h"
 #include "formats/keys/keys.h"
-#include "formats/keys/pem.h"
 #include "formats/keys/pem_blocks.h"
-#include "formats/keys/revocation_list.h"
 #include "formats/lists/names.h"
 #include "formats/lists/record.h"
 #include "formats/text/encoding.h"
@@ -35,14 +34,15 @@ void require(bool holds) {
 }
 
 void fuzz_keys(const SecretBytes& input) {
-  for (const KeyObject& object : read_key_objects(builtin_algorithms(), input)) {
+  for (const KeyMember& object : read_key_members(builtin_algorithms(), decode_text(input))) {
+    if (object.unusable) continue;
     if (object.kind == KeyKind::Private) {
       const PrivateKeyParts parts = decode_private_key(builtin_algorithms(), object.der);
       if (parts.expanded.empty() && parts.public_key.empty()) continue;  // any seed is a key
       test::completed_key(*parts.algorithm, parts.seed, parts.expanded, parts.public_key);
     }
     if (object.kind == KeyKind::Certificate)
-      decode_public_key(builtin_algorithms(), public_key_of_certificate(object.der));
+      decode_public_key(builtin_algorithms(), read_certificate(object.der).fields.public_key_info);
     if (object.kind != KeyKind::Public) continue;
     const PublicKeyView key = decode_public_key(builtin_algorithms(), object.der);
     const Bytes again = encode_public_key(key);
@@ -55,7 +55,9 @@ void fuzz_keys(const SecretBytes& input) {
 }
 
 void fuzz_revocations(const SecretBytes& input) {
-  for (const std::string& id : parse_revocation_list(builtin_algorithms(), input).key_ids) require(id.size() == 64);
+  const KeyMembers members = read_key_members(builtin_algorithms(), decode_text(input), ListRole::Revokes);
+  for (const std::string& id : list_keys(builtin_algorithms(), members, ListRole::Revokes).ids)
+    require(id.size() == 64);
 }
 
 void fuzz_helper(const SecretBytes& input) {
@@ -131,7 +133,10 @@ void fuzz_signature(const SecretBytes& input) {
 void fuzz_cms(const SecretBytes& input) {
   could_be_signed_attributes(ByteView(input).first(std::min<size_t>(input.size(), 32)), input.size());
   if (looks_like_cms(input)) return void(parse_cms(builtin_algorithms(), input));
-  const CmsWriter writer(builtin_algorithms(), input);
+  const KeyMembers members = read_key_members(builtin_algorithms(), input);
+  const std::vector<Certificate> certificates = certificates_among(members);
+  if (certificates.empty()) return;
+  const CmsWriter writer(builtin_algorithms(), certificates.front().fields, certificates);
   const Digest digest{&CmsWriter::digest()};
   const Bytes attributes = writer.signed_attributes(writer.signer(), digest);
   require(could_be_signed_attributes(ByteView(attributes).first(32), attributes.size()));

@@ -291,7 +291,7 @@ class Draw:
         if envelope.has_policy:
             job.threshold = rng.choice([1, 1, 1, len(self.keys), 2])
             job.meta = rng.choice([{}, {}, self.meta, self.meta, {"version": "2"}, self.meta | {"channel": "stable"}])
-        if envelope.expires and self.chance(0.3):
+        if envelope.expires and not job.keyring.fixes_date and self.chance(0.3):
             job.date = rng.choice(DATES)
         if self.chance(0.02):
             job.emptied = rng.choice(["--exclude", "--context", "--report"])

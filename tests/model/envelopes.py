@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from items import file_item, parse_record, root_of, split_lines, stored_name
+from key_forms import certificate, pem, within_pem
 from outputs import Output, is_seal
 from world import Claim, read, real
 
@@ -148,18 +149,6 @@ class OneSigner(Beside):
         return older in world.claims and world.claims[older].key == job.keys[0]
 
 
-def sequence(content):
-    return b"\x30\x82" + len(content).to_bytes(2, "big") + content
-
-
-def pem(label, content):
-    return b"-----BEGIN %s-----\n%s-----END %s-----\n" % (label, base64.encodebytes(content), label)
-
-
-def within_pem(text):
-    return base64.b64decode(b"".join(text.splitlines()[1:-1]))
-
-
 class Cms(OneSigner):
     algorithms = ("ml-dsa-44", "ml-dsa-44-ed25519", "falcon-512")
     suffix = ".p7s"
@@ -167,10 +156,8 @@ class Cms(OneSigner):
     example = ("--format=cms", "--cert=unused.crt", "old", "-o")
 
     def stock_up(self, folder):
-        """The certificates differ in their keys alone, so only those can tell one signer from another."""
         for path in list(folder.glob("*.pub")):
-            fields = b"\x02\x01\x01" + 4 * sequence(b"") + within_pem(path.read_bytes())
-            path.with_suffix(".crt").write_bytes(pem(b"CERTIFICATE", sequence(sequence(fields))))
+            path.with_suffix(".crt").write_bytes(certificate(path.read_bytes()))
 
     def format_words(self, world, job):
         return ["--format=cms"] + [f"--cert={world.keys / job.keys[0]}.crt"] * job.signing
@@ -399,6 +386,8 @@ class Bundle(SignedNames):
     def meets_policy(self, world, job):
         signers, statement = self.opened(world, job)
         if statement["predicate"].get("expires", "9999")[:10] <= (job.date or time.strftime("%F", time.gmtime())):
+            return False
+        if not signers.issuperset(job.keyring.required):
             return False
         return len(signers) >= job.threshold and job.meta.items() <= statement["predicate"]["meta"].items()
 

@@ -1,14 +1,18 @@
 """How a job is given its keys. To add a way, derive a class from KeyFiles, and name it in SIGNING or VERIFYING."""
 
+import base64
 import os
 from pathlib import Path
 
+from key_forms import certificate, forms_of
 from world import KEYS, put
 
 
 class KeyFiles:
     usable = True  # if not, the job must be refused
     words = ()  # further options
+    required = ()  # the keys that must have signed
+    fixes_date = False  # it has chosen the job's --at, or that there is none
 
     def __init__(self, rng, world, job):
         self.files = [world.keys / (key + (".key" if job.signing else ".pub")) for key in job.keys]  # the job's inputs
@@ -75,17 +79,20 @@ class DamagedTrustFile(TrustFile):
         return blocks
 
 
+def restricting_list(rng, world, keys):
+    """The keys in mixed forms, saved in one of the usual ways."""
+    text = b"".join(rng.choice(forms_of(world.key_files[f"{key}.pub"])) for key in keys)
+    saved = [text, text, text.replace(b"\n", b"\r\n"), text.decode().encode("utf-16")]
+    return rng.choice([*saved, base64.b64encode(text), base64.encodebytes(text)])
+
+
 class Revoking(KeyFiles):
-    """Every key is trusted, and all but the job's are revoked, by their files' contents or by their ids."""
+    """Every key is trusted, and all but the job's are revoked."""
 
     def __init__(self, rng, world, job):
-        entries = [
-            rng.choice([world.key_files[f"{key}.pub"], f"{world.key_id(key)}\n".encode()])
-            for key in (*KEYS, "unused")
-            if key not in job.keys
-        ]
         revoked = world.keys / "revoked"
-        put(revoked, b"".join(entries))
+        others = [key for key in (*KEYS, "unused") if key not in job.keys]
+        put(revoked, restricting_list(rng, world, rng.sample(others, len(others))))
         self.files = [world.keys / f"{key}.pub" for key in KEYS]
         self.values = [os.path.relpath(path, job.cwd) for path in self.files]
         self.files.append(revoked)
@@ -93,9 +100,46 @@ class Revoking(KeyFiles):
         self.environment = {}
 
 
+class Requiring(KeyFiles):
+    """Of a bundle, some of the job's keys are required."""
+
+    def __init__(self, rng, world, job):
+        super().__init__(rng, world, job)
+        if job.envelope.kind != "bundle":
+            return
+        self.required = rng.sample(job.keys, rng.randint(1, len(job.keys)))
+        self.files.append(world.keys / "required")
+        put(self.files[-1], restricting_list(rng, world, self.required))
+        self.words = ("--require-key", os.path.relpath(self.files[-1], job.cwd))
+
+
+class Certified(KeyFiles):
+    """Every key has a certificate in one file, and only those of the job's keys are valid at the job's time."""
+
+    fixes_date = True
+
+    # By the value of --at: a period that holds then, and two that do not.
+    PERIODS = (
+        (None, ("2002-01-01", "2997-01-01"), ("2000-01-01", "2002-01-01"), ("2997-01-01", "3000-01-01")),
+        ("2001-01-01", ("2000-01-01", "2001-01-01"), ("1999-01-01", "2000-12-31"), ("2001-01-02", "3000-01-01")),
+        ("2998-01-01", ("2998-01-01", "3000-01-01"), ("2000-01-01", "2997-12-31"), ("2998-01-02", "3000-01-01")),
+    )
+
+    def __init__(self, rng, world, job):
+        job.date, valid, *lapsed = rng.choice(self.PERIODS)
+        periods = [(key, valid) for key in job.keys]
+        periods += [(key, rng.choice(lapsed)) for key in KEYS if key not in job.keys or rng.random() < 0.3]
+        rng.shuffle(periods)
+        self.files = [world.keys / "certified"]
+        self.values = [os.path.relpath(self.files[0], job.cwd)]
+        self.environment = {}
+        put(self.files[0], b"".join(certificate(world.key_files[f"{key}.pub"], period) for key, period in periods))
+
+
 # With the weight of each.
 SIGNING = {KeyFiles: 30, Variables: 5, Misspelt: 1, Helpers: 1}
 VERIFYING = {KeyFiles: 60, Variables: 5, Misspelt: 1, TrustFile: 12, DamagedTrustFile: 2, Revoking: 12}
+VERIFYING |= {Requiring: 12, Certified: 16}
 
 
 def draw_keyring(rng, world, job):

@@ -6,18 +6,24 @@
 #include "engine/core/base/random.h"
 #include "engine/device/key_derivation.h"
 #include "engine/jobs/keys/keygen.h"
+#include "engine/keys/issuers.h"
 #include "engine/schemes/table.h"
 #include "formats/keys/pem.h"
+#include "formats/text/encoding.h"
 
 namespace pqsign::api {
 namespace {
 
-pqsign_key* handle_for(Key key, SecretBytes private_der = {}) {
-  Keyring ring;
-  ring.add(std::move(key), "");
+pqsign_key* handle_for(Keyring ring, SecretBytes private_der = {}) {
   auto policy = std::make_shared<const Policy>(unattended(), ring);
   return new pqsign_key{std::make_shared<const PrivateKeys>(std::move(ring)), std::move(policy),
                         std::move(private_der)};
+}
+
+pqsign_key* handle_for(Key key, SecretBytes private_der, const KeyNames& names = {}) {
+  Keyring ring;
+  ring.add(std::move(key), "", names);
+  return handle_for(std::move(ring), std::move(private_der));
 }
 
 pqsign_key* generate(Devices& devices, const std::string& name) {
@@ -33,37 +39,47 @@ pqsign_key* generate(Devices& devices, const std::string& name) {
   return handle_for(std::move(key), encode_private_key(*algorithm, stored));
 }
 
-// The file's one object of these kinds.
-KeyObject only_key(SecretBytes file, std::initializer_list<KeyKind> kinds, std::string_view what) {
-  std::vector<KeyObject> objects = read_key_objects(builtin_algorithms(), std::move(file));
-  std::erase_if(objects, [&](const KeyObject& object) { return std::ranges::count(kinds, object.kind) == 0; });
-  if (objects.empty()) throw KeyError(fmt::format("it holds no {}", what));
-  const bool is_chain =
-      std::ranges::all_of(objects, [](const KeyObject& each) { return each.kind == KeyKind::Certificate; });
-  if (objects.size() > 1 && !is_chain)
-    throw KeyError(fmt::format("it holds {} keys, where one is wanted", objects.size()));
-  return std::move(objects.front());
+KeyMembers members_of(SecretBytes file) { return read_key_members(builtin_algorithms(), decode_text(std::move(file))); }
+
+void refuse_several(size_t keys) {
+  if (keys > 1) throw KeyError(fmt::format("it holds {} keys, where one is wanted", keys));
 }
 
 pqsign_key* private_key_in(SecretBytes file, const pqsign_bytes* passphrase, Devices& devices) {
-  KeyObject object = only_key(std::move(file), {KeyKind::Private, KeyKind::Encrypted}, "private key");
-  if (object.kind == KeyKind::Encrypted) {
+  KeyMembers members = private_members(members_of(std::move(file)), KeyUse::Signatures);
+  refuse_several(members.size());
+
+  KeyMember& member = members.front();
+  if (member.kind == KeyKind::Encrypted) {
     if (passphrase == nullptr) throw KeyError("the key is encrypted, and no passphrase was given");
     const ByteView given = view_of(*passphrase);
-    object.der = decrypt_private_key(object.der, std::array{SecretBytes(given.begin(), given.end())});
+    member.der = decrypt_private_key(member.der, std::array{SecretBytes(given.begin(), given.end())});
   }
-  const PrivateKeyParts parts = decode_private_key(builtin_algorithms(), object.der);
+  const PrivateKeyParts parts = decode_private_key(builtin_algorithms(), member.der);
   return handle_for(complete_key(devices, *parts.algorithm, parts.seed, parts.expanded, parts.public_key),
-                    std::move(object.der));
+                    std::move(member.der), member.names);
 }
 
+// A classical key may not stand in for a post-quantum one that was passed over.
+Keyring only_key_for(KeyUse use, const KeyMembers& members) {
+  const ListedKeys list = list_keys(builtin_algorithms(), members, ListRole::Grants, use, issuer_check(unattended()));
+  if (list.keys.empty() || (list.passed_over_post_quantum && !list.keys.front().algorithm->post_quantum)) {
+    throw Error(list.passed_over.front());
+  }
+
+  Keyring ring;
+  for (const ListedKey& key : list.keys) ring.add(make_key(*key.algorithm, key.key), "", key.names, key.validity);
+  refuse_several(ring.keys().size());
+  return ring;
+}
+
+// The key's algorithm says which purpose it must have.
 pqsign_key* public_key_in(SecretBytes file) {
-  const KeyObject object = only_key(std::move(file), {KeyKind::Public, KeyKind::Certificate}, "public key");
-  const Bytes der = object.kind == KeyKind::Certificate ? public_key_of_certificate(object.der)
-                                                        : Bytes(object.der.begin(), object.der.end());
-  const PublicKeyView view = decode_public_key(builtin_algorithms(), der);
-  check_public_key(*view.algorithm, view.key);
-  return handle_for(make_key(*view.algorithm, view.key));
+  const KeyMembers members = members_of(std::move(file));
+  const bool signs = only_key_for(KeyUse::Any, members).algorithms().front()->signs();
+  Keyring ring = only_key_for(signs ? KeyUse::Signatures : KeyUse::Kem, members);
+  if (!signs) refuse_if_lapsed(ring.keys().front());
+  return handle_for(std::move(ring));
 }
 
 SecretBytes copy_of(pqsign_bytes file) {

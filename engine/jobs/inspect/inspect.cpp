@@ -6,7 +6,9 @@
 #include "engine/jobs/inspect/specimen_file.h"
 #include "engine/keys/passphrase.h"
 #include "formats/envelopes/recognition.h"
-#include "formats/keys/pem.h"
+#include "formats/keys/oid.h"
+#include "formats/text/text.h"
+#include "formats/text/time.h"
 
 namespace pqsign {
 namespace {
@@ -48,10 +50,14 @@ class Inspector {
     take_(named.view());
   }
 
-  void describe_keys(SecretBytes file, const std::string& source, TextBuffer& out) {
-    for (const KeyObject& object : read_key_objects(catalogue_.algorithms, std::move(file))) {
+  void describe_keys(ByteView file, const std::string& source, TextBuffer& out) {
+    const KeyMembers members = read_key_members(catalogue_.algorithms, file);
+    const auto is_usable = [&](const KeyMember& member) { return !objection_to(member); };
+    if (std::ranges::none_of(members, is_usable)) throw Error(objection_to(members.front()).value().reason);
+
+    for (const KeyMember& member : members) {
       JsonWriter json(out);
-      describe_key(json.begin_object(), object, source);
+      describe_key(json.begin_object(), member, source);
       json.end_object().end_line();
     }
   }
@@ -61,20 +67,40 @@ class Inspector {
     json.name("type").word(type).name("alg").word(key.algorithm->name).name("key_id").word(key_id(key));
   }
 
-  void describe_key(JsonWriter& json, const KeyObject& object, const std::string& source) {
-    const Algorithms algorithms = catalogue_.algorithms;
-    if (object.kind == KeyKind::Public)
-      return describe_public(json, "public key", decode_public_key(algorithms, object.der));
-    if (object.kind == KeyKind::Certificate) {
-      return describe_public(json, "certificate", decode_public_key(algorithms, public_key_of_certificate(object.der)));
-    }
+  std::optional<Unusable> objection_to(const KeyMember& member) const {
+    if (member.unusable || member.kind == KeyKind::Encrypted || member.kind == KeyKind::Id) return member.unusable;
+    if (member.kind != KeyKind::Certificate) return unusable_algorithm(catalogue_.algorithms, member.der);
+    return unusable_algorithm(catalogue_.algorithms, read_certificate(member.der).fields.public_key_info);
+  }
 
-    const bool encrypted = object.kind == KeyKind::Encrypted;
+  void describe_certificate(JsonWriter& json, const Certificate& certificate) const {
+    describe_public(json, "certificate", decode_public_key(catalogue_.algorithms, certificate.fields.public_key_info));
+    json.name("not_before").word(format_time(certificate.validity.not_before));
+    json.name("not_after").word(format_time(certificate.validity.not_after));
+  }
+
+  void describe_key(JsonWriter& json, const KeyMember& member, const std::string& source) {
+    if (const std::optional<Unusable> unusable = objection_to(member)) {
+      json.name("type").word("unusable key").name("reason").text(unusable->reason.what());
+    } else if (member.kind == KeyKind::Id) {
+      json.name("type").word("key id").name("key_id").word(to_hex(member.der));
+    } else if (member.kind == KeyKind::Public) {
+      describe_public(json, "public key", decode_public_key(catalogue_.algorithms, member.der));
+    } else if (member.kind == KeyKind::Certificate) {
+      describe_certificate(json, read_certificate(member.der));
+    } else {
+      describe_private(json, member, source);
+    }
+  }
+
+  void describe_private(JsonWriter& json, const KeyMember& member, const std::string& source) {
+    const bool encrypted = member.kind == KeyKind::Encrypted;
     if (encrypted && !passphrase_) {
       json.name("type").word("private key");
     } else {
-      const PrivateKeyParts parts = decode_private_key(
-          algorithms, encrypted ? decrypt_private_key(object.der, passphrase_->to_open(source)) : object.der);
+      const PrivateKeyParts parts =
+          decode_private_key(catalogue_.algorithms,
+                             encrypted ? decrypt_private_key(member.der, passphrase_->to_open(source)) : member.der);
       const Key key = complete_key(session_.devices(), *parts.algorithm, parts.seed, parts.expanded, parts.public_key);
       describe_public(json, "private key", {key.algorithm, key.public_key});
       json.name("form").word(parts.expanded.empty() ? "seed" : parts.seed.empty() ? "expanded" : "both");

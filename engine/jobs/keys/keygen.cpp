@@ -151,7 +151,7 @@ class KeyMaker {
         append(stored, element(ByteView(keys.private_keys), i, algorithm_.private_key_size));
         append(stored, public_key);
       }
-      KeyObject object{KeyKind::Private, encode_private_key(algorithm_, stored)};
+      KeyMember object{KeyKind::Private, encode_private_key(algorithm_, stored)};
       if (!passphrase_.empty()) object = {KeyKind::Encrypted, encrypt_private_key(object.der, passphrase_)};
       append_pem(chunk.private_text, object.kind, object.der);
       append_pem(chunk.public_text, KeyKind::Public, encode_public_key({&algorithm_, public_key}));
@@ -168,17 +168,14 @@ class KeyMaker {
   std::string first_id_;
 };
 
-std::string public_text(const Keyring& ring, ExportPublicKeys::Form form) {
-  std::vector<PublicKeyView> keys;
-  keys.reserve(ring.keys().size());
-  for (const KnownKey& key : ring.keys()) keys.push_back({key.key.algorithm, key.key.public_key});
-  if (form == ExportPublicKeys::Form::Jwk) return write_public_jwks(keys);
+std::string public_text(const Keyring& ring, const ExportPublicKeys& request) {
+  if (request.form == ExportPublicKeys::Form::Jwk) return write_public_jwks(ring);
   SecretBytes text;
-  for (const PublicKeyView& key : keys) {
-    if (form == ExportPublicKeys::Form::Ssh) {
-      append(text, as_bytes(openssh_public_line(key)));
+  for (const KnownKey& key : ring.keys()) {
+    if (request.form == ExportPublicKeys::Form::Ssh) {
+      append(text, as_bytes(openssh_public_line(key.public_half(), key.names, request.ssh_key_type)));
     } else {
-      append_pem(text, KeyKind::Public, encode_public_key(key));
+      append_pem(text, KeyKind::Public, encode_public_key(key.public_half()));
     }
   }
   return std::string(as_text(text));
@@ -216,10 +213,16 @@ void run(Session& session, const ExportPublicKeys& request) {
   Plan plan(session.environment(), false);
   PlannedOutput& output = plan.add_output("-", {"the public key"});
   plan.add_keys(request.keys);
+  plan.add_public_keys(request.public_keys);
   plan.approve();
+  if (!request.public_keys.empty()) {
+    return output.write_whole(
+        public_text(load_public_keys(session.environment(), request.public_keys, KeyUse::Any), request));
+  }
+
   const PrivateKeys keys(session.environment(), session.devices(), request.keys, PrivateKeys::Purpose::PublicHalves);
   keys.finish();
-  output.write_whole(public_text(keys.ring(), request.form));
+  output.write_whole(public_text(keys.ring(), request));
 }
 
 }  // namespace pqsign

@@ -25,12 +25,14 @@ struct SaveKeys {
 
 void run(const Environment& environment, const SaveKeys& request);
 
-// Writes the public halves of private keys.
+// Writes the public halves of private keys, or else the bare keys that certificates and other public forms hold.
 struct ExportPublicKeys {
   enum class Form { Pem, Ssh, Jwk };
 
   PrivateKeySources keys;
+  Sources public_keys;
   Form form = Form::Pem;
+  std::string ssh_key_type;  // by default, each key's own
 };
 
 void run(Session& session, const ExportPublicKeys& request);

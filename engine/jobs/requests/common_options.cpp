@@ -21,11 +21,12 @@ void describe_private_keys(Options& options, PrivateKeySources& keys) {
   describe_passphrase(options, keys.passphrase);
 }
 
-void describe_signing_keys(Options& options, PrivateKeySources& keys) {
-  options.list({"-k,--key", "KEY", "File, directory, env:NAME, fd:N or HELPER:KEY"}, keys.sources).required();
+Option& describe_signing_keys(Options& options, PrivateKeySources& keys) {
+  Option& key = options.list({"-k,--key", "KEY", "File, directory, env:NAME, fd:N or HELPER:KEY"}, keys.sources);
   describe_passphrase(options, keys.passphrase);
   options.text({"--pin", "FROM", "The same, for the PIN of a helper's key"}, keys.pin);
   options.number("--key-timeout", keys.timeout_seconds, 604800U, "Seconds to wait for a helper (default: 120)");
+  return key;
 }
 
 void describe_passphrase(Options& options, OptionalText& source) {

@@ -14,7 +14,7 @@ struct Tuning {
 };
 
 void describe_private_keys(Options& options, PrivateKeySources& keys);
-void describe_signing_keys(Options& options, PrivateKeySources& keys);  // which helpers may hold
+Option& describe_signing_keys(Options& options, PrivateKeySources& keys);  // which helpers may hold
 void describe_passphrase(Options& options, OptionalText& source);
 void describe_force(Options& options, bool& force);
 Option& describe_algorithm(Options& options, Algorithms algorithms, const Algorithm*& algorithm, std::string text);

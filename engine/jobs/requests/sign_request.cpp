@@ -14,7 +14,7 @@ class SignRequest final : public Request {
  public:
   SignRequest(Options& options, const Catalogue& catalogue) : Request(options, catalogue) {
     options.group("Keys");
-    describe_signing_keys(options, keys_.keys);
+    describe_signing_keys(options, keys_.keys).required();
     options.text({"--expect-key", "KEY", "Stop unless this is the key's public half"}, keys_.expected);
     items_.describe_inputs(options);
     describe_places(options);

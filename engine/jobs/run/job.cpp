@@ -67,11 +67,11 @@ const Keyring& Job::open_keys(const SigningKeySources& sources, const Mode& mode
 }
 
 const Keyring& Job::open_policy(const Trust& trust, const Mode& mode, const Envelope& envelope) {
-  session_.use_policy(std::make_shared<const Policy>(environment_, trust));
+  session_.use_policy(std::make_shared<const Policy>(environment_, trust, envelope.classical_keys));
   const Keyring& keys = session_.policy().trusted();
   set_algorithms(keys.algorithms());
   check_mode(mode, keys.algorithms(), envelope.classical_keys);
-  return keys;
+  return session_.policy().given();
 }
 
 size_t Job::batch_size(const Devices::Device& device) const { return device.batch_size_for(algorithms_); }

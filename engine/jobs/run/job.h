@@ -44,6 +44,7 @@ class Job {
   // These give the session what the job signs or verifies with, and throw Error unless each key has the mode.
   const Keyring& open_keys(const SigningKeySources& sources, const Mode& mode, const Envelope& envelope,
                            Session::Helpers helpers = Session::Helpers::StopWhenCancelled);
+  // Returns the keys that were given to be trusted, for a format to prepare with. Some of them may be revoked.
   const Keyring& open_policy(const Trust& trust, const Mode& mode, const Envelope& envelope);
 
   size_t batch_size(const Devices::Device& device) const;

@@ -198,11 +198,15 @@ void Plan::add_format_options(const Mode& mode, const Envelope& envelope) {
 
 void Plan::add_trust(const Trust& trust) {
   add_public_keys(trust.keys);
-  add_public_keys(trust.requirements.keys);
-  for (const std::string& source : trust.revoked) {
+  add_restricting_lists(trust.requirements.keys, "a list of required keys");
+  add_restricting_lists(trust.revoked, "a list of revoked keys");
+}
+
+void Plan::add_restricting_lists(const Sources& sources, const char* role) {
+  for (const std::string& source : sources) {
     try {
-      for (const std::string& file : revocation_files(source)) {
-        if (const OptionalPath path = path_behind(file)) add_input(*path, "a list of revoked keys");
+      for (const std::string& file : every_file_of(source)) {
+        if (const OptionalPath path = path_behind(file)) add_input(*path, role);
       }
     } catch (const Error&) {
       // Loading the list reports it.

@@ -120,6 +120,7 @@ class Plan {
   };
 
   void add_target(const std::string& path, const std::string& what, bool is_partial);
+  void add_restricting_lists(const Sources& sources, const char* role);
   void add_key_sources(const Sources& sources, std::string_view extension);
   std::optional<FileId> note_read(const std::string& path, const std::string& what);
   bool note_clashes(const OptionalPath& destination, std::optional<FileId> id, const std::string& what);

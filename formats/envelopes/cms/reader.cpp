@@ -39,12 +39,15 @@ bool begins_as_signed_data(ByteView ber) {
 
 // Empty if the file does not begin with a block of either.
 std::string_view pem_label_of(ByteView file) {
-  return begins_with_pem_block(file, "CMS") ? "CMS" : begins_with_pem_block(file, "PKCS7") ? "PKCS7" : "";
+  return begins_with_pem_block(as_text(file), "CMS")     ? "CMS"
+         : begins_with_pem_block(as_text(file), "PKCS7") ? "PKCS7"
+                                                         : "";
 }
 
 // The BER that a text holds. Throws Error.
 SecretBytes ber_in_text(ByteView file) {
-  if (const std::string_view label = pem_label_of(file); !label.empty()) return only_pem_block(file, label, what);
+  if (const std::string_view label = pem_label_of(file); !label.empty())
+    return only_pem_block(as_text(file), label, what);
   SecretBytes ber;
   if (!from_loose_base64(as_text(file), ber)) damaged(what);
   return ber;
@@ -119,6 +122,7 @@ void read_signed_attributes(const SignerInfo& info, CmsSigner& signer) {
     throw InputError(fmt::format("the signed attributes hold no {} digest", algorithm->name));
   }
   check_protected_algorithms(attributes.get(), info);
+  signer.has_signing_time = X509at_get_attr_by_NID(attributes.get(), NID_pkcs9_signingTime, -1) >= 0;
   signer.content_digest.algorithm = algorithm;
   std::ranges::copy(content_of(digest->value.octet_string), signer.content_digest.bytes.begin());
 }
@@ -137,6 +141,7 @@ CmsSigner read_signer(Algorithms algorithms, const SignerInfo& info, std::span<c
   const Algorithm* algorithm = find_algorithm_by_oid(algorithms, dotted_oid(oid));
   CmsSigner signer{algorithm != nullptr ? std::string(algorithm->name) : oid_name(oid)};
   append(signer.signature, content_of(info.signature));
+  signer.has_unsigned_attributes = info.unsigned_attributes != nullptr;
   try {
     if (algorithm == nullptr)
       throw InputError("the signer's algorithm is " + signer.algorithm + ", which pqsign lacks");

@@ -20,9 +20,11 @@ struct CmsSigner {
   std::string algorithm;              // as a row names it, or else as libcrypto does
   std::optional<std::string> key_id;  // of the key in its certificate, if that is there
   Bytes signature;
-  Bytes signed_attributes;  // as they were signed; empty if the signature is on the content itself
-  Digest content_digest;    // the one among those attributes
-  std::string fault;        // why its signature cannot count, whatever the key; or empty
+  Bytes signed_attributes;               // as they were signed; empty if the signature is on the content itself
+  Digest content_digest;                 // the one among those attributes
+  std::string fault;                     // why its signature cannot count, whatever the key; or empty
+  bool has_signing_time = false;         // as those of mail programs and OpenSSL have, and ours have not
+  bool has_unsigned_attributes = false;  // such as a countersignature or a time stamp
 };
 
 struct CmsSignature {

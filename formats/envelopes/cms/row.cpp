@@ -2,10 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <ctime>
+
 #include "formats/envelopes/cms/reader.h"
 #include "formats/envelopes/cms/writer.h"
 #include "formats/envelopes/file_format.h"
 #include "formats/envelopes/recognition.h"
+#include "formats/keys/key_list.h"
+#include "formats/keys/oid.h"
 #include "formats/keys/pem_blocks.h"
 
 namespace pqsign::cms {
@@ -13,11 +17,15 @@ namespace {
 
 constexpr const char* certificate_option = "--cert";
 constexpr const char* give_certificate =
-    "give {--cert} the key's certificate, then any chain; openssl req -x509 makes one";
+    "give {--cert} the key's certificate, with any chain; openssl req -x509 makes one";
+
+constexpr const char* maybe_signed_as_text =
+    "either the file has changed, or it was signed as text, with CRLF line ends, as 'openssl cms -sign' does without "
+    "-binary; then verify the copy that 'unix2dos -n FILE COPY' makes";
 
 constexpr std::array<FormatOption, 1> options = {{{.name = certificate_option,
                                                    .placeholder = "FILE",
-                                                   .description = "For cms: the key's certificate, then any chain",
+                                                   .description = "For cms: the key's certificate, with any chain",
                                                    .names_keys = true,
                                                    .needed_to_sign = give_certificate}}};
 
@@ -84,6 +92,13 @@ class Opener final : public FileOpener {
   }
 
  private:
+  // Nothing in a signature says whether its signer changed the line ends first, as S/MIME does.
+  static Failure mismatch(const CmsSigner& signer) {
+    const DigestAlgorithm& algorithm = *signer.content_digest.algorithm;
+    if (!signer.has_signing_time) return digest_mismatch(algorithm);
+    return {Status::Invalid, fmt::format("the file's {} digest does not match", algorithm.name), maybe_signed_as_text};
+  }
+
   std::optional<Failure> misfit(const CmsSigner& signer, const Content& content) const {
     const std::optional<Digest>& inside = parsed_.content_inside;
     if (inside && *inside != content.digest(*inside->algorithm)) {
@@ -92,7 +107,7 @@ class Opener final : public FileOpener {
 
     if (!signer.signed_attributes.empty()) {
       const Digest& listed = signer.content_digest;
-      if (listed != content.digest(*listed.algorithm)) return digest_mismatch(*listed.algorithm);
+      if (listed != content.digest(*listed.algorithm)) return mismatch(signer);
     } else if (could_be_signed_attributes(content.start.view(), content.bytes)) {
       return Failure{Status::Invalid,
                      "the file has the form of signed attributes, so its signature may be that of another file"};
@@ -105,6 +120,30 @@ class Opener final : public FileOpener {
   CmsSignature parsed_;
 };
 
+std::optional<std::string> unfit_to_sign(const Certificate& certificate) {
+  const KeyPurposes& purposes = certificate.purposes;
+  if (!purposes.verify) return fmt::format("by {}, the key is not for signatures", purposes.stated_by);
+  if (const auto lapse = certificate.validity.lapse(std::time(nullptr))) return "the certificate " + *lapse;
+  return std::nullopt;
+}
+
+// The one under which a signature by the key would verify now, for someone who trusts this file. Throws KeyError.
+const Certificate& certificate_of(const KnownKey& key, std::span<const Certificate> certificates) {
+  if (certificates.empty()) throw KeyError("it holds a key, but no certificate", give_certificate);
+
+  const std::vector<bool> is_leaf = leaves_among(certificates);
+  std::optional<std::string> objection;
+  for (size_t i = 0; i < certificates.size(); ++i) {
+    const ByteView info = certificates[i].fields.public_key_info;
+    const std::array own = {&key.algorithm()};
+    if (!is_leaf[i] || unusable_algorithm(own, info) || key_id(decode_public_key(own, info)) != key.id) continue;
+    objection = unfit_to_sign(certificates[i]);
+    if (!objection) return certificates[i];
+  }
+  if (objection) throw KeyError(*objection, "give {--cert} a certificate that is valid now, and is for signatures");
+  throw KeyError(fmt::format("its leaf certificate is not that of the signing key {}", key.id), give_certificate);
+}
+
 class Format final : public FileFormat {
  public:
   explicit Format(const FormatSettings& settings)
@@ -112,14 +151,14 @@ class Format final : public FileFormat {
 
   void prepare_signing(const Keyring& keys, const ReadKeySource& read) override {
     const std::string& source = mode_.values_of(certificate_option).front();
-    SecretBytes text = read(source);
-    concerning(source, [&] { writer_.emplace(catalogue_.algorithms, std::move(text)); });
+    if (keys.keys().size() > 1) throw RequestError("a CMS signature is made with one key", "give one {--key}");
 
-    for (const KnownKey& key : keys.keys()) {
-      if (key.id == writer_->signer().key_id) continue;
-      throw KeyError(fmt::format("{}: its first certificate is not that of the signing key {}", source, key.id),
-                     give_certificate);
-    }
+    const SecretBytes text = read(source);
+    concerning(source, [&] {
+      const KeyMembers members = read_key_members(catalogue_.algorithms, text);
+      const std::vector<Certificate> certificates = certificates_among(members);
+      writer_.emplace(catalogue_.algorithms, certificate_of(keys.keys().front(), certificates).fields, certificates);
+    });
   }
 
   std::unique_ptr<FileWrapper> wrapper() const override { return std::make_unique<Wrapper>(writer_.value()); }
@@ -148,6 +187,9 @@ class Format final : public FileFormat {
     for (const CmsSigner& signer : parsed.signers) {
       if (!signer.key_id) return keep_signature_file("holds a signature that may be another key's");
       if (keys.find(*signer.key_id) == nullptr) return signed_by_another(*signer.key_id);
+      if (signer.has_unsigned_attributes) {
+        return keep_signature_file("holds a countersignature, a time stamp or another unsigned attribute");
+      }
     }
     return std::nullopt;
   }

@@ -2,10 +2,8 @@
 
 #include "formats/envelopes/cms/reader.h"
 #include "formats/envelopes/cms/types.h"
-#include "formats/keys/certificate.h"
 #include "formats/keys/der_writer.h"
 #include "formats/keys/keys.h"
-#include "formats/keys/pem.h"
 
 namespace pqsign {
 namespace cms {
@@ -22,24 +20,9 @@ Bytes attribute(ByteView name, ByteView value) {
   return DerWriter().begin(DerTag::Sequence).encoded(name).element(DerTag::Set, value).end().bytes();
 }
 
-std::vector<CertificateFields> certificates_among(std::span<const KeyObject> objects) {
-  std::vector<CertificateFields> certificates;
-  for (const KeyObject& object : objects) {
-    if (object.kind != KeyKind::Certificate) continue;
-    ByteView der = object.der;
-    const std::optional<CertificateFields> certificate = take_certificate(der);
-    if (!certificate) damaged("certificate");
-    certificates.push_back(*certificate);
-  }
-  if (certificates.empty())
-    throw KeyError("it holds a key, but no certificate",
-                   "give {--cert} the key's certificate, then any chain; openssl req -x509 makes one");
-  return certificates;
-}
-
-Bytes set_of(const std::vector<CertificateFields>& certificates) {
-  std::vector<ByteView> encodings(certificates.size());
-  std::ranges::transform(certificates, encodings.begin(), &CertificateFields::whole);
+Bytes set_of(std::span<const Certificate> certificates) {
+  std::vector<ByteView> encodings;
+  for (const Certificate& certificate : certificates) encodings.push_back(certificate.fields.whole);
 
   Bytes set = DerWriter().set_of(encodings, DerTag::Constructed0).bytes();
   if (certificates.size() <= most_cms_certificates && set.size() <= largest_cms_part) return set;
@@ -54,8 +37,7 @@ CmsWriter::Signer signer_of(Algorithms algorithms, const CertificateFields& cert
   chosen.begin(DerTag::Sequence).encoded(digest_algorithm);
   chosen.encoded(algorithm_identifier(key.algorithm->oid, DerTag::Constructed1)).end();
 
-  return {.key_id = key_id(key),
-          .identifier =
+  return {.identifier =
               DerWriter().element(DerTag::Sequence, joined(certificate.issuer, certificate.serial_number)).bytes(),
           .algorithm = algorithm_identifier(key.algorithm->oid),
           .protection = attribute(encoded_oid(algorithm_protection), chosen.view())};
@@ -65,16 +47,13 @@ CmsWriter::Signer signer_of(Algorithms algorithms, const CertificateFields& cert
 }  // namespace cms
 
 // RFC 5652 gives the OIDs.
-CmsWriter::CmsWriter(Algorithms algorithms, SecretBytes certificate_file)
+CmsWriter::CmsWriter(Algorithms algorithms, const CertificateFields& signer, std::span<const Certificate> certificates)
     : digest_algorithm_(cms::algorithm_identifier(cms::oid_of(digest()))),
       message_digest_oid_(cms::encoded_oid("1.2.840.113549.1.9.4")),
       data_oid_(cms::encoded_oid("1.2.840.113549.1.7.1")),
       signed_data_oid_(cms::encoded_oid("1.2.840.113549.1.7.2")) {
   content_type_ = cms::attribute(cms::encoded_oid("1.2.840.113549.1.9.3"), data_oid_);
-
-  const std::vector<KeyObject> objects = read_key_objects(algorithms, std::move(certificate_file));
-  const std::vector<CertificateFields> certificates = cms::certificates_among(objects);
-  signer_ = cms::signer_of(algorithms, certificates.front(), digest_algorithm_);
+  signer_ = cms::signer_of(algorithms, signer, digest_algorithm_);
   certificates_ = cms::set_of(certificates);
 }
 

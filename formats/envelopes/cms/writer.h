@@ -1,9 +1,9 @@
 // Writes detached CMS SignedData, as RFC 9882 has it.
 #pragma once
 
-#include "engine/core/base/secret.h"
 #include "engine/core/hashes/digest.h"
 #include "engine/core/scheme/algorithm.h"
+#include "formats/keys/certificate.h"
 
 namespace pqsign {
 
@@ -12,7 +12,6 @@ class CmsWriter {
  public:
   // What is the same for every file that one key signs.
   struct Signer {
-    std::string key_id;
     Bytes identifier;
     Bytes algorithm;
     Bytes protection;
@@ -24,10 +23,9 @@ class CmsWriter {
     ByteView bytes;
   };
 
-  // From a file of certificates: the signer's, and then any chain. Throws Error.
-  CmsWriter(Algorithms algorithms, SecretBytes certificate_file);
+  // Each signature holds all of `certificates`, among which is the signer's. Throws Error.
+  CmsWriter(Algorithms algorithms, const CertificateFields& signer, std::span<const Certificate> certificates);
 
-  // That of the first certificate.
   const Signer& signer() const { return signer_; }
 
   static const DigestAlgorithm& digest() { return *find_digest("sha512"); }

@@ -147,12 +147,12 @@ class Format final : public LineFormat {
   void prepare_signing(const Keyring& keys, const ReadKeySource& /*read*/) override {
     const KnownKey& key = keys.keys().front();
     if (jose_name(key.algorithm()).empty()) refuse(key.algorithm());
-    header_ = encode_jws_header(key.public_half(), members_);
+    header_ = encode_jws_header(key, members_);
   }
 
   void prepare_verifying(const Keyring& keys) override {
     for (const KnownKey& key : keys.keys()) {
-      if (!jose_name(key.algorithm()).empty()) by_kid_.emplace(jwk_thumbprint(key.public_half()), &key);
+      if (!jose_name(key.algorithm()).empty()) by_kid_.emplace(jose_key_id(key), &key);
     }
     if (by_kid_.empty() && !keys.keys().empty()) refuse(keys.keys().front().algorithm());
   }

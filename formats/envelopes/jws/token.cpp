@@ -89,10 +89,10 @@ void check_jws_member(std::string_view name) {
   if (!objection.empty()) throw RequestError(fmt::format("a header cannot be given '{}', which {}", name, objection));
 }
 
-std::string encode_jws_header(PublicKeyView key, const std::map<std::string, std::string>& members) {
+std::string encode_jws_header(const KnownKey& key, const std::map<std::string, std::string>& members) {
   TextBuffer text;
   JsonWriter json(text);
-  json.begin_object().name("alg").word(jose_name(*key.algorithm)).name("kid").word(jwk_thumbprint(key));
+  json.begin_object().name("alg").word(jose_name(key.algorithm())).name("kid").text(jose_key_id(key));
   for (const auto& [name, value] : members) json.name(name).text(value);
   json.end_object();
   if (text.size() > longest_jws_header) {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "formats/keys/keys.h"
+#include "formats/keys/keyring.h"
 #include "formats/lists/record.h"
 
 namespace pqsign {
@@ -43,6 +43,6 @@ JwsHeader parse_jws_header(std::string_view encoded);
 void check_jws_member(std::string_view name);
 
 // The encoded header of the key's tokens, with these members besides `alg` and `kid`. Throws Error if it is too long.
-std::string encode_jws_header(PublicKeyView key, const std::map<std::string, std::string>& members);
+std::string encode_jws_header(const KnownKey& key, const std::map<std::string, std::string>& members);
 
 }  // namespace pqsign

@@ -11,21 +11,31 @@ namespace pqsign::sshsig {
 namespace {
 
 constexpr const char* namespace_option = "--namespace";
+constexpr const char* key_type_option = "--ssh-key-type";
 
 void check_namespace(std::span<const std::string> values) {
   if (values.front().size() <= longest_ssh_namespace) return;
   throw RequestError(fmt::format("a namespace has from 1 byte to the limit of {}", longest_ssh_namespace));
 }
 
-constexpr std::array<FormatOption, 1> options = {{{.name = namespace_option,
+void check_key_type(std::span<const std::string> values) {
+  if (std::ranges::count(ssh_key_types, values.front()) > 0) return;
+  throw RequestError(fmt::format("an OpenSSH key's type is {} or {}", ssh_key_types[0], ssh_key_types[1]));
+}
+
+constexpr std::array<FormatOption, 2> options = {{{.name = namespace_option,
                                                    .placeholder = "NAME",
                                                    .description = "Of an ssh signature (default: file)",
                                                    .use = FormatOption::Use::SigningAndVerifying,
-                                                   .check = check_namespace}}};
+                                                   .check = check_namespace},
+                                                  {.name = key_type_option,
+                                                   .placeholder = "NAME",
+                                                   .description = "For ssh: the name to write for the key's type",
+                                                   .check = check_key_type}}};
 
 class Wrapper final : public FileWrapper {
  public:
-  explicit Wrapper(std::string_view name_space) : name_space_(name_space) {}
+  Wrapper(std::string_view name_space, std::string_view key_type) : name_space_(name_space), key_type_(key_type) {}
 
   void ask(Content& content, const Signing& signing) override {
     key_ = signing.keys.front();
@@ -38,12 +48,14 @@ class Wrapper final : public FileWrapper {
   }
 
   Bytes wrap(std::span<const ByteView> signatures) override {
-    const SecretBytes text = write_ssh_signature(key_->public_half(), name_space_, digest_, signatures.front());
+    const std::string_view type = ssh_key_type(key_->algorithm(), key_->names, key_type_);
+    const SecretBytes text = write_ssh_signature(type, key_->key.public_key, name_space_, digest_, signatures.front());
     return {text.begin(), text.end()};
   }
 
  private:
   std::string_view name_space_;
+  std::string_view key_type_;
   const DigestAlgorithm& digest_ = *find_digest("sha512");
   const KnownKey* key_ = nullptr;
   Bytes signed_data_;
@@ -51,7 +63,9 @@ class Wrapper final : public FileWrapper {
 
 class Opener final : public FileOpener {
  public:
-  Opener(const Catalogue& catalogue, std::string_view name_space) : catalogue_(catalogue), name_space_(name_space) {}
+  // A job that asks for one name of the key's type takes no other, so that resuming it writes those again.
+  Opener(const Catalogue& catalogue, std::string_view name_space, std::string_view key_type)
+      : catalogue_(catalogue), name_space_(name_space), key_type_(key_type) {}
 
   std::optional<Failure> open(Bytes stored, Content& content, Opened& opened) override {
     if (!looks_like_ssh_signature(stored)) return in_another_format(catalogue_, stored, row);
@@ -64,6 +78,10 @@ class Opener final : public FileOpener {
     if (parsed_.algorithm == nullptr) {
       return Failure{Status::Invalid,
                      fmt::format("the signature is by a key of the type {}, which pqsign lacks", parsed_.key_type)};
+    }
+    if (!key_type_.empty() && parsed_.key_type != key_type_) {
+      return Failure{Status::Invalid,
+                     fmt::format("the key's type is written as {}, not {}", parsed_.key_type, key_type_)};
     }
     if (parsed_.name_space != name_space_) {
       return Failure{
@@ -85,6 +103,7 @@ class Opener final : public FileOpener {
  private:
   const Catalogue& catalogue_;
   std::string_view name_space_;
+  std::string_view key_type_;
   SshSignature parsed_;
   Bytes signed_data_;
 };
@@ -100,6 +119,7 @@ class Format final : public FileFormat {
  public:
   explicit Format(const FormatSettings& settings) : catalogue_(settings.catalogue) {
     for (const std::string& given : settings.mode.values_of(namespace_option)) name_space_ = given;
+    for (const std::string& given : settings.mode.values_of(key_type_option)) key_type_ = given;
   }
 
   void prepare_signing(const Keyring& keys, const ReadKeySource& /*read*/) override {
@@ -113,8 +133,10 @@ class Format final : public FileFormat {
     if (!algorithms.empty() && std::ranges::none_of(algorithms, has_ssh_type)) refuse(*algorithms.front());
   }
 
-  std::unique_ptr<FileWrapper> wrapper() const override { return std::make_unique<Wrapper>(name_space_); }
-  std::unique_ptr<FileOpener> opener() const override { return std::make_unique<Opener>(catalogue_, name_space_); }
+  std::unique_ptr<FileWrapper> wrapper() const override { return std::make_unique<Wrapper>(name_space_, key_type_); }
+  std::unique_ptr<FileOpener> opener() const override {
+    return std::make_unique<Opener>(catalogue_, name_space_, key_type_);
+  }
 
   bool is_text() const override { return true; }
 
@@ -132,6 +154,7 @@ class Format final : public FileFormat {
  private:
   const Catalogue catalogue_;
   std::string name_space_ = "file";
+  std::string key_type_;  // empty unless one was asked for
 };
 
 void describe(const Catalogue& catalogue, Specimen& file, TextBuffer& out) {

@@ -36,14 +36,14 @@ void read_key_and_signature(Algorithms algorithms, WireReader key, WireReader si
 }  // namespace
 }  // namespace sshsig
 
-bool looks_like_ssh_signature(ByteView file) { return begins_with_pem_block(file, sshsig::label); }
+bool looks_like_ssh_signature(ByteView file) { return begins_with_pem_block(as_text(file), sshsig::label); }
 
 SshSignature parse_ssh_signature(Algorithms algorithms, ByteView file) {
   using namespace sshsig;
   if (file.size() > largest_ssh_signature) {
     throw InputError(fmt::format("the {} is larger than the limit of {} KiB", what, largest_ssh_signature >> 10));
   }
-  const SecretBytes blob = only_pem_block(file, label, what);
+  const SecretBytes blob = only_pem_block(as_text(file), label, what);
   WireReader reader(blob, what);
   reader.expect(as_text(reader.bytes(magic.size())) == magic);
   if (const uint32_t found = reader.number(); found != version) {
@@ -67,14 +67,14 @@ Bytes ssh_signed_data(std::string_view name_space, const Digest& content) {
   return data;
 }
 
-SecretBytes write_ssh_signature(PublicKeyView key, std::string_view name_space, const DigestAlgorithm& digest,
-                                ByteView signature) {
+SecretBytes write_ssh_signature(std::string_view key_type, ByteView key, std::string_view name_space,
+                                const DigestAlgorithm& digest, ByteView signature) {
   using namespace sshsig;
   Bytes blob(magic.begin(), magic.end());
   append_wire_number(blob, version);
-  append_wire_string(blob, encode_ssh_blob(*key.algorithm, key.key));
+  append_wire_string(blob, encode_ssh_blob(key_type, key));
   append_terms(blob, name_space, digest);
-  append_wire_string(blob, encode_ssh_blob(*key.algorithm, signature));
+  append_wire_string(blob, encode_ssh_blob(key_type, signature));
   SecretBytes text;
   append_pem_block(text, label, blob, line_length);
   return text;

@@ -30,7 +30,7 @@ SshSignature parse_ssh_signature(Algorithms algorithms, ByteView file);
 Bytes ssh_signed_data(std::string_view name_space, const Digest& content);
 
 // The whole file.
-SecretBytes write_ssh_signature(PublicKeyView key, std::string_view name_space, const DigestAlgorithm& digest,
-                                ByteView signature);
+SecretBytes write_ssh_signature(std::string_view key_type, ByteView key, std::string_view name_space,
+                                const DigestAlgorithm& digest, ByteView signature);
 
 }  // namespace pqsign

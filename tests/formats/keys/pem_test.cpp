@@ -13,7 +13,7 @@ class Pem : public testing::Test {
 
   static std::string names(const std::string& text) {
     std::string found;
-    for (const KeyObject& object : read_key_objects({}, file_of(text))) found += static_cast<char>(object.der.back());
+    for (const KeyMember& member : read_key_members({}, file_of(text))) found += static_cast<char>(member.der.back());
     return found;
   }
 

@@ -6,6 +6,7 @@
 
 #include "engine/core/base/owned.h"
 #include "formats/keys/der.h"
+#include "formats/keys/key_list.h"
 #include "formats/keys/pem.h"
 #include "formats/text/text.h"
 #include "tests/formats/support.h"

@@ -1,6 +1,7 @@
 // Each layout of a key, over rows that have only what formats/ looks at.
 #include "formats/keys/keys.h"
 #include "tests/formats/keys/support.h"
+#include "tests/support/algorithms.h"
 
 namespace pqsign::test {
 namespace {
@@ -104,13 +105,15 @@ TEST(VendorKeys, ATrustedCertificateIsReadUnlessItIsRejectedForSigning) {
   const auto read = [&] {
     const std::string pem = pem_of(KeyKind::Certificate, to_der<Bytes>(i2d_X509_AUX, certificate.get()));
     const std::string trusted = replaced(pem, " CERTIFICATE", " TRUSTED CERTIFICATE");
-    return public_key_of_certificate(read_key_objects(rows, file_of(trusted)).at(0).der);
+    return list_keys(builtin_algorithms(), read_key_members(builtin_algorithms(), file_of(trusted)), ListRole::Grants);
   };
   X509_add1_trust_object(certificate.get(), OBJ_nid2obj(NID_code_sign));
   X509_add1_reject_object(certificate.get(), OBJ_nid2obj(NID_server_auth));
-  EXPECT_EQ(read(), to_der<Bytes>(i2d_PUBKEY, key.get()));
+  const ListedKey listed = read().keys.at(0);
+  EXPECT_EQ(encode_public_key({listed.algorithm, listed.key}), to_der<Bytes>(i2d_PUBKEY, key.get()));
   X509_add1_reject_object(certificate.get(), OBJ_nid2obj(NID_anyExtendedKeyUsage));
-  EXPECT_TRUE(refuses("reject it for code signing", read));
+  EXPECT_TRUE(read().keys.empty());
+  EXPECT_STREQ(read().passed_over.at(0).what(), "by the certificate's trust settings, the key is not for signatures");
 }
 
 }  // namespace
