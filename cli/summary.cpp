@@ -47,7 +47,9 @@ int summarise(const Outcome& outcome, const Wording& wording) {
     if (outcome.policy_met == false) text += "; the policy is not met";
     log::info(text + excused + (outcome.finished ? "" : "; the job did not finish"));
   } else if (outcome.finished) {
-    log::error(std::string(wording.nothing) + excused);
+    std::string text(wording.nothing);
+    for (const std::string& remark : outcome.remarks) text += outcome.passed_over > 0 ? "; " + remark : "";
+    log::error(text + excused);
   }
   return static_cast<int>(outcome.exit_status());
 }

@@ -14,4 +14,4 @@ pqsign keygen -o "$new" ${new_from:+--passphrase "$new_from"}
 # A successor that nothing vouches for would only be in the way of a second try.
 pqsign sign -k "$old.key" ${old_from:+--passphrase "$old_from"} --expect-key "$old.pub" --context key-rotation "$new.pub" ||
   { rm -- "$new.key" "$new.pub" && exit 2; }
-pqsign sign -k "$new.key" ${new_from:+--passphrase "$new_from"} --tree "$directory" --bundle "$bundle" --add
+pqsign sign -k "$new.key" ${new_from:+--passphrase "$new_from"} --tree "$directory" --bundle "$bundle" --add -p "$old.pub"

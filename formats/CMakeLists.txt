@@ -6,7 +6,7 @@ pqsign_layer(formats ${envelopes}
   keys/der_members.cpp keys/key_list.cpp keys/key_reader.cpp keys/key_terms.cpp keys/key_text.cpp keys/not_a_key.cpp
   keys/certificate.cpp keys/helper_protocol.cpp keys/jwk.cpp keys/keyring.cpp keys/openssh.cpp
   lists/checksum_line.cpp lists/clear_signed.cpp lists/gpg_digest.cpp lists/list_lines.cpp lists/manifest.cpp
-  lists/names.cpp lists/record.cpp lists/record_shapes.cpp
+  lists/checksum_list_check.cpp lists/names.cpp lists/record.cpp lists/record_shapes.cpp
   reports/chart.cpp reports/description.cpp reports/report.cpp shells/completions.cpp
   text/base64.cpp text/encoding.cpp text/json_writer.cpp text/nearest.cpp text/text.cpp text/time.cpp)
 pqsign_kernels(formats text/avx2.cpp text/avx512.cpp)

@@ -44,7 +44,9 @@ Output::Output(const std::string& path, const Cancellation& cancellation, Reader
     const auto older = status_of(path_);
     const mode_t usual = older ? older->st_mode & 0777 : 0666;
     pending_.emplace(AT_FDCWD, path_, path, cancellation, readers == Readers::Owner ? 0600 : usual);
-    replaces_ = status_of(path_).has_value();  // asked again: another run may have held the lock
+    const auto there = status_of(path_);  // asked again: another run may have held the lock
+    replaces_ = there.has_value();
+    replaces_content_ = there && there->st_size > 0;
   }
 }
 

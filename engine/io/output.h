@@ -26,7 +26,7 @@ class Output {
   // Keeps what was written in whole calls to write(), under the output's real path with partial_suffix added.
   void keep_partial();
 
-  bool replaces_a_file() const { return replaces_; }
+  bool replaces_content() const { return replaces_content_; }
 
  private:
   std::string path_;
@@ -34,6 +34,7 @@ class Output {
   File live_;
   off_t written_ = 0;
   bool replaces_ = false;
+  bool replaces_content_ = false;
 };
 
 }  // namespace pqsign

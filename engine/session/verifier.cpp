@@ -58,6 +58,7 @@ void Verifier::add(const Opened& opened, const Content* content) {
   const auto item = static_cast<uint32_t>(items_.size());
   items_.push_back({.claims = static_cast<uint32_t>(opened.claims.size())});
   if (!opened.terms.empty()) notes_of(item).terms = opened.terms;
+  if (opened.doubt) notes_of(item).untried.push_back(*opened.doubt);
   if (opened.text) return add_text(item, opened);
   add_claims(item, opened, content);
 }
@@ -67,6 +68,8 @@ void Verifier::add_text(uint32_t item, const Opened& opened) {
   items_[item].claims_tried = items_[item].claims;
   for (const Claim& claim : opened.claims) {
     if (auto revocation = policy_.revocation(claim.key_hint)) notes_of(item).untried.push_back(std::move(*revocation));
+    const KnownKey* alleged = policy_.requirements().no_forgeries ? policy_.trusted().find(claim.key_hint) : nullptr;
+    if (alleged != nullptr) notes_of(item).alleged.push_back(alleged);
   }
 
   if (opened.text->size() > longest_copied_text) {
@@ -236,6 +239,7 @@ const Judgement& Verifier::judgement_of(size_t item) {
         {.envelope = envelope_,
          .signers = keys_,
          .terms = notes != nullptr ? notes->terms : no_terms_,
+         .alleged = notes != nullptr ? notes->alleged : std::span<const KnownKey* const>(),
          .untried = notes != nullptr ? notes->untried : std::span<const Failure>(),
          .tried_in_vain = counts.claims_valid < counts.claims_tried},
         judgement_);

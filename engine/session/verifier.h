@@ -60,6 +60,7 @@ class Verifier {
   struct Notes {
     Terms terms;
     std::vector<Failure> untried;
+    KeyList alleged;
     std::optional<Failure> failure;  // in place of a judgement
   };
 

@@ -24,6 +24,7 @@ class Hearing {
     // Nothing that the text says is repeated unless a trusted key has signed it.
     if (evidence_.terms.unreadable) objections_.push_back(*evidence_.terms.unreadable);
     check_quorum();
+    check_allegations();
     check_dates();
     if (!evidence_.terms.unreadable) check_values();
   }
@@ -104,6 +105,15 @@ class Hearing {
                                     key != nullptr                 ? "has not signed it"
                                     : policy_.revocation(required) ? "is revoked"
                                                                    : "is not among the trusted keys"));
+    }
+  }
+
+  void check_allegations() {
+    for (const KnownKey* key : evidence_.alleged) {
+      if (std::ranges::count(evidence_.signers, key) > 0) continue;
+      objections_.push_back({Status::Invalid,
+                             fmt::format("the signature that claims to be by the key {} does not match", key->id),
+                             evidence_.envelope.mismatch_hint});
     }
   }
 

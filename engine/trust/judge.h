@@ -10,6 +10,7 @@ struct Evidence {
   const Envelope& envelope;
   std::span<const KnownKey* const> signers;  // each has a valid signature on it, whether or not that counts
   const Terms& terms;
+  std::span<const KnownKey* const> alleged;  // the trusted keys that its signatures name, where the policy asks
 
   // These only explain a refusal.
   std::span<const Failure> untried;  // why a claim could not be tried under any key

@@ -10,7 +10,6 @@ namespace {
 GrantedKeys granted_with(const Keyring& keys, const Environment& environment, const Sources& others) {
   GrantedKeys granted = load_granted_keys(environment, others, KeyUse::Signatures, ClassicalKeys::Accepted);
   for (const KnownKey& key : keys.keys()) granted.ring.add_public_half(key);
-  if (std::ranges::any_of(keys.algorithms(), &Algorithm::post_quantum)) granted.any_post_quantum = true;
   return granted;
 }
 

@@ -13,6 +13,7 @@ struct Requirements {
   unsigned threshold = 1;
   Sources keys;                                    // each must have signed
   std::multimap<std::string, std::string> values;  // each must have been signed
+  bool no_forgeries = false;                       // a signature that claims to be a trusted key's must be valid
   std::optional<int64_t> time;                     // at which every date must hold; by default, now
 };
 
@@ -29,7 +30,7 @@ class Policy {
   // Loads the keys. Classical ones that are refused are passed over, as any other that cannot be used is.
   Policy(const Environment& environment, const Trust& trust, ClassicalKeys classical = ClassicalKeys::Accepted);
 
-  // Trusts the public halves of these keys too.
+  // Trusts the public halves of a job's own keys too. They do not make it need a post-quantum signature.
   Policy(const Environment& environment, const Keyring& keys, const Trust& others = {});
 
   const Catalogue& catalogue() const { return catalogue_; }

@@ -19,6 +19,7 @@ struct Statement {
   std::string created;
   std::optional<int64_t> expires;
   std::optional<Predicate> other_predicate;  // to be written in place of ours
+  std::vector<std::string> other_subjects;   // as read: the names, if any, of those that cannot be checked as files
 };
 
 // Empty for a release.
@@ -32,10 +33,12 @@ class Bundle {
   // Its claims, and the text that they sign. They last until the bundle changes.
   virtual Opened open() const = 0;
 
-  // Refuses a statement of another type.
+  // Whether it seems to be a statement of that type. statement() refuses any other.
+  virtual bool is_of_type(const PredicateType& type) const = 0;
   virtual Statement statement(const PredicateType& type) const = 0;
 
-  // In place of any signature that claims to be that key's.
+  // Throws unless encode() would give back all that was read.
+  virtual void check_extensible() const = 0;
   virtual void add_signature(const std::string& key_id, Bytes signature) = 0;
   virtual size_t signatures() const = 0;
 
@@ -52,10 +55,12 @@ class BundleFormat {
 
   // It has no signature yet.
   virtual std::unique_ptr<Bundle> create(const Statement& statement) const = 0;
-  virtual std::unique_ptr<Bundle> read(SecretBytes text) const = 0;
+  // A file holds at least one.
+  virtual std::vector<std::unique_ptr<Bundle>> read(SecretBytes text) const = 0;
 
   // Whether a new bundle by `keys` may replace an older file.
-  virtual std::optional<ReasonToKeep> reason_to_keep(SecretBytes older, const Keyring& keys) const = 0;
+  virtual std::optional<ReasonToKeep> reason_to_keep(SecretBytes older, const PredicateType& type,
+                                                     const Keyring& keys) const = 0;
 };
 
 }  // namespace pqsign

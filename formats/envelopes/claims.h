@@ -50,6 +50,7 @@ struct Opened {
   Terms terms;
   Framing framing;
   std::optional<SignedText> text;  // that every claim signs
+  std::optional<Failure> doubt;    // the likely cause, should no claim be valid
 
   // For the next item, in the same memory.
   void clear() {
@@ -57,6 +58,7 @@ struct Opened {
     if (!terms.empty()) terms = {};
     framing = {};
     text.reset();
+    doubt.reset();
   }
 };
 

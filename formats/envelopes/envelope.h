@@ -56,6 +56,7 @@ struct FormatSettings {
 struct ReasonToKeep {
   std::string reason;  // completes "will not replace FILE, which ..."
   Hint hint = "give the output another name, or replace the file with {--force}";
+  bool is_damage = false;  // it is what a crash may leave of such an output, which a run that resumes may mend
 };
 
 // What every format that signs items one by one can say about a job's keys. Both calls throw Error.
@@ -119,6 +120,11 @@ struct Envelope {
 
   // Writes an object for each thing that the file holds, each on a line. Throws Error.
   void (*describe)(const Catalogue&, Specimen&, TextBuffer& out);
+
+  // Whether a bare signature on this message could be passed off as one of its own, and what it would then be on. It
+  // is asked for each line of a stream, so it must be quick to say no.
+  bool (*is_signed_text)(ByteView message) = nullptr;
+  std::string_view signed_text;  // "a token"
 
   bool serves(Subject subject) const;
 };

@@ -74,6 +74,9 @@ inline ReasonToKeep keep_signature_file(std::string reason) {
   return {std::move(reason), "{--force} replaces it, and {--signature-dir} writes elsewhere"};
 }
 
+// For a file that begins as the format does.
+ReasonToKeep keep_unreadable(const Error& error);
+
 inline ReasonToKeep signed_by_another(std::string_view key) {
   return keep_signature_file("holds a signature by another key, " + std::string(key));
 }

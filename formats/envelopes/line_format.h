@@ -66,6 +66,7 @@ class LineFormat : public ItemFormat {
     bool is_text;
     bool holds_signatures = false;  // and so has longer lines
     bool names_keys = false;        // a line may say which key is to sign it
+    bool is_repeated = false;       // any line at all becomes part of the output
   };
 
   virtual Input input_to_sign() const = 0;
@@ -76,6 +77,8 @@ class LineFormat : public ItemFormat {
 
   // Whether the output of `keys` may replace a file that has this line.
   virtual std::optional<ReasonToKeep> reason_to_keep(std::string_view older_line, const Keyring& keys) const = 0;
+  // Then every line of an older file must be asked about, and not only the first few.
+  virtual bool lines_have_owners() const { return false; }
 
   // For the summary: what a user might take to have been verified, and was not.
   virtual std::string_view unchecked() const { return ""; }

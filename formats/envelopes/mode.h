@@ -13,6 +13,7 @@ struct Mode {
   bool context_from_records = false;
   const DigestAlgorithm* prehash = nullptr;
   bool external_mu = false;
+  bool any_message = false;  // a bare signature may be given to what some envelope signs
 
   std::string format = "raw";
   std::map<std::string, std::vector<std::string>, std::less<>> format_options;  // by their names, such as "--cert"

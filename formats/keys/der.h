@@ -15,8 +15,13 @@ inline void require(bool succeeded) {
   if (!succeeded) throw KeyError("libcrypto could not encode a key");
 }
 
+// What was read begins as its format does, and is then cut short or garbled.
+struct DamagedError : KeyError {
+  using KeyError::KeyError;
+};
+
 [[noreturn]] inline void damaged(std::string_view what) {
-  throw KeyError(fmt::format("the {} is damaged", what), "copy it again, or restore it from a backup");
+  throw DamagedError(fmt::format("the {} is damaged", what), "copy it again, or restore it from a backup");
 }
 
 // The caller owns the result. Bytes left over are damage.

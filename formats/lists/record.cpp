@@ -17,6 +17,7 @@ namespace ondemand = simdjson::ondemand;
 static_assert(line_padding >= simdjson::SIMDJSON_PADDING);
 
 Hint shape_hint(RecordParser::Use use) {
+  if (use == RecordParser::Use::Claims) return "a token's claims are one JSON object on one line, as jq -c writes them";
   if (use == RecordParser::Use::Entry) return R"(each line is one JSON object, such as {"path":"NAME"})";
   if (use == RecordParser::Use::Ciphertext) return R"(each line is one JSON object, such as {"ciphertext":"BASE64"})";
   return R"(each line is one JSON object, such as {"message":"text"}; {--lines} signs any lines)";
@@ -72,9 +73,8 @@ class RecordParser::Implementation {
       ondemand::value value = checked(field.value());
       const char* start = value.raw_json_token().data();
       read(names_.back(), value);
-      if (names_.back() != "id" && names_.back() != "error") continue;
-      const std::string_view text = trimmed({in_line(start), in_line(checked(document.current_location()))});
-      (names_.back() == "id" ? record_.id : record_.error) = text;
+      std::string_view* as_json = place_as_json(names_.back());
+      if (as_json != nullptr) *as_json = trimmed({in_line(start), in_line(checked(document.current_location()))});
     }
     if (document.current_location().error() == simdjson::SUCCESS) {
       throw InputError("more follows the record on its line", "end each record with LF or CRLF, and nothing else");
@@ -89,13 +89,18 @@ class RecordParser::Implementation {
     return record_;
   }
 
+  std::string_view* place_as_json(std::string_view name) {
+    if (use_ == Use::Claims) return name == "exp" ? &record_.exp : name == "nbf" ? &record_.nbf : nullptr;
+    return name == "id" ? &record_.id : name == "error" ? &record_.error : nullptr;
+  }
+
   // Nearly all of a signed record is the signature at its end. If that decodes, it is known to be a plain JSON string,
   // and the parser is spared it: it gets a copy of the line in which that string is empty.
   std::string_view without_last_signature(std::string_view line) {
     constexpr std::string_view before = R"("signature":")";
     constexpr std::string_view after = R"("})";
     last_signature_ = {};
-    if (use_ == Use::Ciphertext || !line.ends_with(after)) return line;
+    if (use_ == Use::Ciphertext || use_ == Use::Claims || !line.ends_with(after)) return line;
     const auto* name = static_cast<const char*>(memmem(line.data(), line.size() / 2, before.data(), before.size()));
     if (name == nullptr) return line;  // or so much comes before it that the copy would cost more than it spares
     const std::string_view head(line.data(), name + before.size());
@@ -117,6 +122,7 @@ class RecordParser::Implementation {
   }
 
   void read(std::string_view name, ondemand::value value) {
+    if (use_ == Use::Claims) return validate(value, 2);
     if (name == "key_id") return set(record_.key_id, name, text(name, value));
     if (name == "alg") return set(record_.alg, name, text(name, value));
     if (use_ == Use::Ciphertext) {

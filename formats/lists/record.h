@@ -31,14 +31,15 @@ struct Record {
   std::optional<std::string_view> key_id;
   std::optional<std::string_view> alg;
   std::optional<uint64_t> line;
-  std::string_view id;     // as JSON, within the line itself; empty if there is none
-  std::string_view error;  // the same
+  std::string_view id;        // as JSON, within the line itself; empty if there is none
+  std::string_view error;     // the same
+  std::string_view exp, nbf;  // the same, in a token's claims
 };
 
 class RecordParser {
  public:
   // What a line is decides which fields have a meaning. The others are any JSON, and are left alone.
-  enum class Use { Message, MessageAndKey, Entry, Ciphertext };
+  enum class Use { Message, MessageAndKey, Entry, Ciphertext, Claims };
 
   explicit RecordParser(Use use);
   RecordParser(RecordParser&&) noexcept;

@@ -134,7 +134,7 @@ forge() {
   exits 1 pqsign verify -p . --tree dist --bundle twice.json --threshold 2
   printed "1 trusted key signed it"
   exits 1 pqsign verify -p . --tree dist --bundle twice.json --require-key second.pub
-  pqsign sign -k second.key --tree dist --bundle out.json --add
+  pqsign sign -k second.key --tree dist --bundle out.json --add -p k.pub
   pqsign verify -p . --tree dist --bundle out.json --threshold 2 --require-key second.pub
 }
 
@@ -161,7 +161,7 @@ forge() {
   exits_harmlessly 2 pqsign sign -k second.key --tree dist --bundle out.json
   exits_harmlessly 2 pqsign sign -k second.key --tree dist --bundle a
   echo changed >dist/app
-  exits_harmlessly 1 pqsign sign -k second.key --tree dist --bundle out.json --add
+  exits_harmlessly 1 pqsign sign -k second.key --tree dist --bundle out.json --add -p k.pub
   pqsign sign -k second.key --tree dist --bundle out.json --force
   exits 1 pqsign verify -p k.pub --tree dist --bundle out.json
 }
@@ -216,7 +216,7 @@ forge() {
   bundle_tree
   digest=$(sha512sum <a | cut -c1-128)
   ln -s .. dist/up && ln -s ../a dist/link
-  for name in ../a "$PWD/a" lib/../../a up/a link ./lib/one.so; do
+  for name in ../a "$PWD/a" lib/../../a up/a link; do
     forge ".subject[0] = {name: \"$name\", digest: {sha512: \"$digest\"}}"
     exits 2 pqsign verify -p k.pub -C dist --bundle forged.json --json
     never_shown "\"$name\",\"status\":\"ok\""

@@ -63,8 +63,8 @@ slsa=https://slsa.dev/provenance/v1
   exits 2 pqsign verify -p k.pub --bundle own.json --predicate-type $slsa
 
   pqsign keygen -o second
-  exits_harmlessly 2 pqsign sign -k second.key --bundle out.json --add
-  pqsign sign -k second.key --bundle out.json --add --predicate-type $slsa
+  exits_harmlessly 2 pqsign sign -k second.key --bundle out.json --add -p k.pub
+  pqsign sign -k second.key --bundle out.json --add -p k.pub --predicate-type $slsa
   pqsign verify -p k.pub -p second.pub --threshold 2 --bundle out.json --predicate-type $slsa
   echo changed >>b
   exits 1 pqsign verify -p k.pub --bundle out.json --predicate-type $slsa

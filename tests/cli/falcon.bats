@@ -95,7 +95,7 @@ salts() { jq -r '.signature[:52]' "$1"; }
   same "$(cut -d: -f1 <<<"$output" | xargs)" "line 7 line 301"
 
   pqsign sign -k f.key -k k.key --tree dist --bundle all.json
-  pqsign sign -k g.key --tree dist --bundle all.json --add
+  pqsign sign -k g.key --tree dist --bundle all.json --add -p f.pub
   pqsign verify -p . --tree dist --bundle all.json --threshold 3
   same "$(pqsign inspect --json all.json | jq -r '.signatures[].alg' | xargs)" "falcon-512 ml-dsa-65 falcon-1024"
   same "$(pqsign inspect --json signed | jq -r .alg)" falcon-1024

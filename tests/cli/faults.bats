@@ -124,8 +124,8 @@ each_call_fails() {
   done
   pqsign keygen -o third
   pqsign sign -k k.key --tree tree --bundle bundle.json
-  pqsign sign -k second.key --tree tree --bundle bundle.json --add &
-  pqsign sign -k third.key --tree tree --bundle bundle.json --add
+  pqsign sign -k second.key --tree tree --bundle bundle.json --add -p k.pub &
+  pqsign sign -k third.key --tree tree --bundle bundle.json --add -p k.pub
   wait $!
   pqsign verify -p . --tree tree --bundle bundle.json --threshold 3
   no_temporaries

@@ -140,3 +140,13 @@ unprivileged() {
     "$@"
   fi
 }
+
+# Signs any payload with the key k, as another program would, and prints a DSSE envelope of this type.
+as_envelope() {
+  local type=${1:-application/vnd.in-toto+json} payload
+  payload=$(mktemp -p "$BATS_TEST_TMPDIR")
+  cat >"$payload"
+  { printf 'DSSEv1 %d %s %d ' ${#type} "$type" "$(wc -c <"$payload")" && cat "$payload"; } |
+    pqsign sign -q -k k.key - --base64 |
+    jq -Rc --arg type "$type" --rawfile text "$payload" '{payloadType: $type, payload: ($text | @base64), signatures: [{sig: .}]}'
+}

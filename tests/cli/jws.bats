@@ -21,12 +21,12 @@ token_with() {
   for set in 44 65 87; do
     peer keygen ML-DSA-$set theirs
     peer sign theirs.key <payloads | pqsign verify --format jws -p theirs.pub --lines -
-    pqsign sign --format jws -k theirs.key --lines payloads --header typ=JWT -o tokens
+    pqsign sign --format jws -k theirs.key --lines payloads --header typ=JOSE -o tokens --force
     pqsign pubkey -k theirs.key --format jwk >ours.jwk
     peer verify ours.jwk <tokens | cmp - payloads
   done
   same "$(pqsign inspect --json tokens | jq -c '[.type, .lines, .header]')" \
-    "[\"jws tokens\",3,{\"alg\":\"ML-DSA-87\",\"kid\":\"$(peer thumbprint theirs.pub)\",\"typ\":\"JWT\"}]"
+    "[\"jws tokens\",3,{\"alg\":\"ML-DSA-87\",\"kid\":\"$(peer thumbprint theirs.pub)\",\"typ\":\"JOSE\"}]"
   sed 's/\.b25l\./.dHdv./' tokens >changed
   exits 1 peer verify ours.jwk <changed
   said "does not match"
@@ -51,6 +51,15 @@ token_with() {
   same "$count" 2
 }
 
+@test "a key that a token brings or points to is ignored" {
+  pqsign keygen -o other
+  for member in '"x5c":[]' '"jku":"keys"' '"x5u":"keys"' "\"jwk\":$(pqsign pubkey -k k.key --format jwk)"; do
+    token_with "{\"alg\":\"ML-DSA-65\",$member}" >token
+    verify token
+    exits 1 pqsign verify --format jws -p other.pub --lines token
+  done
+}
+
 @test "a token cannot choose how it is verified, even one that a trusted key signed" {
   token_with ' {"typ": "JWT", "alg": "ML-DSA-65", "other": [1]}' | verify -
   while read -r header reason; do
@@ -67,9 +76,6 @@ token_with() {
 {"alg":"none","alg":"ML-DSA-65"} twice
 {"alg":"ML-DSA-65","crit":["exp"]} 'crit'
 {"alg":"ML-DSA-65","b64":false} 'b64'
-{"alg":"ML-DSA-65","jwk":$(pqsign pubkey -k k.key --format jwk)} 'jwk'
-{"alg":"ML-DSA-65","x5c":[]} 'x5c'
-{"alg":"ML-DSA-65","jku":"keys"} 'jku'
 {"alg":"ML-DSA-65","x":"$(printf %017000d 0)"} limit of 16 KiB
 [] not a JSON object
 EOF

@@ -33,7 +33,7 @@ ten_files() {
   done
   rm bundle
   pqsign sign -q -k local.key a b --bundle bundle
-  pqsign sign -q -k test:k a b --bundle bundle --add
+  pqsign sign -q -k test:k a b --bundle bundle --add -p local.pub
   pqsign verify -q -p . --threshold 2 --bundle bundle
   pqsign sign -q -k test:k --lines a --seal seal
   pqsign verify -q -p k.pub --lines a --seal seal

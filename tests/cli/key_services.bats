@@ -53,7 +53,7 @@ make_token() {
   make_token release
   touch release.token/always-authenticate
   pqsign sign -q -k "pkcs11:object=ed25519$MODULE" -k k.key --pin env:PIN a b --bundle bundle
-  pqsign sign -q -k "pkcs11:id=%03$MODULE" --pin fd:4 a b --bundle bundle --add 4<<<"$PIN"
+  pqsign sign -q -k "pkcs11:id=%03$MODULE" --pin fd:4 a b --bundle bundle --add -p k.pub 4<<<"$PIN"
   pqsign verify -p release.token -p k.pub --threshold 3 --require-key release.token/ml-dsa-65.pub --bundle bundle
   same "$(grep -c right release.token/logins)" 4
 }

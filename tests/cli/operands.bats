@@ -85,9 +85,13 @@ load helpers
 @test "what is excused is counted as not checked, and named if the user named it" {
   pqsign sign -k k.key a b --bundle out.json
   echo unsigned >newcomer
-  exits 0 pqsign verify -p k.pub --bundle out.json --allow-extra a newcomer
-  said "not checked"
-  said newcomer
+  exits 3 pqsign verify -p k.pub --bundle out.json --allow-extra a newcomer
+  exits 3 pqsign verify -p k.pub --bundle out.json --allow-extra --batch - <<<$'a\nnewcomer'
+  exits 3 pqsign verify -p k.pub --bundle out.json --allow-extra --ignore-missing a absent
+  exits 3 pqsign verify -p k.pub --bundle out.json --allow-extra --tree . newcomer
+  mv b elsewhere
+  exits 0 pqsign verify -p k.pub --bundle out.json --ignore-missing a b
+  said "not checked: b"
   mkdir part && cp a newcomer part
   exits 0 pqsign verify -p k.pub --bundle out.json --tree part --allow-extra --ignore-missing
   said "not checked"

@@ -60,6 +60,6 @@ with_oid() { der_of "$1" | hex | sed "s/$2/$3/" | unhex; }
 @test "--add keeps the fields that another tool put into the envelope" {
   pqsign keygen -o second
   pqsign sign -k k.key a --bundle - | jq '.note = {by: [1, "é"]} | .signatures[0].cert = "text"' >out.json
-  pqsign sign -k second.key a --bundle out.json --add
+  pqsign sign -k second.key a --bundle out.json --add -p k.pub
   jq -e '.note == {by: [1, "é"]} and .signatures[0].cert == "text" and (.signatures | length) == 2' out.json
 }

@@ -136,15 +136,15 @@ payload() { jq -r .payload "$1" | base64 -d; }
   jq -e '.items.ok == 0' report.json
 
   pqsign keygen -q -o second
-  pqsign sign -q -k second.key a b --bundle bundle --add
+  pqsign sign -q -k second.key a b --bundle bundle --add -p k.pub
   exits 1 pqsign verify -p second.pub --bundle bundle --at 3000-01-01
 }
 
 @test "a span counts from the bundle's creation, and for verify from now" {
-  exits 0 env SOURCE_DATE_EPOCH=86400 pqsign sign -k k.key a --bundle bundle --expires 90d
-  said "expired at 1970-04-02T00:00:00Z"
-  exits 1 pqsign verify -p k.pub --bundle bundle
-  exits 0 pqsign verify -p k.pub --bundle bundle --at 1970-04-01
+  exits 0 env SOURCE_DATE_EPOCH=32503680000 pqsign sign -k k.key a --bundle bundle --expires 90d
+  said "expires at 3000-04-01T00:00:00Z"
+  exits 1 pqsign verify -p k.pub --bundle bundle --at 3000-04-01
+  exits 0 pqsign verify -p k.pub --bundle bundle --at 3000-03-31
   pqsign sign -q -k k.key a --bundle bundle --expires 2w
   exits 0 pqsign verify -p k.pub --bundle bundle --at 13d
   exits 1 pqsign verify -p k.pub --bundle bundle --at 15d

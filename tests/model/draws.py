@@ -1,10 +1,12 @@
 """One draw: a tree or a stream is made, signed, perhaps tampered with, and verified."""
 
+import base64
 import json
 import os
 from dataclasses import replace
 
-from envelopes import ENVELOPES, Beside, Mirrored, SignedRecords, Sums, sha256
+from cosigning import cosign
+from envelopes import ENVELOPES, Attestation, Beside, Bundle, Mirrored, SignedRecords, Sums, Tokens, sha256
 from items import split_lines, trees_meant
 from job import Job
 from keyrings import draw_keyring
@@ -13,9 +15,12 @@ from tamperings import files_below, tamper_with_envelope, tamper_with_files, tam
 from world import KEYS, World, put, read, real
 
 NAMES = ("app", "x", "[x]", "[a,b]", "++", "-x", "--force", "two words", "é", "a=b", "*", "read.md", ".hidden", "x.sig")
+NAMES += ("1", "-1", "-q1")
+NO_OPTIONS = {"-x", "-1", "-q1"}
 FOLDERS = ("", "", "", "lib/", "lib/deep/", "doc/", "[d]/")
 COMMENTS = ("# 1.txt", "#", " ")  # what a manifest skips, and what a file may be called
 DATES = ("2001-01-01", "2998-01-01", "2999-01-01")
+DATED_CLAIMS = (b'{"exp":1000000000}', b'{"nbf":1000000000}', b'{"nbf":1,"exp":32460000000}', b'{"nbf":32460000000}')
 GLOBS = ("*.md", "doc", "/app", "lib/*", "x", "[[]*", "*.sig")
 
 
@@ -51,6 +56,8 @@ class Draw:
 
     def play(self):
         self.make_stream() if self.is_stream else self.make_tree()
+        if isinstance(self.envelope, Bundle) and self.chance(0.1):
+            self.sign_another_type()
         if not self.sign():
             return
         while self.envelope.grows and self.chance(0.6):
@@ -65,6 +72,8 @@ class Draw:
                 return
         for _ in range(self.rng.choice([0, 0, 1, 1, 2])):
             self.tamper()
+        while isinstance(self.envelope, Bundle) and "to folder" not in self.names and self.chance(0.6):
+            self.cosign()
         for _ in range(2):
             self.verify()
 
@@ -91,8 +100,11 @@ class Draw:
 
     def make_stream(self):
         odd = [b"", b'{"id":1}'] if self.source == "jsonl" else [b"", b"text \xff\0", b"text \r"]
+        odds = 0.1
+        if isinstance(self.envelope, Tokens):
+            odd, odds = odd + list(DATED_CLAIMS) * 2, 0.25
         lines = [
-            self.rng.choice(odd) if self.chance(0.1) else json.dumps({"message": f"text {number % 4}"}).encode()
+            self.rng.choice(odd) if self.chance(odds) else json.dumps({"message": f"text {number % 4}"}).encode()
             for number in range(self.rng.randrange(7))
         ]
         put(self.stream, b"\n".join(lines) + b"\n" * bool(lines and self.chance(0.8)))
@@ -155,6 +167,8 @@ class Draw:
             names.append(self.rng.choice(names))
         self.rng.shuffle(names)
         job.names = [self.spell(world.tree / name, world.tree) for name in names]
+        if job.source == "operands" and NO_OPTIONS & set(job.names) and self.chance(0.3):
+            job.ends_options = False
         if job.source == "batch":
             self.write_manifest(job)
 
@@ -239,7 +253,25 @@ class Draw:
         if in_pieces:
             put(self.place, b"".join(read(piece) or b"" for piece in pieces))
             self.world.kinds[read(self.place)] = self.envelope.kind
-        return bool(read(self.place))
+        return bool(read(self.place)) and self.has_own_type()
+
+    def has_own_type(self):
+        """The model reads a bundle only as the type that it is."""
+        if not isinstance(self.envelope, Bundle):
+            return True
+        is_attestation = b"urn:model:claim" in base64.b64decode(json.loads(read(self.place))["payload"])
+        return is_attestation == isinstance(self.envelope, Attestation)
+
+    def sign_another_type(self):
+        job = self.new_job("sign", self.keys, self.source, self.place)
+        job.envelope = Bundle() if isinstance(self.envelope, Attestation) else Attestation()
+        self.perform(job)
+
+    def cosign(self):
+        keys = self.rng.sample(KEYS, self.rng.choice([1, 2, 3, 3]))
+        check = self.new_job("verify", keys, "tree", self.place)
+        if self.world.kinds.get(read(self.place), "bundle") == "bundle":
+            self.outcomes.append(("add", type(self.envelope).__name__, cosign(self.world, check, self.log)))
 
     def sign_sums(self):
         files = [(name, read(self.world.tree / name)) for name in self.names]
@@ -291,7 +323,7 @@ class Draw:
         if envelope.has_policy:
             job.threshold = rng.choice([1, 1, 1, len(self.keys), 2])
             job.meta = rng.choice([{}, {}, self.meta, self.meta, {"version": "2"}, self.meta | {"channel": "stable"}])
-        if envelope.expires and not job.keyring.fixes_date and self.chance(0.3):
+        if (envelope.expires or isinstance(envelope, Tokens)) and not job.keyring.fixes_date and self.chance(0.3):
             job.date = rng.choice(DATES)
         if self.chance(0.02):
             job.emptied = rng.choice(["--exclude", "--context", "--report"])

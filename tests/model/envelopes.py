@@ -6,16 +6,16 @@ the bytes up. To add an envelope, derive a class from Envelope, and name it in E
 """
 
 import base64
+import calendar
 import hashlib
 import json
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from items import file_item, parse_record, root_of, split_lines, stored_name
 from key_forms import certificate, pem, within_pem
 from outputs import Output, is_seal
-from world import Claim, read, real
+from world import Claim, read, real, today
 
 
 class Disagreement(Exception):
@@ -65,7 +65,7 @@ class Envelope:
     signature_kind = None  # of the file that it writes for each item, if it does
     confines = False  # whether a named item must lie within the root
     has_policy = False  # several keys, --meta, --threshold and --require
-    expires = False  # --expires and --at
+    expires = False  # --expires
     skips_blank_lines = False  # in verifying --lines
     names_files = False  # it is a signed list of names: --allow-extra and --ignore-missing, and no shards
     grows = False  # signing adds to it: --allow-extra, and no shards
@@ -277,6 +277,15 @@ class Tokens(SignedRecords):
     def format_words(self, world, job):
         return ["--format=jws"]
 
+    def may_replace(self, world, job, older):
+        return all(token in world.claims and world.claims[token].key == job.keys[0] for token in split_lines(older))
+
+    @staticmethod
+    def in_date(job, token):
+        claims = parse_record(base64.urlsafe_b64decode(token.split(b".")[1] + b"=="))
+        now = calendar.timegm((*map(int, (job.date or today()).split("-")), 0, 0, 0))
+        return claims.get("nbf", now) <= now < claims.get("exp", now + 1)
+
     def learn(self, world, job, signed, complete):
         if not signed and not complete:
             return
@@ -287,7 +296,9 @@ class Tokens(SignedRecords):
             note(world, token, Claim(job.keys[0], token))
 
     def verify(self, world, job, items, all_items):
-        return Findings({item.name: holds(world, job, item.message, item.message) for item in items})
+        return Findings(
+            {i.name: holds(world, job, i.message, i.message) and self.in_date(job, i.message) for i in items}
+        )
 
     def damage(self, rng, content):
         lines = split_lines(content)
@@ -326,7 +337,7 @@ class SignedNames(Envelope):
         for item in items:
             if item.name in digests:
                 continue
-            if job.allow_extra and item.path and (job.source == "tree" or job.ignore_missing or item.path.exists()):
+            if job.allow_extra and job.source == "tree":
                 found.excused.add(item.name)
             else:
                 found.good[item.name] = False
@@ -346,7 +357,10 @@ class Bundle(SignedNames):
 
     def may_replace(self, world, job, older):
         own = {world.key_id(key) for key in job.keys}
-        return all(signature["keyid"] in own for signature in json.loads(older)["signatures"])
+        bundle = json.loads(older)
+        is_attestation = b"urn:model:claim" in signature_in(bundle, "payload")
+        signers = {signature["keyid"] for signature in bundle["signatures"]}
+        return bool(signers) and signers <= own and is_attestation == isinstance(self, Attestation)
 
     def subjects(self, world, statement):
         """The SHA-256 digest of the content that it lists under each name."""
@@ -385,7 +399,7 @@ class Bundle(SignedNames):
 
     def meets_policy(self, world, job):
         signers, statement = self.opened(world, job)
-        if statement["predicate"].get("expires", "9999")[:10] <= (job.date or time.strftime("%F", time.gmtime())):
+        if statement["predicate"].get("expires", "9999")[:10] <= (job.date or today()):
             return False
         if not signers.issuperset(job.keyring.required):
             return False

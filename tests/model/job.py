@@ -32,6 +32,7 @@ class Job:
     force: bool = False
     resume: bool = False
     emptied: str | None = None  # an option whose value was left out, as an unset variable does it
+    ends_options: bool = True  # with --, where an operand begins with a dash
 
     @property
     def signing(self):
@@ -64,5 +65,6 @@ class Job:
                 words.append("--" + flag.replace("_", "-"))
         words += [self.emptied] * bool(self.emptied) + ["--json"]
         if self.source == "operands":
-            words += ["--"] * any(name.startswith("-") for name in self.names) + self.names
+            dashes = self.ends_options and any(name.startswith("-") for name in self.names)
+            words += ["--"] * dashes + self.names
         return words

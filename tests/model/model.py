@@ -1,12 +1,12 @@
 """What a job must do, by pqsign(1), and the comparison of that with what it did."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from envelopes import Disagreement, Findings
 from items import LeftOpen, Refused, all_items, excluded, of_shard, root_of, stored_name
 from outputs import Output, may_write
-from world import entry, read, real
+from world import entry, read, real, today
 
 EXIT_STATUS = {"invalid": 1, "error": 2, "missing": 3, "extra": 3}
 
@@ -17,6 +17,7 @@ class Expectation:
     findings: Findings = field(default_factory=Findings)
     signed: list = field(default_factory=list)
     idle: bool = False  # with nothing to sign, an output in the way need not be noticed
+    in_partial: bool = False  # what was signed is in FILE.partial
     may_change: set = field(default_factory=set)
 
 
@@ -38,7 +39,7 @@ def expect(world, job):
 
 
 def predict(world, job, expected):
-    if job.emptied:
+    if job.emptied or not job.ends_options:
         raise Refused
     envelope = job.envelope
     outputs = (envelope.named_outputs(job) if job.signing else []) + report_of(job)
@@ -64,6 +65,8 @@ def predict(world, job, expected):
     expected.may_change = {output.place for output in allowed if output in report_of(job)}
     if allowed != outputs or not job.keyring.usable:
         raise Refused
+    if job.signing and job.date and job.date <= today():
+        raise Refused  # it would never verify
 
     if job.signing:
         items = envelope.left_to_sign(world, job, items)
@@ -83,10 +86,12 @@ def predict(world, job, expected):
     if job.signing:
         # A link in a signature file's place is itself replaced.
         expected.may_change |= {entry(path) for item in expected.signed if (path := envelope.signature_file(job, item))}
-        for output in envelope.named_outputs(job):
-            # A bundle is written only if every item succeeded, and a run that signs nothing leaves an older list.
-            if succeeds or not envelope.names_files and (expected.signed or not output.place.exists()):
-                expected.may_change.add(output.place)
+        named = envelope.named_outputs(job)
+        if not succeeds and envelope.names_files:
+            expected.findings.vouched_for, named = False, []  # a bundle is written only if every item succeeded
+        elif not succeeds and named and not envelope.grows and read(named[0].place):
+            expected.in_partial, named = True, named[1:] * bool(expected.signed)  # and the older output stays
+        expected.may_change |= {output.place for output in named}
 
 
 def is_input(job, item):
@@ -171,7 +176,8 @@ def perform(world, job, log):
         return expected.outcome
     check_changes(expected, before, after)
     if job.signing and expected.outcome != "refused":
-        job.envelope.learn(world, job, expected.signed, expected.outcome == "succeeds")
+        written = replace(job, envelope_path=job.envelope_path + ".partial") if expected.in_partial else job
+        job.envelope.learn(world, written, expected.signed, expected.outcome == "succeeds")
     for report in report_of(job) if expected.outcome != "refused" else []:
         if before.get(report.place) == after.get(report.place):
             raise Disagreement("no report was written")

@@ -76,6 +76,7 @@ def parse_options():
 def unreached(outcomes):
     """Draws that never succeed, or never fail, would agree with the model and show nothing."""
     wanted = [("verify", type(envelope).__name__, end) for envelope in ENVELOPES for end in ("succeeds", "fails")]
+    wanted += [("add", "Bundle", end) for end in ("succeeds", "fails")]
     return [outcome for outcome in wanted if outcome not in outcomes]
 
 

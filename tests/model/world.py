@@ -6,6 +6,7 @@ import os
 import shutil
 import stat
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -101,6 +102,10 @@ class World:
             timeout=300,
             check=False,
         )
+
+
+def today():
+    return time.strftime("%F", time.gmtime())
 
 
 def read(path):

@@ -48,6 +48,16 @@ std::string likeness_of(std::string_view path) {
   return likeness;
 }
 
+void add_digests(ListedDetails& to, const ListedDetails& from) {
+  for (const Digest& digest : from.digests) {
+    // Of two different digests of one kind, one fails. More would only have the file hashed again.
+    const auto same_kind = std::ranges::count(to.digests, digest.algorithm, &Digest::algorithm);
+    if (same_kind > 1 || std::ranges::count(to.digests, digest) > 0) continue;
+    to.digests.push_back(digest);
+    to.untagged = to.untagged || from.untagged;
+  }
+}
+
 // The files that a signed text lists, in its order, and by name.
 class Listing {
  public:
@@ -58,12 +68,9 @@ class Listing {
         throw InputError(fmt::format("{}: the name '{}' is absolute or leads outside the root", source, file.path));
       }
       file.path = std::move(name);
-      by_name_.push_back(&file);
     }
-    std::ranges::sort(by_name_, {}, &InputFile::path);
-    if (const auto twice = std::ranges::adjacent_find(by_name_, {}, &InputFile::path); twice != by_name_.end()) {
-      throw InputError(fmt::format("{}: the name '{}' is repeated", source, (*twice)->path));
-    }
+    index(files);
+    if (std::ranges::adjacent_find(by_name_, {}, &InputFile::path) != by_name_.end()) merge_repeated(files);
   }
 
   // The names in a tree are themselves what was signed. One that the user gave may be spelled in any way.
@@ -87,6 +94,25 @@ class Listing {
   }
 
  private:
+  void index(std::vector<InputFile>& files) {
+    by_name_.clear();
+    for (InputFile& file : files) by_name_.push_back(&file);
+    std::ranges::stable_sort(by_name_, {}, &InputFile::path);
+  }
+
+  void merge_repeated(std::vector<InputFile>& files) {
+    InputFile* first = by_name_.front();
+    for (InputFile* file : std::span(by_name_).subspan(1)) {
+      if (file->path != first->path) {
+        first = file;
+      } else {
+        add_digests(first->detail(), *std::exchange(file->details, nullptr));
+      }
+    }
+    std::erase_if(files, [](const InputFile& file) { return !file.details; });
+    index(files);
+  }
+
   InputFile* with_name(const std::string& name) const {
     const auto found = std::ranges::lower_bound(by_name_, name, {}, &InputFile::path);
     return found != by_name_.end() && (*found)->path == name ? *found : nullptr;
@@ -103,7 +129,7 @@ class ReleaseCheck {
   ReleaseCheck(Job& job, const FileList& given, const ReleaseRules& rules, std::string source)
       : job_(job), given_(given), rules_(rules), source_(std::move(source)) {}
 
-  void run(std::vector<ListedFile> listed, const KnownKey* key) {
+  void run(std::vector<ListedFile> listed, const KnownKey* key, const std::vector<std::string>& uncheckable) {
     std::vector<ListedFile> unusable;
     files_.reserve(listed.size());
     for (ListedFile& file : std::exchange(listed, {})) {
@@ -120,6 +146,7 @@ class ReleaseCheck {
     for (const ListedFile& line : unusable) {
       job_.ledger().fail_now({source_, line.line}, {Status::Error, line.details->problem, line.details->hint});
     }
+    report_uncheckable(uncheckable);
     if (rules_.allowances.missing) excuse_missing_files();
     drive_files(job_, given_.root, files_, Hashing::OneAtATime, [&] { return DigestChecker(job_, given_.root, key); });
     for (const auto& [file, resembling] : unlisted_) report_unlisted(*file, resembling);
@@ -141,12 +168,18 @@ class ReleaseCheck {
     if (rules_.only_given) std::erase_if(files_, [](const InputFile& file) { return !file.named; });
   }
 
-  static void add_digests(ListedDetails& to, const ListedDetails& from) {
-    for (const Digest& digest : from.digests) {
-      if (std::ranges::count(to.digests, digest) > 0) continue;
-      to.digests.push_back(digest);
-      to.untagged = to.untagged || from.untagged;
+  // If a file has such a name, the text seems to vouch for it, and does not.
+  void report_uncheckable(const std::vector<std::string>& names) {
+    size_t files = 0;
+    for (const std::string& name : names) {
+      const bool is_wanted = !rules_.only_given && !name.empty() && stays_below_root(tidy_name(name));
+      const auto status = is_wanted ? status_of(given_.root.locate(name)) : std::nullopt;
+      if (!status || !S_ISREG(status->st_mode)) continue;
+      ++files;
+      job_.ledger().fail_now({name},
+                             {Status::Error, source_ + " lists it without a SHA-2 digest, so it cannot be checked"});
     }
+    job_.ledger().pass_over(names.size() - files, "subject", "with no file's name or digest");
   }
 
   void excuse_missing_files() {
@@ -160,19 +193,14 @@ class ReleaseCheck {
     Ledger& ledger = job_.ledger();
     if (file.named && file.failure())
       return ledger.fail_now(file.label(), *file.failure());  // a bad line of a manifest
-    if (!rules_.allowances.extra) {
-      Failure extra{Status::Extra, "the file is extra: it is not listed in " + source_};
-      if (!resembling.empty()) {
-        extra = {Status::Extra, fmt::format("{}, which lists '{}'", extra.reason, resembling),
-                 "give the file under its listed name, with {-C} for the directory where that starts"};
-      }
-      return ledger.fail_now({file.path}, extra);
+    if (rules_.allowances.extra && !file.named) return ledger.excuse(Status::Extra, file.path, false);
+    Failure extra{Status::Extra, "the file is extra: it is not listed in " + source_};
+    if (rules_.allowances.extra) extra.hint = "{--allow-extra} excuses what a tree holds, and no file that is named";
+    if (!resembling.empty()) {
+      extra = {Status::Extra, fmt::format("{}, which lists '{}'", extra.reason, resembling),
+               "give the file under its listed name, with {-C} for the directory where that starts"};
     }
-    const bool missing = file.named && !status_of(given_.root.locate(file.path));
-    if (missing && !rules_.allowances.missing) {
-      return ledger.fail_now({file.path}, {Status::Missing, "the file is missing, and is not listed in " + source_});
-    }
-    ledger.excuse(missing ? Status::Missing : Status::Extra, file.path, file.named);
+    ledger.fail_now({file.path}, extra);
   }
 
   Job& job_;
@@ -193,7 +221,8 @@ bool begin_with_signed_text(Job& job, const std::string& path) {
 }
 
 void check_release(Job& job, Release release, const FileList& given, const ReleaseRules& rules) {
-  ReleaseCheck(job, given, rules, std::move(release.source)).run(std::move(release.listed), release.key);
+  ReleaseCheck(job, given, rules, std::move(release.source))
+      .run(std::move(release.listed), release.key, release.uncheckable);
 }
 
 }  // namespace pqsign

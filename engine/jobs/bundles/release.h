@@ -8,7 +8,8 @@ namespace pqsign {
 struct Release {
   std::string source;  // what messages call the signed text
   std::vector<ListedFile> listed;
-  const KnownKey* key;  // under which each file is reported
+  const KnownKey* key;                   // under which each file is reported
+  std::vector<std::string> uncheckable;  // the names of what it also lists, with no digest of a file
 };
 
 struct ReleaseRules {
@@ -26,8 +27,8 @@ struct ReleaseRules {
 // Begins the job. False, once the ledger has been told, if the signed text does not exist.
 bool begin_with_signed_text(Job& job, const std::string& path);
 
-// A given file that is not listed is extra. Throws Error, before it reads any file, if a listed name is absolute,
-// repeated or leads outside the root.
+// A given file that is not listed is extra. Throws Error, before it reads any file, if a listed name is absolute or
+// leads outside the root. A file that is listed twice must match every digest.
 void check_release(Job& job, Release release, const FileList& given, const ReleaseRules& rules);
 
 }  // namespace pqsign

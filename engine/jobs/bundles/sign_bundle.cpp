@@ -5,10 +5,11 @@
 #include <algorithm>
 
 #include "engine/device/parallel_digest.h"
-#include "engine/jobs/bundles/release.h"
+#include "engine/jobs/bundles/bundle_check.h"
 #include "engine/jobs/files/file_reader.h"
 #include "engine/jobs/files/file_source.h"
 #include "engine/jobs/run/digest_choice.h"
+#include "engine/keys/private_key_guard.h"
 #include "engine/session/signer.h"
 #include "formats/envelopes/bundle_format.h"
 #include "formats/lists/names.h"
@@ -88,14 +89,17 @@ class SignBundleJob {
 
     job_.begin();
     output.open();  // it holds a lock, so that of two runs that add a signature neither loses its own
+    job_.ledger().hold_verdicts();
     const std::unique_ptr<Bundle> bundle = request_.add ? checked_bundle(*list) : new_bundle(list);
     const Outcome& so_far = job_.ledger().outcome();
-    if (so_far.failures() > 0 || so_far.total() == 0) {
+    if (!bundle || so_far.failures() > 0 || so_far.total() == 0) {
       output.discard();
+      job_.ledger().release_verdicts(false);
       return job_.ledger().remark("the bundle was not written");
     }
     sign(*bundle);
     write(*bundle, output);
+    job_.ledger().release_verdicts(true);
   }
 
  private:
@@ -108,12 +112,13 @@ class SignBundleJob {
 
     const auto reason_to_keep = [this](OlderFile& older) -> std::optional<ReasonToKeep> {
       if (request_.add) return std::nullopt;  // adding reads it as a bundle
-      return format_->reason_to_keep(older.take_up_to(row_.largest), keys());
+      return format_->reason_to_keep(older.take_up_to(row_.largest), request_.predicate_type, keys());
     };
     PlannedOutput& output = job_.plan().add_output(request_.bundle, {"the bundle", reason_to_keep});
     FileList::plan(job_.plan(), request_.files);
     job_.plan().add_keys(request_.keys);
-    if (request_.predicate) job_.plan().add_input(*request_.predicate, "the predicate");
+    job_.plan().add_trust(request_.earlier_signers);
+    if (request_.predicate) job_.plan().add_content(*request_.predicate, "the predicate");
 
     if (request_.add && Output::is_live(request_.bundle)) {
       throw RequestError("a signature can be added only to a bundle in a regular file");
@@ -121,12 +126,17 @@ class SignBundleJob {
     return output;
   }
 
-  void tell_expiry(const Statement& statement) const {
-    if (!statement.expires) return;
-    Listener& listener = job_.environment().listener;
-    const std::string moment = format_time(*statement.expires);
-    if (*statement.expires > std::time(nullptr)) return listener.info("the bundle expires at " + moment);
-    listener.warning(fmt::format("the bundle expired at {}, so it will not verify", moment), {});
+  void note_expiry(const Statement& statement) {
+    expires_ = statement.expires;
+    refuse_if_expired();
+    if (expires_) job_.environment().listener.info("the bundle expires at " + format_time(*expires_));
+  }
+
+  void refuse_if_expired() const {
+    if (!expires_ || *expires_ > std::time(nullptr)) return;
+    throw RequestError(
+        fmt::format("the bundle would have expired already, at {}", format_time(*expires_)),
+        "a date stands for its first moment in UTC, and a span counts from SOURCE_DATE_EPOCH if that is set");
   }
 
   // Null if a file has failed.
@@ -134,7 +144,7 @@ class SignBundleJob {
     const int64_t created = request_.created.value_or(std::time(nullptr));
     Statement statement{std::vector<ListedFile>(list->files.size()), request_.meta, format_time(created)};
     if (request_.expires) statement.expires = request_.expires->from(created);
-    tell_expiry(statement);
+    note_expiry(statement);
     if (request_.predicate) statement.other_predicate = {*request_.predicate_type, read_predicate(*request_.predicate)};
 
     const DigestAlgorithm& digest = choose_digest(request_.digest, keys(), job_.environment().listener);
@@ -148,37 +158,59 @@ class SignBundleJob {
     return format_->create(statement);
   }
 
-  SecretBytes read_text(const std::string& path) const {
-    return File::open_input(path, &job_.cancellation()).read_text(row_.largest);
-  }
-
   std::string read_predicate(const std::string& path) const {
-    SecretBytes text = read_text(path);
+    SecretBytes text = File::open_input(path, &job_.cancellation()).read_text(row_.largest);
+    refuse_private_key(text, input_name(path));
     return concerning(input_name(path), [&] { return format_->read_predicate(std::move(text)); });
   }
 
-  std::unique_ptr<Bundle> checked_bundle(const FileList& given) {
-    const std::string& path = request_.bundle;
-    SecretBytes text = read_text(path);
-    std::unique_ptr<Bundle> bundle = concerning(path, [&] { return format_->read(std::move(text)); });
-    Statement statement = concerning(path, [&] { return bundle->statement(request_.predicate_type); });
+  // One valid signature is enough to sign beside, whatever a verifier will want in the end.
+  void trust_earlier_signers() const {
+    Trust trust = request_.earlier_signers;
+    trust.requirements.no_forgeries = true;
+    const auto policy = std::make_shared<const Policy>(job_.environment(), keys(), trust);
+    for (const KnownKey& key : keys().keys()) {
+      if (policy->revocation(key.id)) throw KeyError(fmt::format("the signing key {} is revoked", key.id));
+    }
+    job_.session().use_policy(policy);
+  }
 
+  // Null if it is not accepted.
+  std::unique_ptr<Bundle> checked_bundle(const FileList& given) {
+    trust_earlier_signers();
+    const BundleCheck check{row_, request_.mode, request_.predicate_type, request_.bundle};
+    std::vector<std::unique_ptr<Bundle>> bundles = read_bundles(job_, check, request_.bundle);
+    if (bundles.size() > 1)
+      throw InputError(check.source + " holds several attestations, and only one can be co-signed");
+    concerning(check.source, [&] { bundles.front()->check_extensible(); });
+    JudgedBundle judged = judge_bundle(job_, check, *bundles.front());
+    if (!judged.has_trusted_signer()) {
+      judged.judgement.objections.front().hint =
+          "give {-p} the public key of someone who has signed it, and any {--context} that was used";
+    }
+    if (!enter_judgement(job_, check, judged) || !judged.judgement.accepted()) return nullptr;
+
+    Statement& statement = judged.statement;
     for (const auto& [name, value] : statement.meta) {
       job_.environment().listener.info(fmt::format("the bundle says {}={}", name, value));
     }
-    tell_expiry(statement);
-    check_release(job_, {path, std::move(statement.subjects), first_key()}, given,
-                  {.follow_links = request_.files.follow_links});
-    return bundle;
+    note_expiry(statement);
+    earlier_signers_ = std::move(judged.judgement.signers);
+    check_release(job_, {check.source, std::move(statement.subjects), first_key(), std::move(statement.other_subjects)},
+                  given, {.follow_links = request_.files.follow_links});
+    return std::move(bundles.front());
   }
 
+  // A key's valid signature stays as it is, with whatever lies beside it.
   void sign(Bundle& bundle) const {
     const Job::Timer timer(job_, Stage::Compute);
     Signer signer(job_.session());
     for (const KnownKey& key : keys().keys()) {
+      if (std::ranges::count(earlier_signers_, key.id, &KnownKey::id) > 0) continue;
       bundle.add_signature(key.id, signer.sign_alone(key, bundle.open().text.value(), framing_of(request_.mode)));
     }
     job_.session().keys().finish();
+    refuse_if_expired();  // all this may have taken hours
   }
 
   void write(const Bundle& bundle, PlannedOutput& output) const {
@@ -199,6 +231,8 @@ class SignBundleJob {
   const SignBundle& request_;
   const Envelope& row_;
   const std::unique_ptr<BundleFormat> format_;
+  std::optional<int64_t> expires_;
+  KeyList earlier_signers_;
 };
 
 }  // namespace

@@ -12,7 +12,8 @@ struct SignBundle {
   Mode mode;
   FileSelection files;
   std::string bundle;
-  bool add = false;                           // check the files against the bundle that is there, and sign it too
+  bool add = false;                           // verify the bundle that is there, and its files, and sign it too
+  Trust earlier_signers;                      // besides `keys`
   std::optional<std::string> predicate_type;  // in place of ours
 
   // For a new bundle.

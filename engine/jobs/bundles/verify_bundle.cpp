@@ -1,44 +1,54 @@
 #include "engine/jobs/bundles/verify_bundle.h"
 
-#include "engine/jobs/bundles/release.h"
-#include "engine/session/verifier.h"
-#include "formats/envelopes/bundle_format.h"
+#include <algorithm>
+
+#include "engine/jobs/bundles/bundle_check.h"
 
 namespace pqsign {
 namespace {
 
-void check_bundle(Job& job, const VerifyBundle& request, const FileList& given, const Envelope& row) {
-  Ledger& ledger = job.ledger();
-  const std::string source = input_name(request.bundle);
-  SecretBytes text = File::open_input(request.bundle, &job.cancellation()).read_text(row.largest);
-  std::unique_ptr<Bundle> bundle = concerning(source, [&] {
-    return row.bundles({job.environment(), request.mode})->read(std::move(text));
+bool claims_known_key(const Policy& policy, const Bundle& bundle) {
+  return std::ranges::any_of(bundle.open().claims, [&](const Claim& claim) {
+    return policy.trusted().find(claim.key_hint) != nullptr || policy.revocation(claim.key_hint);
   });
+}
 
-  Opened opened = bundle->open();
-  opened.framing = framing_of(request.mode);
-  Statement statement;
-  std::optional<Error> unreadable;
-  try {
-    statement = concerning(source, [&] { return bundle->statement(request.predicate_type); });
-    opened.terms = {.expires = statement.expires, .values = statement.meta};
-  } catch (const Error& error) {
-    unreadable = error;
+// A file may hold attestations of other types, and by strangers, which are passed over. Each of the rest must be
+// accepted, and together they list the files. If there is no such one, the nearest says what is wrong.
+JudgedBundle judge_bundles(Job& job, const BundleCheck& check, std::vector<std::unique_ptr<Bundle>> bundles) {
+  if (bundles.size() == 1) return judge_bundle(job, check, *bundles.front());
+  std::optional<JudgedBundle> joined, nearest;
+  size_t taken = 0;
+  for (const std::unique_ptr<Bundle>& bundle : bundles) {
+    if (!bundle->is_of_type(check.predicate_type)) continue;
+    JudgedBundle judged = judge_bundle(job, check, *bundle);
+    if (!judged.has_trusted_signer() && !claims_known_key(job.session().policy(), *bundle)) {
+      nearest = std::move(judged);
+    } else if (!judged.judgement.accepted() || judged.unreadable) {
+      return judged;
+    } else if (taken++ == 0) {
+      joined = std::move(judged);
+    } else {
+      std::ranges::move(judged.statement.subjects, std::back_inserter(joined->statement.subjects));
+      std::ranges::move(judged.statement.other_subjects, std::back_inserter(joined->statement.other_subjects));
+    }
   }
+  if (!joined) return nearest ? std::move(*nearest) : judge_bundle(job, check, *bundles.front());
+  job.ledger().pass_over(bundles.size() - taken, "attestation", "of another type or by other keys");
+  return std::move(*joined);
+}
 
-  const Judgement judgement = Verifier(job.session(), row).judge_alone(opened);
-  bundle.reset();
-  if (judgement.signers.empty()) return ledger.enter_policy(source, judgement.objections, Ledger::Items::Unknown);
-  if (unreadable) {
-    if (!judgement.accepted()) ledger.enter_policy(source, judgement.objections, Ledger::Items::Unknown);
-    throw Error(*unreadable);
-  }
-
-  ledger.enter_policy(source, judgement.objections, Ledger::Items::Follow);
-  ledger.remark(counted(judgement.signers.size(), "trusted key") + " signed the bundle");
-  if (request.predicate_type) ledger.remark("the predicate was not checked");
-  check_release(job, {source, std::move(statement.subjects), judgement.signers.front()}, given,
-                ReleaseRules::for_verifying(request.files, request.allowances));
+void check_bundle(Job& job, const VerifyBundle& request, const FileList& given, const Envelope& row) {
+  const BundleCheck check{row, request.mode, request.predicate_type, input_name(request.bundle)};
+  JudgedBundle judged = judge_bundles(job, check, read_bundles(job, check, request.bundle));
+  if (!enter_judgement(job, check, judged)) return;
+  const KeyList& signers = judged.judgement.signers;
+  job.ledger().remark(counted(signers.size(), "trusted key") + " signed the bundle");
+  if (request.predicate_type) job.ledger().remark("the predicate was not checked");
+  Statement& statement = judged.statement;
+  check_release(job,
+                {check.source, std::move(statement.subjects), signers.front(), std::move(statement.other_subjects)},
+                given, ReleaseRules::for_verifying(request.files, request.allowances));
 }
 
 }  // namespace

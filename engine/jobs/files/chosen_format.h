@@ -10,8 +10,9 @@ namespace pqsign {
 // Any thread may use it, once its format is prepared. The mode must outlive it.
 class ChosenFormat {
  public:
-  ChosenFormat(const Catalogue& catalogue, const Mode& mode, bool as_text = false)
+  ChosenFormat(const Catalogue& catalogue, const Mode& mode, bool as_text = false, bool resumes = false)
       : mode_(mode),
+        resumes_(resumes),
         row_(envelope_for(catalogue.envelopes, mode.format, Subject::Files)),
         format_(row_.files({.catalogue = catalogue, .mode = mode, .as_text = as_text})) {}
 
@@ -28,11 +29,20 @@ class ChosenFormat {
   Bytes stored_in(SecretBytes file) const { return format_->decode(decode_if_text(std::move(file))); }
 
   std::optional<ReasonToKeep> reason_to_keep(OlderFile& older, FileFormat::Name name, const Keyring& keys) const {
-    return format_->reason_to_keep(older.take_up_to(row_.largest), name, keys);
+    const SecretBytes content = older.take_up_to(row_.largest);
+    std::optional<ReasonToKeep> reason = format_->reason_to_keep(content, name, keys);
+    const bool is_zeroed = std::ranges::all_of(content, [](uint8_t byte) { return byte == 0; });
+    if (reason && older.whole && name == FileFormat::Name::ItemsOwn && (reason->is_damage || is_zeroed)) {
+      return resumes_ ? std::nullopt
+                      : std::optional<ReasonToKeep>(
+                            {reason->reason, "{--resume} mends a damaged signature, and {--force} replaces anything"});
+    }
+    return reason;
   }
 
  private:
   const Mode& mode_;
+  const bool resumes_;
   const Envelope& row_;
   const std::unique_ptr<FileFormat> format_;
 };

@@ -9,6 +9,8 @@
 
 #include "engine/io/manifest_place.h"
 #include "engine/io/tree.h"
+#include "engine/jobs/files/signature_sieve.h"
+#include "engine/keys/private_key_guard.h"
 
 namespace pqsign {
 namespace {
@@ -26,37 +28,17 @@ std::optional<std::string> signature_prefix(const Root& root, const GatherRules&
   return std::string(directory_part(root.canonical_name(*directory + "/name")));
 }
 
-// Which of some names are those of items, and which are the signature files of those items.
-class SignatureSieve {
- public:
-  SignatureSieve(std::vector<std::string_view> names, std::string_view prefix, std::string_view extension)
-      : names_(std::move(names)), prefix_(prefix), extension_(extension) {
-    if (!std::ranges::is_sorted(names_)) std::ranges::sort(names_);
-  }
-
-  // X.sig.sig is an item if X.sig is the signature of X.
-  bool is_signature(std::string_view name) const {
-    if (name.size() <= prefix_.size() + extension_.size()) return false;
-    if (!name.starts_with(prefix_) || !name.ends_with(extension_)) return false;
-    const std::string_view stem = name.substr(prefix_.size(), name.size() - prefix_.size() - extension_.size());
-    return std::ranges::binary_search(names_, stem) && !is_signature(stem);
-  }
-
- private:
-  std::vector<std::string_view> names_;
-  std::string_view prefix_;
-  std::string_view extension_;
-};
-
-void drop_signatures(std::vector<Tree::Entry>& entries, std::string_view prefix, std::string_view extension) {
-  std::vector<std::string_view> names;
-  names.reserve(entries.size());
-  for (const Tree::Entry& entry : entries) names.emplace_back(entry.name);
-  const SignatureSieve sieve(std::move(names), prefix, extension);
-  std::vector<bool> dropped;
-  dropped.reserve(entries.size());
-  for (const Tree::Entry& entry : entries) dropped.push_back(sieve.is_signature(entry.name));
-  std::erase_if(entries, [&](const Tree::Entry& entry) { return dropped[&entry - entries.data()]; });
+// Leaves out the things whose names are those of signature files.
+template <class Thing>
+void drop_signatures(Job& job, const Root& root, std::vector<Thing>& things, const std::vector<std::string_view>& names,
+                     std::string_view prefix, std::string_view extension) {
+  using Kind = SignatureSieve::Kind;
+  const SignatureSieve sieve(job.environment(), root, names, prefix, extension);
+  std::vector<Kind> kinds;
+  kinds.reserve(names.size());
+  for (const std::string_view name : names) kinds.push_back(sieve.kind_of(name));
+  job.ledger().pass_over(std::ranges::count(kinds, Kind::OtherSignature), "signature", "in another format");
+  std::erase_if(things, [&](const Thing& thing) { return kinds[&thing - things.data()] != Kind::Item; });
 }
 
 // What a run that was killed left of the signature files that it was writing.
@@ -69,17 +51,13 @@ void drop_leftovers(std::vector<Tree::Entry>& entries, std::string_view prefix, 
   std::erase_if(entries, [&](const Tree::Entry& entry) { return leftovers.contains(entry.name); });
 }
 
-std::vector<std::string> without_signatures(const Root& root, const std::vector<std::string>& paths,
+std::vector<std::string> without_signatures(Job& job, const Root& root, std::vector<std::string> paths,
                                             std::string_view extension) {
   std::vector<std::string> names;
   names.reserve(paths.size());
   for (const std::string& path : paths) names.push_back(root.canonical_name(path));
-  const SignatureSieve sieve({names.begin(), names.end()}, "", extension);
-  std::vector<std::string> items;
-  for (size_t i = 0; i < paths.size(); ++i) {
-    if (!sieve.is_signature(names[i])) items.push_back(paths[i]);
-  }
-  return items;
+  drop_signatures(job, root, paths, {names.begin(), names.end()}, "", extension);
+  return paths;
 }
 
 bool same_details(const ListedFile& a, const ListedFile& b) {
@@ -91,6 +69,7 @@ bool same_details(const ListedFile& a, const ListedFile& b) {
 std::vector<ListedFile> read_manifest(const Root& root, const FileSelection& selection) {
   SecretBytes text = File::open_input(*selection.manifest).read_text(largest_manifest);
   const ManifestPlace place = manifest_place(root, *selection.manifest);
+  refuse_private_key(text, input_name(*selection.manifest));
   return concerning(input_name(*selection.manifest),
                     [&] { return parse_manifest(std::move(text), selection.manifest_format, place); });
 }
@@ -109,7 +88,7 @@ std::string find_from_either(const std::string& name, const OptionalPath& root) 
 }
 
 void FileList::plan(Plan& plan, const FileSelection& selection) {
-  if (selection.manifest) plan.add_input(*selection.manifest, "the manifest");
+  if (selection.manifest) plan.add_content(*selection.manifest, "the manifest");
   const std::filesystem::path start = selection.tree.value_or(selection.root.value_or(""));
   for (const std::string& name : selection.names) plan.add_named_item(name == "-" ? name : (start / name).native());
 }
@@ -138,7 +117,10 @@ void FileList::add_tree(Job& job, const FileSelection& selection, const GatherRu
   Tree tree = walk_tree(root, {selection.excludes, job.plan().own_places(), selection.follow_links});
   if (selection.shard) job.plan().add_shard_places(tree.reached);
   if (const std::optional<std::string> prefix = signature_prefix(root, rules)) {
-    drop_signatures(tree.entries, *prefix, rules.signature_files->extension);
+    std::vector<std::string_view> names;
+    names.reserve(tree.entries.size());
+    for (const Tree::Entry& entry : tree.entries) names.emplace_back(entry.name);
+    drop_signatures(job, root, tree.entries, names, *prefix, rules.signature_files->extension);
     if (rules.signing) drop_leftovers(tree.entries, *prefix, rules.signature_files->extension);
   }
   files.reserve(tree.entries.size());
@@ -155,7 +137,7 @@ void FileList::add_named(Job& job, const FileSelection& selection, const GatherR
   const bool beside = signature_prefix(root, rules) == "";
   std::vector<ListedFile> listed = selection.manifest ? read_manifest(root, selection) : std::vector<ListedFile>();
   for (const std::string& path :
-       beside ? without_signatures(root, selection.names, rules.signature_files->extension) : selection.names) {
+       beside ? without_signatures(job, root, selection.names, rules.signature_files->extension) : selection.names) {
     listed.push_back({path});
   }
 

@@ -80,7 +80,8 @@ void FileSigner::choose_keys(const InputFile& file, KeyList& keys) const {
 
 bool FileSigner::ask_about_older(FileTask& task, Slot& slot) {
   std::optional<SecretBytes> older = shared_.writer->files().read_own(*task.file);
-  if (!older) return false;
+  slot.older_file = older ? as_text(*older) : "";
+  if (!older || session_.sign_options().deterministic) return false;  // only signing shows which signature that is
 
   if (!slot.older) slot.older.emplace(shared_.format);
   return !slot.older->ask(*verifier_, task, shared_.format.stored_in(std::move(*older)),
@@ -103,8 +104,19 @@ void FileSigner::verify_older(const Devices::Device& device) {
   });
 }
 
+// Whether the older file is just what this run makes of those signatures, and not in another form or under another
+// certificate.
+bool FileSigner::could_have_written(const FileTask& task, Slot& slot) {
+  signatures_.clear();
+  for (const Claim& claim : slot.older->opened().claims) signatures_.push_back(claim.signature);
+  if (signatures_.size() != slot.keys.size()) return false;
+  for (size_t key = 0; key < slot.keys.size(); ++key) slot.wrapper->message(task, key);
+  return shared_.format->encode(slot.wrapper->wrap(signatures_)) == slot.older_file;
+}
+
 void FileSigner::add(const FileTask& task, Slot& slot) {
   slot.tickets.clear();
+  slot.older_is_kept = slot.older_is_kept && could_have_written(task, slot);
   if (slot.older_is_kept) return;
   for (size_t key = 0; key < slot.keys.size(); ++key) {
     slot.tickets.push_back(signer_.add(*slot.keys[key], slot.wrapper->message(task, key)));
@@ -131,7 +143,9 @@ void FileSigner::store(const InputFile& file, const Label& label, const Slot& sl
   signatures_.clear();
   for (const Ticket ticket : slot.tickets) signatures_.push_back(signer_.signature(ticket));
   if (shared_.writer == nullptr) return write_list_entry(page.records, label, *slot.keys.front(), signatures_.front());
-  shared_.writer->write(file, slot.wrapper->wrap(signatures_));
+  const Bytes stored = slot.wrapper->wrap(signatures_);
+  if (shared_.resume && shared_.format->encode(stored) == slot.older_file) return shared_.writer->keep(file);
+  shared_.writer->write(file, stored);
 }
 
 }  // namespace pqsign

@@ -30,6 +30,7 @@ class FileSigner {
     KeyList keys;
     std::vector<Ticket> tickets;  // one for each key
     std::optional<FileCheck> older;
+    std::string older_file;
     bool older_is_kept = false;  // until it has been verified: whether it may be
   };
 
@@ -41,6 +42,7 @@ class FileSigner {
   void choose_keys(const InputFile& file, KeyList& keys) const;
   bool ask_about_older(FileTask& task, Slot& slot);
   void verify_older(const Devices::Device& device);
+  bool could_have_written(const FileTask& task, Slot& slot);
   void add(const FileTask& task, Slot& slot);
   void write(const FileTask& task, const Slot& slot, Page& page);
   void store(const InputFile& file, const Label& label, const Slot& slot, Page& page);

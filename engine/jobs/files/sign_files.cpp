@@ -16,7 +16,7 @@ class SignFilesJob {
       : job_(job),
         session_(job.session()),
         request_(request),
-        format_(job.environment(), request.mode, request.base64) {}
+        format_(job.environment(), request.mode, request.base64, request.resume) {}
 
   void run() {
     plan();

@@ -2,6 +2,7 @@
 #include "engine/jobs/files/sign_files.h"
 #include "engine/jobs/requests/item_options.h"
 #include "engine/jobs/requests/request.h"
+#include "engine/jobs/requests/trust_options.h"
 #include "engine/jobs/seals/seal_log.h"
 #include "engine/jobs/streams/sign_stream.h"
 #include "formats/envelopes/bundle_format.h"
@@ -20,8 +21,11 @@ class SignRequest final : public Request {
     describe_places(options);
     describe_statement(options);
     describe_seal(options);
+    describe_earlier_signers(options, earlier_, {"--add", "--seal"});
     items_.describe_mode(options, catalogue.envelopes, ItemOptions::Purpose::Signing);
     options.flag("--deterministic", keys_.options.deterministic, "Use no fresh randomness");
+    options.flag("--any-message", items_.mode.any_message, "Sign even a line that is an envelope's own text")
+        .needs_one_of({"--lines", "--jsonl"});
     describe_results();
     options.also_check([this] { check_inputs(); });
     options.also_check([this] { check_format(); });
@@ -51,21 +55,19 @@ class SignRequest final : public Request {
         .value({"--expires", "WHEN", "A date, an RFC 3339 time, or a span such as 90d"},
                [this](const std::string& text) { expires_ = When::parse(text); })
         .needs("--bundle");
-    options.flag("--add", add_, "Check the files, then co-sign the bundle")
+    options.flag("--add", add_, "Verify the bundle and its files, then co-sign")
         .needs("--bundle")
         .excludes({"--meta", "--digest", "--expires"});
     options.text({"--predicate-type", "URI", "Attest this, in place of a release"}, predicate_type_)
         .needs("--bundle")
         .needs_one_of({"--predicate", "--add"})
-        .excludes({"--meta", "--expires"});
+        .excludes({"--meta", "--expires", "--require"});
     options.text({"--predicate", "FILE", "The JSON object of that type"}, predicate_)
         .needs("--predicate-type")
         .excludes({"--add"});
   }
 
   void describe_seal(Options& options) {
-    options.list({"-p,--public-key", "KEY", "Also trust earlier checkpoints by this key"}, earlier_.keys)
-        .needs("--seal");
     options.flag("--follow", follow_, "Go on sealing the log as it grows").needs("--seal");
     options.number("--every", every_, 1e6, "Seconds between checkpoints (default: 1)").needs("--follow");
   }
@@ -121,6 +123,7 @@ class SignRequest final : public Request {
             .files = items_.files,
             .bundle = items_.bundle.value_or(""),
             .add = add_,
+            .earlier_signers = earlier_,
             .predicate_type = predicate_type_,
             .predicate = predicate_,
             .meta = distinct_pairs(meta_),

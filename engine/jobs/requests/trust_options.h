@@ -8,6 +8,9 @@ namespace pqsign {
 
 void describe_trust(Options& options, Trust& trust);
 
+// For `sign`, which checks another's word before it adds its own. These need one of the options that do so.
+void describe_earlier_signers(Options& options, Trust& trust, const Words& uses);
+
 // Throws RequestError if no item in this format could meet the requirements.
 void check_attainable(const Options& options, const Requirements& requirements, const Envelope& envelope);
 

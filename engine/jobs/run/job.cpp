@@ -40,6 +40,7 @@ Outcome Job::run(std::string_view operation, Session& session, const JobSettings
     job.ledger_.close();
   });
   job.startup_.reset();
+  job.attempt([&] { job.ledger_.release_verdicts(false); });
   if (job.records_ != nullptr) job.attempt([&] { job.records_->abandon(); });
   if (report != nullptr) job.attempt([&] { job.write_report(*report); });
   job.environment_.listener.work_ends();
@@ -106,9 +107,11 @@ void Job::deliver(Page& page, std::optional<double> fraction_done) {
 void Job::commit_records() {
   const Timer timer(*this, Stage::Write);
   const Outcome& so_far = ledger_.outcome();
-  if (so_far.count(Status::Ok) > 0 || so_far.failures() == 0 || !records_->replaces_a_file()) return records_->commit();
-  records_->discard();
-  environment_.listener.warning("every item failed, so the older output is left as it was", {});
+  if (so_far.failures() == 0 || !records_->replaces_content()) return records_->commit();
+  const bool any_ok = so_far.count(Status::Ok) > 0;
+  environment_.listener.warning(
+      fmt::format("{} item failed, so the older output is left as it was", any_ok ? "an" : "every"), {});
+  any_ok ? records_->abandon() : records_->discard();
 }
 
 void Job::write_report(PlannedOutput& output) {
@@ -139,9 +142,9 @@ Outcome Job::outcome() const {
             .alg = fmt::format("{}", fmt::join(names, ",")),
             .status = static_cast<int>(outcome.exit_status()),
             .policy_met = outcome.policy_met,
-            .ok = outcome.count(Status::Ok),
-            .failed = outcome.failures(),
-            .not_checked = outcome.missing_files.count + outcome.extra_files.count,
+            .ok = outcome.unwritten ? 0 : outcome.count(Status::Ok),
+            .failed = outcome.unwritten ? outcome.total() : outcome.failures(),
+            .not_checked = outcome.missing_files.count + outcome.extra_files.count + outcome.passed_over,
             .bytes = ledger_.bytes(),
             .seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count()};
   const bool wants_devices =

@@ -7,6 +7,13 @@
 namespace pqsign {
 
 void Ledger::tell(Page& page, const Verdict& verdict) const {
+  if (holding_ && tells_passes_) {
+    const Label& label = verdict.label;
+    page.held_.push_back({std::string(label.path), label.line, std::string(label.id), label.last_line,
+                          verdict.failure != nullptr ? std::optional(*verdict.failure) : std::nullopt, verdict.key,
+                          verdict.is_echo});
+    return;
+  }
   if (!page.sheet_) page.sheet_ = reader_.sheet();
   page.sheet_->add(verdict);
 }
@@ -39,6 +46,7 @@ void Ledger::enter(Page& page) {
   }
   bytes_ += std::exchange(page.bytes_, 0);
 
+  std::ranges::move(std::exchange(page.held_, {}), std::back_inserter(held_));
   if (page.sheet_) page.sheet_->deliver();
   if (const auto fatal = std::exchange(page.fatal_, {})) throw KeyError(fatal->reason, fatal->hint);
 }
@@ -53,6 +61,30 @@ void Ledger::fail_now(const Label& label, const Failure& failure) {
   Page page;
   failed(page, label, failure);
   enter(page);
+}
+
+void Ledger::release_verdicts(bool written) {
+  constexpr size_t verdicts_on_a_page = 4096;
+  if (!std::exchange(holding_, false)) return;
+  outcome_.unwritten = !written;
+  const Failure unwritten{Status::Error, "it was read, but nothing was written"};
+  Page page;
+  for (size_t count = 0; const Page::HeldVerdict& held : std::exchange(held_, {})) {
+    const Label label{held.path, held.line, held.id, held.last_line};
+    if (held.failure || written) {
+      tell(page, {label, input_, held.failure ? &*held.failure : nullptr, held.key, held.is_echo});
+    } else {
+      tell(page, {.label = label, .input = input_, .failure = &unwritten, .is_echo = true});
+    }
+    if (++count % verdicts_on_a_page == 0) enter(page);
+  }
+  enter(page);
+}
+
+void Ledger::pass_over(uint64_t count, std::string_view noun, std::string_view which) {
+  if (count == 0) return;
+  outcome_.passed_over += count;
+  remark(fmt::format("passed over {} {}, not checked", counted(count, noun), which));
 }
 
 void Ledger::enter_policy(const std::string& source, const std::vector<Failure>& objections, Items items) {

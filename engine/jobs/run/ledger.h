@@ -18,7 +18,18 @@ class Page {
  private:
   friend class Ledger;
 
+  struct HeldVerdict {
+    std::string path;
+    uint64_t line;
+    std::string id;
+    uint64_t last_line;
+    std::optional<Failure> failure;
+    const KnownKey* key;
+    bool is_echo;
+  };
+
   std::unique_ptr<VerdictReader::Sheet> sheet_;
+  std::vector<HeldVerdict> held_;
   std::optional<Failure> fatal_;
   std::array<uint64_t, status_names.size()> counts_{};
   uint64_t bytes_ = 0;
@@ -54,6 +65,10 @@ class Ledger {
   void pass_now(const Label& label, const KnownKey* key);
   void fail_now(const Label& label, const Failure& failure);
 
+  // For a job whose one output stands for all its items: none is said to be ok until that has been written.
+  void hold_verdicts() { holding_ = true; }
+  void release_verdicts(bool written);
+
   // The judge's verdict on `source`, the signed text that lists the items. It comes before theirs, since after any
   // objection no item is ok. If the items are not known, `source` stands in for them.
   enum class Items { Follow, Unknown };
@@ -61,6 +76,8 @@ class Ledger {
 
   // For a file that is `Missing` or `Extra`, where the request allows that.
   void excuse(Status status, const std::string& name, bool named_in_request);
+  // For what is no item of the job, though it might be taken for one: "2 subjects that are no files".
+  void pass_over(uint64_t count, std::string_view noun, std::string_view which);
   void excuse_extra_lines(uint64_t count) { outcome_.extra_files.count += count; }
 
   // For a job that does not know the size of each item.
@@ -81,6 +98,8 @@ class Ledger {
   const bool tells_passes_;
   std::string input_;
   bool missing_is_error_ = false;
+  bool holding_ = false;
+  std::vector<Page::HeldVerdict> held_;
   std::optional<Failure> rejection_;  // the verdict on an item that is sound, under a policy that failed
   Outcome outcome_;
   uint64_t bytes_ = 0;

@@ -29,6 +29,8 @@ struct Outcome {
   std::array<uint64_t, status_names.size()> counts{};
   Excused missing_files;
   Excused extra_files;
+  uint64_t passed_over = 0;          // the remarks say what
+  bool unwritten = false;            // the items were read for an output that was then not written
   std::optional<bool> policy_met;    // empty where no policy was judged
   bool finished = true;              // else the listener has heard why not
   bool may_be_empty = false;         // as a stream or a shard may

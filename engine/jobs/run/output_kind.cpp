@@ -9,14 +9,25 @@
 namespace pqsign {
 namespace {
 
-// The lines that `older` begins with. The first is read whole, however long it is.
+// The whole lines that `older` now begins with. The first is read to its end, however long it is.
 std::string_view first_lines(OlderFile& older) {
   constexpr size_t longest = longest_line + signature_allowance;
   while (!older.whole && older.start.size() <= longest && as_text(older.start).find('\n') == npos) {
-    older.whole = !older.file.read_up_to(older.start, 2 * older.start.size());
+    older.whole = !older.file.read_up_to(older.start, 2 * older.start.size() + (size_t{1} << 20));
   }
   const std::string_view text = as_text(older.start);
   return older.whole ? text : text.substr(0, text.rfind('\n') + 1);
+}
+
+std::optional<ReasonToKeep> reason_in_lines(std::string_view text, const ReasonInLine& of_line) {
+  if (text.empty()) return of_line(text);
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    if (is_blank(line) || is_error_record(without_marks(line))) continue;
+    if (auto reason = of_line(without_marks(line))) return reason;
+  }
+  return std::nullopt;
 }
 
 OutputKind whole_text_kind(std::string what, const std::string& name, bool (*fits)(std::string_view)) {
@@ -45,18 +56,16 @@ SecretBytes OlderFile::take_up_to(size_t limit) {
   return decode_if_text(std::move(start));
 }
 
-OutputKind lines_kind(std::string what, const std::function<std::optional<ReasonToKeep>(std::string_view)>& of_line) {
-  const auto reason_to_keep = [of_line](OlderFile& older) -> std::optional<ReasonToKeep> {
+OutputKind lines_kind(std::string what, const ReasonInLine& of_line, LinesAsked asked) {
+  const auto reason_to_keep = [of_line, asked](OlderFile& older) -> std::optional<ReasonToKeep> {
     std::string_view text = first_lines(older);
-    if (text.empty()) return of_line(text);
-
-    while (!text.empty()) {
-      const std::string_view line = text.substr(0, text.find('\n'));
-      text.remove_prefix(std::min(text.size(), line.size() + 1));
-      if (is_error_record(without_marks(line))) continue;
-      if (auto reason = of_line(without_marks(line))) return reason;
+    for (;;) {
+      if (auto reason = reason_in_lines(text, of_line)) return reason;
+      if (older.whole || asked == LinesAsked::First) return std::nullopt;
+      older.start.erase(older.start.begin(), older.start.begin() + std::ssize(text));
+      text = first_lines(older);
+      if (older.start.empty()) return std::nullopt;
     }
-    return std::nullopt;
   };
   return {.what = std::move(what), .reason_to_keep = reason_to_keep, .keeps_partial = true};
 }

@@ -37,7 +37,9 @@ OutputKind signature_list_kind();
 OutputKind encapsulations_kind();
 OutputKind decapsulations_kind();
 
-// For an output that is lines. It replaces a file none of whose first lines gives a reason to keep it.
-OutputKind lines_kind(std::string what, const std::function<std::optional<ReasonToKeep>(std::string_view)>& of_line);
+// For an output that is lines. It replaces a file none of whose lines gives a reason to keep it.
+using ReasonInLine = std::function<std::optional<ReasonToKeep>(std::string_view line)>;
+enum class LinesAsked { First, All };
+OutputKind lines_kind(std::string what, const ReasonInLine& of_line, LinesAsked asked = LinesAsked::First);
 
 }  // namespace pqsign

@@ -134,6 +134,34 @@ void Plan::add_input(const std::string& path, const std::string& what) {
   if (const std::optional<FileId> id = note_read(path, what)) inputs_.emplace(*id, what);
 }
 
+void Plan::add_content(const std::string& path, const std::string& what) {
+  const std::optional<FileId> id = note_read(path, what);
+  if (!id) return;
+  inputs_.emplace(*id, what);
+  note_if_secret(*id, contents_.emplace(*id, what).first->second);
+}
+
+// Any other file is examined as an item later.
+void Plan::add_named_item(const std::string& path) {
+  const std::optional<FileId> id = note_read(path, "an item");
+  if (id && path == "-") note_if_secret(*id, contents_.emplace(*id, "standard input").first->second);
+}
+
+void Plan::add_secret(const std::string& path, const std::string& what) {
+  const std::optional<FileId> id = note_read(path, what);
+  if (!id) return;
+  inputs_.emplace(*id, what);
+  secrets_.emplace(*id, what);
+  if (const auto content = contents_.find(*id); content != contents_.end()) note_if_secret(*id, content->second);
+}
+
+void Plan::note_if_secret(FileId id, const std::string& what) {
+  const auto secret = secrets_.find(id);
+  if (secret == secrets_.end() || first_clash_) return;
+  first_clash_ = RefusedError(fmt::format("{} is also {} of this job, and must stay secret", what, secret->second),
+                              "keep it apart from what is published, or leave it out of a tree with {--exclude}");
+}
+
 // Gives the identity of a regular file.
 std::optional<FileId> Plan::note_read(const std::string& path, const std::string& what) {
   if (path == "-") {
@@ -161,13 +189,15 @@ void Plan::add_signature_input(const std::string& path, const std::string& what)
 
 void Plan::add_item(FileId id, const std::string& path) {
   if (std::ranges::count(targets_, id, &Target::id) > 0) note_clashes(std::nullopt, id, "the item " + path);
+  if (secrets_.contains(id)) note_if_secret(id, "the item " + path);
 }
 
 void Plan::add_key_sources(const Sources& sources, std::string_view extension) {
   for (const std::string& source : sources) {
     try {
       for (const std::string& file : expand_sources({source}, {extension})) {
-        if (const OptionalPath path = path_behind(file)) add_input(*path, "a key");
+        const OptionalPath path = path_behind(file);
+        if (path) extension == private_key_extension ? add_secret(*path, "a key") : add_input(*path, "a key");
       }
     } catch (const Error&) {
       // Loading the keys reports it. The other sources must still be known.
@@ -179,7 +209,7 @@ void Plan::add_keys(const PrivateKeySources& keys) {
   add_key_sources(keys.sources, private_key_extension);
   add_passphrase(keys.passphrase);
   if (const OptionalPath path = keys.pin ? Passphrase::path_behind(*keys.pin) : std::nullopt)
-    add_input(*path, "the PIN's file");
+    add_secret(*path, "the PIN's file");
 }
 
 void Plan::add_keys(const SigningKeySources& keys) {
@@ -216,7 +246,7 @@ void Plan::add_restricting_lists(const Sources& sources, const char* role) {
 
 void Plan::add_passphrase(const std::optional<std::string>& source) {
   if (const OptionalPath path = source ? Passphrase::path_behind(*source) : std::nullopt) {
-    add_input(*path, "the passphrase file");
+    add_secret(*path, "the passphrase file");
   }
 }
 

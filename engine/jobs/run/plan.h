@@ -23,7 +23,7 @@ class PlannedOutput {
   // From here until commit(), another run that writes the same file waits.
   void open();
   bool is_open() const { return output_.has_value(); }
-  bool replaces_a_file() const { return output_->replaces_a_file(); }
+  bool replaces_content() const { return output_->replaces_content(); }
 
   void write(std::string_view text) { output_->write(text); }
 
@@ -63,7 +63,9 @@ class Plan {
   PlannedOutput& add_output(const std::string& path, OutputKind kind);
   void add_standard_output(const std::string& what);
   void add_input(const std::string& path, const std::string& what);
-  void add_named_item(const std::string& path) { note_read(path, "an item"); }
+  // An input that is signed, or whose text may be repeated. It may not be one of the job's own secrets.
+  void add_content(const std::string& path, const std::string& what);
+  void add_named_item(const std::string& path);
   void add_listed_item(const std::string& path) { add_named_item(path == "-" ? "./-" : path); }
   void add_signature_file(const std::string& path, const std::string& item) {
     note_read(path, "the signature of " + item);
@@ -122,6 +124,8 @@ class Plan {
   void add_target(const std::string& path, const std::string& what, bool is_partial);
   void add_restricting_lists(const Sources& sources, const char* role);
   void add_key_sources(const Sources& sources, std::string_view extension);
+  void add_secret(const std::string& path, const std::string& what);
+  void note_if_secret(FileId id, const std::string& what);
   std::optional<FileId> note_read(const std::string& path, const std::string& what);
   bool note_clashes(const OptionalPath& destination, std::optional<FileId> id, const std::string& what);
   void check(const PlannedOutput& output) const;
@@ -131,6 +135,8 @@ class Plan {
   std::vector<std::unique_ptr<PlannedOutput>> outputs_;
   std::vector<Target> targets_;
   std::map<FileId, std::string> inputs_;
+  std::map<FileId, std::string> secrets_;  // those of them that hold a private key, a passphrase or a PIN
+  std::map<FileId, std::string> contents_;
   std::map<std::string, std::string> absent_inputs_;  // by where each would be
   std::vector<std::string> signature_inputs_;
   std::string reader_of_standard_input_;

@@ -4,6 +4,7 @@
 #include "engine/core/memory/uncached_copy.h"
 #include "engine/jobs/run/items.h"
 #include "engine/jobs/streams/stream.h"
+#include "engine/keys/private_key_guard.h"
 #include "engine/session/signer.h"
 
 namespace pqsign {
@@ -110,11 +111,13 @@ void sign_stream(Job& job, const SignStream& request) {
   const auto reason_to_keep = [format, &session](std::string_view line) {
     return format->reason_to_keep(line, session.keys().ring());
   };
-  PlannedOutput& output = job.plan().add_output(request.output, lines_kind("the signatures", reason_to_keep));
+  const LinesAsked asked = format->lines_have_owners() ? LinesAsked::All : LinesAsked::First;
+  PlannedOutput& output = job.plan().add_output(request.output, lines_kind("the signatures", reason_to_keep, asked));
   job.plan().add_keys(request.keys);
   job.plan().add_format_options(request.mode, row);
   const std::string path = plan_stream(job, request.stream);
 
+  if (format->input_to_sign().is_repeated) refuse_private_key_at(path);
   const Keyring& keys = job.open_keys(request.keys, request.mode, row);
   format->prepare_signing(keys, read_key_source);
   if (keys.keys().size() > 1 && !format->input_to_sign().names_keys) throw several_keys_without_ids();

@@ -6,7 +6,7 @@ namespace pqsign {
 
 std::string plan_stream(Job& job, const StreamSelection& selection) {
   std::string path = find_from_either(selection.path, selection.root);
-  job.plan().add_input(path, "the input");
+  job.plan().add_content(path, "the input");
   job.plan().refuse_clashes();
   job.ledger().set_input_name(input_name(selection.path));
   return path;

@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "formats/envelopes/cms/reader.h"
+#include "formats/envelopes/cms/signed_der.h"
 #include "formats/envelopes/cms/writer.h"
 #include "formats/envelopes/file_format.h"
 #include "formats/envelopes/recognition.h"
@@ -179,7 +180,7 @@ class Format final : public FileFormat {
     try {
       parsed = parse_cms(catalogue_.algorithms, older, key_ids_);
     } catch (const Error& error) {
-      return keep_signature_file(fmt::format("cannot be read: {}", error.what()));
+      return keep_unreadable(error);
     }
 
     if (parsed.content_inside) return keep_signature_file("has its content inside");
@@ -233,6 +234,8 @@ constexpr Envelope row = {
     .most_signers = most_cms_signers,
     .recognises = [](const Catalogue& /*catalogue*/, ByteView start) { return looks_like_cms(start); },
     .describe = describe,
+    .is_signed_text = is_signed_der,
+    .signed_text = "a certificate or a CMS signature",
 };
 
 }  // namespace pqsign::cms

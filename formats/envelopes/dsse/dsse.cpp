@@ -23,31 +23,11 @@ void write_fields(JsonWriter& json, const DsseEnvelope::Fields& fields) {
   for (const auto& [name, value] : fields) json.name(name).foreign(value);
 }
 
-}  // namespace
+constexpr const char* what_a_bundle_is = "a bundle is what 'pqsign sign --bundle' writes";
 
-Opened DsseEnvelope::open() const {
-  Opened opened;
-  opened.text = {fmt::format("DSSEv1 {} {} {} ", payload_type.size(), payload_type, payload.size()), payload};
-  opened.claims.reserve(signatures.size());
-  for (const Signature& each : signatures) opened.claims.push_back({.signature = each.bytes, .key_hint = each.key_id});
-  return opened;
-}
-
-void DsseEnvelope::add_signature(const std::string& key_id, Bytes signature) {
-  std::erase_if(signatures, [&](const Signature& older) { return older.key_id == key_id; });
-  if (signatures.size() == most_bundle_signatures) {
-    throw RequestError(fmt::format("a bundle holds at most {} signatures", most_bundle_signatures));
-  }
-  signatures.push_back({key_id, std::move(signature)});
-}
-
-DsseEnvelope parse_envelope(SecretBytes text) {
-  dom::parser parser;
-  const dom::object object = parse_object(parser, text, "it", "a bundle is what 'pqsign sign --bundle' writes");
-  text = SecretBytes();
-  DsseEnvelope envelope{
-      std::string(member<std::string_view>(object, "payloadType", "a bundle is what 'pqsign sign --bundle' writes")),
-      base64_member(object, "payload")};
+DsseEnvelope envelope_of(dom::object object) {
+  DsseEnvelope envelope{std::string(member<std::string_view>(object, "payloadType", what_a_bundle_is)),
+                        base64_member(object, "payload")};
   for (const dom::element element : member<dom::array>(object, "signatures")) {
     if (envelope.signatures.size() == most_bundle_signatures) {
       throw InputError(fmt::format("it has more than the limit of {} signatures", most_bundle_signatures));
@@ -60,6 +40,80 @@ DsseEnvelope parse_envelope(SecretBytes text) {
   }
   envelope.other_fields = fields_other_than(object, {"payloadType", "payload", "signatures"});
   return envelope;
+}
+
+// A Sigstore bundle's certificates and log entries are not looked at: only the keys that are given count.
+DsseEnvelope unwrapped(dom::object object) {
+  const bool is_bare = find(object, "payloadType").has_value();
+  if (!is_bare && find(object, "messageSignature")) {
+    throw InputError("it is a Sigstore bundle that holds one file's signature, and no attestation",
+                     "jq -r .messageSignature.signature writes that signature, for {-s}");
+  }
+  const std::optional<dom::element> inner = is_bare ? std::nullopt : find(object, "dsseEnvelope");
+  DsseEnvelope envelope = envelope_of(inner ? as<dom::object>(*inner, "dsseEnvelope") : object);
+  envelope.is_wrapped = inner.has_value();
+  return envelope;
+}
+
+// Just after the quote that ends the string that begins at `start`.
+size_t end_of_string(std::string_view text, size_t start) {
+  for (size_t quote = start; (quote = text.find('"', quote + 1)) != npos;) {
+    const size_t backslashes = quote - 1 - text.find_last_not_of('\\', quote - 1);
+    if (backslashes % 2 == 0) return quote + 1;
+  }
+  return text.size();
+}
+
+// Objects may follow one another with or without line breaks, and may each have many lines. In JSON a brace is followed
+// by another that opens only where two objects meet, or within a string.
+size_t end_of_first_object(std::string_view text) {
+  for (size_t at = 0; (at = text.find_first_of("\"}", at)) != npos;) {
+    if (text[at] == '"') {
+      at = end_of_string(text, at);
+    } else if (trimmed(text.substr(++at)).starts_with('{')) {
+      return at;
+    }
+  }
+  return text.size();
+}
+
+}  // namespace
+
+Opened DsseEnvelope::open() const {
+  Opened opened;
+  opened.text = {fmt::format("DSSEv1 {} {} {} ", payload_type.size(), payload_type, payload.size()), payload};
+  opened.claims.reserve(signatures.size());
+  for (const Signature& each : signatures) opened.claims.push_back({.signature = each.bytes, .key_hint = each.key_id});
+  return opened;
+}
+
+void DsseEnvelope::add_signature(const std::string& key_id, Bytes signature) {
+  if (signatures.size() == most_bundle_signatures) {
+    throw RequestError(fmt::format("a bundle holds at most {} signatures", most_bundle_signatures));
+  }
+  signatures.push_back({key_id, std::move(signature)});
+}
+
+DsseEnvelope parse_envelope(SecretBytes text) {
+  dom::parser parser;
+  const dom::object object = parse_object(parser, text, "it", what_a_bundle_is);
+  text = SecretBytes();
+  return envelope_of(object);
+}
+
+std::vector<DsseEnvelope> parse_envelopes(SecretBytes text) {
+  std::vector<DsseEnvelope> envelopes;
+  dom::parser parser;
+  std::string_view rest = trimmed(as_text(text));
+  do {
+    const std::string_view first = rest.substr(0, end_of_first_object(rest));
+    rest = trimmed(rest.substr(first.size()));
+    const std::string what = envelopes.empty() ? "it" : fmt::format("what follows its envelope {}", envelopes.size());
+    const dom::object object = parse_object(parser, as_bytes(first), what, what_a_bundle_is);
+    if (rest.empty()) text = SecretBytes();
+    envelopes.push_back(unwrapped(object));
+  } while (!rest.empty());
+  return envelopes;
 }
 
 void write_envelope(JsonWriter& json, const DsseEnvelope& envelope) {

@@ -28,17 +28,19 @@ struct DsseEnvelope {
   SecretBytes payload;
   std::vector<Signature> signatures;
   Fields other_fields;
+  bool is_wrapped = false;  // it was read from within a Sigstore bundle
 
   // Its claims, and DSSE's pre-authentication encoding, which they sign. The terms are for the payload's reader to add.
   Opened open() const;
 
-  // In place of any that claims to be that key's. Throws RequestError if there is no room.
+  // Throws RequestError if there is no room.
   void add_signature(const std::string& key_id, Bytes signature);
 };
 
 // None of these looks into the payload. Failures are Errors.
 DsseEnvelope parse_envelope(SecretBytes text);
-TextBuffer write_envelope(const DsseEnvelope& envelope);  // as a line
+std::vector<DsseEnvelope> parse_envelopes(SecretBytes text);  // one or more, each perhaps within a Sigstore bundle
+TextBuffer write_envelope(const DsseEnvelope& envelope);      // as a line
 void write_envelope(JsonWriter& json, const DsseEnvelope& envelope);
 
 // For `inspect`.

@@ -22,18 +22,57 @@ void expect_type(std::string_view what, std::string_view found, std::string_view
   throw InputError(fmt::format("its {} is '{}', not '{}'", what, found.substr(0, 200), wanted), hint);
 }
 
+// in-toto allows the name of a predicate within the type: application/vnd.in-toto.provenance+json.
+bool is_in_toto(std::string_view payload_type) {
+  return payload_type == in_toto_payload_type ||
+         (payload_type.starts_with("application/vnd.in-toto.") && payload_type.ends_with("+json"));
+}
+
+// It has no digest if it has none of these kinds.
 ListedFile parse_subject(dom::object subject) {
-  ListedFile file{std::string(member<std::string_view>(subject, "name"))};
+  const std::optional<dom::element> name = find(subject, "name");
+  ListedFile file{std::string(name ? as<std::string_view>(*name, "name") : "")};
   const auto digests = member<dom::object>(subject, "digest");
-  for (const std::string_view name : {"sha512", "sha384", "sha256", "parallelhash256"}) {
-    const std::optional<dom::element> hex = find(digests, name);
+  for (const std::string_view kind : {"sha512", "sha384", "sha256", "parallelhash256"}) {
+    const std::optional<dom::element> hex = find(digests, kind);
     if (!hex) continue;
-    Digest& digest = file.detail().digests.emplace_back(Digest{find_digest(name)});
-    if (from_hex(as<std::string_view>(*hex, name), ByteSpan(digest.bytes).first(digest.algorithm->size))) return file;
-    break;
+    Digest& digest = file.detail().digests.emplace_back(Digest{find_digest(kind)});
+    if (from_hex(as<std::string_view>(*hex, kind), ByteSpan(digest.bytes).first(digest.algorithm->size))) continue;
+    throw InputError(fmt::format("the subject '{}' has no well-formed {} digest", file.path, kind));
   }
-  throw InputError(
-      fmt::format("the subject '{}' has no well-formed sha512, sha384, sha256 or parallelhash256 digest", file.path));
+  return file;
+}
+
+// Other tools name commits, packages and images, and write "_" where a name would say nothing.
+bool is_file(const ListedFile& subject) {
+  const std::string& name = subject.path;
+  return subject.details && !name.empty() && name != "_" && !name.starts_with("pkg:") && name.find("://") == npos;
+}
+
+void add_subject(Statement& statement, ListedFile subject, bool is_release) {
+  if (is_release && !subject.details) {
+    throw InputError(fmt::format("the subject '{}' has no well-formed sha512, sha384, sha256 or parallelhash256 digest",
+                                 subject.path));
+  }
+  if (is_release || is_file(subject)) return statement.subjects.push_back(std::move(subject));
+  statement.other_subjects.push_back(std::move(subject.path));
+}
+
+size_t depth_within(dom::object object);
+
+size_t depth_of(dom::element element) {
+  if (dom::object object; element.get(object) == simdjson::SUCCESS) return 1 + depth_within(object);
+  dom::array array;
+  if (element.get(array) != simdjson::SUCCESS) return 0;
+  size_t deepest = 0;
+  for (const dom::element member : array) deepest = std::max(deepest, depth_of(member));
+  return 1 + deepest;
+}
+
+size_t depth_within(dom::object object) {
+  size_t deepest = 0;
+  for (const auto field : object) deepest = std::max(deepest, depth_of(field.value));
+  return deepest;
 }
 
 void write_own_predicate(JsonWriter& json, const Statement& statement) {
@@ -56,7 +95,8 @@ StatementOutline::Subject outline_subject(dom::object subject) {
 }  // namespace
 
 Statement parse_statement(const DsseEnvelope& envelope, const std::optional<std::string>& other_type) {
-  expect_type("payload type", envelope.payload_type, in_toto_payload_type);
+  if (!other_type || !is_in_toto(envelope.payload_type))
+    expect_type("payload type", envelope.payload_type, in_toto_payload_type);
   dom::parser parser;
   const dom::object object = parse_object(parser, envelope.payload, "its payload");
   const auto version = member<std::string_view>(object, "_type");
@@ -68,7 +108,7 @@ Statement parse_statement(const DsseEnvelope& envelope, const std::optional<std:
 
   Statement statement;
   for (const dom::element subject : member<dom::array>(object, "subject")) {
-    statement.subjects.push_back(parse_subject(as<dom::object>(subject, "subject")));
+    add_subject(statement, parse_subject(as<dom::object>(subject, "subject")), !other_type);
   }
   if (other_type) return statement;
   const auto predicate = member<dom::object>(object, "predicate");
@@ -79,6 +119,22 @@ Statement parse_statement(const DsseEnvelope& envelope, const std::optional<std:
   }
   statement.meta = meta_member(predicate);
   return statement;
+}
+
+std::optional<std::string> predicate_type_of(const DsseEnvelope& envelope) {
+  if (!is_in_toto(envelope.payload_type)) return std::nullopt;
+  try {
+    dom::parser parser;
+    return std::string(
+        member<std::string_view>(parse_object(parser, envelope.payload, "its payload"), "predicateType"));
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+bool has_predicate_type(const DsseEnvelope& envelope, const PredicateType& other_type) {
+  const std::optional<std::string> type = predicate_type_of(envelope);
+  return other_type ? type == other_type : type == predicate_type || type == expiring_predicate_type;
 }
 
 SecretBytes write_statement(const Statement& statement) {
@@ -121,15 +177,20 @@ void check_other_predicate_type(std::string_view type) {
 // The parser is the one that will read the whole statement, so that nothing is signed that cannot then be verified.
 std::string parse_predicate(SecretBytes file) {
   dom::parser parser;
-  if (parser.allocate(file.size(), deepest_predicate) != simdjson::SUCCESS) throw std::bad_alloc();
-  parse_object(parser, file, "it",
-               fmt::format("a predicate is one object, nested up to the limit of {}, whose numbers fit in 64 bits",
-                           deepest_predicate));
+  const Hint hint = fmt::format("a predicate is one object, nested up to the limit of {}, whose numbers fit in 64 bits",
+                                deepest_predicate);
+  const dom::object object = parse_object(parser, file, "it", hint);
+  if (depth_within(object) >= deepest_predicate) throw InputError("it nests too deeply", hint);
+  if (std::string_view type;
+      object["_type"].get(type) == simdjson::SUCCESS && type.starts_with("https://in-toto.io/Statement/")) {
+    throw InputError("it is a whole in-toto Statement, and not the predicate of one",
+                     "jq .predicate takes that out of it");
+  }
   return std::string(trimmed(as_text(file)));
 }
 
 std::optional<StatementOutline> outline_statement(const DsseEnvelope& envelope) {
-  if (envelope.payload_type != in_toto_payload_type) return std::nullopt;
+  if (!is_in_toto(envelope.payload_type)) return std::nullopt;
   try {
     dom::parser parser;
     const dom::object statement = parse_object(parser, envelope.payload, "its payload");

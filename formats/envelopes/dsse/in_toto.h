@@ -15,6 +15,10 @@ constexpr size_t deepest_predicate = 1000;
 Statement parse_statement(const DsseEnvelope& envelope, const PredicateType& other_type = {});
 SecretBytes write_statement(const Statement& statement);
 
+// Empty unless the payload is a statement.
+std::optional<std::string> predicate_type_of(const DsseEnvelope& envelope);
+bool has_predicate_type(const DsseEnvelope& envelope, const PredicateType& other_type);
+
 // It may be that of a later release.
 bool is_own_predicate_type(std::string_view type);
 

@@ -15,7 +15,14 @@ class Attestation final : public Bundle {
   explicit Attestation(DsseEnvelope envelope) : envelope_(std::move(envelope)) {}
 
   Opened open() const override { return envelope_.open(); }
+  bool is_of_type(const PredicateType& type) const override { return has_predicate_type(envelope_, type); }
   Statement statement(const PredicateType& type) const override { return parse_statement(envelope_, type); }
+
+  void check_extensible() const override {
+    if (!envelope_.is_wrapped) return;
+    throw InputError("it is a Sigstore bundle, which has room for one signature",
+                     "jq .dsseEnvelope takes out its envelope");
+  }
 
   void add_signature(const std::string& key_id, Bytes signature) override {
     envelope_.add_signature(key_id, std::move(signature));
@@ -39,24 +46,37 @@ class Format final : public BundleFormat {
     return std::make_unique<Attestation>(DsseEnvelope{std::string(in_toto_payload_type), write_statement(statement)});
   }
 
-  std::unique_ptr<Bundle> read(SecretBytes text) const override {
-    return std::make_unique<Attestation>(parse_envelope(std::move(text)));
+  std::vector<std::unique_ptr<Bundle>> read(SecretBytes text) const override {
+    std::vector<std::unique_ptr<Bundle>> bundles;
+    for (DsseEnvelope& each : parse_envelopes(std::move(text)))
+      bundles.push_back(std::make_unique<Attestation>(std::move(each)));
+    return bundles;
   }
 
-  std::optional<ReasonToKeep> reason_to_keep(SecretBytes older, const Keyring& keys) const override {
-    DsseEnvelope envelope;
+  std::optional<ReasonToKeep> reason_to_keep(SecretBytes older, const PredicateType& type,
+                                             const Keyring& keys) const override {
+    std::vector<DsseEnvelope> envelopes;
     try {
-      envelope = parse_envelope(std::move(older));
+      envelopes = parse_envelopes(std::move(older));
     } catch (const Error&) {
       return ReasonToKeep{"is not a bundle"};
     }
-
+    const DsseEnvelope& envelope = envelopes.front();
+    if (envelopes.size() > 1) return ReasonToKeep{"holds several attestations"};
+    if (envelope.is_wrapped) return ReasonToKeep{"is a Sigstore bundle"};
     for (const DsseEnvelope::Signature& signature : envelope.signatures) {
-      if (keys.find(signature.key_id) != nullptr) continue;
-      return ReasonToKeep{fmt::format("holds a signature by another key, '{}'", excerpt(signature.key_id)),
-                          "{--add} signs beside it, and {--force} replaces the bundle"};
+      if (keys.find(signature.key_id) == nullptr) {
+        return ReasonToKeep{fmt::format("holds a signature by another key, '{}'", excerpt(signature.key_id)),
+                            "{--add} signs beside it, and {--force} replaces the bundle"};
+      }
+      if (signature.other_fields.empty()) continue;
+      return ReasonToKeep{
+          fmt::format("holds '{}' beside its signature", excerpt(signature.other_fields.front().first))};
     }
-    return std::nullopt;
+    if (envelope.signatures.empty()) return ReasonToKeep{"is an envelope that no one has signed yet"};
+    if (has_predicate_type(envelope, type)) return std::nullopt;
+    return ReasonToKeep{fmt::format("is of another type, '{}'",
+                                    predicate_type_of(envelope).value_or(envelope.payload_type).substr(0, 200))};
   }
 };
 
@@ -113,9 +133,11 @@ void describe_envelope(JsonWriter& json, const DsseEnvelope& envelope, const Spe
 }
 
 void describe(const Catalogue& /*catalogue*/, Specimen& file, TextBuffer& out) {
-  JsonWriter json(out);
-  describe_envelope(json.begin_object(), parse_envelope(file.take_all()), file);
-  json.end_object().end_line();
+  for (const DsseEnvelope& envelope : parse_envelopes(file.take_all())) {
+    JsonWriter json(out);
+    describe_envelope(json.begin_object(), envelope, file);
+    json.end_object().end_line();
+  }
 }
 
 }  // namespace
@@ -134,6 +156,8 @@ constexpr Envelope row = {
     .mismatch_hint = dsse_mismatch_hint,
     .recognises = recognises,
     .describe = describe,
+    .is_signed_text = [](ByteView message) { return as_text(message).starts_with("DSSEv1 "); },
+    .signed_text = "a bundle or a checkpoint",
 };
 
 }  // namespace pqsign::dsse

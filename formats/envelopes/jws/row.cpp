@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "formats/envelopes/jws/token.h"
+#include "formats/envelopes/jws/token_claims.h"
 #include "formats/envelopes/line_format.h"
 #include "formats/envelopes/record/row.h"
 #include "formats/keys/jwk.h"
@@ -14,6 +15,10 @@ namespace pqsign::jws {
 namespace {
 
 constexpr const char* header_option = "--header";
+
+constexpr const char* json_form = "a JWS in its JSON form, and only the compact form is read";
+constexpr const char* make_compact =
+    R"(convert it with jq -r '.payload as $p | (.signatures // [.])[] | [.protected, $p, .signature] | join(".")')";
 
 void check_header(std::span<const std::string> pairs) {
   for (const auto& [name, value] : distinct_pairs(pairs)) check_jws_member(name);
@@ -27,7 +32,7 @@ constexpr std::array<FormatOption, 1> options = {{{.name = header_option,
 
 class Wrapper final : public LineWrapper {
  public:
-  explicit Wrapper(std::string_view header) : header_(header) {}
+  Wrapper(std::string_view header, bool has_claims) : header_(header), has_claims_(has_claims) {}
 
   Unsigned read(std::string_view line) override {
     if (line.size() > longest_jws_payload) {
@@ -35,6 +40,7 @@ class Wrapper final : public LineWrapper {
                        "sign so large a message as a file");
     }
 
+    if (has_claims_ || ClaimsReader::may_have_dates(line)) claims_.check(line);
     signed_text_.truncate(0);
     append_signed_text(signed_text_, line);
     return {.message = Message::whole(as_bytes(signed_text_.view())), .bytes = line.size()};
@@ -53,10 +59,12 @@ class Wrapper final : public LineWrapper {
 
  private:
   void append_signed_text(TextBuffer& out, std::string_view payload) const {
-    append_base64url((out += header_) += ".", as_bytes(payload));
+    append_base64url((out += header_) += ".", as_bytes(has_claims_ ? trimmed(payload) : payload));
   }
 
   std::string_view header_;
+  const bool has_claims_;
+  ClaimsReader claims_;
   TextBuffer signed_text_;
 };
 
@@ -82,6 +90,9 @@ class Opener final : public LineOpener {
       return invalid("the line has a carriage return within it", "end each token with LF or CRLF, and nothing else");
     }
 
+    claims_.read_dates(as_text(payload_), opened.terms);
+    if (payload_.empty())
+      opened.doubt = invalid("its payload may be detached, and must then be put back between the dots");
     opened.claims.push_back({.signature = signature_,
                              .alg = header_.algorithm->name,
                              .key_hint = header_.key_hint,
@@ -107,6 +118,7 @@ class Opener final : public LineOpener {
 
   static Failure failure_of_json(std::string_view line) {
     if (is_error_record(line)) return {Status::Error, "the line was not signed: an error stands in its place"};
+    if (looks_like_json_token(line)) return invalid(fmt::format("the line is {}", json_form), make_compact);
     return invalid("the line is JSON, not a compact JWS token", record::row.how_to_read);
   }
 
@@ -130,6 +142,7 @@ class Opener final : public LineOpener {
   Algorithms algorithms_;
   const KeysByKid& keys_;
   KnownHeader header_;
+  ClaimsReader claims_;
   Bytes payload_;
   Bytes signature_;
 };
@@ -157,18 +170,28 @@ class Format final : public LineFormat {
     if (by_kid_.empty() && !keys.keys().empty()) refuse(keys.keys().front().algorithm());
   }
 
-  Input input_to_sign() const override { return {.is_text = false}; }
+  Input input_to_sign() const override { return {.is_text = promises_claims(members_), .is_repeated = true}; }
   Input input_to_verify() const override { return {.is_text = true, .holds_signatures = true}; }
 
-  std::unique_ptr<LineWrapper> wrapper() const override { return std::make_unique<Wrapper>(header_); }
+  std::unique_ptr<LineWrapper> wrapper() const override {
+    return std::make_unique<Wrapper>(header_, promises_claims(members_));
+  }
   std::unique_ptr<LineOpener> opener() const override { return std::make_unique<Opener>(algorithms_, by_kid_); }
 
-  std::optional<ReasonToKeep> reason_to_keep(std::string_view older_line, const Keyring& /*keys*/) const override {
-    if (looks_like_token(older_line)) return std::nullopt;
-    return ReasonToKeep{"is not a file of JWS tokens"};
+  bool lines_have_owners() const override { return true; }
+
+  std::optional<ReasonToKeep> reason_to_keep(std::string_view older_line, const Keyring& keys) const override {
+    const std::optional<Token> token = split_token(trimmed(older_line));
+    if (token && token->header == header_) return std::nullopt;
+    if (!token || !looks_like_token(older_line)) return ReasonToKeep{"is not a file of JWS tokens"};
+    const std::optional<std::string> kid = parse_jws_header(token->header).kid;
+    if (kid == parse_jws_header(header_).kid || kid == jwk_thumbprint(keys.keys().front().public_half()))
+      return std::nullopt;
+    return ReasonToKeep{kid ? fmt::format("holds a token by another key, '{}'", excerpt(*kid))
+                            : "holds a token that may be another key's"};
   }
 
-  std::string_view unchecked() const override { return "no claim was checked"; }
+  std::string_view unchecked() const override { return "no claim was checked but exp and nbf"; }
 
  private:
   Algorithms algorithms_;
@@ -180,6 +203,7 @@ class Format final : public LineFormat {
 // By the first of them.
 void describe(const Catalogue& catalogue, Specimen& file, TextBuffer& out) {
   const std::string_view start = trimmed(as_text(file.start()));
+  if (looks_like_json_token(start)) throw InputError(fmt::format("it is {}", json_form), make_compact);
   const JwsHeader header = parse_jws_header(start.substr(0, start.find('.')));
   const Algorithm* algorithm = algorithm_of_jose_name(catalogue.algorithms, header.alg);
 
@@ -197,8 +221,13 @@ constexpr Envelope row = {
     .how_to_read = "tokens are for {--format} jws {--lines} FILE",
     .options = options,
     .lines = make_format<LineFormat, Format>,
-    .recognises = [](const Catalogue& /*catalogue*/, ByteView start) { return looks_like_token(as_text(start)); },
+    .recognises =
+        [](const Catalogue& /*catalogue*/, ByteView start) {
+          return looks_like_token(as_text(start)) || looks_like_json_token(as_text(start));
+        },
     .describe = describe,
+    .is_signed_text = is_token_less_its_signature,
+    .signed_text = "a token",
 };
 
 }  // namespace pqsign::jws

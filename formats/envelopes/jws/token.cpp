@@ -7,6 +7,7 @@
 
 #include "engine/core/base/error.h"
 #include "formats/keys/jwk.h"
+#include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -17,8 +18,6 @@ namespace {
 std::string_view objection_to(std::string_view member) {
   if (member == "crit") return "asks for an extension";
   if (member == "b64") return "changes how the payload is signed";
-  if (member == "jwk" || member == "x5c") return "brings a key of its own";
-  if (member == "jku" || member == "x5u") return "points to a key of its own";
   return "";
 }
 
@@ -56,6 +55,26 @@ bool looks_like_token(std::string_view text) {
   }
 }
 
+bool looks_like_json_token(std::string_view text) {
+  text = trimmed(text);
+  const auto has = [&](std::string_view name) { return text.find(name) != npos; };
+  return text.starts_with('{') && has(R"("protected")") && !has(R"("key_id")") && !has(R"("payloadType")") &&
+         (has(R"("payload")") || has(R"("signature")"));
+}
+
+// A whole token is no such text, unless its header lets a payload go unencoded (RFC 7797).
+bool is_token_less_its_signature(ByteView message) {
+  constexpr std::string_view first_digits = "eICD7";  // of a brace, white space or a byte-order mark
+  const std::string_view text = as_text(message);
+  if (text.empty() || first_digits.find(text.front()) == npos) return false;
+  const size_t dot = text.find('.');
+  SecretBytes decoded;
+  if (dot == npos || !from_loose_base64(text.substr(0, dot), decoded)) return false;
+  const std::string_view header = trimmed(without_marks(as_text(decoded)));
+  if (!header.starts_with('{') || !header.ends_with('}')) return false;
+  return text.find('.', dot + 1) == npos || header.find("b64") != npos || header.find(R"(\u)") != npos;
+}
+
 JwsHeader parse_jws_header(std::string_view encoded) {
   using jws::refuse_header;
   if (encoded.size() * 3 / 4 > longest_jws_header) {
@@ -85,7 +104,9 @@ JwsHeader parse_jws_header(std::string_view encoded) {
 }
 
 void check_jws_member(std::string_view name) {
-  const std::string_view objection = name == "alg" || name == "kid" ? "the key decides" : jws::objection_to(name);
+  constexpr std::array<std::string_view, 6> of_the_key = {"alg", "kid", "jwk", "jku", "x5c", "x5u"};
+  const std::string_view objection =
+      std::ranges::count(of_the_key, name) > 0 ? "the key decides" : jws::objection_to(name);
   if (!objection.empty()) throw RequestError(fmt::format("a header cannot be given '{}', which {}", name, objection));
 }
 

@@ -28,6 +28,12 @@ std::optional<Token> split_token(std::string_view text);
 // Whether the first line is a token of any algorithm.
 bool looks_like_token(std::string_view text);
 
+// Whether it begins as one of the two JSON forms of a token, which are not read.
+bool looks_like_json_token(std::string_view text);
+
+// Whether a signature on it would complete a token.
+bool is_token_less_its_signature(ByteView message);
+
 // What a header says. None of it has been verified.
 struct JwsHeader {
   std::string alg;

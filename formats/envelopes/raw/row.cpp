@@ -4,6 +4,8 @@
 #include "formats/envelopes/file_format.h"
 #include "formats/envelopes/raw/signature_file.h"
 #include "formats/envelopes/recognition.h"
+#include "formats/keys/der.h"
+#include "formats/lists/checksum_list_check.h"
 
 namespace pqsign::raw {
 namespace {
@@ -41,6 +43,22 @@ Bytes decode_unless_too_long(Algorithms algorithms, ByteView file) {
                                               : Bytes(file.begin(), file.end());
 }
 
+// RSA's and EdDSA's have these lengths, and ECDSA's is a short sequence in DER.
+bool could_be_classical(ByteView signature) {
+  constexpr std::array<size_t, 6> sizes = {64, 114, 128, 256, 384, 512};
+  ByteView rest = signature;
+  return std::ranges::count(sizes, signature.size()) > 0 || (take_content(rest, DerTag::Sequence) && rest.empty());
+}
+
+// The start of a bare signature is noise, or base64 that has lost its line end. Another tool's signature is no damage.
+bool could_be_cut_short(const Catalogue& catalogue, ByteView file, ByteView content, const Keyring& keys) {
+  const auto is_longer = [&](const Algorithm* algorithm) { return algorithm->signature_size > content.size(); };
+  const std::string_view text = as_text(file);
+  const auto is_digit = [](unsigned char c) { return std::isalnum(c) != 0 || c == '+' || c == '/'; };
+  return std::ranges::any_of(keys.algorithms(), is_longer) && (!is_utf8(text) || std::ranges::all_of(text, is_digit)) &&
+         recognise(catalogue, file) == nullptr && !foreign_signature(content) && !could_be_classical(content);
+}
+
 class Format final : public FileFormat {
  public:
   explicit Format(const FormatSettings& settings) : catalogue_(settings.catalogue), base64_(settings.as_text) {}
@@ -52,11 +70,13 @@ class Format final : public FileFormat {
   std::string encode(ByteView stored) const override { return encode_signature_file(stored, base64_); }
   Bytes decode(ByteView file) const override { return decode_unless_too_long(catalogue_.algorithms, file); }
 
-  std::optional<ReasonToKeep> reason_to_keep(ByteView older, Name name, const Keyring& /*keys*/) const override {
+  std::optional<ReasonToKeep> reason_to_keep(ByteView older, Name name, const Keyring& keys) const override {
     const Bytes content = decode(older);
     if (algorithm_of_signature(catalogue_.algorithms, content) == nullptr) {
       const std::string reason = "is not a pqsign signature: it is " + describe_signature(catalogue_, content);
-      return name == Name::ItemsOwn ? keep_signature_file(reason) : ReasonToKeep{reason};
+      ReasonToKeep kept = name == Name::ItemsOwn ? keep_signature_file(reason) : ReasonToKeep{reason};
+      kept.is_damage = could_be_cut_short(catalogue_, older, content, keys);
+      return kept;
     }
 
     const auto is_one = [&](const Algorithm* each) {
@@ -99,6 +119,8 @@ constexpr Envelope row = {
     .mismatch_hint = mismatch_in_a_mode,
     .recognises = recognises,
     .describe = describe,
+    .is_signed_text = is_checksum_list,
+    .signed_text = "a checksum list",
 };
 
 }  // namespace pqsign::raw

@@ -65,12 +65,15 @@ uint64_t message_size(const Record& record) { return record.message.value_or(Byt
 class Wrapper final : public LineWrapper {
  public:
   Wrapper(const FormatSettings& settings, Subject subject, bool writes_list)
-      : reader_(settings, subject), writes_list_(writes_list) {}
+      : settings_(settings), reader_(settings, subject), writes_list_(writes_list) {}
 
   Unsigned read(std::string_view line) override {
     const Record& record = reader_.read(line);
     if (record.signature) throw InputError("the record already has a 'signature'", sign_as_lines);
-    return {reader_.message(record), record.key_id, record.alg, message_size(record)};
+    const Message message = reader_.message(record);
+    if (record.message && message.framing.context.empty() && !settings_.mode.any_message)
+      refuse_signed_text(*record.message);
+    return {message, record.key_id, record.alg, message_size(record)};
   }
 
   std::string_view id() const override { return reader_.id(); }
@@ -86,6 +89,16 @@ class Wrapper final : public LineWrapper {
   }
 
  private:
+  // Whoever can put a line into a stream must not get a release, a token or a certificate signed by that.
+  void refuse_signed_text(ByteView message) const {
+    for (const Envelope* envelope : settings_.catalogue.envelopes) {
+      if (envelope->is_signed_text == nullptr || !envelope->is_signed_text(message)) continue;
+      throw InputError(fmt::format("a signature on it would also be one on {}", envelope->signed_text),
+                       "a {--context} keeps such signatures apart; or if that is meant, give {--any-message}");
+    }
+  }
+
+  const FormatSettings& settings_;
   Reader reader_;
   const bool writes_list_;
 };

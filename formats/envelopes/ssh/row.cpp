@@ -147,7 +147,7 @@ class Format final : public FileFormat {
       if (keys.find(parsed.key_id) != nullptr) return std::nullopt;
       return signed_by_another(parsed.algorithm != nullptr ? parsed.key_id : "of the type " + parsed.key_type);
     } catch (const Error& error) {
-      return keep_signature_file(fmt::format("cannot be read: {}", error.what()));
+      return keep_unreadable(error);
     }
   }
 
@@ -179,6 +179,8 @@ constexpr Envelope row = {
     .largest = largest_ssh_signature,
     .recognises = [](const Catalogue& /*catalogue*/, ByteView start) { return looks_like_ssh_signature(start); },
     .describe = describe,
+    .is_signed_text = [](ByteView message) { return as_text(message).starts_with("SSHSIG"); },
+    .signed_text = "an OpenSSH signature",
 };
 
 }  // namespace pqsign::sshsig

@@ -1,0 +1,32 @@
+// The way from a bundle's file to the judge's word on it, and to the files that it then vouches for.
+#pragma once
+
+#include "engine/jobs/bundles/release.h"
+#include "formats/envelopes/bundle_format.h"
+
+namespace pqsign {
+
+struct BundleCheck {
+  const Envelope& row;
+  const Mode& mode;
+  const PredicateType& predicate_type;
+  std::string source;  // what messages call the file
+};
+
+struct JudgedBundle {
+  Judgement judgement;
+  Statement statement;
+  std::optional<Error> unreadable;  // why there is no statement
+
+  // Nothing that a text says is used or repeated unless a trusted key has signed it.
+  bool has_trusted_signer() const { return !judgement.signers.empty(); }
+};
+
+// These throw Error. The second is under the session's policy.
+std::vector<std::unique_ptr<Bundle>> read_bundles(Job& job, const BundleCheck& check, const std::string& path);
+JudgedBundle judge_bundle(Job& job, const BundleCheck& check, const Bundle& bundle);
+
+// Tells the ledger of the policy's verdict. False if the statement's files are not to be looked at.
+bool enter_judgement(Job& job, const BundleCheck& check, const JudgedBundle& judged);
+
+}  // namespace pqsign
