@@ -63,6 +63,15 @@ in_2020=(-not_before 20200101000000Z -not_after 20201231235959Z)
   "$OPENSSL" cms -verify -binary -inform DER -in a.p7s -content a -CAfile k.crt -out /dev/null
 }
 
+@test "resuming with a renewed certificate keeps no signature that was made under the older one" {
+  certify k
+  pqsign sign -q -k k.key --format cms --cert k.crt a
+  exits_harmlessly 0 pqsign sign -k k.key --format cms --cert k.crt --resume a
+  certify k
+  pqsign sign -q -k k.key --format cms --cert k.crt --resume a
+  "$OPENSSL" cms -verify -binary -inform DER -in a.p7s -content a -CAfile k.crt -out /dev/null
+}
+
 @test "a secret is not encapsulated to an expired certificate" {
   pqsign keygen -q -o kem --alg ml-kem-768
   needs_openssl

@@ -223,14 +223,14 @@ Outcome verify_tokens(Session& session, const Trust& trust, const Mode& mode, co
                       const TokenResults& results) {
   const Environment& environment = session.environment();
   const Envelope& row = token_envelope(session, mode);
-  session.use_policy(std::make_shared<const Policy>(environment, trust));
+  session.use_policy(std::make_shared<const Policy>(environment, trust, row.classical_keys));
   const Keyring& keys = session.policy().trusted();
   if (keys.keys().empty() && !session.policy().revokes_any()) {
     throw RequestError("there is no public key", "give {--public-key}");
   }
   check_mode(mode, keys.algorithms(), row.classical_keys);
   const std::unique_ptr<LineFormat> format = row.lines({.catalogue = environment, .mode = mode});
-  format->prepare_verifying(keys);
+  format->prepare_verifying(session.policy().given());
 
   Ledger ledger(results.verdicts);
   ledger.remark(format->unchecked());

@@ -140,6 +140,7 @@ CmsSigner read_signer(Algorithms algorithms, const SignerInfo& info, std::span<c
   const ASN1_OBJECT* oid = info.signature_algorithm->algorithm;
   const Algorithm* algorithm = find_algorithm_by_oid(algorithms, dotted_oid(oid));
   CmsSigner signer{algorithm != nullptr ? std::string(algorithm->name) : oid_name(oid)};
+  if (info.identifier->type == V_ASN1_SEQUENCE) append(signer.identifier, content_of(info.identifier->value.sequence));
   append(signer.signature, content_of(info.signature));
   signer.has_unsigned_attributes = info.unsigned_attributes != nullptr;
   try {

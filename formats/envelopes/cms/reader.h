@@ -19,6 +19,7 @@ constexpr size_t largest_cms_part = size_t{1} << 20;  // all the signers' entrie
 struct CmsSigner {
   std::string algorithm;              // as a row names it, or else as libcrypto does
   std::optional<std::string> key_id;  // of the key in its certificate, if that is there
+  Bytes identifier;                   // in DER, if it names its certificate by issuer and serial number
   Bytes signature;
   Bytes signed_attributes;               // as they were signed; empty if the signature is on the content itself
   Digest content_digest;                 // the one among those attributes

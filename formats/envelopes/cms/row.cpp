@@ -59,7 +59,9 @@ class Wrapper final : public FileWrapper {
 // Each signer is a claim, and a fault of one leaves the others as good as they are.
 class Opener final : public FileOpener {
  public:
-  Opener(const Catalogue& catalogue, Memo& key_ids) : catalogue_(catalogue), key_ids_(key_ids) {}
+  // A job that signs has a writer, and resumes only what was signed under that one's certificate.
+  Opener(const Catalogue& catalogue, Memo& key_ids, const std::optional<CmsWriter>& writer)
+      : catalogue_(catalogue), key_ids_(key_ids), writer_(writer) {}
 
   std::optional<Failure> open(Bytes stored, Content& content, Opened& opened) override {
     if (!looks_like_cms(stored)) return in_another_format(catalogue_, stored, row);
@@ -75,6 +77,8 @@ class Opener final : public FileOpener {
       Claim& claim = opened.claims.emplace_back(Claim{signer.signature, signer.key_id, signer.algorithm});
       if (!signer.fault.empty()) {
         claim.fault = {Status::Invalid, signer.fault};
+      } else if (writer_ && signer.identifier != writer_->signer().identifier) {
+        claim.fault = {Status::Invalid, "it was signed under another certificate"};
       } else if (signer.signed_attributes.empty()) {
         claim.signs_content = true;
       } else {
@@ -118,6 +122,7 @@ class Opener final : public FileOpener {
 
   const Catalogue& catalogue_;
   Memo& key_ids_;
+  const std::optional<CmsWriter>& writer_;
   CmsSignature parsed_;
 };
 
@@ -163,7 +168,9 @@ class Format final : public FileFormat {
   }
 
   std::unique_ptr<FileWrapper> wrapper() const override { return std::make_unique<Wrapper>(writer_.value()); }
-  std::unique_ptr<FileOpener> opener() const override { return std::make_unique<Opener>(catalogue_, key_ids_); }
+  std::unique_ptr<FileOpener> opener() const override {
+    return std::make_unique<Opener>(catalogue_, key_ids_, writer_);
+  }
 
   bool is_text() const override { return pem_; }
 
