@@ -86,10 +86,17 @@ def restricting_list(rng, world, keys):
     return rng.choice([*saved, base64.b64encode(text), base64.encodebytes(text)])
 
 
+def perhaps_withdraw_signer(rng, job):
+    """The job's first key has mostly signed, and only a signer's loss shows whether a key was withdrawn."""
+    if rng.random() < 0.5:
+        job.keys = [key for key in KEYS if key != job.keys[0]]
+
+
 class Revoking(KeyFiles):
     """Every key is trusted, and all but the job's are revoked."""
 
     def __init__(self, rng, world, job):
+        perhaps_withdraw_signer(rng, job)
         revoked = world.keys / "revoked"
         others = [key for key in (*KEYS, "unused") if key not in job.keys]
         put(revoked, restricting_list(rng, world, rng.sample(others, len(others))))
@@ -126,6 +133,7 @@ class Certified(KeyFiles):
     )
 
     def __init__(self, rng, world, job):
+        perhaps_withdraw_signer(rng, job)
         job.date, valid, *lapsed = rng.choice(self.PERIODS)
         periods = [(key, valid) for key in job.keys]
         periods += [(key, rng.choice(lapsed)) for key in KEYS if key not in job.keys or rng.random() < 0.3]
@@ -138,7 +146,7 @@ class Certified(KeyFiles):
 
 # With the weight of each.
 SIGNING = {KeyFiles: 30, Variables: 5, Misspelt: 1, Helpers: 1}
-VERIFYING = {KeyFiles: 60, Variables: 5, Misspelt: 1, TrustFile: 12, DamagedTrustFile: 2, Revoking: 12}
+VERIFYING = {KeyFiles: 60, Variables: 5, Misspelt: 1, TrustFile: 12, DamagedTrustFile: 2, Revoking: 20}
 VERIFYING |= {Requiring: 12, Certified: 16}
 
 
