@@ -15,13 +15,33 @@ bool has_addresses_to_spare() {
 
 }  // namespace
 
+int start_with_full_stack(pthread_t& thread, const std::function<void()>& work) {
+  constexpr size_t full_stack = size_t{8} << 20;
+  const auto start = [](void* given) -> void* {
+    (*static_cast<const std::function<void()>*>(given))();
+    return nullptr;
+  };
+
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, full_stack);
+  const int refusal = pthread_create(&thread, &attributes, start, const_cast<std::function<void()>*>(&work));
+  pthread_attr_destroy(&attributes);
+  return refusal;
+}
+
 bool Crew::add(const std::function<void()>& work) {
   if (full_) return false;
 
-  std::jthread thread = has_addresses_to_spare() ? try_thread(work) : std::jthread();
-  full_ = !thread.joinable();
-  if (!full_) threads_.push_back(std::move(thread));
+  Member& member = members_.emplace_back(Member{work});
+  full_ = !has_addresses_to_spare() || start_with_full_stack(member.thread, member.work) != 0;
+  if (full_) members_.pop_back();
   return !full_;
+}
+
+void Crew::join() {
+  for (const Member& member : members_) pthread_join(member.thread, nullptr);
+  members_.clear();
 }
 
 }  // namespace pqsign
