@@ -25,8 +25,6 @@ void print(std::string_view text) {
 
 Catalogue builtin_catalogue() { return {builtin_algorithms(), builtin_envelopes()}; }
 
-const Algorithm& default_algorithm() { return *find_algorithm(builtin_algorithms(), "ml-dsa-65"); }
-
 Console::Console(std::string_view noun) : environment_{builtin_catalogue(), *this, interruption()}, noun_(noun) {}
 
 bool Console::wants_details() const { return log::is_verbose(); }

@@ -13,7 +13,6 @@ namespace pqsign {
 void print(std::string_view text);
 
 Catalogue builtin_catalogue();
-const Algorithm& default_algorithm();
 
 class Console final : public Listener {
  public:

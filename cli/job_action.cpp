@@ -22,7 +22,9 @@ class JobAction final : public Action {
     Console console(wording.noun);
     VerdictPrinter printer(console.environment(), manner_.failures, json_);
     Session session(console.environment(), request_->devices());
-    return summarise(request_->run(session, printer), wording);
+    const Outcome outcome = request_->run(session, printer);
+    if (!outcome.text.empty()) print(outcome.text);
+    return wording.done.empty() ? static_cast<int>(outcome.exit_status()) : summarise(outcome, wording);
   }
 
  private:

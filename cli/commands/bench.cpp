@@ -43,8 +43,9 @@ class BenchAction final : public Action {
 
  private:
   const Algorithm& charted_by_default() const {
-    const bool has_operation = !request_.operation || offers(default_algorithm(), *request_.operation);
-    return has_operation ? default_algorithm() : *find_algorithm(builtin_algorithms(), "ml-kem-768");
+    const Algorithm& usual = default_algorithm(builtin_algorithms());
+    const bool has_operation = !request_.operation || offers(usual, *request_.operation);
+    return has_operation ? usual : *find_algorithm(builtin_algorithms(), "ml-kem-768");
   }
 
   void show(const Measure& measure) {

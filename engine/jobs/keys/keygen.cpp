@@ -209,20 +209,19 @@ void run(const Environment& environment, const SaveKeys& request) {
   files.commit();
 }
 
-void run(Session& session, const ExportPublicKeys& request) {
+std::string run(Session& session, const ExportPublicKeys& request, bool is_printed) {
   Plan plan(session.environment(), false);
-  PlannedOutput& output = plan.add_output("-", {"the public key"});
+  if (is_printed) plan.add_standard_output("the public key");
   plan.add_keys(request.keys);
   plan.add_public_keys(request.public_keys);
   plan.approve();
   if (!request.public_keys.empty()) {
-    return output.write_whole(
-        public_text(load_public_keys(session.environment(), request.public_keys, KeyUse::Any), request));
+    return public_text(load_public_keys(session.environment(), request.public_keys, KeyUse::Any), request);
   }
 
   const PrivateKeys keys(session.environment(), session.devices(), request.keys, PrivateKeys::Purpose::PublicHalves);
   keys.finish();
-  output.write_whole(public_text(keys.ring(), request));
+  return public_text(keys.ring(), request);
 }
 
 }  // namespace pqsign

@@ -25,7 +25,8 @@ struct SaveKeys {
 
 void run(const Environment& environment, const SaveKeys& request);
 
-// Writes the public halves of private keys, or else the bare keys that certificates and other public forms hold.
+// Gives the text of the public halves of private keys, or else the bare keys that certificates and other public forms
+// hold.
 struct ExportPublicKeys {
   enum class Form { Pem, Ssh, Jwk };
 
@@ -35,6 +36,7 @@ struct ExportPublicKeys {
   std::string ssh_key_type;  // by default, each key's own
 };
 
-void run(Session& session, const ExportPublicKeys& request);
+// If it `is_printed`, standard output must not be one of the keys' files.
+std::string run(Session& session, const ExportPublicKeys& request, bool is_printed);
 
 }  // namespace pqsign

@@ -48,6 +48,8 @@ Option& describe_digest(Options& options, const OptionText& text, const DigestAl
   return options.value(text, [&digest](const std::string& name) { digest = find_digest(name); });
 }
 
+const Algorithm& default_algorithm(Algorithms algorithms) { return *find_algorithm(algorithms, "ml-dsa-65"); }
+
 std::optional<int64_t> source_date_epoch() {
   const char* given = std::getenv("SOURCE_DATE_EPOCH");
   if (given == nullptr || *given == '\0') return std::nullopt;

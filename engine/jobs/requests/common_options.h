@@ -20,6 +20,8 @@ void describe_force(Options& options, bool& force);
 Option& describe_algorithm(Options& options, Algorithms algorithms, const Algorithm*& algorithm, std::string text);
 Option& describe_digest(Options& options, const OptionText& text, const DigestAlgorithm*& digest);
 
+const Algorithm& default_algorithm(Algorithms algorithms);
+
 // The moment that SOURCE_DATE_EPOCH gives, if it is set. Throws RequestError.
 std::optional<int64_t> source_date_epoch();
 

@@ -6,7 +6,7 @@ void Request::describe_results() {
   options_.group("Results");
   options_.text({"--report", "FILE", "Write a throughput report: JSON, or .md"}, report_);
   describe_force(options_, force_);
-  tuning_.describe(options_);
+  describe_tuning();
 }
 
 Outcome Request::run(Session& session, VerdictReader& verdicts) const {
@@ -16,6 +16,11 @@ Outcome Request::run(Session& session, VerdictReader& verdicts) const {
     throw RequestError("two outputs cannot share standard output", "send one of them to a file");
   }
   return run_job(session, {verdicts, report_, force_});
+}
+
+Outcome PlainRequest::run_job(Session& session, const JobSettings& settings) const {
+  const bool is_printed = settings.verdicts.printing() != VerdictReader::Printing::Nothing;
+  return {.may_be_empty = true, .text = answer(session, is_printed)};
 }
 
 }  // namespace pqsign

@@ -8,7 +8,7 @@ namespace pqsign {
 
 // How a summary speaks of a job.
 struct Wording {
-  std::string_view done;                                // "signed"
+  std::string_view done;                                // "signed"; empty if there is no summary
   std::string_view noun;                                // of an item
   std::string_view unit = "signature";                  // of a device's work
   std::string_view nothing = "there is nothing to do";  // the error for a job without items
@@ -32,8 +32,9 @@ class Request {
  protected:
   Request(Options& options, const Catalogue& catalogue) : options_(options), catalogue_(catalogue) {}
 
-  // Adds those that every request has.
+  // The first adds the options that every job with items has, among which are the second's.
   void describe_results();
+  void describe_tuning() { tuning_.describe(options_); }
 
   const Options& options() const { return options_; }
   const Catalogue& catalogue() const { return catalogue_; }
@@ -49,8 +50,26 @@ class Request {
   Tuning tuning_;
 };
 
+// One without items. It throws Error, or else its outcome has only a text, which may be empty.
+class PlainRequest : public Request {
+ public:
+  Wording wording() const final { return {}; }
+  bool writes_standard_output() const final { return false; }
+
+ protected:
+  using Request::Request;
+
+ private:
+  // `is_printed` says that the front end will write the text to standard output.
+  virtual std::string answer(Session& session, bool is_printed) const = 0;
+  Outcome run_job(Session& session, const JobSettings& settings) const final;
+};
+
 using MakeRequest = std::unique_ptr<Request> (*)(Options&, const Catalogue&);
 
+std::unique_ptr<Request> keygen_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> pubkey_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> inspect_request(Options& options, const Catalogue& catalogue);
 std::unique_ptr<Request> sign_request(Options& options, const Catalogue& catalogue);
 std::unique_ptr<Request> verify_request(Options& options, const Catalogue& catalogue);
 std::unique_ptr<Request> prove_request(Options& options, const Catalogue& catalogue);

@@ -8,11 +8,10 @@ namespace pqsign {
 
 std::span<const RequestRow> builtin_requests() {
   static constexpr std::array table = {
-      RequestRow{"sign", sign_request},
-      RequestRow{"verify", verify_request},
-      RequestRow{"prove", prove_request},
-      RequestRow{"kem encaps", encapsulate_request},
-      RequestRow{"kem decaps", decapsulate_request},
+      RequestRow{"keygen", keygen_request},          RequestRow{"pubkey", pubkey_request},
+      RequestRow{"inspect", inspect_request},        RequestRow{"sign", sign_request},
+      RequestRow{"verify", verify_request},          RequestRow{"prove", prove_request},
+      RequestRow{"kem encaps", encapsulate_request}, RequestRow{"kem decaps", decapsulate_request},
   };
   return table;
 }

@@ -35,6 +35,7 @@ struct Outcome {
   bool finished = true;              // else the listener has heard why not
   bool may_be_empty = false;         // as a stream or a shard may
   std::vector<std::string> remarks;  // what else a summary should say
+  std::string text;                  // the result of a job that only finds something out
   Report report;
 
   uint64_t count(Status status) const { return counts[static_cast<size_t>(status)]; }
