@@ -42,7 +42,11 @@ names_no_source() {
 
 serves_python() (
   new_project
-  "$1/bin/python" "$programs/program.py"
+  for program in "$programs"*/program.py; do "$1/bin/python" "$program"; done
+  # shellcheck disable=SC2016 # Markdown's backticks
+  sed -n '/^```python$/,/^```$/{/^```/!p}' "$repository/man/pqsign-guide.7.md" >guide.py
+  grep -q sign_tokens guide.py
+  "$1/bin/python" guide.py
   signs_a_release "$1/bin/pqsign"
   grep -q nanobind "$1"/lib/python*/site-packages/pqsign_batch-*/licenses/THIRD-PARTY-NOTICES
   ls "$1"/lib/python*/site-packages/pqsign/{py.typed,_core.pyi} >/dev/null

@@ -1,6 +1,12 @@
-add_library(api OBJECT EXCLUDE_FROM_ALL c/batches.cpp c/boundary.cpp c/engine.cpp c/jobs.cpp c/keys.cpp)
+# A test build of the module links a catalogue of its own, in place of this one.
+add_library(api_catalogue STATIC EXCLUDE_FROM_ALL c/catalogue.cpp)
+pqsign_show_headers(api_catalogue PRIVATE .)
+target_link_libraries(api_catalogue PRIVATE jobs schemes)
+
+add_library(api OBJECT EXCLUDE_FROM_ALL c/batches.cpp c/boundary.cpp c/call.cpp c/engine.cpp c/exit.cpp c/jobs.cpp
+  c/key_file.cpp c/key_forms.cpp c/keys.cpp c/outcome.cpp c/request.cpp c/tokens.cpp)
 pqsign_show_headers(api PUBLIC .)
-target_link_libraries(api PRIVATE jobs schemes)
+target_link_libraries(api PRIVATE api_catalogue jobs)
 target_compile_definitions(api PRIVATE PQSIGN_VERSION="${PROJECT_VERSION}")
 set_target_properties(api PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 

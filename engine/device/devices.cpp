@@ -7,6 +7,7 @@
 #include "engine/core/base/threads.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/device/gpu/cuda.h"
+#include "engine/device/gpu/history.h"
 #include "engine/device/self_test.h"
 
 namespace pqsign {
@@ -89,7 +90,10 @@ void Devices::open(const std::string& name) {
 std::unique_ptr<Backend> Devices::open_cuda(std::optional<int> index, unsigned streams) {
   const cuda::Survey survey = cuda::survey();
   for (const cuda::Gpu& gpu : survey.usable) {
-    if (index.value_or(gpu.index) == gpu.index) return cuda::open(gpu, streams);
+    if (index.value_or(gpu.index) != gpu.index) continue;
+    std::unique_ptr<Backend> backend = cuda::open(gpu, streams);
+    gpu::has_been_opened = true;
+    return backend;
   }
   throw RequestError("cannot use device " + (index ? "cuda:" + std::to_string(*index) : "cuda") + ": " +
                          (survey.obstacle.empty() ? "there is no such GPU" : survey.obstacle),

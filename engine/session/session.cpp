@@ -17,6 +17,11 @@ void check_expected(const Environment& environment, const Keyring& ring, const s
   }
 }
 
+void check_helpers_can(SignOptions options, bool has_helpers) {
+  if (!options.deterministic || !has_helpers) return;
+  throw RequestError("a deterministic signature cannot be had with a helper's key: the helper chooses the randomness");
+}
+
 }  // namespace
 
 Session::Session(const Environment& environment, const DeviceOptions& devices)
@@ -38,10 +43,7 @@ Devices& Session::devices() {
 
 void Session::open_keys(const SigningKeySources& sources, Helpers helpers) {
   const auto is_held = [](const std::string& source) { return helper_scheme(source).has_value(); };
-  if (sources.options.deterministic && std::ranges::any_of(sources.keys.sources, is_held)) {
-    throw RequestError(
-        "a deterministic signature cannot be had with a helper's key: the helper chooses the randomness");
-  }
+  check_helpers_can(sources.options, std::ranges::any_of(sources.keys.sources, is_held));
 
   auto keys = std::make_shared<const PrivateKeys>(helpers == Helpers::GoOn ? uncancelled_ : environment_, devices(),
                                                   sources.keys, PrivateKeys::Purpose::Signing);
@@ -50,6 +52,7 @@ void Session::open_keys(const SigningKeySources& sources, Helpers helpers) {
 }
 
 void Session::use_keys(std::shared_ptr<const PrivateKeys> keys, SignOptions options) {
+  check_helpers_can(options, !keys->held().empty());
   for (const Algorithm* algorithm : keys->ring().algorithms()) {
     if (options.deterministic) require_mode(*algorithm, algorithm->modes.deterministic, "a deterministic signature");
   }

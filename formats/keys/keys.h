@@ -33,7 +33,8 @@ std::string key_id(PublicKeyView key);
 
 PrivateKeyParts decode_private_key(Algorithms algorithms, ByteView der);
 
-// `stored` is the seed or, where the algorithm stores none, the private key followed by the public key.
+// `stored` is the seed or, where the algorithm stores none, the private key followed by the public key. With the
+// layout SeedOrExpanded, it may be the private key alone.
 SecretBytes encode_private_key(const Algorithm& algorithm, ByteView stored);
 
 // A seed with its public key attached, which whoever reads it will check.

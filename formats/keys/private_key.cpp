@@ -85,7 +85,9 @@ SecretBytes one_asymmetric_key(const Algorithm& algorithm, ByteView stored, Byte
 
   der.begin(DerTag::OctetString);
   switch (algorithm.keys.layout) {
-    case KeyLayout::SeedOrExpanded: der.element(DerTag::Context0, stored); break;
+    case KeyLayout::SeedOrExpanded:
+      der.element(stored.size() == algorithm.seed_size ? DerTag::Context0 : DerTag::OctetString, stored);
+      break;
     case KeyLayout::WrappedSeed:
     case KeyLayout::WrappedPair: der.element(DerTag::OctetString, stored); break;
     case KeyLayout::BareSeed: der.encoded(stored); break;

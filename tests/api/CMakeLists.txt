@@ -1,11 +1,21 @@
 if(PQSIGN_LIBRARY)
   add_executable(api_tests c_api_test.cpp)
-  target_link_libraries(api_tests PRIVATE library GTest::gtest_main)
+  target_link_libraries(api_tests PRIVATE library OpenSSL::Crypto GTest::gtest_main)
   target_compile_options(api_tests PRIVATE -O0)
   add_test(NAME c-api COMMAND api_tests)
 endif()
 
 if(PQSIGN_PYTHON)
+  # The same module, with the toy format and a GPU that fails on demand.
+  add_library(core_with_stand_ins MODULE $<TARGET_OBJECTS:_core> toy_catalogue.cpp ../envelopes/toy/row.cpp
+    ../support/faulty_gpu.cpp)
+  get_target_property(libraries _core LINK_LIBRARIES)
+  get_target_property(suffix _core SUFFIX)
+  target_link_libraries(core_with_stand_ins PRIVATE ${libraries} jobs test_headers)
+  target_compile_options(core_with_stand_ins PRIVATE -O0)
+  set_target_properties(core_with_stand_ins PROPERTIES OUTPUT_NAME _core PREFIX "" SUFFIX ${suffix})
+  pqsign_python_package(core_with_stand_ins ${PROJECT_BINARY_DIR}/python-with-stand-ins)
+
   find_package(Python REQUIRED COMPONENTS Interpreter)
   add_test(NAME python COMMAND ${Python_EXECUTABLE} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(python PROPERTIES ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PQSIGN=$<TARGET_FILE:pqsign>")

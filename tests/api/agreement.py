@@ -22,6 +22,18 @@ def check_signatures(algorithm, deterministic, device, count):
         assert verdicts == [index % 7 != 1 for index in range(count)], (algorithm, verifier, count)
 
 
+def check_tokens(device, count):
+    key = pqsign.PrivateKey.generate("ml-dsa-65")
+    payloads = [os.urandom(1 + index % 300) for index in range(count)]
+    tokens = key.sign_tokens(payloads, device, deterministic=True)
+    assert tokens.buffer.tobytes() == key.sign_tokens(payloads, "cpu", deterministic=True).buffer.tobytes()
+    for index in range(1, count, 7):
+        place = tokens.offsets[index + 1] - 500
+        tokens.buffer[place] = ord("B" if tokens.buffer[place] == ord("A") else "A")
+    accepted = [None if index % 7 == 1 else payload for index, payload in enumerate(payloads)]
+    assert key.public_key.verify_tokens(tokens, device).payloads == accepted, count
+
+
 def check_secrets(device, count):
     key = pqsign.PrivateKey.generate("ml-kem-768")
     for sender, receiver in ((device, "cpu"), ("cpu", device)):
@@ -33,6 +45,7 @@ def check(device, most):
     for count in (1, most // 10, most):
         check_signatures("ml-dsa-65", True, device, count)
         check_signatures("falcon-512", False, device, count)
+        check_tokens(device, count)
         check_secrets(device, count)
 
 

@@ -1,6 +1,8 @@
 // Through the shared library, as a C program sees it.
 #include <gtest/gtest.h>
+#include <openssl/err.h>
 #include <pqsign.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,6 +11,7 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <memory>
 #include <thread>
 
@@ -40,6 +43,12 @@ class CApi : public testing::Test {
   pqsign_error* error() { return &error_; }
   std::string message() const { return error_.message; }
   std::string path(const char* name) const { return directory_ + "/" + name; }
+
+  std::shared_ptr<pqsign_request> request(const char* name) {
+    pqsign_request* made = nullptr;
+    EXPECT_EQ(pqsign_request_new(name, &made, &error_), PQSIGN_OK) << error_.message;
+    return {made, pqsign_request_free};
+  }
 
   Key generate(const char* algorithm) {
     pqsign_key* key = nullptr;
@@ -139,8 +148,9 @@ TEST_F(CApi, MisuseGivesACodeAndAMessage) {
   EXPECT_EQ(pqsign_key_generate(nullptr, "ml-dsa-44", &none, error()), PQSIGN_ERROR_REQUEST);
   EXPECT_EQ(message(), "engine is NULL");
   EXPECT_EQ(pqsign_public_key_parse(bytes("not a key"), &none, error()), PQSIGN_ERROR_KEY);
-  EXPECT_EQ(pqsign_public_key_load(std::string(3000, 'n').c_str(), &none, error()), PQSIGN_ERROR_SYSTEM);
+  EXPECT_EQ(pqsign_public_key_load((std::string(3000, 'n') + ".pub").c_str(), &none, error()), PQSIGN_ERROR_SYSTEM);
   EXPECT_EQ(message().size(), sizeof error()->message - 1);
+  EXPECT_STREQ(pqsign_error_hint(error()), "");
   EXPECT_EQ(none, nullptr);
 
   const pqsign_bytes one = bytes("one");
@@ -214,6 +224,149 @@ TEST_F(CApi, AJobOnATreeSaysWhatFailedAndPrintsNothing) {
     sigaction(signal, nullptr, &action);
     EXPECT_TRUE(action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN);
   }
+}
+
+TEST_F(CApi, ARequestThatRefusedAnOptionDoesNotRunWithoutIt) {
+  const Key key = generate("ml-dsa-44");
+  std::ofstream(path("app")) << "app";
+  const auto signing = request("sign");
+  pqsign_request_give(signing.get(), "file", path("app").c_str(), nullptr);
+  pqsign_request_give_key(signing.get(), "key", key.get(), nullptr);
+  for (int run = 0; run < 2; ++run) {
+    EXPECT_EQ(pqsign_request_run(engine(), signing.get(), nullptr, error()), PQSIGN_OK) << message();
+  }
+
+  const auto verifying = request("verify");
+  pqsign_request_give(verifying.get(), "file", path("app").c_str(), nullptr);
+  pqsign_request_give_key(verifying.get(), "public_key", key.get(), nullptr);
+  pqsign_outcome* outcome = nullptr;
+  EXPECT_EQ(pqsign_request_run(nullptr, verifying.get(), &outcome, error()), PQSIGN_OK) << message();
+  pqsign_verdict verdict{};
+  ASSERT_TRUE(pqsign_outcome_verdict(outcome, 0, &verdict));
+  EXPECT_EQ(verdict.status, PQSIGN_STATUS_OK);
+  EXPECT_EQ(verdict.path, path("app"));
+  EXPECT_STREQ(verdict.key_id, pqsign_key_id(key.get()));
+  EXPECT_FALSE(pqsign_outcome_verdict(outcome, 1, &verdict));
+  pqsign_outcome_free(outcome);
+
+  EXPECT_EQ(pqsign_request_give_key(verifying.get(), "revokd", key.get(), error()), PQSIGN_ERROR_REQUEST);
+  EXPECT_STREQ(pqsign_error_hint(error()), "did you mean revoked?");
+  EXPECT_EQ(pqsign_request_run(engine(), verifying.get(), nullptr, error()), PQSIGN_ERROR_REQUEST);
+  EXPECT_EQ(pqsign_request_run(engine(), request("sign tokens").get(), nullptr, error()), PQSIGN_ERROR_REQUEST);
+  EXPECT_EQ(pqsign_request_run(engine(), nullptr, nullptr, error()), PQSIGN_ERROR_REQUEST);
+}
+
+TEST_F(CApi, TokensStayWithinTheirOffsets) {
+  const Key key = generate("ml-dsa-44");
+  const std::array payloads = {bytes("one"), bytes("three")};
+  std::array<int64_t, 3> offsets{};
+  ASSERT_EQ(pqsign_measure_tokens(engine(), key.get(), nullptr, payloads.data(), 2, offsets.data(), error()),
+            PQSIGN_OK);
+  std::vector<char> text(offsets[2]);
+  const auto sign_at = [&](const std::array<int64_t, 3>& places) {
+    return pqsign_sign_tokens(engine(), key.get(), nullptr, payloads.data(), 2, 0, places.data(), text.data(), error());
+  };
+  EXPECT_EQ(sign_at({0, offsets[1] - 1, offsets[2]}), PQSIGN_ERROR_REQUEST);
+  EXPECT_EQ(sign_at({-1, offsets[1] - 1, offsets[2] - 1}), PQSIGN_ERROR_REQUEST);
+  ASSERT_EQ(sign_at(offsets), PQSIGN_OK) << message();
+
+  const auto verifying = request("verify tokens");
+  pqsign_request_give_key(verifying.get(), "public_key", key.get(), nullptr);
+  const std::string_view all(text.data(), text.size());
+  const std::array tokens = {bytes(all.substr(0, offsets[1] - 4)), bytes(all.substr(offsets[1]))};
+  std::array<bool, 2> valid{};
+  pqsign_outcome* outcome = nullptr;
+  EXPECT_EQ(pqsign_verify_tokens(engine(), verifying.get(), tokens.data(), 2, valid.data(), &outcome, error()),
+            PQSIGN_MISMATCH);
+  EXPECT_EQ(valid, (std::array{false, true}));
+  pqsign_bytes payload{};
+  EXPECT_FALSE(pqsign_outcome_payload(outcome, 0, &payload));
+  ASSERT_TRUE(pqsign_outcome_payload(outcome, 1, &payload));
+  EXPECT_EQ(std::string_view(static_cast<const char*>(payload.data), payload.size), "three");
+  pqsign_outcome_free(outcome);
+}
+
+TEST_F(CApi, AWatcherStopsABatchFromTheCallersThread) {
+  const Key key = generate("slh-dsa-sha2-128f");
+  constexpr size_t count = 5000;
+  const std::vector<pqsign_bytes> messages(count);
+  std::vector<uint8_t> signatures(count * pqsign_key_signature_size(key.get()));
+  std::vector<size_t> sizes(count, 1);
+  std::thread::id asked_on;
+  const auto should_stop = [](void* data) {
+    *static_cast<std::thread::id*>(data) = std::this_thread::get_id();
+    return true;
+  };
+  const pqsign_watcher watcher = {.should_stop = should_stop, .data = &asked_on};
+
+  EXPECT_EQ(pqsign_watch(&watcher), nullptr);
+  EXPECT_EQ(pqsign_sign(engine(), key.get(), messages.data(), count, {}, 0, signatures.data(), sizes.data(), error()),
+            PQSIGN_INTERRUPTED);
+  EXPECT_EQ(pqsign_watch(nullptr), &watcher);
+  EXPECT_EQ(asked_on, std::this_thread::get_id());
+  EXPECT_EQ(sizes, std::vector<size_t>(count));
+  EXPECT_EQ(verify(key, {"one"}, sign(key, {"one"})), PQSIGN_OK);
+}
+
+TEST_F(CApi, LibcryptosErrorsAreLeftAsTheyWere) {
+  pqsign_text pem{};
+  const pqsign_bytes right = bytes("right");
+  const pqsign_bytes wrong = bytes("wrong");
+  ASSERT_EQ(pqsign_private_key_pem(generate("ml-dsa-44").get(), &right, &pem, error()), PQSIGN_OK);
+  const auto fail_in_libcrypto = [&] {
+    pqsign_key* none = nullptr;
+    EXPECT_EQ(pqsign_private_key_parse(engine(), {pem.data, pem.size}, &wrong, &none, error()), PQSIGN_ERROR_KEY);
+    EXPECT_NE(pqsign_public_key_parse(bytes("\x30\x82\xff\xff"), &none, error()), PQSIGN_OK);
+  };
+  fail_in_libcrypto();
+  EXPECT_EQ(ERR_peek_error(), 0);
+
+  ERR_raise(ERR_LIB_USER, 7);
+  fail_in_libcrypto();
+  EXPECT_EQ(ERR_GET_REASON(ERR_get_error()), 7);
+  EXPECT_EQ(ERR_get_error(), 0);
+  pqsign_text_free(&pem);
+}
+
+TEST_F(CApi, ASmallStackServes) {
+  std::function<void()> work = [this] {
+    const Key key = generate("ml-dsa-87");
+    EXPECT_EQ(verify(key, {"one"}, sign(key, {"one"})), PQSIGN_OK);
+  };
+  const auto start = [](void* given) -> void* {
+    (*static_cast<std::function<void()>*>(given))();
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, size_t{128} << 10);
+  pthread_t thread{};
+  ASSERT_EQ(pthread_create(&thread, &attributes, start, &work), 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+}
+
+// The handler that is registered first runs last, and so gives the thread time to meet what the others have freed.
+[[noreturn]] void exit_while_a_thread_signs(size_t count) {
+  std::atexit([] { usleep(100'000); });
+  std::thread([count] {
+    pqsign_engine* engine = nullptr;
+    pqsign_key* key = nullptr;
+    pqsign_engine_open("cpu", 1, &engine, nullptr);
+    pqsign_key_generate(engine, "ml-dsa-44", &key, nullptr);
+    const std::vector<pqsign_bytes> messages(count);
+    std::vector<uint8_t> signatures(count * pqsign_key_signature_size(key));
+    std::vector<size_t> sizes(count);
+    for (;;) pqsign_sign(engine, key, messages.data(), count, {}, 0, signatures.data(), sizes.data(), nullptr);
+  }).detach();
+  usleep(300'000);
+  std::exit(7);
+}
+
+TEST(CApiDeathTest, AProgramMayExitWhileAThreadSigns) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_while_a_thread_signs(16), testing::ExitedWithCode(7), "");
+  EXPECT_EXIT(exit_while_a_thread_signs(5000), testing::ExitedWithCode(7), "");
 }
 
 }  // namespace

@@ -1,30 +1,24 @@
 import array
 import concurrent.futures
 import datetime
+import hashlib
 import json
 import multiprocessing
 import os
 import pickle
-import subprocess
 import threading
 
 import agreement
+import numpy as np
 import pqsign
 import pytest
 from cryptography import x509
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import mldsa
+from programs import command
 
 MESSAGES = [b"", b"one", bytearray(b"two"), memoryview(b"three"), bytes(100_000)]
-
-
-@pytest.fixture(scope="module")
-def key():
-    return pqsign.PrivateKey.generate("ml-dsa-44")
-
-
-def command(*arguments):
-    return subprocess.run([os.environ["PQSIGN"], *arguments], capture_output=True, text=True, check=True).stdout
 
 
 @pytest.mark.parametrize("algorithm", ["ml-dsa-44", "ml-dsa-65", "ml-dsa-87"])
@@ -86,6 +80,50 @@ def test_a_result_is_no_truth_value(key):
             bool(result)
     assert key.public_key.verify_batch([b"one", b"two"], signatures).all()
     assert not key.public_key.verify_batch([], key.sign_batch([])).all()
+
+
+def test_no_slice_or_comparison_of_verdicts_passes_by_mistake(key):
+    verdicts = key.public_key.verify_batch([b"forged"] * 2, key.sign_batch([b"good"] * 2))
+    for mistake in (lambda: verdicts[:1], lambda: verdicts[::-1][:1], lambda: verdicts != False):  # noqa: E712
+        with pytest.raises(TypeError):
+            bool(mistake())
+    assert not verdicts[:0].all()
+    assert not np.all(verdicts)
+    assert np.all(key.public_key.verify_batch([b"one"], key.sign_batch([b"one"])))
+
+
+def test_mu_is_that_of_the_standard(key):
+    theirs = serialization.load_der_private_key(key.der(), None)
+    tr = hashlib.shake_256(key.public_key.raw()).digest(64)
+    expected = [hashlib.shake_256(tr + b"\0\3ctx" + bytes(message)).digest(64) for message in MESSAGES]
+    mu = key.public_key.mu_batch(MESSAGES, b"ctx")
+    assert mu == expected
+    for message, signature in zip(MESSAGES, key.sign_mu_batch(mu), strict=True):
+        theirs.public_key().verify(signature, bytes(message), b"ctx")
+    signatures = [theirs.sign_mu(each) for each in expected]
+    assert key.public_key.verify_mu_batch(mu, signatures).all()
+    assert key.public_key.verify_mu_batch(mu, signatures[::-1]) == [False, False, True, False, False]
+    assert key.sign_mu(mu[1], deterministic=True) == key.sign(b"one", b"ctx", deterministic=True)
+
+
+def test_seeds_and_raw_keys_are_those_of_cryptography():
+    theirs = mldsa.MLDSA65PrivateKey.generate()
+    ours = pqsign.PrivateKey.from_seed("ml-dsa-65", theirs.private_bytes_raw())
+    assert ours.seed() == theirs.private_bytes_raw()
+    assert ours.public_key.raw() == theirs.public_key().public_bytes_raw()
+    assert serialization.load_der_public_key(ours.public_key.der()) == theirs.public_key()
+
+
+@pytest.mark.parametrize("algorithm", [name for name in pqsign.ALGORITHMS if not name.endswith("s")])
+def test_a_key_survives_each_of_its_forms(algorithm):
+    made = pqsign.PrivateKey.generate(algorithm)
+    from_raw = pqsign.PrivateKey.from_raw(algorithm, made.raw())
+    copies = [from_raw, pqsign.PrivateKey.parse(made.der()), pqsign.PrivateKey.parse(from_raw.pem())]
+    if not algorithm.startswith(("falcon", "slh-dsa")):
+        copies.append(pqsign.PrivateKey.from_seed(algorithm, made.seed()))
+    assert [(each.key_id, each.raw()) for each in copies] == [(made.key_id, made.raw())] * len(copies)
+    public = made.public_key
+    assert pqsign.PublicKey.from_raw(algorithm, public.raw()) == pqsign.PublicKey.parse(public.der()) == public
 
 
 def test_verifying_one_signature_raises(key):
@@ -158,7 +196,21 @@ def test_secrets_agree():
         (TypeError, lambda key: pqsign.PrivateKey(b"bytes")),
         (TypeError, lambda key: pqsign.PublicKey.parse(None)),
         (TypeError, lambda key: pickle.dumps(key)),
-        (BufferError, lambda key: key.sign(memoryview(b"strided")[::2])),
+        (TypeError, lambda key: key.sign(memoryview(b"strided")[::2])),
+        (TypeError, lambda key: key.sign(b"one", None)),
+        (TypeError, lambda key: key.sign_batch([b"one"], self_check=None)),
+        (TypeError, lambda key: key.sign(b"one", deterministic="no")),
+        (TypeError, lambda key: key.sign_batch({b"name": b"message"})),
+        (TypeError, lambda key: key.sign_batch({b"one", b"two"})),
+        (TypeError, lambda key: key.sign_batch([b"one"], out=np.zeros(605, np.uint32))),
+        (pqsign.Error, lambda key: key.sign_mu(bytes(63))),
+        (pqsign.Error, lambda key: key.public_key.verify_mu(bytes(63), bytes(2420))),
+        (pqsign.Error, lambda key: pqsign.PrivateKey.generate("slh-dsa-sha2-128f").public_key.mu(b"one")),
+        (pqsign.Error, lambda key: pqsign.PrivateKey.from_seed("ml-dsa-44", b"")),
+        (pqsign.Error, lambda key: pqsign.PrivateKey.from_raw("ml-dsa-44", key.seed())),
+        (pqsign.Error, lambda key: pqsign.PrivateKey.from_raw("ml-dsa-44", b"\1" + key.raw()[:-1])),
+        (pqsign.Error, lambda key: pqsign.PrivateKey.from_raw("ml-dsa-44", key.raw()).seed()),
+        (pqsign.Error, lambda key: pqsign.PublicKey.from_raw("ml-dsa-65", key.public_key.raw())),
         (BufferError, lambda key: key.sign_batch([b"one"], out=bytes(2420))),
         (ValueError, lambda key: key.sign_batch([b"one"], out=bytearray(2419))),
         (ValueError, lambda key: key.public_key.verify_batch([b"one"], [])),
@@ -169,7 +221,10 @@ def test_secrets_agree():
         (pqsign.Error, lambda key: key.decapsulate(b"short")),
         (pqsign.Error, lambda key: pqsign.PrivateKey.generate("rsa")),
         (pqsign.Error, lambda key: pqsign.PrivateKey.parse(key.public_key.pem())),
-        (pqsign.Error, lambda key: pqsign.PublicKey.parse(key.public_key.pem() * 2)),
+        (
+            pqsign.Error,
+            lambda key: pqsign.PublicKey.parse(key.public_key.pem() + pqsign.PrivateKey.generate().public_key.pem()),
+        ),
         (pqsign.Error, lambda key: pqsign.PublicKey.load(b"no such \xff file")),
     ],
 )
@@ -214,28 +269,3 @@ def test_a_forked_child_signs_with_randomness_of_its_own(key):
     signature = queue.get()
     key.public_key.verify(b"one", signature)
     assert signature != key.sign(b"one")
-
-
-def test_a_tree_is_signed_and_each_failure_is_named(key, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    key.save("k")
-    os.mkdir("dist")
-    for name in ("app", "lib"):
-        (tmp_path / "dist" / name).write_text(name)
-    assert pqsign.sign_files("k.key", tree="dist", bundle="b.json", meta={"version": "1"}).ok == 2
-    command("verify", "-p", "k.pub", "--tree", "dist", "--bundle", "b.json", "--require", "version=1")
-    with pytest.raises(pqsign.InvalidSignature, match="version=2 is required"):
-        pqsign.verify_files("k.pub", tree="dist", bundle="b.json", require={"version": "2"})
-    with pytest.raises(pqsign.InvalidSignature, match="revoked"):
-        pqsign.verify_files("k.pub", tree="dist", bundle="b.json", revoked="k.pub")
-
-    os.remove("dist/lib")
-    with pytest.raises(pqsign.Error) as raised:
-        pqsign.verify_files(["k.pub"], tree="dist", bundle="b.json")
-    assert (raised.value.kind, raised.value.outcome) == (
-        "incomplete",
-        pqsign.Outcome(1, 0, ("lib: the file is missing",)),
-    )
-    assert pqsign.verify_files("k.pub", tree="dist", bundle="b.json", ignore_missing=True) == pqsign.Outcome(1, 1, ())
-    with pytest.raises(pqsign.Error, match="private key|also a key"):
-        pqsign.sign_files("k.key", "dist/app", signatures="k.key", force=True)

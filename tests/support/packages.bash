@@ -37,8 +37,10 @@ serves_c_programs() (
 
   new_project
   read -ra flags < <(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --cflags --libs pqsign)
-  cc -std=c99 -pedantic -Wall -Wextra -Werror "$programs/program.c" "${flags[@]}" -o program
-  LD_LIBRARY_PATH=$prefix/lib ./program
+  for source in "$programs"*/program.c; do
+    cc -std=c99 -pedantic -Wall -Wextra -Werror "$source" "${flags[@]}" -o program
+    LD_LIBRARY_PATH=$prefix/lib ./program
+  done
   # shellcheck disable=SC2016 # Markdown's backticks
   sed -n '/^```c$/,/^```$/{/^```/!p}' "$repository/man/pqsign.3.md" | cc -Wall -Werror -x c - "${flags[@]}" -o example
   LD_LIBRARY_PATH=$prefix/lib ./example

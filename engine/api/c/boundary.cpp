@@ -1,5 +1,7 @@
 #include "engine/api/c/boundary.h"
 
+#include "engine/io/cancellation.h"
+#include "engine/io/paths.h"
 #include "formats/text/text.h"
 
 namespace pqsign::api {
@@ -17,60 +19,74 @@ pqsign_code code_of(ErrorCode code) {
   return PQSIGN_ERROR_SYSTEM;
 }
 
-// A message that is too long is cut between two characters.
-pqsign_code fill(pqsign_error* error, pqsign_code code, std::string_view message) {
-  if (error == nullptr) return code;
+// As much as fits with its NUL, cut between two characters. Returns the room that is left.
+std::span<char> put_text(std::span<char> room, std::string_view text) {
+  if (room.empty()) return room;
   const auto is_continuation = [](char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; };
-  size_t size = std::min(message.size(), sizeof error->message - 1);
-  while (size > 0 && size < message.size() && is_continuation(message[size])) --size;
-  error->message[message.copy(error->message, size)] = '\0';
+  size_t size = std::min(text.size(), room.size() - 1);
+  while (size > 0 && size < text.size() && is_continuation(text[size])) --size;
+  room[text.copy(room.data(), size)] = '\0';
+  return room.subspan(size + 1);
+}
+
+// The hint follows the message's NUL.
+pqsign_code fill(pqsign_error* error, pqsign_code code, std::string_view message, std::string_view hint = "") {
+  if (error == nullptr) return code;
+  put_text(put_text(error->message, message), hint);
   return error->code = code;
 }
 
+bool has_extension(std::string_view name) {
+  constexpr size_t longest = 8;
+  const size_t dot = name.rfind('.');
+  const auto is_plain = [](unsigned char each) { return std::isalnum(each) != 0; };
+  return dot != npos && name.size() - dot <= longest && std::ranges::all_of(name.substr(dot + 1), is_plain);
+}
+
+// The shortest secret is a seed of 32 bytes, which is 43 characters of base64.
+bool could_be_a_key(std::string_view text) {
+  constexpr size_t shortest_binary = 32;
+  constexpr size_t shortest_encoded = 43;
+  if (text.size() >= shortest_binary && printable(text) != text) return true;
+  size_t run = 0;
+  for (const unsigned char each : text) {
+    run = std::isalnum(each) != 0 || std::strchr("+/-_", each) != nullptr ? run + 1 : 0;
+    if (run == shortest_encoded) return !has_extension(text);
+  }
+  return false;
+}
+
+constexpr const char* parse_the_text = "parse a key's text into a key object, and give that";
+
 }  // namespace
 
-Result Result::of(const std::exception& exception) {
-  if (const auto* error = dynamic_cast<const Error*>(&exception)) return {code_of(error->code()), error->what()};
+Result Result::of(const std::exception& exception, const Spelling& spelling) {
+  if (const auto* error = dynamic_cast<const Error*>(&exception)) {
+    return {code_of(error->code()), error->what(), error->hint().spelled(spelling)};
+  }
+  if (dynamic_cast<const Interrupted*>(&exception) != nullptr) return {PQSIGN_INTERRUPTED, exception.what()};
   if (dynamic_cast<const std::bad_alloc*>(&exception) != nullptr) return {PQSIGN_ERROR_MEMORY, "out of memory"};
   return {PQSIGN_ERROR_SYSTEM, exception.what()};
 }
 
-pqsign_code answer(pqsign_error* error, const std::function<Result()>& call) noexcept {
+pqsign_code report(pqsign_error* error, const std::function<Result()>& work) noexcept {
   try {
     Result result;
     try {
-      result = call();
+      result = work();
     } catch (const std::exception& exception) {
-      result = Result::of(exception);
+      result = Result::of(exception, library_name);
     }
-    return fill(error, result.code, printable(result.message));
+    return fill(error, result.code, printable(result.message), printable(result.hint));
   } catch (const std::bad_alloc&) {
     return fill(error, PQSIGN_ERROR_MEMORY, "out of memory");
   }
 }
 
-pqsign_code attempt(pqsign_error* error, const std::function<void()>& call) noexcept {
-  return answer(error, [&] {
-    call();
-    return Result();
-  });
-}
-
-std::string field_for(std::string_view option) {
-  static constexpr std::array<std::pair<std::string_view, std::string_view>, 7> exceptions = {
-      {{"FILE", "files"},
-       {"--key", "keys"},
-       {"--public-key", "keys"},
-       {"-p", "keys"},
-       {"--exclude", "excludes"},
-       {"--require", "meta"},
-       {"--device", "devices"}}};
-  for (const auto& [name, field] : exceptions) {
-    if (name == option) return std::string(field);
-  }
-  std::string field(option.substr(std::min(option.find_first_not_of('-'), option.size())));
-  std::ranges::replace(field, '-', '_');
-  return field;
+std::string library_name(std::string_view option) {
+  std::string name(option.substr(std::min(option.find_first_not_of('-'), option.size())));
+  for (char& each : name) each = each == '-' ? '_' : static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
+  return name;
 }
 
 std::string path_of(const char* path, const char* name) {
@@ -80,6 +96,24 @@ std::string path_of(const char* path, const char* name) {
   return text;
 }
 
+void refuse_private_key(std::string_view text) {
+  if (text.find("PRIVATE KEY-----") == npos) return;
+  throw RequestError("a private key's own text was given in place of a name", parse_the_text);
+}
+
+void refuse_key_for_a_file(const std::string& name) {
+  refuse_private_key(name);
+  if (!could_be_a_key(name) || status_of(name)) return;
+  const SystemError cause = system_error("cannot read the key's file, whose name could be a key and so is not shown");
+  throw SystemError(cause.what(), parse_the_text);
+}
+
 }  // namespace pqsign::api
+
+const char* pqsign_error_hint(const pqsign_error* error) {
+  if (error == nullptr) return "";
+  const size_t start = strnlen(error->message, sizeof error->message) + 1;
+  return start < sizeof error->message ? &error->message[start] : "";
+}
 
 const char* pqsign_version() { return PQSIGN_VERSION; }

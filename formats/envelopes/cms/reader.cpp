@@ -16,14 +16,15 @@ constexpr std::string_view what = "CMS signature";
 
 // Those of RFC 9882 and RFC 9814.
 const DigestAlgorithm* accepted_digest(const X509_ALGOR& named) {
-  static const auto accepted = [] {
+  // It is never destroyed, since another thread may be using it while the process exits.
+  static const auto& accepted = *new auto([] {
     std::vector<std::pair<const DigestAlgorithm*, OwnedOid>> all;
     for (const char* name :
          {"sha512", "shake256", "sha256", "sha384", "sha3_256", "sha3_384", "sha3_512", "shake128"}) {
       all.emplace_back(find_digest(name), oid_from_dotted(oid_of(*find_digest(name))));
     }
     return all;
-  }();
+  }());
   for (const auto& [digest, oid] : accepted) {
     if (OBJ_cmp(oid.get(), named.algorithm) == 0) return digest;
   }

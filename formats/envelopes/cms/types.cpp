@@ -55,8 +55,9 @@ IMPLEMENT_ASN1_FUNCTIONS(Attributes)
 IMPLEMENT_ASN1_FUNCTIONS(AlgorithmProtection)
 
 const ASN1_OBJECT* algorithm_protection_oid() {
-  static const OwnedOid oid = oid_from_dotted(std::string(algorithm_protection));
-  return oid.get();
+  // It is never freed, since another thread may be using it while the process exits.
+  static const ASN1_OBJECT* const oid = oid_from_dotted(std::string(algorithm_protection)).release();
+  return oid;
 }
 
 std::string oid_of(const DigestAlgorithm& digest) {

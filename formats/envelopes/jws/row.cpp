@@ -48,7 +48,7 @@ class Wrapper final : public LineWrapper {
 
   std::optional<size_t> token_size(std::string_view line, const KnownKey& key) const override {
     const auto after_a_dot = [](size_t size) { return 1 + divide_up<size_t>(4 * size, 3); };
-    return header_.size() + after_a_dot(line.size()) + after_a_dot(key.algorithm().signature_size);
+    return header_.size() + after_a_dot(payload_of(line).size()) + after_a_dot(key.algorithm().signature_size);
   }
 
   void write(const Signed& item, TextBuffer& out) override {
@@ -58,8 +58,10 @@ class Wrapper final : public LineWrapper {
   }
 
  private:
-  void append_signed_text(TextBuffer& out, std::string_view payload) const {
-    append_base64url((out += header_) += ".", as_bytes(has_claims_ ? trimmed(payload) : payload));
+  std::string_view payload_of(std::string_view line) const { return has_claims_ ? trimmed(line) : line; }
+
+  void append_signed_text(TextBuffer& out, std::string_view line) const {
+    append_base64url((out += header_) += ".", as_bytes(payload_of(line)));
   }
 
   std::string_view header_;

@@ -2,48 +2,31 @@
 
 from __future__ import annotations
 
-import contextlib
-import mmap
-import struct
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NoReturn, TypeVar, overload
+import array
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Protocol, TypeAlias, overload
 
 from . import _core
+from .results import Result, memory_for
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
 
-_Item = TypeVar("_Item")
-_HUGE_PAGE = 2 << 20
+
+class ArrowArray(Protocol):
+    def __arrow_c_array__(self, requested_schema: None = None) -> tuple[object, object]: ...
 
 
-class _Result(Sequence[_Item]):
-    """A result for each item of a batch, and so no one truth value."""
-
-    def _at(self, index: int) -> _Item:
-        raise NotImplementedError
-
-    @overload
-    def __getitem__(self, index: int) -> _Item: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[_Item]: ...
-    def __getitem__(self, index: int | slice) -> _Item | list[_Item]:
-        chosen = range(len(self))[index]
-        return [self._at(each) for each in chosen] if isinstance(chosen, range) else self._at(chosen)
-
-    def __eq__(self, other: object) -> bool:
-        return list(self) == list(other) if isinstance(other, list | tuple | _Result) else NotImplemented
-
-    __hash__ = None  # type: ignore[assignment]
-
-    def __bool__(self) -> NoReturn:
-        raise TypeError("a batch has a result for each item, and no one truth value: look at each, or use all()")
-
-    def __repr__(self) -> str:
-        return f"<pqsign.{type(self).__name__} of {len(self)}>"
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: None = None) -> object: ...
 
 
-class Verdicts(_Result[bool]):
+Batch: TypeAlias = "Iterable[Buffer] | Buffer | ArrowArray | ArrowStream"
+
+_LARGEST_ARROW_BUFFER = 2**31 - 1  # that a view can point into
+
+
+class Verdicts(Result[bool]):
     """Whether each signature is valid. `buffer` has a byte for each, 1 or 0."""
 
     def __init__(self, count: int) -> None:
@@ -55,18 +38,36 @@ class Verdicts(_Result[bool]):
     def _at(self, index: int) -> bool:
         return self.buffer[index] != 0
 
-    def all(self) -> bool:
-        """Whether there is a signature, and every one is valid. It is much quicker than the built-in all()."""
+    @overload
+    def __getitem__(self, index: int) -> bool: ...
+    @overload
+    def __getitem__(self, index: slice) -> Verdicts: ...
+    def __getitem__(self, index: int | slice) -> bool | Verdicts:
+        if not isinstance(index, slice):
+            return super().__getitem__(index)
+        part = Verdicts(0)
+        part.buffer = self.buffer[index]
+        return part
+
+    def all(self, axis: None = None, out: None = None) -> bool:
+        """Whether there is a signature, and every one is valid. The arguments are those that numpy.all() gives."""
+        if axis not in (None, 0) or out is not None:
+            raise TypeError("all() takes no argument")
         return len(self.buffer) > 0 and 0 not in self.buffer
 
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        return _core.export_arrow("b", len(self), [None, _core.bits_of(self.buffer)])
 
-class ByteStrings(_Result[bytes]):
+
+class ByteStrings(Result[bytes]):
     """Signatures, ciphertexts or secrets. Item i is the first `sizes[i]` bytes at `i * width` in `buffer`."""
 
     def __init__(self, count: int, width: int, buffer: Buffer | None = None) -> None:
         self.width = width
-        self.buffer = memoryview(_allocate(count * width) if buffer is None else buffer).cast("B")
-        self.sizes = memoryview(bytearray(struct.pack("L", width)) * count).cast("L")  # size_t
+        self.buffer = memory_for(count * width, buffer)
+        if len(self.buffer) != count * width:
+            raise ValueError(f"the output has {len(self.buffer)} bytes, and must have {count * width}")
+        self.sizes = memoryview(array.array("L", [width]) * count)  # size_t
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -77,29 +78,49 @@ class ByteStrings(_Result[bytes]):
     def __reduce__(self) -> tuple[type[list[bytes]], tuple[list[bytes]]]:
         return list, (list(self),)
 
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        """An array of fixed_size_binary or, where the sizes vary, of binary_view."""
+        if self.sizes.tobytes() == array.array("L", [self.width]).tobytes() * len(self):
+            return _core.export_arrow(f"w:{self.width}", len(self), [None, self.buffer])
+        rows = _LARGEST_ARROW_BUFFER // self.width
+        parts = [self.buffer[row * self.width : (row + rows) * self.width] for row in range(0, len(self), rows)]
+        views = _core.views_of(self.buffer, self.sizes, self.width, rows)
+        return _core.export_arrow("vz", len(self), [None, views, *parts, array.array("q", map(len, parts))])
 
-def _allocate(size: int) -> Buffer:
-    """Zeros that are not touched until the threads fill them, in pages large enough to fault in quickly."""
-    if size < _HUGE_PAGE:
-        return bytearray(size)
-    memory = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
-    with contextlib.suppress(OSError):  # only advice
-        memory.madvise(mmap.MADV_HUGEPAGE)
-    return memory
 
-
-def items_of(batch: Iterable[Buffer] | Buffer) -> _core.Items:
-    """Points to each item, and copies none."""
+def items_of(batch: Iterable[str] | Batch, what: str, may_be_text: bool = False) -> _core.Items:
+    """Points to each item, which an error calls `what`. It copies only those that a generator could use again."""
+    if type(batch) is list or type(batch) is tuple:
+        return _core.Items(tuple(batch), what, may_be_text)
     if isinstance(batch, ByteStrings):
-        return _core.Items(batch.buffer, len(batch), batch.sizes)
-    if isinstance(batch, str):
-        raise TypeError("a batch is a sequence of bytes, and not a str")
+        return _core.Items(batch.buffer, what, len(batch), batch.sizes)
+    if isinstance(batch, str | Mapping | set | frozenset):
+        raise TypeError(f"a batch is a sequence of bytes, and not a {type(batch).__name__}: give a list")
+    if (arrow := _arrow_items(batch)) is not None:
+        return arrow
+
     try:
         rows = memoryview(batch)  # type: ignore[arg-type]
-    except TypeError:
-        return _core.Items(tuple(batch))  # type: ignore[arg-type]
-    if rows.ndim != 2 or rows.itemsize != 1 or not rows.c_contiguous:
-        raise TypeError(
-            "a batch is a sequence of bytes, or a contiguous two-dimensional buffer with a row of bytes for each item"
-        )
-    return _core.Items(rows, len(rows), None)
+    except (TypeError, ValueError, BufferError):
+        rows = None
+    if isinstance(batch, Iterable) and (rows is None or (rows.ndim, rows.format) == (1, "O")):
+        return _core.Items(tuple(_lasting(batch, what)), what, may_be_text)
+    if rows is None or rows.ndim != 2:
+        raise TypeError("a batch is a sequence of bytes, or a two-dimensional buffer with a row of bytes for each item")
+    return _core.Items(rows, what, len(rows), None)
+
+
+def _arrow_items(batch: object) -> _core.Items | None:
+    try:
+        if hasattr(batch, "__arrow_c_array__"):
+            return _core.Items(*batch.__arrow_c_array__())
+        if hasattr(batch, "__arrow_c_stream__"):
+            return _core.Items(batch.__arrow_c_stream__())
+    except ImportError:  # pandas has these only with pyarrow
+        pass
+    return None
+
+
+def _lasting(items: Iterable[object], what: str) -> Iterator[bytes | str]:
+    for item in items:
+        yield item if isinstance(item, bytes | str) else _core.copy_of(item, what)

@@ -1,114 +1,68 @@
-"""Whole jobs on files, as `pqsign sign` and `pqsign verify` do them. pqsign(1) explains each argument."""
+"""Whole jobs, as the command does them. pqsign(1) explains each option."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING
+import threading
+from collections.abc import Iterable
+from typing import Any
 
 from . import _core
-from .errors import Outcome, error_for
-from .keys import Path, as_bytes
+from .engines import engine
+from .errors import Error, error_for
+from .keys import Path, PrivateKey, PublicKey
+from .outcomes import Outcome, outcome_of
+from .requests import request_for
 
-if TYPE_CHECKING:
-    from typing_extensions import Buffer
 
-Paths = Path | Iterable[Path]
+def run(
+    job: str,
+    /,
+    *operands: Path,
+    device: str = "auto",
+    threads: int = 0,
+    stop: threading.Event | None = None,
+    **options: object,
+) -> Outcome:
+    """Does one of pqsign.JOBS, and raises Error unless the command would exit with 0. Setting `stop` is like Ctrl-C."""
+    devices = engine(device, threads)
+    if options.keys() & {"streams", "batch_size"}:  # the job then opens devices of its own
+        options |= {"device": device} | ({"threads": threads} if threads else {})
+    try:
+        with request_for(job, operands, options) as request:
+            code, message, hint, handle = _core.run(devices, request, None if stop is None else stop.is_set)
+    except Error as error:
+        error.outcome = Outcome(0, 0, ())
+        raise
+
+    outcome = outcome_of(handle)
+    if code != 0:
+        raise error_for(code, message, hint, outcome)
+    return outcome
 
 
 def sign_files(
-    keys: Paths,
-    files: Paths = (),
-    *,
-    tree: Path | None = None,
-    exclude: Paths = (),
-    follow_links: bool = False,
-    root: Path | None = None,
-    signature_dir: Path | None = None,
-    signatures: Path | None = None,
-    bundle: Path | None = None,
-    meta: Mapping[str, str] | None = None,
-    context: str | None = None,
-    passphrase: str | Buffer | None = None,
-    force: bool = False,
-    device: str = "auto",
-    threads: int = 0,
+    keys: Path | PrivateKey | Iterable[Path | PrivateKey],
+    files: Path | Iterable[Path] = (),
+    **options: Any,  # noqa: ANN401
 ) -> Outcome:
-    """Signs the files, or the tree, with the private keys in `keys`. Raises Error unless every one was signed."""
-    return _run(
-        _core.sign_files,
-        lists={"keys": keys, "files": files, "excludes": exclude, "meta": _pairs(meta), "revoked": ()},
-        paths={"tree": tree, "root": root, "signature_dir": signature_dir, "signatures": signatures, "bundle": bundle},
-        texts={"context": context, "devices": device, "passphrase": passphrase},
-        others={"threads": threads, "follow_links": bool(follow_links), "force": bool(force)},
-    )
+    """The job "sign", with its keys first. Raises Error unless every item was signed."""
+    return run("sign", *_each(files), key=keys, **_less_empty_context(options))
 
 
 def verify_files(
-    keys: Paths,
-    files: Paths = (),
-    *,
-    tree: Path | None = None,
-    exclude: Paths = (),
-    follow_links: bool = False,
-    root: Path | None = None,
-    signature_dir: Path | None = None,
-    signatures: Path | None = None,
-    bundle: Path | None = None,
-    require: Mapping[str, str] | None = None,
-    threshold: int = 1,
-    revoked: Paths = (),
-    ignore_missing: bool = False,
-    allow_extra: bool = False,
-    context: str | None = None,
-    device: str = "auto",
-    threads: int = 0,
+    keys: Path | PublicKey | Iterable[Path | PublicKey],
+    files: Path | Iterable[Path] = (),
+    **options: Any,  # noqa: ANN401
 ) -> Outcome:
-    """Verifies under the public keys in `keys`. A mismatch raises InvalidSignature, and any other failure Error."""
-    return _run(
-        _core.verify_files,
-        lists={"keys": keys, "files": files, "excludes": exclude, "meta": _pairs(require), "revoked": revoked},
-        paths={"tree": tree, "root": root, "signature_dir": signature_dir, "signatures": signatures, "bundle": bundle},
-        texts={"context": context, "devices": device, "passphrase": None},
-        others={
-            "threads": threads,
-            "threshold": threshold,
-            "follow_links": bool(follow_links),
-            "ignore_missing": bool(ignore_missing),
-            "allow_extra": bool(allow_extra),
-        },
-    )
+    """The job "verify", with its keys first. A mismatch raises InvalidSignature, and any other failure Error."""
+    return run("verify", *_each(files), public_key=keys, **_less_empty_context(options))
 
 
-def _pairs(values: Mapping[str, str] | None) -> list[bytes]:
-    if any("=" in name for name in values or {}):
-        raise ValueError("a name in meta or require holds '='")
-    return [str.encode(name) + b"=" + str.encode(value) for name, value in (values or {}).items()]
+def _each(files: Path | Iterable[Path]) -> Iterable[Path]:
+    return [files] if isinstance(files, str | bytes | os.PathLike) else files
 
 
-def _encoded(paths: Paths) -> list[bytes]:
-    return [os.fsencode(path) for path in ([paths] if isinstance(paths, str | bytes | os.PathLike) else paths)]
-
-
-def _run(
-    job: Callable[[dict[str, object]], _core.JobResult],
-    lists: Mapping[str, Paths],
-    paths: Mapping[str, Path | None],
-    texts: Mapping[str, str | Buffer | None],
-    others: Mapping[str, int],
-) -> Outcome:
-    fields: dict[str, object] = {
-        "threshold": 1,
-        "force": False,
-        "ignore_missing": False,
-        "allow_extra": False,
-        **others,
-    }
-    fields |= {name: _encoded(given) for name, given in lists.items()}
-    fields |= {name: None if path is None else os.fsencode(path) for name, path in paths.items()}
-    fields |= {name: as_bytes(text) for name, text in texts.items()}
-    code, message, ok, not_checked, failures = job(fields)
-    outcome = Outcome(ok, not_checked, tuple(failures))
-    if code != 0:
-        raise error_for(code, message, outcome)
-    return outcome
+def _less_empty_context(options: dict[str, Any]) -> dict[str, Any]:
+    """As in a batch, the empty context is none at all."""
+    return {name: value for name, value in options.items() if name != "context" or value not in ("", b"")}

@@ -7,9 +7,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from . import _core
-from .batches import ByteStrings, Verdicts, items_of
+from .batches import Batch, ByteStrings, Verdicts, items_of
 from .engines import engine
-from .errors import Error, InvalidSignature
+from .errors import InvalidSignature
+from .requests import Key, flag
+from .tokens import Tokens, TokenVerdicts, sign_tokens, verify_tokens
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer, Self
@@ -21,7 +23,18 @@ def as_bytes(text: str | Buffer | None) -> Buffer | None:
     return text.encode() if isinstance(text, str) else text
 
 
-class PublicKey:
+def _flags(deterministic: bool, self_check: bool) -> int:
+    return (_core.DETERMINISTIC if flag("deterministic", deterministic) else 0) | (
+        0 if flag("self_check", self_check) else _core.NO_SELF_CHECK
+    )
+
+
+def _raise_unless_valid(verdicts: Verdicts) -> None:
+    if not verdicts.all():
+        raise InvalidSignature("the signature does not match", "mismatch")
+
+
+class PublicKey(Key):
     """A key that verifies signatures, or that encapsulates secrets."""
 
     def __init__(self, handle: _core.Key) -> None:
@@ -39,6 +52,11 @@ class PublicKey:
         """Reads what such a file holds, as PEM or DER."""
         return cls(_core.parse_public(as_bytes(data)))
 
+    @classmethod
+    def from_raw(cls, algorithm: str, data: Buffer) -> PublicKey:
+        """Takes a key as its standard encodes it."""
+        return cls(_core.import_key(engine("cpu"), str.encode(algorithm), _core.PUBLIC_RAW, data))
+
     @property
     def algorithm(self) -> str:
         return self._handle.algorithm
@@ -48,27 +66,45 @@ class PublicKey:
         return self._handle.id
 
     def pem(self) -> str:
-        return self._handle.public_pem().decode()
+        return self._handle.public_pem()
+
+    def der(self) -> bytes:
+        return self._handle.export(_core.PUBLIC_DER)
+
+    def raw(self) -> bytes:
+        return self._handle.export(_core.PUBLIC_RAW)
 
     def verify(self, message: Buffer, signature: Buffer, context: Buffer = b"") -> None:
         """Raises InvalidSignature unless the signature is valid."""
-        if not self.verify_batch([message], [signature], context, "cpu")[0]:
-            raise InvalidSignature("the signature does not match", "mismatch")
+        _raise_unless_valid(self.verify_batch([message], [signature], context, "cpu"))
 
     def verify_batch(
-        self,
-        messages: Iterable[Buffer] | Buffer,
-        signatures: Iterable[Buffer] | Buffer,
-        context: Buffer = b"",
-        device: str = "auto",
-        *,
-        threads: int = 0,
+        self, messages: Batch, signatures: Batch, context: Buffer = b"", device: str = "auto", *, threads: int = 0
     ) -> Verdicts:
         """Says of each signature whether it is valid for its message."""
-        items = items_of(messages)
-        verdicts = Verdicts(len(items))
-        _core.verify(engine(device, threads), self._handle, items, items_of(signatures), context, verdicts.buffer)
-        return verdicts
+        return self._verify(engine(device, threads), items_of(messages, "a message"), False, context, signatures)
+
+    def verify_tokens(
+        self, tokens: Iterable[str] | Batch, device: str = "auto", *, threads: int = 0, **options: object
+    ) -> TokenVerdicts:
+        """pqsign.verify_tokens(), under this key alone."""
+        return verify_tokens(self, tokens, device, threads=threads, **options)
+
+    def mu(self, message: Buffer, context: Buffer = b"") -> bytes:
+        """The 64 bytes that an ML-DSA key signs in the message's place."""
+        return self.mu_batch([message], context)[0]
+
+    def mu_batch(self, messages: Batch, context: Buffer = b"", *, threads: int = 0) -> ByteStrings:
+        items = items_of(messages, "a message")
+        mu = ByteStrings(len(items), _core.MU_SIZE)
+        _core.compute_mu(engine("cpu", threads), self._handle, items, context, mu.buffer)
+        return mu
+
+    def verify_mu(self, mu: Buffer, signature: Buffer) -> None:
+        _raise_unless_valid(self.verify_mu_batch([mu], [signature], "cpu"))
+
+    def verify_mu_batch(self, mu: Batch, signatures: Batch, device: str = "auto", *, threads: int = 0) -> Verdicts:
+        return self._verify(engine(device, threads), items_of(mu, "a mu"), True, b"", signatures)
 
     def encapsulate(self) -> tuple[bytes, bytes]:
         """Makes a secret, and gives its ciphertext and then the secret."""
@@ -92,20 +128,30 @@ class PublicKey:
     def __hash__(self) -> int:
         return hash(self.key_id)
 
-    def __reduce__(self) -> tuple[object, tuple[str]]:
-        return PublicKey.parse, (self.pem(),)
+    def __reduce__(self) -> tuple[object, tuple[bytes]]:
+        """A certificate's dates go with its key."""
+        return PublicKey.parse, (self._handle.export(_core.PUBLIC_FILE),)
 
     def __repr__(self) -> str:
         return f"<pqsign.PublicKey {self.algorithm} {self.key_id}>"
 
+    def _verify(
+        self, devices: _core.Engine, items: _core.Items, are_mu: bool, context: Buffer, signatures: Batch
+    ) -> Verdicts:
+        verdicts = Verdicts(len(items))
+        _core.verify(
+            devices, self._handle, items, are_mu, context, items_of(signatures, "a signature"), verdicts.buffer
+        )
+        return verdicts
 
-class PrivateKey:
+
+class PrivateKey(Key):
     """A key that signs, or that decapsulates. close(), or leaving a `with` block, wipes it from memory."""
 
     def __init__(self, handle: _core.Key) -> None:
         if not isinstance(handle, _core.Key):
             raise TypeError("use PrivateKey.generate(), PrivateKey.load() or PrivateKey.parse()")
-        self._handle: _core.Key | None = handle
+        self._handle = handle
         self.public_key = PublicKey.parse(handle.public_pem())
 
     @classmethod
@@ -122,6 +168,20 @@ class PrivateKey:
         """Reads what a key file holds, as PEM or DER."""
         return cls(_core.parse_private(engine("cpu"), as_bytes(data), as_bytes(passphrase)))
 
+    @classmethod
+    def from_seed(cls, algorithm: str, seed: Buffer) -> PrivateKey:
+        return cls(_core.import_key(engine("cpu"), str.encode(algorithm), _core.PRIVATE_SEED, seed))
+
+    @classmethod
+    def from_raw(cls, algorithm: str, data: Buffer) -> PrivateKey:
+        """Takes a key as its standard encodes it, which for ML-DSA and ML-KEM is not the seed."""
+        return cls(_core.import_key(engine("cpu"), str.encode(algorithm), _core.PRIVATE_RAW, data))
+
+    @classmethod
+    def from_helper(cls, name: str, pin: str | Buffer | None = None, *, timeout: int = 0) -> PrivateKey:
+        """Starts the helper that holds a key, such as "pkcs11:token=release;object=key". close() ends it."""
+        return cls(_core.open_helper(engine("cpu"), str.encode(name), as_bytes(pin), timeout))
+
     @property
     def algorithm(self) -> str:
         return self.public_key.algorithm
@@ -132,18 +192,28 @@ class PrivateKey:
 
     def pem(self, passphrase: str | Buffer | None = None) -> str:
         """The private key itself, encrypted if there is a passphrase."""
-        return self._open().private_pem(as_bytes(passphrase)).decode()
+        return self._handle.private_pem(as_bytes(passphrase))
+
+    def der(self) -> bytes:
+        """The private key itself, in PKCS#8."""
+        return self._handle.export(_core.PRIVATE_DER)
+
+    def seed(self) -> bytes:
+        return self._handle.export(_core.PRIVATE_SEED)
+
+    def raw(self) -> bytes:
+        return self._handle.export(_core.PRIVATE_RAW)
 
     def save(self, name: Path, passphrase: str | Buffer | None = None) -> None:
         """Writes NAME.key, which only its owner may read, and NAME.pub. It overwrites neither."""
-        self._open().save(os.fsencode(name), as_bytes(passphrase))
+        self._handle.save(os.fsencode(name), as_bytes(passphrase))
 
     def sign(self, message: Buffer, context: Buffer = b"", *, deterministic: bool = False) -> bytes:
         return self.sign_batch([message], context, "cpu", deterministic=deterministic)[0]
 
     def sign_batch(
         self,
-        messages: Iterable[Buffer] | Buffer,
+        messages: Batch,
         context: Buffer = b"",
         device: str = "auto",
         *,
@@ -153,29 +223,54 @@ class PrivateKey:
         out: Buffer | None = None,
     ) -> ByteStrings:
         """Signs each message. The signatures go to new memory, or to `out`, such as an earlier result's `buffer`."""
-        handle = self._open()
-        items = items_of(messages)
-        signatures = ByteStrings(len(items), handle.signature_size, out)
-        flags = (_core.DETERMINISTIC if deterministic else 0) | (0 if self_check else _core.NO_SELF_CHECK)
-        _core.sign(engine(device, threads), handle, items, context, flags, signatures.buffer, signatures.sizes)
-        return signatures
+        items = items_of(messages, "a message")
+        return self._sign(engine(device, threads), items, False, context, _flags(deterministic, self_check), out)
+
+    def sign_mu(self, mu: Buffer, *, deterministic: bool = False) -> bytes:
+        """Signs the message that PublicKey.mu() was given."""
+        return self.sign_mu_batch([mu], "cpu", deterministic=deterministic)[0]
+
+    def sign_mu_batch(
+        self,
+        mu: Batch,
+        device: str = "auto",
+        *,
+        threads: int = 0,
+        deterministic: bool = False,
+        self_check: bool = True,
+        out: Buffer | None = None,
+    ) -> ByteStrings:
+        items = items_of(mu, "a mu")
+        return self._sign(engine(device, threads), items, True, b"", _flags(deterministic, self_check), out)
+
+    def sign_tokens(
+        self,
+        payloads: Batch,
+        device: str = "auto",
+        *,
+        threads: int = 0,
+        deterministic: bool = False,
+        self_check: bool = True,
+        out: Buffer | None = None,
+        **options: object,
+    ) -> Tokens:
+        """Makes a JWS token of each payload. The options are the format's, such as `header={"typ": "JWT"}`."""
+        flags = _flags(deterministic, self_check)
+        return sign_tokens(self._handle, payloads, engine(device, threads), flags, out, options)
 
     def decapsulate(self, ciphertext: Buffer) -> bytes:
         return self.decapsulate_batch([ciphertext], "cpu")[0]
 
-    def decapsulate_batch(
-        self, ciphertexts: Iterable[Buffer] | Buffer, device: str = "auto", *, threads: int = 0
-    ) -> ByteStrings:
+    def decapsulate_batch(self, ciphertexts: Batch, device: str = "auto", *, threads: int = 0) -> ByteStrings:
         """Recovers each secret. A ciphertext that was altered gives an unrelated secret, and no error."""
-        handle = self._open()
-        items = items_of(ciphertexts)
-        secrets = ByteStrings(len(items), handle.secret_size)
-        _core.decapsulate(engine(device, threads), handle, items, secrets.buffer)
+        items = items_of(ciphertexts, "a ciphertext")
+        secrets = ByteStrings(len(items), self._handle.secret_size)
+        _core.decapsulate(engine(device, threads), self._handle, items, secrets.buffer)
         return secrets
 
     def close(self) -> None:
-        """Wipes the key, once any call that is using it has returned."""
-        self._handle = None
+        """Wipes the key, for all who refer to it, once any call that is using it has returned."""
+        self._handle.close()
 
     def __enter__(self) -> Self:
         return self
@@ -186,8 +281,9 @@ class PrivateKey:
     def __repr__(self) -> str:
         return f"<pqsign.PrivateKey {self.algorithm} {self.key_id}>"
 
-    def _open(self) -> _core.Key:
-        handle = self._handle
-        if handle is None:
-            raise Error("the key is closed", "key")
-        return handle
+    def _sign(
+        self, devices: _core.Engine, items: _core.Items, are_mu: bool, context: Buffer, flags: int, out: Buffer | None
+    ) -> ByteStrings:
+        signatures = ByteStrings(len(items), self._handle.signature_size, out)
+        _core.sign(devices, self._handle, items, are_mu, context, flags, signatures.buffer, signatures.sizes)
+        return signatures

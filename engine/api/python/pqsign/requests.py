@@ -1,0 +1,130 @@
+"""Gives Python's values to a request's options, by what the library says of each. No option is named here."""
+
+from __future__ import annotations
+
+import contextlib
+import datetime
+import difflib
+import functools
+import numbers
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from . import _core
+
+
+@dataclass(frozen=True)
+class Option:
+    """An option of a job, as the command's help describes it."""
+
+    name: str
+    value: str  # such as "FILE", "N" or "KEY=VALUE"; empty for a flag
+    description: str
+    is_operand: bool
+    is_repeatable: bool
+
+
+class Key:
+    """What an option takes in place of a key's file."""
+
+    _handle: _core.Key
+
+
+@functools.cache
+def options(job: str) -> tuple[Option, ...]:
+    """The options of one of pqsign.JOBS, of "sign tokens" or of "verify tokens"."""
+    return tuple(Option(*each) for each in _core.Request(str.encode(job)).options())
+
+
+@contextlib.contextmanager
+def request_for(job: str, operands: Sequence[object], values: Mapping[str, object]) -> Iterator[_core.Request]:
+    """At the end, it wipes its copies of keys and passphrases."""
+    named = {option.name: option for option in options(job) if not option.is_operand}
+    request = _core.Request(job.encode())
+    try:
+        for option, operand in _with_options(job, operands):
+            _give(request, option, operand)
+        for name, value in values.items():
+            if name not in named:
+                meant = "".join(f"; did you mean {each}?" for each in difflib.get_close_matches(name, named, 1))
+                raise TypeError(f"{job} has no option {name}{meant}")
+            for each in _values_of(named[name], value):
+                _give(request, named[name], each)
+        yield request
+    finally:
+        request.close()
+
+
+def flag(name: str, value: object) -> bool:
+    """A text is refused, since "no" would be true."""
+    if not isinstance(value, numbers.Integral) and type(value).__name__ not in ("bool", "bool_"):
+        raise TypeError(f"{name} must be True or False, and not a {type(value).__name__}")
+    return bool(value)
+
+
+def _with_options(job: str, operands: Sequence[object]) -> Iterator[tuple[Option, object]]:
+    left = list(operands)
+    for option in options(job):
+        if option.is_operand:
+            count = len(left) if option.is_repeatable else 1
+            yield from ((option, operand) for operand in left[:count])
+            del left[:count]
+    if left:
+        raise TypeError(f"{job} was given too many operands: name its options, as keywords")
+
+
+def _values_of(option: Option, value: object) -> Iterable[object]:
+    """None leaves an option out, unless it is a number, where it might have been meant as no limit."""
+    if value is None and option.value != "N":
+        return ()
+    if isinstance(value, Mapping):
+        if "=" not in option.value:
+            raise TypeError(f"{option.name} takes no mapping")
+        return [_pair(option, *pair) for pair in value.items()]
+    if option.is_repeatable and isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return value
+    return (value,)
+
+
+def _pair(option: Option, name: object, value: object) -> bytes:
+    if not isinstance(name, str) or not isinstance(value, str):
+        raise TypeError(f"the names and the values of {option.name} must be str")
+    if "=" in name:
+        raise ValueError(f"a name in {option.name} holds '='")
+    return f"{name}={value}".encode()
+
+
+def _give(request: _core.Request, option: Option, value: object) -> None:
+    name = option.name.encode()
+    if not option.value:
+        if flag(option.name, value):
+            request.give_flag(name)
+    elif option.value == "FROM":
+        request.give_secret(name, value.encode() if isinstance(value, str) else value)
+    elif isinstance(value, Key):
+        request.give_key(name, value._handle)
+    else:
+        request.give(name, _number(option, value) if option.value == "N" else _text(option, value))
+
+
+def _number(option: Option, value: object) -> bytes:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{option.name} must be a number, and not a {type(value).__name__}")
+    if not float(value) > 0:
+        raise ValueError(f"{option.name} must be above 0")
+    return str(value).encode()
+
+
+def _text(option: Option, value: object) -> bytes:
+    if isinstance(value, datetime.datetime) and value.utcoffset() is None:
+        raise ValueError(f"{option.name} needs a time with its zone")
+    if option.value == "WHEN" and isinstance(value, datetime.date):
+        return value.isoformat().encode()
+    if option.value == "WHEN" and isinstance(value, datetime.timedelta):
+        return f"{value // datetime.timedelta(seconds=1)}s".encode()
+    if isinstance(value, str) and option.value == "TEXT":
+        return value.encode()
+    if isinstance(value, str | bytes | os.PathLike):
+        return os.fsencode(value)
+    raise TypeError(f"{option.name} takes a {option.value}, as a str or a path, and not a {type(value).__name__}")
