@@ -4,6 +4,7 @@
 
 #include "engine/core/base/memo.h"
 #include "engine/core/base/random.h"
+#include "engine/core/scheme/key_cache.h"
 #include "engine/device/batcher.h"
 #include "engine/device/kem_batcher.h"
 
@@ -104,12 +105,14 @@ class PreparedSignatures final : public PreparedBatch {
 
   Batch batch(std::span<const Item> items) const {
     static Memo forgetful(0);  // many keys come round again in each batch, but stand for new ones
+    static KeyCache no_room(0);
     return {.algorithm = benchmark_.algorithm,
             .items = items,
             .messages = messages_,
             .public_keys = public_keys_,
             .private_keys = private_keys_,
-            .memo = benchmark_.many_keys ? &forgetful : nullptr};
+            .memo = benchmark_.many_keys ? &forgetful : nullptr,
+            .key_cache = benchmark_.many_keys ? &no_room : nullptr};
   }
 
   const Benchmark& benchmark_;

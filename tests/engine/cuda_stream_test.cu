@@ -3,7 +3,7 @@
 #include "engine/core/base/error.h"
 #include "engine/core/gpu/cuda_stream.cuh"
 #include "engine/device/gpu/cuda.h"
-#include "tests/support/faulty_link.h"
+#include "tests/support/planted_faults.h"
 
 namespace pqsign::test {
 namespace {
@@ -34,17 +34,41 @@ TEST(CudaStream, WipesSecretsOnSuccessAndOnFailure) {
   EXPECT_EQ(next_contents(stream, pattern.size()), Bytes(pattern.size()));
 }
 
-TEST(CudaStream, SelfCheckFailsEachSignatureThatWasDamagedOnItsWayToTheHost) {
+TEST(CudaStream, WipesEveryByteOfManySecrets) {
   if (cuda::survey().usable.empty()) GTEST_SKIP() << "this machine lacks cuda";
-  const cuda::Gpu gpu = cuda::survey().usable[0];
-  const auto backend = cuda::open(gpu, 1);
-  FaultyLink<cuda::CudaStream> stream(gpu.index);
-  for (const char* name : {"ml-dsa-44", "ml-dsa-65", "ml-dsa-87", "falcon-512", "falcon-1024"}) {
-    const Algorithm& algorithm = algorithm_named(name);
-    for (std::pmr::memory_resource* memory : {&backend->host_memory(), std::pmr::new_delete_resource()}) {
-      EXPECT_EQ(stream.sign_four(*algorithm.kernels.cuda, algorithm, *memory), (Bytes{0, 0, 0, 1})) << name;
+  cuda::CudaStream stream(cuda::survey().usable[0].index);
+  const auto count_left = [&](gpu::Secrecy secrecy) {
+    std::vector<Bytes> arrays;
+    for (size_t size = 1; size < 50'000'000; size = size * 5 / 2 + 1) arrays.emplace_back(size, 0x5a);
+    for (const Bytes& array : arrays) stream.upload(ByteView(array), secrecy);
+    stream.finish(nullptr);
+    for (Bytes& array : arrays) stream.download(array, stream.allocate<uint8_t>(array.size()));
+    stream.finish(nullptr);
+    size_t left = 0;
+    for (const Bytes& array : arrays) left += std::count(array.begin(), array.end(), 0x5a);
+    return left;
+  };
+  EXPECT_EQ(count_left(gpu::Secrecy::Secret), 0U);
+  EXPECT_GT(count_left(gpu::Secrecy::Public), 20'000'000U);
+}
+
+const gpu::Kernels* cuda_kernels(const Algorithm& algorithm) { return algorithm.kernels.cuda; }
+
+TEST(CudaStream, SelfCheckCatchesAFaultOnTheLink) {
+  if (cuda::survey().usable.empty()) GTEST_SKIP() << "this machine lacks cuda";
+  const int device = cuda::survey().usable[0].index;
+  for (std::pmr::memory_resource* memory : {&cuda::pinned_memory(device), std::pmr::new_delete_resource()}) {
+    const PlantedFaults<cuda::CudaStream, int> faults(cuda_kernels, *memory, device);
+    for (const char* name : {"ml-dsa-44", "ml-dsa-65", "ml-dsa-87", "falcon-512", "falcon-1024"}) {
+      faults.expect_link_faults_caught(algorithm_named(name));
     }
   }
+}
+
+TEST(CudaStream, SelfCheckCatchesAFaultInAKernel) {
+  if (cuda::survey().usable.empty()) GTEST_SKIP() << "this machine lacks cuda";
+  const int device = cuda::survey().usable[0].index;
+  PlantedFaults<cuda::CudaStream, int>(cuda_kernels, cuda::pinned_memory(device), device).expect_kernel_fault_caught();
 }
 
 TEST(CudaStream, OvertakingCopiesMoveEveryByteAndNoOther) {

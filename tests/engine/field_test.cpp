@@ -22,7 +22,12 @@ void expect_rounding_as_defined() {
     const auto expected = plain_decompose<P>(r);
     const int32_t stepped = (expected.high + (expected.low > 0 ? 1 : P::w1_values - 1)) % P::w1_values;
     ASSERT_TRUE(decompose<P>(r).high == expected.high && decompose<P>(r).low == expected.low) << r;
-    ASSERT_TRUE(use_hint<P>(0, r) == expected.high && use_hint<P>(1, r) == stepped) << r;
+    ASSERT_TRUE(use_hint<P>(0, expected) == expected.high && use_hint<P>(1, expected) == stepped) << r;
+  }
+  for (int32_t r = 1 - q; r < q + q / 2; ++r) {
+    const auto expected = plain_decompose<P>((r + q) % q);
+    const auto split = decompose_unreduced<P>(r);
+    ASSERT_TRUE(split.high == expected.high && split.low == expected.low) << r;
   }
   for (const int32_t w1 : {0, 1, P::w1_values - 1}) {
     for (int32_t low = 1 - 2 * P::gamma2; low < 2 * P::gamma2; ++low) {

@@ -28,7 +28,7 @@ class Forger {
     std::array<uint8_t, P::w1_size> w1_encoded;
     for (int r = 0; r < P::k; ++r) {
       Poly w = inverse_ntt(dot(a_hat_[r], z_hat));
-      for (int j = 0; j < n; ++j) w[j] = use_hint<P>(ones.contains({r, j}), w[j]);
+      for (int j = 0; j < n; ++j) w[j] = use_hint<P>(ones.contains({r, j}), decompose<P>(w[j]));
       simple_bit_pack(w, P::w1_bits, &w1_encoded[r * packed_size(P::w1_bits)]);
     }
     const Hash mu{};

@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include "engine/core/gpu/checksum.h"
 #include "engine/core/gpu/small_copy.h"
 
 namespace pqsign {
@@ -151,12 +152,18 @@ bool test::EmulatedStream::copy_by_kernel(void* to, const void* from, size_t siz
   return copy.possible();
 }
 
+const uint64_t* test::EmulatedStream::queue_checksum(const uint8_t* device, size_t size) {
+  gpu::download_checksum(*this, device, size, checksum_);
+  return &checksum_;
+}
+
 int gpu::thread_index() { return block().current; }
 uint32_t gpu::block_index() { return block().index; }
 void gpu::sync_block() { wait(Waiting::ForBlock); }
 void gpu::sync_warp() { wait(Waiting::ForWarp); }
 uint32_t gpu::shuffle(uint32_t value, int from_lane) { return trade({value})[from_lane][0]; }
 uint32_t gpu::atomic_add(uint32_t* counter, uint32_t amount) { return std::exchange(*counter, *counter + amount); }
+void gpu::atomic_add(uint64_t* sum, uint64_t amount) { *sum += amount; }
 
 uint32_t gpu::ballot(bool vote) {
   uint32_t votes = 0;

@@ -9,6 +9,7 @@
 
 #include "engine/core/gpu/simt.h"
 #include "engine/core/gpu/stream.h"
+#include "engine/core/gpu/zero.h"
 
 namespace pqsign::test {
 
@@ -29,7 +30,7 @@ class EmulatedStream : public gpu::Stream {
   }
 
   uint32_t multiprocessors() const override { return 2; }
-  void zero(void* device, size_t size) override { std::memset(device, 0, size); }
+  void zero(void* device, size_t size) override { launch(gpu::Zero{.most_blocks = 2}.with(device, size)); }
   void download(ByteSpan host, const uint8_t* device) override { std::copy_n(device, host.size(), host.begin()); }
   uint32_t finish(const uint32_t* watched) override;
   void abandon() noexcept override { finish(nullptr); }
@@ -46,10 +47,12 @@ class EmulatedStream : public gpu::Stream {
   void* allocate_bytes(size_t size, gpu::Secrecy secrecy) override;
   void copy_in(void* device, const void* host, size_t size) override;
   bool copy_by_kernel(void* to, const void* from, size_t size) override;
+  const uint64_t* queue_checksum(const uint8_t* device, size_t size) override;
 
   std::deque<std::shared_ptr<void>> buffers_;
   std::vector<ByteView> public_buffers_;
   Bytes left_behind_;
+  alignas(gpu::Quad) uint64_t checksum_ = 0;
 };
 
 }  // namespace pqsign::test

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "engine/core/base/error.h"
+#include "engine/core/gpu/checksum.h"
 #include "engine/core/gpu/cuda_stream.cuh"
 #include "engine/core/gpu/small_copy.h"
 #include "engine/core/memory/huge_pages.h"
@@ -80,9 +81,9 @@ CudaStream::CudaStream(int device) : device_(device) {
   check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming), "create an event");
   finished_.reset(event);
 
-  uint32_t* watched = nullptr;
-  check(cudaMallocHost(&watched, sizeof *watched), "pin host memory");
-  watched_.reset(watched);
+  SmallResults* results = nullptr;
+  check(cudaMallocHost(&results, sizeof *results), "pin host memory");
+  results_.reset(results);
 }
 
 // The members go after this, and would otherwise be released through GPU 0.
@@ -123,28 +124,44 @@ void CudaStream::set_up(const void* kernel) {
   kernels_set_up_.insert(kernel);
 }
 
-void CudaStream::zero(void* device, size_t size) {
-  check(cudaMemsetAsync(device, 0, size, stream_.get()), "clear GPU memory");
-}
+void CudaStream::zero(void* device, size_t size) { launch(zero_kernel().with(device, size)); }
 
 void CudaStream::download(ByteSpan host, const uint8_t* device) {
   check(cudaMemcpyAsync(host.data(), device, host.size(), cudaMemcpyDeviceToHost, stream_.get()), "copy from the GPU");
 }
 
+const uint64_t* CudaStream::queue_checksum(const uint8_t* device, size_t size) {
+  gpu::download_checksum(*this, device, size, results_->checksum);
+  return &results_->checksum;
+}
+
 uint32_t CudaStream::finish(const uint32_t* watched) {
-  *watched_ = 0;
+  uint32_t& value = results_->watched;
+  value = 0;
   if (watched != nullptr) {
-    download({reinterpret_cast<uint8_t*>(watched_.get()), sizeof *watched}, reinterpret_cast<const uint8_t*>(watched));
+    download_overtaking({reinterpret_cast<uint8_t*>(&value), sizeof value}, reinterpret_cast<const uint8_t*>(watched));
   }
+  wipe_secrets();
   check(release_and_wait(), "finish a batch");
-  return *watched_;
+  return value;
+}
+
+void CudaStream::wipe_secrets() {
+  gpu::Zero wipe = zero_kernel();
+  for (const Buffer& buffer : buffers_) {
+    if (buffer.secrecy == gpu::Secrecy::Public) continue;
+    if (wipe.count == gpu::Zero::most_arrays) launch(std::exchange(wipe, zero_kernel()));
+    wipe = wipe.with(buffer.memory, buffer.size);
+  }
+  if (wipe.count > 0) launch(wipe);
+  for (Buffer& buffer : buffers_) buffer.secrecy = gpu::Secrecy::Public;
 }
 
 void CudaStream::abandon() noexcept {
   release_and_wait();  // the caller already has an error to report
 }
 
-// Goes on after a failure, so that as much as possible is wiped, and returns the first one.
+// Goes on after a failure, so that as much as possible of what is still secret is wiped, and returns the first one.
 cudaError_t CudaStream::release_and_wait() noexcept {
   cudaError_t first = cudaSuccess;
   const auto note = [&](cudaError_t status) { first = first == cudaSuccess ? status : first; };

@@ -12,6 +12,7 @@
 #include "engine/core/base/owned.h"
 #include "engine/core/gpu/simt.h"
 #include "engine/core/gpu/stream.h"
+#include "engine/core/gpu/zero.h"
 
 namespace pqsign::cuda {
 
@@ -78,10 +79,19 @@ class CudaStream : public gpu::Stream {
     gpu::Secrecy secrecy;
   };
 
+  // In pinned memory, and aligned for a kernel to write.
+  struct SmallResults {
+    alignas(gpu::Quad) uint64_t checksum;
+    alignas(gpu::Quad) uint32_t watched;
+  };
+
   void* allocate_bytes(size_t size, gpu::Secrecy secrecy) override;
   void copy_in(void* device, const void* host, size_t size) override;
   bool copy_by_kernel(void* to, const void* from, size_t size) override;
+  const uint64_t* queue_checksum(const uint8_t* device, size_t size) override;
   void set_up(const void* kernel);
+  gpu::Zero zero_kernel() const { return {.most_blocks = 4 * multiprocessors_}; }
+  void wipe_secrets();
   cudaError_t release_and_wait() noexcept;
 
   int device_;
@@ -92,7 +102,7 @@ class CudaStream : public gpu::Stream {
   Owned<CUmemPoolHandle_st, cudaMemPoolDestroy> pool_;
   Owned<CUstream_st, cudaStreamDestroy> stream_;
   Owned<CUevent_st, cudaEventDestroy> finished_;
-  Owned<uint32_t, cudaFreeHost> watched_;
+  Owned<SmallResults, cudaFreeHost> results_;
   std::vector<Buffer> buffers_;
   std::set<const void*> kernels_set_up_;
 };

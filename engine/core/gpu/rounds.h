@@ -31,6 +31,14 @@ struct Backlog {
   PQ_DEVICE void add(const Pending& pending) const { entries[atomic_add(size, 1)] = pending; }
 };
 
+// Deals the numbers from 0 up to the warps of one kernel, each as it becomes free. The counter starts at zero.
+struct Tickets {
+  uint32_t* taken;
+
+  // All the lanes of a warp call this together.
+  PQ_DEVICE uint32_t take() const { return uniform(lane_index() == 0 ? atomic_add(taken, 1) : 0); }
+};
+
 // Entry e of the backlog has the slots from e * width, one for each of its attempts.
 struct RoundShape {
   uint32_t places;  // the most entries that the round takes
@@ -58,8 +66,8 @@ struct Round : RoundShape {
 // Attempts after the one that passes are wasted, but each round has a fixed cost too. The sum of the two is least if
 // the width grows as the inverse square root of the backlog. The defaults were the best on an H100.
 struct Pace {
-  double haste = 14000;          // a round's width is the square root of this over the items expected
-  double stragglers = 128;       // when no more items than this are expected, one last kernel finishes them
+  double haste = 10000;          // a round's width is the square root of this over the items expected
+  double stragglers = 32;        // when no more items than this are expected, one last kernel finishes them
   uint32_t most_places = 32768;  // enough to fill the GPU; it bounds the memory for attempts
 };
 

@@ -61,6 +61,9 @@ PQ_DEVICE void sync_warp() { __syncwarp(); }
 PQ_DEVICE uint32_t ballot(bool vote) { return __ballot_sync(whole_warp, vote); }
 PQ_DEVICE uint32_t shuffle(uint32_t value, int from_lane) { return __shfl_sync(whole_warp, value, from_lane); }
 PQ_DEVICE uint32_t atomic_add(uint32_t* counter, uint32_t amount) { return atomicAdd(counter, amount); }
+PQ_DEVICE void atomic_add(uint64_t* sum, uint64_t amount) {
+  atomicAdd(reinterpret_cast<unsigned long long*>(sum), amount);
+}
 PQ_DEVICE int count_ones(uint64_t bits) { return __popcll(bits); }
 PQ_DEVICE uint32_t funnel_right(uint32_t low, uint32_t high, int shift) { return __funnelshift_r(low, high, shift); }
 
@@ -81,10 +84,20 @@ PQ_DEVICE int32_t multiply_add(int32_t a, int32_t b, int32_t c) {
   return c;
 }
 
-// Written in C++, a factor that a loop reuses is widened ahead of it, which doubles its registers.
+// Written in C++, a factor that a loop reuses is widened ahead of it, which doubles its registers. As mad.wide, nvcc
+// 13.0 makes the addition apart.
 PQ_DEVICE void wide_multiply_add(int64_t& sum, int32_t a, int32_t b) {
-  asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(sum) : "r"(a), "r"(b));
+  asm("{ .reg .s32 low, high;\n"
+      "  mov.b64 {low, high}, %0;\n"
+      "  mad.lo.cc.s32 low, %1, %2, low;\n"
+      "  madc.hi.s32 high, %1, %2, high;\n"
+      "  mov.b64 %0, {low, high}; }"
+      : "+l"(sum)
+      : "r"(a), "r"(b));
 }
+
+// Starts to bring a line of device memory into the second-level cache.
+PQ_DEVICE void prefetch_line(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
 PQ_DEVICE void matrix_multiply_add(MatrixSum& sum, const MatrixA& a, const MatrixB& b) {
   asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
@@ -122,9 +135,11 @@ void sync_warp();
 uint32_t ballot(bool vote);
 uint32_t shuffle(uint32_t value, int from_lane);
 uint32_t atomic_add(uint32_t* counter, uint32_t amount);
+void atomic_add(uint64_t* sum, uint64_t amount);
 void matrix_multiply_add(MatrixSum& sum, const MatrixA& a, const MatrixB& b);
 void require_alignment(const void* address, size_t alignment);
 
+inline void prefetch_line(const void* /*address*/) {}
 inline int opaque(int value) { return value; }
 inline int32_t multiply_add(int32_t a, int32_t b, int32_t c) { return static_cast<int32_t>(int64_t{a} * b + c); }
 inline void wide_multiply_add(int64_t& sum, int32_t a, int32_t b) { sum += int64_t{a} * b; }
@@ -188,6 +203,14 @@ PQ_DEVICE std::array<uint32_t, Count> load_unaligned(const uint8_t* bytes) {
 PQ_DEVICE uint64_t load_unaligned_word(const uint8_t* bytes) {
   const auto halves = load_unaligned<2>(bytes);
   return uint64_t{halves[1]} << 32 | halves[0];
+}
+
+PQ_DEVICE void warp_prefetch(const void* from, int size) {
+  constexpr int line = 128;
+  PQ_UNROLL
+  for (int first = 0; first < size; first += line * warp_size) {
+    if (const int at = first + line * lane_index(); at < size) prefetch_line(static_cast<const uint8_t*>(from) + at);
+  }
 }
 
 // The whole warp copies, so that its accesses are coalesced at any alignment.

@@ -2,6 +2,8 @@
 // runs on the CPU. Each also has `template <class Kernel> void launch(const Kernel&)`.
 #pragma once
 
+#include <optional>
+
 #include "engine/core/base/bytes.h"
 
 namespace pqsign::gpu {
@@ -12,8 +14,12 @@ enum class Secrecy { Public, Secret };
 // overtakes is made by a kernel instead, if it is small and the host's memory is pinned.
 enum class Copy { InTurn, Overtaking };
 
-// Signing gains by overtaking only where self-checks keep the engines busy both ways.
+// Signing gains by overtaking only with a self-check.
 inline Copy copies_for_signing(bool self_check) { return self_check ? Copy::Overtaking : Copy::InTurn; }
+
+// How a self-check comes to cover the copy of the signatures to the host. A round trip verifies a copy of that copy,
+// and takes the link's time. With a checksum the GPU verifies its own copy, and the host must read every byte.
+enum class CopyCheck { RoundTrip, Checksum };
 
 class Stream {
  public:
@@ -42,6 +48,7 @@ class Stream {
     return device;
   }
 
+  // `device` is a multiple of 16.
   virtual void zero(void* device, size_t size) = 0;
   virtual void download(ByteSpan host, const uint8_t* device) = 0;
 
@@ -49,11 +56,23 @@ class Stream {
     if (!copy_by_kernel(host.data(), device, host.size())) download(host, device);
   }
 
-  // Downloads, and returns a new device copy of what reached the host. A self-check reads that copy, so that it also
-  // catches a fault on the way out. It is slower to make the second copy by a kernel, or after a wait on the host.
-  const uint8_t* round_trip(ByteSpan host, const uint8_t* device) {
+  // For the next batch.
+  void check_copy_by(CopyCheck check) {
+    copy_check_ = check;
+    checksum_ = nullptr;
+  }
+
+  // Downloads a batch's signatures, and returns the device memory that its self-check must read. It is slower to make a
+  // round trip's second copy by a kernel, or after a wait on the host.
+  const uint8_t* download_to_check(ByteSpan host, const uint8_t* device) {
+    if (copy_check_ == CopyCheck::Checksum) checksum_ = queue_checksum(device, host.size());
     download(host, device);
-    return upload(ByteView(host));
+    return copy_check_ == CopyCheck::Checksum ? device : upload(ByteView(host));
+  }
+
+  // After finish(): the checksum that the host's copy must have, if the self-check did not read that copy.
+  std::optional<uint64_t> expected_checksum() const {
+    return checksum_ != nullptr ? std::optional(*checksum_) : std::nullopt;
   }
 
   // Waits for everything queued, and returns the last value of the device word `watched`, if there is one.
@@ -68,6 +87,13 @@ class Stream {
 
   // False, and nothing is queued, if a kernel cannot make this copy or should not.
   virtual bool copy_by_kernel(void* to, const void* from, size_t size) = 0;
+
+  // Returns where on the host the checksum will be after finish().
+  virtual const uint64_t* queue_checksum(const uint8_t* device, size_t size) = 0;
+
+ private:
+  CopyCheck copy_check_ = CopyCheck::RoundTrip;
+  const uint64_t* checksum_ = nullptr;
 };
 
 }  // namespace pqsign::gpu

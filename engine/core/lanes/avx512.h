@@ -22,6 +22,21 @@ struct Avx512 {
     return _mm512_rol_epi64(a, N);
   }
 
+  // For a lone sponge. Its state fits these registers, as it does not the scalar ones.
+  struct Narrow {
+    using Word = __m128i;
+
+    PQ_INLINE static Word splat_word(uint64_t value) { return _mm_set1_epi64x(static_cast<int64_t>(value)); }
+    PQ_INLINE static Word xor2(Word a, Word b) { return a ^ b; }
+    PQ_INLINE static Word xor3(Word a, Word b, Word c) { return _mm_ternarylogic_epi64(c, a, b, 0x96); }
+    PQ_INLINE static Word chi(Word a, Word b, Word c) { return _mm_ternarylogic_epi64(a, b, c, 0xd2); }
+
+    template <int N>
+    PQ_INLINE static Word rotate(Word a) {
+      return _mm_rol_epi64(a, N);
+    }
+  };
+
   PQ_INLINE static void transpose(Word* rows) {
     auto* vectors = reinterpret_cast<Vec*>(rows);
     PQ_UNROLL

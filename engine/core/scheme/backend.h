@@ -41,6 +41,7 @@ class Backend {
   // Sets each item's verdict to 1 if its signature is valid, else to 0.
   virtual void verify(const Batch& batch, ByteView signatures, ByteSpan verdicts) = 0;
 
+  // A verdict of 1 vouches for the bytes in `signatures`. Where a fault cannot be placed, every verdict is 0.
   virtual void sign_and_verify(const Batch& batch, ByteView randomness, ByteSpan signatures, ByteSpan verdicts) {
     sign(batch, randomness, signatures);
     verify(batch, signatures, verdicts);

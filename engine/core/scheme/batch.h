@@ -6,6 +6,7 @@
 
 namespace pqsign {
 
+class KeyCache;
 class Memo;
 
 enum class MessageForm : uint32_t {
@@ -20,15 +21,16 @@ struct Item {
   MessageForm form;
 };
 
-// A back end expands each key once for the batch, however many items use it, and keeps no secret afterwards.
+// A back end expands each key at most once for the batch, however many items use it, and keeps no secret afterwards.
 struct Batch {
   const Algorithm& algorithm;
   std::span<const Item> items;
   ByteView messages;
-  ByteView public_keys;   // encoded keys back to back; needed to verify, and to check a signature just made
-  ByteView private_keys;  // in the same order; needed to sign
-  unsigned threads = 1;   // for CPU kernels: how many cores are idle enough to work on this batch
-  Memo* memo = nullptr;   // if null, a back end gives the kernels its own
+  ByteView public_keys;           // encoded keys back to back; needed to verify, and to check a signature just made
+  ByteView private_keys;          // in the same order; needed to sign
+  unsigned threads = 1;           // for CPU kernels: how many cores are idle enough to work on this batch
+  Memo* memo = nullptr;           // if null, a back end gives the kernels its own
+  KeyCache* key_cache = nullptr;  // the same, for CPU kernels, where the keys are few
 
   size_t public_key_count() const { return public_keys.size() / algorithm.public_key_size; }
   size_t private_key_count() const { return private_keys.size() / algorithm.private_key_size; }

@@ -9,6 +9,7 @@
 #include "engine/core/base/memo.h"
 #include "engine/core/base/secret.h"
 #include "engine/core/scheme/composition.h"
+#include "engine/core/scheme/key_cache.h"
 
 namespace pqsign::cpu {
 namespace {
@@ -78,7 +79,7 @@ class CpuBackend final : public Backend {
       return parts->sign(*this, batch, randomness, signatures);
     const RunningBatch running(running_);
     const StackWiper wiper;
-    const Batch shared_out = running.equipped(batch, threads_, memo_);
+    const Batch shared_out = with_cache(running.equipped(batch, threads_, memo_), batch.private_key_count());
     if (!kernels(batch.algorithm).sign(shared_out, order_by_key(batch), randomness, signatures)) {
       throw DeviceError("signing found no acceptable signature on " + std::string(path_.name));
     }
@@ -89,7 +90,7 @@ class CpuBackend final : public Backend {
     if (const Composition* parts = batch.algorithm.composition)
       return parts->verify(*this, batch, signatures, verdicts);
     const RunningBatch running(running_);
-    const Batch shared_out = running.equipped(batch, threads_, memo_);
+    const Batch shared_out = with_cache(running.equipped(batch, threads_, memo_), batch.public_key_count());
     kernels(batch.algorithm).verify(shared_out, order_by_key(batch), signatures, verdicts);
   }
 
@@ -106,6 +107,11 @@ class CpuBackend final : public Backend {
   }
 
  private:
+  Batch with_cache(Batch batch, size_t keys) {
+    if (batch.key_cache == nullptr && keys <= KeyCache::most_keys_of_a_batch) batch.key_cache = &key_cache_;
+    return batch;
+  }
+
   const Kernels& kernels(const Algorithm& algorithm) const {
     const Kernels* own = algorithm.kernels.*path_.kernels;
     return own != nullptr ? *own : *algorithm.kernels.portable;
@@ -115,6 +121,7 @@ class CpuBackend final : public Backend {
   const unsigned threads_;
   std::atomic<unsigned> running_ = 0;
   Memo memo_;
+  KeyCache key_cache_;
 };
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "engine/device/gpu/stream_backend.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <mutex>
 
 #include "engine/core/base/memo.h"
+#include "engine/core/gpu/checksum.h"
 #include "engine/core/scheme/composition.h"
 #include "engine/device/cpu/cpu.h"
 
@@ -12,8 +14,13 @@ namespace {
 
 class StreamBackend final : public Backend {
  public:
-  StreamBackend(DeviceInfo info, Streams streams, std::pmr::memory_resource& memory, KernelsOf kernels_of)
-      : info_(std::move(info)), idle_(std::move(streams)), memory_(memory), kernels_of_(kernels_of) {}
+  StreamBackend(DeviceInfo info, Streams streams, std::pmr::memory_resource& memory, KernelsOf kernels_of,
+                std::optional<CopyCheck> copy_check)
+      : info_(std::move(info)),
+        idle_(std::move(streams)),
+        memory_(memory),
+        kernels_of_(kernels_of),
+        copy_check_(copy_check) {}
 
   DeviceInfo info() const override { return info_; }
   std::pmr::memory_resource& host_memory() override { return memory_; }
@@ -52,7 +59,8 @@ class StreamBackend final : public Backend {
     if (kernels == nullptr) return cpu_->sign_and_verify(batch, randomness, signatures, verdicts);
     check_signing(batch, randomness, signatures);
     check_verifying(batch, signatures, verdicts);
-    run(batch.items.size(), kernels->sign, with_memo(batch), randomness, signatures, verdicts);
+    const auto expected = run(batch.items.size(), kernels->sign, with_memo(batch), randomness, signatures, verdicts);
+    if (expected && checksum(signatures) != *expected) std::ranges::fill(verdicts, 0);  // the stream is free again
   }
 
   void encapsulate(const KemBatch& batch, ByteView randomness, ByteSpan ciphertexts, ByteSpan secrets) override {
@@ -76,9 +84,10 @@ class StreamBackend final : public Backend {
     return batch;
   }
 
+  // Returns the stream's expected_checksum().
   template <class Operation, class... Arguments>
-  void run(size_t count, Operation operation, const Arguments&... arguments) {
-    if (count == 0) return;
+  std::optional<uint64_t> run(size_t count, Operation operation, const Arguments&... arguments) {
+    if (count == 0) return std::nullopt;
     std::unique_ptr<Stream> stream = take();
     try {
       stream->make_current();
@@ -88,15 +97,20 @@ class StreamBackend final : public Backend {
       give_back(std::move(stream));
       throw;
     }
+    const std::optional<uint64_t> expected = stream->expected_checksum();
     give_back(std::move(stream));
+    return expected;
   }
 
-  // The stream used last is used next: it already has its device memory.
+  // The stream used last is used next: it already has its device memory. A batch that must wait for a stream shows that
+  // the host has time to spare for a checksum. Otherwise the host sets the pace, and the link has time to spare.
   std::unique_ptr<Stream> take() {
     std::unique_lock lock(mutex_);
+    const CopyCheck suitable = idle_.empty() ? CopyCheck::Checksum : CopyCheck::RoundTrip;
     returned_.wait(lock, [this] { return !idle_.empty(); });
     std::unique_ptr<Stream> stream = std::move(idle_.back());
     idle_.pop_back();
+    stream->check_copy_by(copy_check_.value_or(suitable));
     return stream;
   }
 
@@ -112,6 +126,7 @@ class StreamBackend final : public Backend {
   Streams idle_;
   std::pmr::memory_resource& memory_;
   KernelsOf kernels_of_;
+  std::optional<CopyCheck> copy_check_;
   Memo memo_;
   std::unique_ptr<Backend> cpu_ = cpu::open(cpu::fastest_path());
 };
@@ -119,8 +134,8 @@ class StreamBackend final : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> open_backend(DeviceInfo info, Streams streams, std::pmr::memory_resource& memory,
-                                      KernelsOf kernels_of) {
-  return std::make_unique<StreamBackend>(std::move(info), std::move(streams), memory, kernels_of);
+                                      KernelsOf kernels_of, std::optional<CopyCheck> copy_check) {
+  return std::make_unique<StreamBackend>(std::move(info), std::move(streams), memory, kernels_of, copy_check);
 }
 
 }  // namespace pqsign::gpu

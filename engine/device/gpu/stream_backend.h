@@ -21,7 +21,8 @@ Streams open_streams(unsigned count, Arguments... arguments) {
 // An algorithm's kernels for these streams. Where it gives null, the CPU does the work.
 using KernelsOf = const Kernels* (*)(const Algorithm&);
 
+// Without a `copy_check`, each batch gets the one that suits it.
 std::unique_ptr<Backend> open_backend(DeviceInfo info, Streams streams, std::pmr::memory_resource& memory,
-                                      KernelsOf kernels_of);
+                                      KernelsOf kernels_of, std::optional<CopyCheck> copy_check = std::nullopt);
 
 }  // namespace pqsign::gpu

@@ -14,8 +14,8 @@ namespace {
 
 std::string_view name_of(Operation operation) { return operation_names[static_cast<size_t>(operation)]; }
 
-// More threads than streams, so that drawing one batch's randomness leaves no stream idle.
-unsigned feeding_threads(unsigned streams) { return streams + streams / 4; }
+// More threads than streams, so that drawing a batch's randomness and taking its checksum leave no stream idle.
+unsigned feeding_threads(unsigned streams) { return streams + streams / 2; }
 
 std::vector<const Algorithm*> algorithms_to_time(Algorithms all, const Bench& request) {
   for (const Algorithm* named : request.algorithms) {

@@ -137,6 +137,18 @@ PQ_INLINE constexpr Split<T> decompose(T r) {
   return {high & ~wraps, r - high * (2 * P::gamma2) + wraps};
 }
 
+// Algorithm 36 on r mod q, in the fewest instructions where the high half of a product is cheap. Adding gamma2 before
+// the reduction takes the special case to 0, and a reciprocal that is rounded down takes each other multiple of
+// 2 gamma2 to the range below it.  In: -q < r < 3q/2.
+template <class P>
+PQ_INLINE Split<int32_t> decompose_unreduced(int32_t r) {
+  constexpr int shift = 12;
+  constexpr auto reciprocal = static_cast<int32_t>((int64_t{1} << (32 + shift)) / (2 * P::gamma2));
+  const int32_t raised = canonical(r + P::gamma2);
+  const int32_t high = multiply_high(raised, reciprocal) >> shift;
+  return {high, raised - P::gamma2 - high * (2 * P::gamma2)};
+}
+
 // Algorithm 39 as signing needs it: whether HighBits(w1 2 gamma2 + low) differs from w1.  In: |low| < 2 gamma2.
 template <class P, class T>
 PQ_INLINE constexpr T make_hint(T low, T w1) {
@@ -144,10 +156,9 @@ PQ_INLINE constexpr T make_hint(T low, T w1) {
   return (less_mask(P::gamma2, low) | less_mask(low, lowest)) & 1;
 }
 
-// Algorithm 40.  In: hint is 0 or 1, 0 <= r < q.
+// Algorithm 40, from line 3.  In: hint is 0 or 1.
 template <class P>
-PQ_INLINE constexpr int32_t use_hint(int32_t hint, int32_t r) {
-  const auto split = decompose<P>(r);
+PQ_INLINE constexpr int32_t use_hint(int32_t hint, Split<int32_t> split) {
   const int32_t stepped = split.high + (-hint & (less_mask(split.low, 1) | 1));  // r0 = 0 steps down
   if constexpr (std::has_single_bit(unsigned{P::w1_values})) return stepped & (P::w1_values - 1);
   return (stepped & less_mask(stepped, P::w1_values)) + (less_mask(stepped, 0) & P::w1_values);

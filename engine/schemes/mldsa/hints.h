@@ -19,18 +19,17 @@ class HintView {
   PQ_INLINE int end(int i) const { return encoded_[P::omega + i]; }
   PQ_INLINE int position(int index) const { return encoded_[index]; }
 
-  // The three checks of Algorithm 21. Each keeps a hint from having a second encoding.
+  // The three checks of Algorithm 21. Each keeps a hint from having a second encoding. No check ends it early, since
+  // the threads of a GPU's warp would then go through the rest one by one.
   PQ_INLINE bool well_formed() const {
+    bool good = true;
+    int index = 0;
     for (int i = 0; i < P::k; ++i) {
-      if (end(i) < begin(i) || end(i) > P::omega) return false;
-      for (int index = begin(i) + 1; index < end(i); ++index) {
-        if (position(index - 1) >= position(index)) return false;
-      }
+      good &= index <= end(i) && end(i) <= P::omega;
+      for (int last = -1; index < end(i) && index < P::omega; last = position(index++)) good &= last < position(index);
     }
-    for (int index = end(P::k - 1); index < P::omega; ++index) {
-      if (position(index) != 0) return false;
-    }
-    return true;
+    for (; index < P::omega; ++index) good &= position(index) == 0;
+    return good;
   }
 
  private:

@@ -238,7 +238,7 @@ class VerifyingKey {
       std::array<bool, n> hint{};
       for (int index = h.begin(r); index < h.end(r); ++index) hint[h.position(index)] = true;
       Poly w1;
-      for (int j = 0; j < n; ++j) w1[j] = use_hint<P>(hint[j], w_approx[j]);
+      for (int j = 0; j < n; ++j) w1[j] = use_hint<P>(hint[j], decompose<P>(w_approx[j]));
       simple_bit_pack(w1, P::w1_bits, &w1_encoded[r * packed_size(P::w1_bits)]);
     }
     return std::ranges::equal(c_tilde, hash<P::c_tilde_size>(mu, w1_encoded));

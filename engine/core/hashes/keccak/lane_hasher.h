@@ -20,16 +20,21 @@ extern const Absorber portable_absorber;
 extern const Absorber avx2_absorber;    // on x86-64 only
 extern const Absorber avx512_absorber;  // on x86-64 only
 
+// If Lane's words are vectors, each of their lanes holds the same state.
 template <class Lane>
 void absorb_one(uint64_t* state, const uint8_t* const* data, size_t blocks) {
+  typename Lane::Word words[state_words];
+  for (int w = 0; w < state_words; ++w) words[w] = Lane::splat_word(state[w]);
   for (const uint8_t* block = *data; blocks > 0; --blocks, block += shake256_rate) {
+    PQ_UNROLL
     for (size_t w = 0; w < shake256_rate / 8; ++w) {
       uint64_t word = 0;
       __builtin_memcpy(&word, block + 8 * w, 8);
-      state[w] ^= word;
+      words[w] = Lane::xor2(words[w], Lane::splat_word(word));
     }
-    permute<Lane>(state);
+    permute<Lane>(words);
   }
+  for (int w = 0; w < state_words; ++w) __builtin_memcpy(&state[w], &words[w], 8);
 }
 
 // The messages to hash. Each is worked on in one lane, below max_lanes, from start() to finish().

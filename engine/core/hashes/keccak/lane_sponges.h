@@ -86,7 +86,13 @@ class LaneSponges {
     }
   }
 
-  static constexpr Absorber absorber() { return {lanes, absorb_blocks, absorb_one<Alone>}; }
+  static constexpr Absorber absorber() {
+    if constexpr (requires { typename L::Narrow; }) {
+      return {lanes, absorb_blocks, absorb_one<typename L::Narrow>};
+    } else {
+      return {lanes, absorb_blocks, absorb_one<Alone>};
+    }
+  }
 
  private:
   // A type of this instruction set's own, so that its scalar permutation is compiled with BMI and linked apart.

@@ -46,8 +46,8 @@ class Plan {
     if (verdicts.empty()) {
       stream_.download(signatures, job.signatures);
     } else {
-      const uint8_t* returned = stream_.round_trip(signatures, job.signatures);
-      stream_.download_overtaking(verdicts, check(batch, job.messages, returned, copy));
+      const uint8_t* made = stream_.download_to_check(signatures, job.signatures);
+      stream_.download_overtaking(verdicts, check(batch, job.messages, made, copy));
     }
     if (stream_.finish(job.given_up) != 0) throw DeviceError("signing found no acceptable signature on the GPU");
   }

@@ -9,8 +9,8 @@ namespace pqsign::mldsa::gpu {
 
 template <class P, class Product>
 struct SecretTables {
-  typename Product::Small s[P::l + P::k];  // s1, then s2
-  typename Product::Wide t0[P::k];
+  typename Product::Small s[P::l + P::k];   // s1, then s2
+  typename Product::Wide t0_less_s2[P::k];  // the hints need only the product with their difference
 };
 
 struct ItemSeeds {
@@ -26,6 +26,14 @@ struct alignas(128) AttemptState {
   uint8_t w1[P::k][packed_size(P::w1_bits)];
   int8_t c[n];
   uint8_t c_tilde[P::c_tilde_size];
+};
+
+// The shared memory in which a warp builds a signature, so that none of it leaves until every check has passed.
+template <class P>
+struct Draft {
+  Exchange exchange;
+  alignas(Quad) uint64_t hints[P::k * n / 64];  // a bit for each coefficient
+  uint8_t signature[P::signature_size + buffer_slack];
 };
 
 template <class P, class Techniques>
@@ -70,10 +78,10 @@ struct Attempts {
   }
 
   // Lines 18 to 33, by one warp, for the `count` attempts from slot `first`. Whether one of them made the signature.
-  PQ_DEVICE bool respond(uint32_t first, uint32_t count, const Pending& pending, Exchange& exchange) const {
+  PQ_DEVICE bool respond(uint32_t first, uint32_t count, const Pending& pending, Draft<P>& draft) const {
     PQ_NO_UNROLL
     for (uint32_t i = 0; i < count && pending.attempt + i < max_attempts; ++i) {
-      if (try_to_finish(states[first + i], pending, exchange)) return true;
+      if (try_to_finish(states[first + i], pending, draft)) return true;
     }
     return false;
   }
@@ -102,129 +110,134 @@ struct Attempts {
       ProductSum sum;
       sum.add(a_hat + r * P::l, y_hat);
       const Strided w = Ntt::inverse(sum.reduce(), exchange);
-      attempt.w0[r].write(make_slice([&](int j) { return decompose<P>(w[j]).low; }));
-      const Strided w1 = make_strided([&](int j) { return decompose<P>(w[j]).high; });
+      attempt.w0[r].write(make_slice([&](int j) { return decompose_unreduced<P>(w[j]).low; }));
+      const Strided w1 = make_strided([&](int j) { return decompose_unreduced<P>(w[j]).high; });
       simple_bit_pack<P::w1_bits>(to_slice(w1, exchange), attempt.w1[r]);
     }
   }
 
   PQ_DEVICE static Strided mask(const AttemptState<P>& attempt, int s) {
-    return bit_unpack_strided<P::z_bits>(attempt.y[s], P::gamma1);
+    return bit_unpack_strided<P::z_bits, Aligned::Yes>(attempt.y[s], P::gamma1);
   }
 
-  // Writes 16 bytes at a time. A block has 17 words, so every second block begins with a word of the one before.
+  // Writes 16 bytes at a time. A block has 17 words, so the first or the last is written alone. Selecting the words
+  // copies them; stored as they are, they would be tied to certain registers, at a cost in every round of Keccak.
   PQ_DEVICE static void squeeze_mask(Sponge& sponge, uint8_t* y) {
     struct alignas(16) Pair {
       uint64_t first, second;
     };
     constexpr int words = packed_size(P::z_bits) / 8;
-    uint64_t held = 0;
+    static_assert(words % 2 == 0 && words / shake256_words % 2 == 0);  // the last block is an even one
     PQ_NO_UNROLL
     for (int at = 0; at < words; at += shake256_words) {
       sponge.permute();
-      if (at % 2 == 0) {
-        PQ_UNROLL
-        for (int w = 0; w + 1 < shake256_words; w += 2) {
-          if (at + w < words) store(y + 8 * (at + w), Pair{sponge.words[w], sponge.words[w + 1]});
-        }
-        held = sponge.words[shake256_words - 1];
-      } else {
-        PQ_UNROLL
-        for (int w = 0; w < shake256_words; w += 2) {
-          store(y + 8 * (at + w - 1), Pair{w == 0 ? held : sponge.words[w - 1], sponge.words[w]});
-        }
-      }
-    }
-  }
-
-  // w0 - c s2, for polynomial r.
-  PQ_DEVICE static Strided low_bits(const AttemptState<P>& attempt, const Tables& key, const Product& c, int r) {
-    const Strided w0{attempt.w0[r].read()};
-    const Strided cs2 = c.times(key.s[P::l + r]);
-    return make_strided([&](int j) { return w0[j] - cs2[j]; });
-  }
-
-  // z = y + c s1, for polynomial s.
-  PQ_DEVICE static Strided response(const AttemptState<P>& attempt, const Tables& key, const Product& c, int s) {
-    const Strided y = mask(attempt, s);
-    const Strided cs1 = c.times(key.s[s]);
-    return make_strided([&](int j) { return y[j] + cs1[j]; });
-  }
-
-  // The checks, likeliest failure first; see mldsa::Attempt for why they may end early. |w0 - c s2| < gamma2 - beta
-  // exactly when the standard's r0 passes. Products are cheaper to repeat than to keep, and nothing is written until
-  // every check has passed.
-  PQ_DEVICE bool try_to_finish(const AttemptState<P>& attempt, const Pending& pending, Exchange& exchange) const {
-    const Tables& key = tables[pending.key];
-    const Product c(attempt.c, exchange);
-    PQ_NO_UNROLL
-    for (int r = 0; r < P::k; ++r) {
-      if (reaches(low_bits(attempt, key, c, r), P::gamma2 - P::beta)) return false;
-    }
-    PQ_NO_UNROLL
-    for (int s = 0; s < P::l; ++s) {
-      if (reaches(response(attempt, key, c, s), P::gamma1 - P::beta)) return false;
-    }
-
-    uint64_t hints = 0;  // bit 8r + j is the hint of this lane's coefficient j in polynomial r
-    PQ_NO_UNROLL
-    for (int r = 0; r < P::k; ++r) {
-      const Strided ct0 = c.times(key.t0[r]);
-      if (reaches(ct0, P::gamma2)) return false;
-      const Strided low = low_bits(attempt, key, c, r);
-      const Strided minus_w1 = bit_unpack_strided<P::w1_bits>(attempt.w1[r], 0);
-      uint32_t bits = 0;
+      const bool odd = at % 2 != 0;
+      const auto word = [&](int w) { return odd ? sponge.words[w + 1] : sponge.words[w]; };
       PQ_UNROLL
-      for (int j = 0; j < slice_size; ++j) bits |= make_hint<P>(low[j] + ct0[j], -minus_w1[j]) << j;
-      hints |= uint64_t{bits} << 8 * r;
+      for (int w = 0; w + 1 < shake256_words; w += 2) {
+        if (at + w < words) store(y + 8 * (at + at % 2 + w), Pair{word(w), word(w + 1)});
+      }
+      constexpr int last = shake256_words - 1;
+      if (at + last < words) store(y + 8 * (odd ? at : at + last), odd ? sponge.words[0] : sponge.words[last]);
     }
-    if (shuffle(running_sum(count_ones(hints)), warp_size - 1) > P::omega) return false;
+  }
 
-    uint8_t* signature = signatures + size_t{pending.item} * P::signature_size;
-    warp_copy(signature, attempt.c_tilde, P::c_tilde_size);
-    PQ_NO_UNROLL
-    for (int s = 0; s < P::l; ++s) {
-      const Slice z = to_slice(response(attempt, key, c, s), exchange);
-      sync_warp();
-      bit_pack<P::z_bits>(z, P::gamma1, exchange.bytes());
-      sync_warp();
-      copy_in_words<packed_size(P::z_bits)>(signature + P::z_offset + s * packed_size(P::z_bits), exchange.bytes());
+  // The checks, likeliest failure first; see mldsa::Attempt for why they may end early.
+  PQ_DEVICE bool try_to_finish(const AttemptState<P>& attempt, const Pending& pending, Draft<P>& draft) const {
+    const Tables& key = tables[pending.key];
+    warp_prefetch(attempt.w0, sizeof attempt.w0);
+    const Product c(attempt.c, draft.exchange);
+    if (!low_bits_pass(attempt, key, c)) return false;
+    warp_prefetch(attempt.y, sizeof attempt.y + sizeof attempt.w1);
+    if (!draft_response(attempt, key, c, draft) || !find_hints(attempt, key, c, draft) || !draft_hints(draft)) {
+      return false;
     }
-    pack_hints(hints, signature + P::hint_offset);
+    if (const int at = 4 * lane_index(); at < P::c_tilde_size) {
+      store(draft.signature + at, load<uint32_t>(attempt.c_tilde + at));
+    }
+    sync_warp();
+    copy_in_words<P::signature_size>(signatures + size_t{pending.item} * P::signature_size, draft.signature);
     return true;
   }
 
-  // warp_copy to any address, but with only four of the bytes written singly. It may read a word too many.
-  template <int Size>
-  PQ_DEVICE static void copy_in_words(uint8_t* to, const uint8_t* from) {
-    static_assert(Size % 4 == 0);
-    const int head = 4 - static_cast<int>(reinterpret_cast<uintptr_t>(to) % 4);
-    PQ_UNROLL
-    for (int first = 0; first < Size - 4; first += 4 * warp_size) {
-      const int at = first + 4 * lane_index();
-      if (at < Size - 4) store(to + head + at, load_unaligned<1>(from + head + at)[0]);
-    }
-    const int single = lane_index() < head ? lane_index() : Size - 4 + lane_index();
-    if (lane_index() < 4) to[single] = from[single];
-  }
-
-  // Algorithm 20.
-  PQ_DEVICE static void pack_hints(uint64_t hints, uint8_t* out) {
-    const uint32_t lanes_below = (1U << lane_index()) - 1;
-    uint32_t total = 0;
+  // |w0 - c s2| < gamma2 - beta exactly when the standard's r0 passes.
+  PQ_DEVICE static bool low_bits_pass(const AttemptState<P>& attempt, const Tables& key, const Product& c) {
     PQ_NO_UNROLL
     for (int r = 0; r < P::k; ++r) {
-      const auto bits = static_cast<uint8_t>(hints >> 8 * r);
-      PQ_UNROLL
-      for (int j = 0; j < slice_size; ++j) {
-        const bool hint = (bits >> j & 1) != 0;
-        const uint32_t lanes = ballot(hint);
-        if (hint) out[total + count_ones(lanes & lanes_below)] = static_cast<uint8_t>(warp_size * j + lane_index());
-        total += count_ones(lanes);
-      }
-      if (lane_index() == 0) out[P::omega + r] = static_cast<uint8_t>(total);
+      const Slice w0 = attempt.w0[r].read();
+      const Strided cs2 = c.times(key.s[P::l + r]);
+      if (reaches(make_strided([&](int j) { return w0[j] - cs2[j]; }), P::gamma2 - P::beta)) return false;
     }
-    for (uint32_t at = total + lane_index(); at < P::omega; at += warp_size) out[at] = 0;
+    return true;
+  }
+
+  // z = y + c s1. False if it is too large.
+  PQ_DEVICE static bool draft_response(const AttemptState<P>& attempt, const Tables& key, const Product& c,
+                                       Draft<P>& draft) {
+    PQ_NO_UNROLL
+    for (int s = 0; s < P::l; ++s) {
+      const Strided y = mask(attempt, s);
+      const Strided cs1 = c.times(key.s[s]);
+      const Strided z = make_strided([&](int j) { return y[j] + cs1[j]; });
+      if (reaches(z, P::gamma1 - P::beta)) return false;
+      bit_pack<P::z_bits>(to_slice(z, draft.exchange), P::gamma1,
+                          draft.signature + P::z_offset + s * packed_size(P::z_bits));
+    }
+    return true;
+  }
+
+  // False if c t0 is too large, which only ML-DSA-44's can be.
+  PQ_DEVICE static bool find_hints(const AttemptState<P>& attempt, const Tables& key, const Product& c,
+                                   Draft<P>& draft) {
+    PQ_NO_UNROLL
+    for (int r = 0; r < P::k; ++r) {
+      const Slice w0 = attempt.w0[r].read();
+      const Strided minus_w1 = bit_unpack_strided<P::w1_bits, Aligned::Yes>(attempt.w1[r], 0);
+      const Strided moved = c.times(key.t0_less_s2[r]);
+      if constexpr (P::tau << (d - 1) >= P::gamma2) {
+        const Strided cs2 = c.times(key.s[P::l + r]);
+        if (reaches(make_strided([&](int j) { return moved[j] + cs2[j]; }), P::gamma2)) return false;
+      }
+      const Slice words = make_slice([&](int j) { return ballot(make_hint<P>(w0[j] + moved[j], -minus_w1[j]) != 0); });
+      if (lane_index() == 0) {
+        store(&draft.hints[4 * r], quad_of(words, 0));
+        store(&draft.hints[4 * r + 2], quad_of(words, 4));
+      }
+    }
+    return true;
+  }
+
+  // Algorithm 20, with a lane for each quarter of a polynomial. False if there are too many. With z and r0 in range,
+  // the hints follow from z, c and t, none of them secret.
+  PQ_DEVICE static bool draft_hints(Draft<P>& draft) {
+    uint8_t* out = draft.signature + P::hint_offset;
+    for (int at = lane_index(); at < P::omega; at += warp_size) out[at] = 0;
+    sync_warp();
+    const bool has_quarter = lane_index() < 4 * P::k;
+    uint64_t hints = has_quarter ? draft.hints[lane_index()] : 0;
+    const uint32_t end = running_sum(count_ones(hints));
+    if (any_lane(end > P::omega)) return false;
+    if (has_quarter && lane_index() % 4 == 3) out[P::omega + lane_index() / 4] = static_cast<uint8_t>(end);
+    PQ_NO_UNROLL
+    for (; hints != 0; hints &= hints - 1) {
+      out[end - count_ones(hints)] = static_cast<uint8_t>(64 * lane_index() + count_ones(~hints & (hints - 1)));
+    }
+    return true;
+  }
+
+  // warp_copy to any address, but with at most six of the bytes written singly. It may read a word too many.
+  template <int Size>
+  PQ_DEVICE static void copy_in_words(uint8_t* to, const uint8_t* from) {
+    const int head = static_cast<int>(-reinterpret_cast<uintptr_t>(to) % 4);
+    const int tail = Size - (Size - head) % 4;
+    PQ_UNROLL
+    for (int first = 0; first < Size; first += 4 * warp_size) {
+      const int at = first + 4 * lane_index();
+      if (first + 4 * warp_size + 3 > Size && head + at >= tail) break;
+      store(to + head + at, funnel_right(load<uint32_t>(from + at), load<uint32_t>(from + at + 4), 8 * head));
+    }
+    const int single = lane_index() < head ? lane_index() : tail + lane_index() - head;
+    if (single < Size) to[single] = from[single];
   }
 };
 

@@ -88,12 +88,16 @@ struct HashPublicKeys {
   }
 };
 
-// Kernel: Algorithm 32, a thread for each polynomial of each key's matrix. Threads gather what they accept in shared
-// memory, and the warp writes it out a row at a time, so that the writes are coalesced.
+// Kernel: Algorithm 32, a thread for each polynomial of each key's matrix. Each thread gathers what it accepts in a row
+// of shared memory, and half a warp writes out the row's whole quads, so that the writes are coalesced.
 struct ExpandMatrices {
   static constexpr int candidates = keccak::shake128_rate / 3;
+  static constexpr int row_quads = candidates / 4 + 1;  // up to three coefficients are left from the block before
+  static constexpr int half_warp = warp_size / 2;
+  static_assert(row_quads <= half_warp);
+
   struct Shared {
-    int32_t accepted[block_warps][warp_size][candidates + 1];
+    alignas(Quad) int32_t accepted[block_threads][4 * row_quads];
   };
   static constexpr int blocks_per_sm = 5;
 
@@ -113,39 +117,44 @@ struct ExpandMatrices {
     if (key < key_count) sponge.put<0, seed_words>(rho + key * rho_stride);
     sponge.pad<shake128_words, seed_words, 2>(index % columns + 256 * (index / columns % rows));
 
-    auto& accepted = shared.accepted[warp_index()];
-    StoredPoly* warp_polys = matrices + (index - lane_index());
+    int32_t* own = shared.accepted[thread_index()];
+    const uint32_t j = lane_index() % half_warp;
+    const uint32_t first_row = thread_index() - j;
+    uint32_t held = 0;
     PQ_NO_UNROLL
-    for (uint32_t filled = key < key_count ? 0 : n; any_lane(filled < n);) {
+    for (uint32_t written = key < key_count ? 0 : n / 4; any_lane(written < n / 4);) {
       sponge.permute();
+      held = accept_below_q(sponge, own, held);
+      const uint32_t end = std::min<uint32_t>(written + held / 4, n / 4);
       sync_warp();
-      const uint32_t found = accept_below_q(sponge, accepted[lane_index()]);
-      const uint32_t end = filled + found < n ? filled + found : n;
-      sync_warp();
-      for (int row = 0; row < warp_size; ++row) {
-        const uint32_t range = shuffle(filled << 16 | end, row);
-        PQ_UNROLL
-        for (int pass = 0; pass < divide_up(candidates, warp_size); ++pass) {
-          const uint32_t j = pass * warp_size + lane_index();
-          if ((range >> 16) + j < (range & 0xffff)) warp_polys[row].coefficient((range >> 16) + j) = accepted[row][j];
-        }
+      StoredPoly* polys = matrices + (index - j);
+      PQ_UNROLL
+      for (int row = 0; row < half_warp; ++row) {
+        const Quad quad = load_shared_quad(shared.accepted[first_row + row] + 4 * std::min<uint32_t>(j, row_quads - 1));
+        const int owner = lane_index() - j + row;
+        const uint32_t at = shuffle(written, owner) + j;
+        Quad& place = polys[row].quad(at);
+        if (at < shuffle(end, owner)) place = quad;
       }
-      filled = end;
+      sync_warp();
+      store(own, load_shared_quad(own + held / 4 * 4));
+      held %= 4;
+      written = end;
     }
   }
 
  private:
-  PQ_DEVICE static uint32_t accept_below_q(const Sponge& sponge, int32_t* out) {
-    uint32_t found = 0;
+  // Adds to the `held` coefficients of a row, and returns their new number.
+  PQ_DEVICE static uint32_t accept_below_q(const Sponge& sponge, int32_t* row, uint32_t held) {
     PQ_UNROLL
     for (int i = 0; i < candidates; ++i) {
       const auto half = [&](int h) { return static_cast<uint32_t>(sponge.words[h / 2] >> h % 2 * 32); };
       const int at = 24 * i;
       const auto z = static_cast<int32_t>(funnel_right(half(at / 32), half(at / 32 + 1), at % 32) & 0x7fffff);
-      out[found] = z;
-      found += z < q ? 1 : 0;
+      row[held] = z;
+      held -= less_mask(z, q);
     }
-    return found;
+    return held;
   }
 };
 

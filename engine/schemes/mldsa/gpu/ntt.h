@@ -11,21 +11,21 @@ class IntegerNtt {
   // The ranges are those of mldsa::ntt.
   PQ_DEVICE static Slice forward(const Strided& strided, Exchange& exchange) {
     Slice w = strided.values;
-    forward_layers<0>(w, 1);
+    forward_layers<0, 1>(w);
     w = regroup<32, 4>(w, exchange);
-    forward_layers<0>(w, 8 + lane_index() / 4);
+    forward_layers<0, 8>(w);
     w = regroup<4, 1>(w, exchange);
-    forward_layers<1>(w, 32 + lane_index());
+    forward_layers<1, 32>(w);
     return w;
   }
 
-  // The ranges and the scale are those of mldsa::inverse_ntt.
+  // The input's range and the scale are those of mldsa::inverse_ntt.  Out: -q/4 < w < 5q/4.
   PQ_DEVICE static Strided inverse(Slice w, Exchange& exchange) {
-    inverse_layers<1>(w, 63 - lane_index());
+    inverse_layers<1, 32>(w);
     w = regroup<1, 4>(w, exchange);
-    inverse_layers<0>(w, 15 - lane_index() / 4);
+    inverse_layers<0, 8>(w);
     w = regroup<4, 32>(w, exchange);
-    inverse_layers<1>(w, 1);
+    inverse_layers<1, 1>(w);
     constexpr Factor scale = make_factor(inverse_ntt_scale);
     constexpr Factor scaled_zeta = make_factor(inverse_ntt_scale * zeta(1));
     PQ_UNROLL
@@ -33,13 +33,33 @@ class IntegerNtt {
       inverse_butterfly(w[j], w[j + 4], scaled_zeta);
       w[j] = multiply(w[j], scale);
     }
-    return make_strided([&](int j) { return canonical(w[j]); });
+    return {w};
   }
 
  private:
-  PQ_DEVICE static Factor zeta_factor(int m) {
-    alignas(32) static constexpr std::array<Factor, n> zetas = make_zetas();
-    return zetas[m];
+  // Three layers are `Trees` trees of butterflies side by side, whose roots use the zetas from `Trees` up. A tree's
+  // nodes count from 1, and the children of i are 2i and 2i + 1. The inverse takes each layer's zetas in falling order.
+  // They lie so that a lane finds all of its own from one address, two at a time.
+  template <int Trees>
+  struct alignas(16) Zetas {
+    Factor pairs[4][Trees][2] = {};
+
+    PQ_INLINE constexpr explicit Zetas(bool inverse) {
+      for (int node = 1; node < 8; ++node) {
+        const int width = node < 2 ? 1 : node < 4 ? 2 : 4;
+        for (int tree = 0; tree < Trees; ++tree) {
+          const int place = tree * width + node - width;
+          const int m = inverse ? 2 * Trees * width - 1 - place : Trees * width + place;
+          pairs[node / 2][tree][node % 2] = make_factor(zeta(m));
+        }
+      }
+    }
+  };
+
+  template <int Trees, bool Inverse>
+  PQ_DEVICE static Factor zeta_at(int node) {
+    static constexpr Zetas<Trees> zetas(Inverse);
+    return zetas.pairs[node / 2][lane_index() / (warp_size / Trees)][node % 2];
   }
 
   // mldsa::butterfly, with one of its additions made by the multiplier.
@@ -50,28 +70,28 @@ class IntegerNtt {
     a = sum;
   }
 
-  // Levels `Top` to 2 of the tree of butterflies whose root uses zeta m. The children of m are 2m and 2m + 1.
-  template <int Top>
-  PQ_DEVICE static void forward_layers(Slice& w, int m) {
+  // Levels `Top` to 2 of this lane's tree.
+  template <int Top, int Trees>
+  PQ_DEVICE static void forward_layers(Slice& w) {
     PQ_UNROLL
     for (int level = Top; level < 3; ++level) {
       const int len = 4 >> level;
       PQ_UNROLL
       for (int j = 0; j < slice_size; ++j) {
-        if ((j & len) == 0) fused_butterfly(w[j], w[j + len], zeta_factor((m << level) + j / (2 * len)));
+        if ((j & len) == 0) fused_butterfly(w[j], w[j + len], zeta_at<Trees, false>((1 << level) + j / (2 * len)));
       }
     }
   }
 
-  // The same levels undone. Each takes its zetas in falling order.
-  template <int Top>
-  PQ_DEVICE static void inverse_layers(Slice& w, int m) {
+  // The same levels undone.
+  template <int Top, int Trees>
+  PQ_DEVICE static void inverse_layers(Slice& w) {
     PQ_UNROLL
     for (int level = 2; level >= Top; --level) {
       const int len = 4 >> level;
       PQ_UNROLL
       for (int j = 0; j < slice_size; ++j) {
-        if ((j & len) == 0) inverse_butterfly(w[j], w[j + len], zeta_factor(((m + 1) << level) - 1 - j / (2 * len)));
+        if ((j & len) == 0) inverse_butterfly(w[j], w[j + len], zeta_at<Trees, true>((1 << level) + j / (2 * len)));
       }
     }
   }

@@ -44,8 +44,8 @@ class Plan {
     stream_.finish(nullptr);
   }
 
-  // Verifies the signatures too, unless `verdicts` is empty. The check reads them back from the host, so that it covers
-  // their copy. It shares A with signing: a wrong A does not fit t1, so it cannot make a wrong signature pass.
+  // Verifies the signatures too, unless `verdicts` is empty. The check shares A with signing: a wrong A does not fit
+  // t1, so it cannot make a wrong signature pass.
   void sign(const Batch& batch, ByteView randomness, ByteSpan signatures, ByteSpan verdicts) {
     const bool checked = !verdicts.empty();
     const Copy copy = copies_for_signing(checked);
@@ -60,9 +60,9 @@ class Plan {
     stream_.launch(PrepareSecrets<P, Product>{key_count, keys, tables});
     const uint32_t* given_up = sign_items(inputs, {keys, matrices, tables}, rnd, made);
     if (checked) {
-      const uint8_t* returned = stream_.round_trip(signatures, made);
+      const uint8_t* to_check = stream_.download_to_check(signatures, made);
       const uint8_t* public_keys = stream_.upload(batch.public_keys, Secrecy::Public, copy);
-      stream_.download_overtaking(verdicts, check(inputs, key_count, public_keys, matrices, returned));
+      stream_.download_overtaking(verdicts, check(inputs, key_count, public_keys, matrices, to_check));
     } else {
       stream_.download(signatures, made);
     }
@@ -98,6 +98,14 @@ class Plan {
     const SecretTables<P, Product>* tables;
   };
 
+  // Of one round, or of the kernel that finishes.
+  struct Counters {
+    uint32_t waiting;
+    uint32_t committed;
+    uint32_t answered;
+    uint32_t given_up;
+  };
+
   template <class T>
   T* allocate(size_t count, Secrecy secrecy = Secrecy::Public) {
     return stream_.template allocate<T>(count, secrecy);
@@ -122,12 +130,12 @@ class Plan {
     uint32_t slots = schedule.stragglers * Finish::width;
     for (const RoundShape& shape : schedule.rounds) slots = std::max(slots, shape.slots());
 
-    // The backlogs take turns with two arrays of entries. Each has a size of its own, so that all are zeroed at once.
+    // The backlogs take turns with two arrays of entries. No counter is used twice, so that all are zeroed at once.
     auto* entries = allocate<Pending>(size_t{2} * inputs.count);
-    auto* counters = allocate<uint32_t>(rounds + 2);
-    stream_.zero(counters, (rounds + 2) * sizeof *counters);
-    const auto backlog = [&](size_t i) { return Backlog{counters + i, entries + i % 2 * inputs.count}; };
-    uint32_t* given_up = counters + rounds + 1;
+    auto* counters = allocate<Counters>(rounds + 1);
+    stream_.zero(counters, (rounds + 1) * sizeof *counters);
+    const auto backlog = [&](size_t i) { return Backlog{&counters[i].waiting, entries + i % 2 * inputs.count}; };
+    uint32_t* given_up = &counters[rounds].given_up;
 
     auto* seeds = allocate<ItemSeeds>(inputs.count, Secrecy::Secret);
     auto* states = allocate<AttemptState<P>>(slots, Secrecy::Secret);
@@ -135,9 +143,10 @@ class Plan {
     stream_.launch(SeedItems<P>{inputs.count, inputs.items, inputs.messages, keys.encoded, rnd, seeds, backlog(0)});
     for (size_t i = 0; i < rounds; ++i) {
       const Round round{schedule.rounds[i], backlog(i)};
-      stream_.launch(Commit<P, Techniques>{attempts, round});
+      stream_.launch(Commit<P, Techniques>{attempts, round, {&counters[i].committed}});
       stream_.launch(Challenge<P, Techniques>{attempts, round});
-      stream_.launch(Respond<P, Techniques>{attempts, round, backlog(i + 1), stream_.multiprocessors()});
+      stream_.launch(
+          Respond<P, Techniques>{attempts, round, backlog(i + 1), {&counters[i].answered}, stream_.multiprocessors()});
     }
     stream_.launch(Finish{attempts, backlog(rounds), schedule.stragglers, given_up});
     return given_up;

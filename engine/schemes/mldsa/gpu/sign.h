@@ -29,12 +29,15 @@ struct PrepareSecrets {
     if (key >= key_count) return;
     const uint8_t* encoded = private_keys + key * P::private_key_size;
     Exchange& exchange = shared.exchanges[warp_index()];
+    const auto s = [&](int i) {
+      return bit_unpack<P::s_bits>(encoded + P::s_offset + i * packed_size(P::s_bits), P::eta);
+    };
     if (const int row = r - P::l - P::k; row >= 0) {
       const Slice t0 = bit_unpack<d>(encoded + P::t0_offset + row * packed_size(d), 1 << (d - 1));
-      Product::prepare(tables[key].t0[row], t0, exchange);
+      const Slice s2 = s(P::l + row);
+      Product::prepare(tables[key].t0_less_s2[row], make_slice([&](int j) { return t0[j] - s2[j]; }), exchange);
     } else {
-      const Slice s = bit_unpack<P::s_bits>(encoded + P::s_offset + r * packed_size(P::s_bits), P::eta);
-      Product::prepare(tables[key].s[r], s, exchange);
+      Product::prepare(tables[key].s[r], s(r), exchange);
     }
   }
 };
@@ -88,13 +91,16 @@ struct Commit {
 
   Attempts<P, Techniques> attempts;
   Round round;
+  Tickets tickets;
 
   uint32_t blocks() const { return divide_up<uint32_t>(round.slots(), block_warps * share); }
 
   PQ_DEVICE void operator()(Shared& shared) const {
-    const uint32_t first = uniform(grid_warp_index()) * share;
     const auto attempt_in = [&](uint32_t slot) { return round.attempt_in(slot); };
-    attempts.commit(first, std::min(first + share, round.used_slots()), attempt_in, shared.exchanges[warp_index()]);
+    PQ_NO_UNROLL
+    for (uint32_t first = tickets.take() * share; first < round.used_slots(); first = tickets.take() * share) {
+      attempts.commit(first, std::min(first + share, round.used_slots()), attempt_in, shared.exchanges[warp_index()]);
+    }
   }
 };
 
@@ -117,30 +123,32 @@ struct Challenge {
   }
 };
 
-// Kernel: a warp for each item in turn, which it signs or puts in the next backlog.
+// Kernel: a warp for each item in turn, which it signs or puts in the next backlog. An attempt that passes takes
+// several times as long as one that fails, so no warp has a fixed share.
 template <class P, class Techniques>
 struct Respond {
   struct Shared {
-    Exchange exchanges[block_warps];
+    Draft<P> drafts[block_warps];
   };
-  static constexpr int blocks_per_sm = 8;
+  static constexpr int blocks_per_sm = 6;
 
   Attempts<P, Techniques> attempts;
   Round round;
   Backlog next;
+  Tickets tickets;
   uint32_t multiprocessors;
 
-  // It mostly waits for memory, so it leaves half of each multiprocessor to the kernels of other streams.
+  // It mostly waits for memory, so it leaves most of each multiprocessor to the kernels of other streams.
   PQ_INLINE uint32_t blocks() const {
-    return std::min(divide_up<uint32_t>(round.places, block_warps), multiprocessors * blocks_per_sm / 2);
+    return std::min(2 * multiprocessors, divide_up<uint32_t>(round.places, block_warps));
   }
 
   PQ_DEVICE void operator()(Shared& shared) const {
-    const uint32_t placed = round.used_places();
+    const uint32_t placed = uniform(round.used_places());
     PQ_NO_UNROLL
-    for (uint32_t entry = uniform(grid_warp_index()); entry < placed; entry += blocks() * block_warps) {
+    for (uint32_t entry = tickets.take(); entry < placed; entry = tickets.take()) {
       const Pending pending = round.backlog.entries[entry];
-      const bool done = attempts.respond(entry * round.width, round.width, pending, shared.exchanges[warp_index()]);
+      const bool done = attempts.respond(entry * round.width, round.width, pending, shared.drafts[warp_index()]);
       if (!done && lane_index() == 0) next.add(pending.after(round.width));
     }
     round.pass_on_unplaced(next, blocks() * block_threads);
@@ -153,6 +161,7 @@ struct FinishItems {
   struct Shared {
     Exchange exchanges[block_warps];
     BytePoly c[warp_size];
+    Draft<P> draft;
     bool done;
   };
   static constexpr int blocks_per_sm = 4;
@@ -189,7 +198,7 @@ struct FinishItems {
     if (own == first) {
       if (const uint32_t i = lane_index(); i < width) attempts.challenge(first + i, pending, shared.c[i]);
       sync_warp();
-      const bool done = attempts.respond(first, width, pending, exchange);
+      const bool done = attempts.respond(first, width, pending, shared.draft);
       if (lane_index() == 0) shared.done = done;
     }
     sync_block();

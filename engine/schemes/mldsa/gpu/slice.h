@@ -65,7 +65,11 @@ struct StoredPoly {
     halves[1][lane_index()] = quad_of(slice, 4);
   }
 
-  PQ_DEVICE int32_t& coefficient(uint32_t i) { return halves[i / 4 % 2][i / slice_size].values[i % 4]; }
+  // Coefficients 4i to 4i + 3, which are halves[i % 2][i / 2]. One multiplication moves both parts of i into place.
+  PQ_DEVICE Quad& quad(uint32_t i) {
+    const uint32_t offset = i * (sizeof halves[0] + sizeof(Quad) / 2) & (sizeof halves - sizeof(Quad));
+    return *reinterpret_cast<Quad*>(reinterpret_cast<uint8_t*>(halves) + offset);
+  }
 };
 
 // Whether any coefficient of the whole polynomial has |w| >= bound.
@@ -94,14 +98,19 @@ PQ_DEVICE Slice bit_unpack(const uint8_t* packed, int32_t b) {
   return make_slice([&](int j) { return b - raw[j]; });
 }
 
-// Algorithm 19, from any address, in the strided order.
-template <int Bits>
+// Whether an address is known to be a multiple of 4.
+enum class Aligned { No, Yes };
+
+// Algorithm 19, in the strided order.
+template <int Bits, Aligned Address = Aligned::No>
 PQ_DEVICE Strided bit_unpack_strided(const uint8_t* packed, int32_t b) {
-  const auto skew = static_cast<int>(reinterpret_cast<uintptr_t>(packed) % 4);
+  constexpr bool straddles = Address == Aligned::No || 32 % Bits != 0;
+  const auto skew = Address == Aligned::Yes ? 0 : static_cast<int>(reinterpret_cast<uintptr_t>(packed) % 4);
   const int bit = 8 * skew + Bits * lane_index();
   return make_strided([&](int j) {
     const uint8_t* at = packed - skew + bit / 32 * 4 + 4 * Bits * j;
-    return b - static_cast<int32_t>(funnel_right(load<uint32_t>(at), load<uint32_t>(at + 4), bit) & ((1U << Bits) - 1));
+    const uint32_t bits = funnel_right(load<uint32_t>(at), straddles ? load<uint32_t>(at + 4) : 0, bit);
+    return b - static_cast<int32_t>(bits & ((1U << Bits) - 1));
   });
 }
 

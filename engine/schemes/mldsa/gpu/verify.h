@@ -126,7 +126,7 @@ struct RecoverCommitments {
   uint32_t blocks() const { return divide_up<uint32_t>(count, block_warps); }
 
   PQ_DEVICE void operator()(Shared& shared) const {
-    const size_t index = grid_warp_index();
+    const size_t index = uniform(grid_warp_index());
     if (index >= count) return;
     VerifyingState<P>& state = states[index];
     Exchange& exchange = shared.exchanges[warp_index()];
@@ -151,7 +151,8 @@ struct RecoverCommitments {
       sum.add(matrices + (first_row + r) * P::l, z_hat);
       sum.add(t1_hat[first_row + r].read(), c_hat);
       const Slice w = to_slice(Ntt::inverse(sum.reduce(), exchange), exchange);
-      simple_bit_pack<P::w1_bits>(make_slice([&](int j) { return use_hint<P>(hints >> j & 1, w[j]); }), state.w1[r]);
+      simple_bit_pack<P::w1_bits>(
+          make_slice([&](int j) { return use_hint<P>(hints >> j & 1, decompose_unreduced<P>(w[j])); }), state.w1[r]);
     }
   }
 };

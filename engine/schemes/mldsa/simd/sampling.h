@@ -151,11 +151,20 @@ class Commitments {
   uint8_t* w1(int lane, int r) { return inputs_[lane] + hash_size + r * packed_size(P::w1_bits); }
   const uint8_t* c_tilde(int lane) const { return outputs_[lane]; }
 
-  void hash() {
-    for (auto& input : inputs_) {
+  // Of the first `count` lanes.
+  void hash(int count) {
+    for (int lane = 0; lane < count; ++lane) {
+      uint8_t* input = inputs_[lane];
       std::memset(input + size, 0, blocks * shake256_rate - size);
       input[size] = keccak::shake_suffix;
       input[blocks * shake256_rate - 1] |= keccak::final_pad_bit;
+    }
+    if (count == 1) {
+      uint64_t state[keccak::state_words] = {};
+      const uint8_t* input = inputs_[0];
+      Sponges<L>::absorber().absorb_one(state, &input, blocks);
+      std::memcpy(outputs_[0], state, P::c_tilde_size);
+      return;
     }
     Sponges<L> sponges;
     sponges.clear();

@@ -2,12 +2,18 @@
 
 #include <algorithm>
 
+#include "engine/core/scheme/key_cache.h"
+
 namespace pqsign::mldsa::simd {
 namespace {
 
 // K and tr lie at the same place in every set's private key.
 constexpr size_t key_offset = MlDsa44::key_offset;
 constexpr size_t tr_offset = MlDsa44::tr_offset;
+
+struct PublicKeyHash {
+  uint8_t bytes[hash_size];
+};
 
 }  // namespace
 
@@ -19,9 +25,19 @@ void hash_public_keys(const keccak::Absorber& absorber, size_t count, ByteView p
 }
 
 BatchSeeds::BatchSeeds(const keccak::Absorber& absorber, const Batch& batch) {
-  Bytes tr(batch.public_key_count() * hash_size);
-  hash_public_keys(absorber, batch.public_key_count(), batch.public_keys, batch.algorithm.public_key_size, tr.data(),
-                   hash_size);
+  const size_t keys = batch.public_key_count();
+  const size_t key_size = batch.algorithm.public_key_size;
+  Bytes tr(keys * hash_size);
+  if (batch.key_cache == nullptr || keys > KeyCache::most_keys_of_a_batch) {
+    hash_public_keys(absorber, keys, batch.public_keys, key_size, tr.data(), hash_size);
+  } else {
+    Expansion expansion;
+    for (size_t i = 0; i < keys; ++i) {
+      const ByteView key = batch.public_key(i);
+      const auto hash = [&](PublicKeyHash& out) { hash_public_keys(absorber, 1, key, key_size, out.bytes, hash_size); };
+      std::ranges::copy(expansion.of<PublicKeyHash>(batch.key_cache, key, hash).bytes, &tr[i * hash_size]);
+    }
+  }
   hash_messages(absorber, batch, tr, hash_size);
 }
 

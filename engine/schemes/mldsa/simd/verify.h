@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "engine/core/scheme/key_cache.h"
 #include "engine/schemes/mldsa/hints.h"
 #include "engine/schemes/mldsa/simd/sampling.h"
 #include "engine/schemes/mldsa/simd/seeds.h"
@@ -27,6 +28,11 @@ class Verifier {
   }
 
  private:
+  // Each row of A gains the entry -t1 2^d, which line 9 multiplies by c.
+  struct Key {
+    Poly<L> rows[P::k][P::l + 1];
+  };
+
   void verify_lanes(const Batch& batch, const BatchSeeds& seeds, std::span<const uint32_t> items, ByteView signatures,
                     ByteSpan verdicts) {
     const auto count = static_cast<int>(items.size());
@@ -37,25 +43,28 @@ class Verifier {
     bool in_range[lanes];
     for (int lane = 0; lane < count; ++lane) {
       const uint32_t key = batch.items[items[lane]].key;
-      if (std::exchange(expanded_, key) != key) expand(batch.public_key(key).data());
+      if (std::exchange(expanded_, key) != key) {
+        const ByteView encoded = batch.public_key(key);
+        key_ = &expansion_.of<Key>(batch.key_cache, encoded, [&](Key& out) { expand(out, encoded.data()); });
+      }
       std::memcpy(commitments_.mu(lane), seeds.mu(items[lane]), hash_size);
       // The signatures of a large batch come from memory. In order, the one a round of lanes ahead is this lane's next.
       const size_t ahead = (size_t{items[lane]} + lanes) * P::signature_size;
       in_range[lane] =
           recover_w1(lane, signature[lane], ahead < signatures.size() ? &signatures[ahead] : signature[lane]);
     }
-    commitments_.hash();
+    commitments_.hash(count);
     for (int lane = 0; lane < count; ++lane) {
       verdicts[items[lane]] =
           in_range[lane] && std::memcmp(commitments_.c_tilde(lane), signature[lane], P::c_tilde_size) == 0;
     }
   }
 
-  // Lines 1 and 5. Each row of A gains the entry -t1 2^d, which line 9 multiplies by c.
-  void expand(const uint8_t* public_key) {
-    expand_a_vartime<L, P::k, P::l>(reinterpret_cast<Poly<L>*>(rows_), P::l + 1, public_key);
+  // Lines 1 and 5.
+  static void expand(Key& key, const uint8_t* public_key) {
+    expand_a_vartime<L, P::k, P::l>(reinterpret_cast<Poly<L>*>(key.rows), P::l + 1, public_key);
     for (int r = 0; r < P::k; ++r) {
-      Poly<L>& t1 = rows_[r][P::l];
+      Poly<L>& t1 = key.rows[r][P::l];
       Math::template unpack<t1_bits>(public_key + P::t1_offset + r * packed_size(t1_bits),
                                      [&](int j, Vec v) { t1[j] = -(v << d); });
       Math::ntt(t1, t1);
@@ -81,18 +90,19 @@ class Verifier {
     for (int r = 0; r < P::k; ++r) {
       for (int at = 64 * r; at < P::signature_size; at += 64 * P::k) __builtin_prefetch(upcoming + at, 0, 2);
       Poly<L> w;
-      Math::template dot<P::l + 1>(w, rows_[r], z_and_c);
+      Math::template dot<P::l + 1>(w, key_->rows[r], z_and_c);
       Math::inverse_ntt(w);
       for (int index = h.begin(r); index < h.end(r); ++index) {  // a value whose high bits are the hinted ones
         int32_t& coefficient = w.coefficients()[h.position(index)];
-        coefficient = use_hint<P>(1, coefficient) * 2 * P::gamma2;
+        coefficient = use_hint<P>(1, decompose<P>(coefficient)) * 2 * P::gamma2;
       }
       Math::template pack<P::w1_bits>(commitments_.w1(lane, r), [&](int j) { return decompose<P>(w[j]).high; });
     }
     return true;
   }
 
-  Poly<L> rows_[P::k][P::l + 1];
+  Expansion expansion_;
+  const Key* key_ = nullptr;
   Commitments<L, P> commitments_;
   Challenge<L, P> challenges_[lanes];
   uint32_t expanded_ = ~uint32_t{0};
