@@ -128,6 +128,7 @@ start() {
     cd "${#checks[@]}"
     name=$*
     trap 'printf "\n== %s: status %d after %d s\n%s\n" "$name" $? $SECONDS "$(<log)"' EXIT
+    trap 'exit 143' TERM  # or a check that is stopped would show status 0
     ("$@") &>log
   ) &
   checks+=($!)
