@@ -37,6 +37,7 @@ struct FaultyProduct : mldsa::gpu::TensorProduct {
   using TensorProduct::TensorProduct;
   using TensorProduct::times;
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): kernels choose it by its type
   PQ_DEVICE mldsa::gpu::Strided times(const Small& table) const {
     mldsa::gpu::Strided product = TensorProduct::times(table);
     if (pqsign::gpu::lane_index() == 5) ++product.values[3];

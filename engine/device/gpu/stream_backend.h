@@ -12,7 +12,7 @@ namespace pqsign::gpu {
 using Streams = std::vector<std::unique_ptr<Stream>>;
 
 template <class DeviceStream, class... Arguments>
-Streams open_streams(unsigned count, Arguments... arguments) {
+Streams open_streams(unsigned count, const Arguments&... arguments) {
   Streams streams;
   while (streams.size() < count) streams.push_back(std::make_unique<DeviceStream>(arguments...));
   return streams;
