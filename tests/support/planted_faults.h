@@ -97,7 +97,8 @@ class PlantedFaults {
     const auto open = [&](auto... arguments) {
       return pqsign::gpu::open_streams<FaultyLink<DeviceStream>>(1, size, damaged, arguments...);
     };
-    const auto backend = pqsign::gpu::open_backend({"faulty", "", ""}, std::apply(open, arguments_), memory_, kernels, check);
+    const auto backend =
+        pqsign::gpu::open_backend({"faulty", "", ""}, std::apply(open, arguments_), memory_, kernels, check);
     const Workload work = Workload::seeded(algorithm, items, 1, true);
     HostBlock block(memory_);
     const auto [signatures, results] = block.divide(std::array{size, items});
