@@ -7,6 +7,7 @@
 #include "cli/parser.h"
 #include "engine/device/cpu/cpu.h"
 #include "engine/device/gpu/cuda.h"
+#include "engine/keys/private_key_guard.h"
 #include "formats/text/nearest.h"
 
 namespace pqsign {
@@ -101,8 +102,10 @@ int run_command_line(Words arguments) {
   }
   for (const std::string& argument : arguments) {
     // A complaint would repeat it, and so put it into the log of a CI job.
-    if (argument.find("-----BEGIN") == std::string::npos) continue;
-    throw RequestError("a key's own text was given on the command line", "put it in a variable, and give env:NAME");
+    if (argument.find("-----BEGIN") != std::string::npos) {
+      throw RequestError("a key's own text was given on the command line", "put it in a variable, and give env:NAME");
+    }
+    refuse_private_key_as_word(argument);
   }
   return run_command(program, std::string(program.name), arguments);
 }

@@ -1,9 +1,6 @@
 #include "engine/keys/private_key_guard.h"
 
-#include <unistd.h>
-
-#include "engine/io/file.h"
-#include "engine/io/paths.h"
+#include "engine/core/base/error.h"
 #include "formats/keys/private_key_check.h"
 
 namespace pqsign {
@@ -13,13 +10,12 @@ void refuse_private_key(ByteView text, const std::string& name) {
   throw RefusedError(name + " holds a private key, which this job would give away", "check which file was meant");
 }
 
-void refuse_private_key_at(const std::string& path) {
-  const auto status = status_of(path == "-" ? "/dev/stdin" : path);
-  if (!status || !S_ISREG(status->st_mode)) return;
-  SecretBytes start(std::min<size_t>(status->st_size, private_key_search_size));
-  const ssize_t size = pread(File::open_input(path).descriptor(), start.data(), start.size(), 0);  // moves no offset
-  if (size < 0) throw system_error("cannot read " + input_name(path));
-  refuse_private_key(ByteView(start).first(size), input_name(path));
+void refuse_private_key_as_word(std::string_view word) {
+  constexpr size_t shortest_key = 60;
+  if (word.size() < shortest_key) return;
+  if (!holds_private_key(as_bytes(word)) && !holds_private_key(as_bytes(word.substr(word.find('=') + 1)))) return;
+  throw RequestError("a private key's own text was given, where it could be seen",
+                     "put it in a variable, and give env:NAME");
 }
 
 }  // namespace pqsign

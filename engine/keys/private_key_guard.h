@@ -9,7 +9,7 @@ namespace pqsign {
 
 void refuse_private_key(ByteView text, const std::string& name);
 
-// Only a regular file can be looked into before it is read.
-void refuse_private_key_at(const std::string& path);
+// For a word of a request, which may be KEY=VALUE. The error does not repeat it.
+void refuse_private_key_as_word(std::string_view word);
 
 }  // namespace pqsign

@@ -10,4 +10,18 @@ ReasonToKeep keep_unreadable(const Error& error) {
   return reason;
 }
 
+bool is_remnant(ByteView file) {
+  constexpr size_t fewest_zeros = 128;
+  constexpr size_t largest_remnant = size_t{128} << 10;
+  constexpr size_t longest_start = 32;
+  constexpr std::string_view armour = "-----BEGIN ";
+  const std::string_view text = as_text(file);
+  if (text.size() <= longest_start &&
+      (armour.starts_with(text.substr(0, armour.size())) || text == "0" || text.starts_with("0\x82"))) {
+    return true;
+  }
+  const std::string zeros(std::min(fewest_zeros, text.size()), '\0');
+  return text.size() <= largest_remnant && (text.starts_with(zeros) || text.ends_with(zeros));
+}
+
 }  // namespace pqsign

@@ -77,6 +77,9 @@ inline ReasonToKeep keep_signature_file(std::string reason) {
 // For a file that begins as the format does.
 ReasonToKeep keep_unreadable(const Error& error);
 
+// Whether a crash may have left this of a signature in any format: sectors of zeros, or a start too short to tell.
+bool is_remnant(ByteView file);
+
 inline ReasonToKeep signed_by_another(std::string_view key) {
   return keep_signature_file("holds a signature by another key, " + std::string(key));
 }

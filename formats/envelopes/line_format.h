@@ -66,7 +66,7 @@ class LineFormat : public ItemFormat {
     bool is_text;
     bool holds_signatures = false;  // and so has longer lines
     bool names_keys = false;        // a line may say which key is to sign it
-    bool is_repeated = false;       // any line at all becomes part of the output
+    bool is_repeated = false;       // a line becomes part of the output
   };
 
   virtual Input input_to_sign() const = 0;
@@ -75,10 +75,13 @@ class LineFormat : public ItemFormat {
   virtual std::unique_ptr<LineWrapper> wrapper() const = 0;
   virtual std::unique_ptr<LineOpener> opener() const = 0;
 
-  // Whether the output of `keys` may replace a file that has this line.
-  virtual std::optional<ReasonToKeep> reason_to_keep(std::string_view older_line, const Keyring& keys) const = 0;
-  // Then every line of an older file must be asked about, and not only the first few.
+  // Whether its output may replace a file that has this line.
+  virtual std::optional<ReasonToKeep> reason_to_keep(std::string_view older_line) const = 0;
+
+  // Some lines are not ours to replace unless one of our keys signed them. Those that have the same mark are taken to
+  // be one key's, so that only the first need be verified.
   virtual bool lines_have_owners() const { return false; }
+  virtual std::string_view mark_of_owner(std::string_view /*older_line*/) const { return ""; }
 
   // For the summary: what a user might take to have been verified, and was not.
   virtual std::string_view unchecked() const { return ""; }

@@ -29,6 +29,17 @@ as_record() { base64 -w0 | jq -Rc '{message_base64: .}'; }
     said "holds a private key"
     same "$output" ""
   done
+  for file in k.key other.jwk; do
+    exits 2 pqsign sign -k k.key --format jws --lines <(cat $file)
+    same "$output" ""
+    for text in "$(cat $file)" "$(base64 -w0 k.key)"; do
+      exits_harmlessly 2 pqsign sign -k k.key a --bundle out.json --meta "note=$text"
+      exits 2 pqsign sign -k k.key -- "$text"
+      never_shown "${text:40:20}"
+    done
+  done
+  exits 2 pqsign sign -k k.key --jsonl - < <(jq -c '.message = "x"' other.jwk)
+  same "$output" ""
 }
 
 @test "a stream gets no bare signature on what an envelope signs" {

@@ -3,6 +3,7 @@
 load helpers
 
 certify() { "$OPENSSL" req -x509 -key k.key -subj /CN=k -out k.crt "$@"; }
+zero_end() { truncate -s 512 "$1" && truncate -s 3000 "$1"; }
 
 @test "--resume keeps only what this run could have written" {
   needs_openssl
@@ -30,7 +31,7 @@ certify() { "$OPENSSL" req -x509 -key k.key -subj /CN=k -out k.crt "$@"; }
     read -ra more <<<"$more"
     resume() { pqsign sign -k "$key.key" --format "$format" "${more[@]}" a --resume; }
     rm -f a.sig a.p7s
-    for damage in "truncate -s 1000" "truncate -s 101" "shred -n 0 -z -x"; do
+    for damage in "truncate -s 1000" "truncate -s 101" "truncate -s 10" "shred -n 0 -z -x" "shred -n 0 -z -s 512" zero_end; do
       resume
       $damage "a.$extension"
       resume

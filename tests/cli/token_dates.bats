@@ -19,9 +19,9 @@ END
   exits 2 sign claims -o tokens
   said "'exp' is repeated"
   exits 1 verify tokens --json
-  same "$(verdicts)" "1 invalid,2 invalid,3 invalid,4 invalid,5 error,6 ok,7 ok,8 ok"
+  same "$(verdicts)" "1 invalid,2 invalid,3 invalid,4 error,5 error,6 ok,7 ok,8 ok"
   exits 1 verify tokens --json --at 2000-01-01
-  same "$(verdicts)" "1 ok,2 invalid,3 ok,4 invalid,5 error,6 invalid,7 ok,8 ok"
+  same "$(verdicts)" "1 ok,2 invalid,3 ok,4 error,5 error,6 invalid,7 ok,8 ok"
   head -1 tokens | verify - --at 2001-09-09T01:46:39Z
   head -1 tokens | exits 1 verify - --at 2001-09-09T01:46:40Z
 }
@@ -46,6 +46,23 @@ END
   exits_harmlessly 2 sign a -o tokens
   said "another key"
   sign a -o tokens --force
+}
+
+@test "a token is a key's by its signature, and not by its kid" {
+  pqsign keygen -o other
+  for key in k other; do
+    pqsign pubkey -k $key.key --format jwk |
+      jq -c --arg priv "$(der_of $key.key | tail -c 32 | basenc --base64url | tr -d =)" '. + {kid: "prod", $priv}' >$key.jwk
+  done
+  pqsign sign -k k.jwk --format jws --lines a -o tokens
+  exits_harmlessly 2 pqsign sign -k other.jwk --format jws --lines a -o tokens
+  sign a -o tokens
+}
+
+@test "a token whose date is no number is invalid" {
+  text=$(printf '{"alg":"ML-DSA-65"}' | basenc --base64url | tr -d =).$(printf '{"exp":"never"}' | basenc --base64url | tr -d =)
+  exits 1 verify - <<<"$text.$(printf %s "$text" | pqsign sign -q -k k.key - | basenc --base64url -w0 | tr -d =)"
+  printed "dates cannot be read"
 }
 
 @test "the other forms of JWS are named" {

@@ -31,8 +31,7 @@ class ChosenFormat {
   std::optional<ReasonToKeep> reason_to_keep(OlderFile& older, FileFormat::Name name, const Keyring& keys) const {
     const SecretBytes content = older.take_up_to(row_.largest);
     std::optional<ReasonToKeep> reason = format_->reason_to_keep(content, name, keys);
-    const bool is_zeroed = std::ranges::all_of(content, [](uint8_t byte) { return byte == 0; });
-    if (reason && older.whole && name == FileFormat::Name::ItemsOwn && (reason->is_damage || is_zeroed)) {
+    if (reason && older.whole && name == FileFormat::Name::ItemsOwn && (reason->is_damage || is_remnant(content))) {
       return resumes_ ? std::nullopt
                       : std::optional<ReasonToKeep>(
                             {reason->reason, "{--resume} mends a damaged signature, and {--force} replaces anything"});

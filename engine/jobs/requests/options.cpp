@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/keys/private_key_guard.h"
 #include "formats/text/nearest.h"
 
 namespace pqsign {
@@ -53,6 +54,7 @@ Option& Option::takes_glob() {
 
 // The value as it was given, or the choice that it names.
 std::string Option::accepted(const std::string& value) const {
+  refuse_private_key_as_word(value);
   if (value.empty() && !may_be_empty_) throw RequestError("its value is empty");
   if (!only_choices_) return value;
   for (const std::string& choice : description_.choices) {

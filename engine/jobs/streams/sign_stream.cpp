@@ -3,20 +3,39 @@
 #include "engine/core/memory/prefetch.h"
 #include "engine/core/memory/uncached_copy.h"
 #include "engine/jobs/run/items.h"
+#include "engine/jobs/streams/older_lines.h"
 #include "engine/jobs/streams/stream.h"
 #include "engine/keys/private_key_guard.h"
 #include "engine/session/signer.h"
+#include "formats/keys/private_key_check.h"
 
 namespace pqsign {
 namespace {
 
+// A key that is given as the input by mistake shows in its first lines.
+void refuse_private_key_at_start(const Lines& lines) {
+  constexpr uint64_t first_lines = 256;
+  SecretBytes start;
+  for (const Lines::Line& line : lines) {
+    if (line.number > first_lines || line.too_long || start.size() > private_key_search_size) break;
+    append(start, as_bytes(lines[line].substr(0, private_key_search_size)));
+    start.push_back('\n');
+  }
+  if (!start.empty()) refuse_private_key(start, "the input");
+}
+
 class StreamSigner {
  public:
   StreamSigner(Job& job, const LineFormat& format)
-      : job_(job), keys_(job.session().keys().ring()), signer_(job.session()), wrapper_(format.wrapper()) {}
+      : job_(job),
+        keys_(job.session().keys().ring()),
+        signer_(job.session()),
+        wrapper_(format.wrapper()),
+        repeats_lines_(format.input_to_sign().is_repeated) {}
 
   void operator()(const Lines& lines, const Devices::Device& device, Page& page) {
     Job::Timer timer(job_, Stage::Read);
+    if (repeats_lines_) refuse_private_key_at_start(lines);
     signer_.sign(device, lines.size(), [&](Signer::Attempt /*attempt*/) {
       items_.clear();
       for (const Lines::Line& line : lines) add(lines, line);
@@ -98,6 +117,7 @@ class StreamSigner {
   const Keyring& keys_;
   Signer signer_;
   const std::unique_ptr<LineWrapper> wrapper_;
+  const bool repeats_lines_;
   std::vector<Item> items_;
   TextBuffer composed_;
 };
@@ -108,16 +128,11 @@ void sign_stream(Job& job, const SignStream& request) {
   const std::shared_ptr<LineFormat> format = line_format(
       row, request.stream, {.catalogue = job.environment(), .mode = request.mode, .in_list = request.signatures_alone});
 
-  const auto reason_to_keep = [format, &session](std::string_view line) {
-    return format->reason_to_keep(line, session.keys().ring());
-  };
-  const LinesAsked asked = format->lines_have_owners() ? LinesAsked::All : LinesAsked::First;
-  PlannedOutput& output = job.plan().add_output(request.output, lines_kind("the signatures", reason_to_keep, asked));
+  PlannedOutput& output = job.plan().add_output(request.output, signed_lines_kind(session, row, format));
   job.plan().add_keys(request.keys);
   job.plan().add_format_options(request.mode, row);
   const std::string path = plan_stream(job, request.stream);
 
-  if (format->input_to_sign().is_repeated) refuse_private_key_at(path);
   const Keyring& keys = job.open_keys(request.keys, request.mode, row);
   format->prepare_signing(keys, read_key_source);
   if (keys.keys().size() > 1 && !format->input_to_sign().names_keys) throw several_keys_without_ids();

@@ -182,15 +182,13 @@ class Format final : public LineFormat {
 
   bool lines_have_owners() const override { return true; }
 
-  std::optional<ReasonToKeep> reason_to_keep(std::string_view older_line, const Keyring& keys) const override {
-    const std::optional<Token> token = split_token(trimmed(older_line));
-    if (token && token->header == header_) return std::nullopt;
-    if (!token || !looks_like_token(older_line)) return ReasonToKeep{"is not a file of JWS tokens"};
-    const std::optional<std::string> kid = parse_jws_header(token->header).kid;
-    if (kid == parse_jws_header(header_).kid || kid == jwk_thumbprint(keys.keys().front().public_half()))
-      return std::nullopt;
-    return ReasonToKeep{kid ? fmt::format("holds a token by another key, '{}'", excerpt(*kid))
-                            : "holds a token that may be another key's"};
+  std::string_view mark_of_owner(std::string_view older_line) const override {
+    return older_line.substr(0, older_line.find('.'));
+  }
+
+  std::optional<ReasonToKeep> reason_to_keep(std::string_view older_line) const override {
+    if (looks_like_token(older_line)) return std::nullopt;
+    return ReasonToKeep{"is not a file of JWS tokens"};
   }
 
   std::string_view unchecked() const override { return "no claim was checked but exp and nbf"; }

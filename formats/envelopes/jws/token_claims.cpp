@@ -37,19 +37,21 @@ bool ClaimsReader::may_have_dates(std::string_view payload) {
   return payload.find(R"("exp")") != npos || payload.find(R"("nbf")") != npos || payload.find(R"(\u00)") != npos;
 }
 
-const Record& ClaimsReader::parse(std::string_view payload) {
+// A fraction of a second is rounded so that the token is valid for less time.
+Terms ClaimsReader::dates_in(std::string_view payload) {
   payload = without_marks(payload);
   padded_.assign(payload).append(line_padding, ' ');
-  return parser_.parse(std::string_view(padded_).substr(0, payload.size()));
+  const Record& claims = parser_.parse(std::string_view(padded_).substr(0, payload.size()));
+  Terms terms;
+  if (!claims.exp.empty()) terms.expires = static_cast<int64_t>(std::floor(numeric_date("exp", claims.exp)));
+  if (!claims.nbf.empty()) terms.not_before = static_cast<int64_t>(std::ceil(numeric_date("nbf", claims.nbf)));
+  return terms;
 }
 
-// A fraction of a second is rounded so that the token is valid for less time.
 void ClaimsReader::read_dates(std::string_view payload, Terms& terms) {
   if (!may_have_dates(payload)) return;
   try {
-    const Record& claims = parse(payload);
-    if (!claims.exp.empty()) terms.expires = static_cast<int64_t>(std::floor(numeric_date("exp", claims.exp)));
-    if (!claims.nbf.empty()) terms.not_before = static_cast<int64_t>(std::ceil(numeric_date("nbf", claims.nbf)));
+    terms = dates_in(payload);
   } catch (const Error& error) {
     terms.unreadable = {Status::Invalid, fmt::format("the token's dates cannot be read: {}", error.what())};
   }

@@ -15,14 +15,14 @@ class ClaimsReader {
   // False only if no parser could find an `exp` or an `nbf` in it.
   static bool may_have_dates(std::string_view payload);
 
-  // Throws Error unless it is one JSON object, with no name twice.
-  void check(std::string_view payload) { parse(payload); }
+  // Throws Error unless it is one JSON object, with no name twice, whose dates are numbers.
+  void check(std::string_view payload) { dates_in(payload); }
 
   // Fills in the dates, or why they cannot be known.
   void read_dates(std::string_view payload, Terms& terms);
 
  private:
-  const Record& parse(std::string_view payload);
+  Terms dates_in(std::string_view payload);
 
   RecordParser parser_{RecordParser::Use::Claims};
   std::string padded_;

@@ -159,7 +159,9 @@ class Format final : public LineFormat {
  public:
   explicit Format(const FormatSettings& settings) : settings_(settings), writes_list_(settings.in_list || !is_json) {}
 
-  Input input_to_sign() const override { return {.is_text = is_json, .names_keys = is_json}; }
+  Input input_to_sign() const override {
+    return {.is_text = is_json, .names_keys = is_json, .is_repeated = !writes_list_};
+  }
   Input input_to_verify() const override { return {.is_text = is_json, .holds_signatures = is_json}; }
 
   std::unique_ptr<LineWrapper> wrapper() const override {
@@ -167,7 +169,7 @@ class Format final : public LineFormat {
   }
   std::unique_ptr<LineOpener> opener() const override { return std::make_unique<Opener>(settings_, Of); }
 
-  std::optional<ReasonToKeep> reason_to_keep(std::string_view older_line, const Keyring& /*keys*/) const override {
+  std::optional<ReasonToKeep> reason_to_keep(std::string_view older_line) const override {
     if (writes_list_ ? is_list_entry(older_line) : is_signed_record(older_line)) return std::nullopt;
     return ReasonToKeep{writes_list_ ? "is not a list of signatures" : "is not a file of signed records"};
   }

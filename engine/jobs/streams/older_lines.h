@@ -1,0 +1,12 @@
+// Which older files the output of a stream may replace.
+#pragma once
+
+#include "engine/jobs/run/job.h"
+#include "formats/envelopes/line_format.h"
+
+namespace pqsign {
+
+// The session must have its signing keys by the time that an older file is asked about.
+OutputKind signed_lines_kind(Session& session, const Envelope& row, const std::shared_ptr<const LineFormat>& format);
+
+}  // namespace pqsign
