@@ -104,6 +104,7 @@ add_subdirectory(engine)
 if(NOT PQSIGN_ENGINE_ONLY)
   find_package(fmt REQUIRED)
   find_package(simdjson REQUIRED)
+  find_package(ZLIB REQUIRED)
   find_path(SPDLOG_HEADERS spdlog/spdlog.h REQUIRED)  # its CMake package would link the shared fmt
   add_subdirectory(formats)
   add_subdirectory(engine/io)

@@ -34,6 +34,7 @@ void Console::warning(const std::string& message, const Hint& hint) { log::warni
 
 void Console::job_failed(const std::exception& cause) {
   work_ends();
+  was_cut_short_ = was_cut_short_ || dynamic_cast<const Interrupted*>(&cause) != nullptr;
   log::error(cause);
 }
 

@@ -21,6 +21,9 @@ class Console final : public Listener {
 
   const Environment& environment() const { return environment_; }
 
+  // Whether a job has failed because it was cancelled.
+  bool was_cut_short() const { return was_cut_short_; }
+
   bool wants_details() const override;
   void detail(const std::string& message) override;
   void info(const std::string& message) override;
@@ -41,6 +44,7 @@ class Console final : public Listener {
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::atomic<uint64_t> items_ = 0;
   std::atomic<double> fraction_ = -1;  // while it is not known
+  bool was_cut_short_ = false;
   std::jthread progress_;
 };
 

@@ -24,7 +24,9 @@ class JobAction final : public Action {
     Session session(console.environment(), request_->devices());
     const Outcome outcome = request_->run(session, printer);
     if (!outcome.text.empty()) print(outcome.text);
-    return wording.done.empty() ? static_cast<int>(outcome.exit_status()) : summarise(outcome, wording);
+    const int status = wording.done.empty() ? static_cast<int>(outcome.exit_status()) : summarise(outcome, wording);
+    if (status != 0 && request_->runs_until_cancelled() && !console.was_cut_short()) forget_interrupt();
+    return status;
   }
 
  private:

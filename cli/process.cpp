@@ -102,6 +102,8 @@ void catch_interrupts() {
 
 const Cancellation& interruption() { return cancellation; }
 
+void forget_interrupt() { caught_signal = 0; }
+
 void die_if_interrupted() {
   if (caught_signal == 0) return;
   std::signal(caught_signal, SIG_DFL);

@@ -21,6 +21,9 @@ void forbid_core_dumps();
 void catch_interrupts();
 const Cancellation& interruption();
 
+// For a job that a signal has ended in the ordinary way, and whose own exit status matters more.
+void forget_interrupt();
+
 // Dies of the signal that was caught, if one was, so that the parent sees it.
 void die_if_interrupted();
 

@@ -38,8 +38,10 @@ std::string not_checked(const Excused& excused, std::string_view verb, std::stri
 }  // namespace
 
 int summarise(const Outcome& outcome, const Wording& wording) {
-  const std::string excused = not_checked(outcome.missing_files, "ignored", "missing file") +
-                              not_checked(outcome.extra_files, "allowed", "extra " + std::string(wording.noun));
+  const std::string excused =
+      not_checked(outcome.missing_files, "ignored", "missing file") +
+      not_checked(outcome.extra_files, "allowed",
+                  "extra " + std::string(outcome.extra_files.are_lines ? "line" : wording.noun));
   if (outcome.total() > 0 || (outcome.finished && outcome.may_be_empty)) {
     log_details(outcome.report, wording.unit);
     std::string text = counts_of(outcome, wording);

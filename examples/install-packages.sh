@@ -7,7 +7,7 @@ if ! command -v apt-get >/dev/null; then
 fi
 missing=''
 for package in g++ make ninja-build cmake lowdown libssl-dev libfmt-dev libspdlog-dev \
-  libsimdjson-dev libp11-kit-dev pkgconf "$@"; do
+  libsimdjson-dev zlib1g-dev libp11-kit-dev pkgconf "$@"; do
   dpkg-query -Wf '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || missing="$missing $package"
 done
 [ -n "$missing" ] || exit 0

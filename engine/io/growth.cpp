@@ -19,6 +19,11 @@ InputError shrank_while_read(const std::string& name) {
   return InputError(name + " shrank while it was read", "rotate a log by renaming it, not by truncating it");
 }
 
+bool is_at(const File& file, const std::string& path) {
+  const auto named = status_of(path);
+  return named && id_of(*named) == id_of(file.status());
+}
+
 GrowthWatch::GrowthWatch(const File& file) {
   const struct stat status = file.status();
   is_regular_ = S_ISREG(status.st_mode);
@@ -45,8 +50,7 @@ bool GrowthWatch::written_without_growing(const File& file) const {
   const FileStamp now = stamp_of(file.status());
   if (now.size != first_.size || now == first_) return false;
   // Renaming a log moves its time of change too, but not its time of modification.
-  const auto named = status_of(file.name());
-  return now.modified != first_.modified || (named && id_of(*named) == now.id);
+  return now.modified != first_.modified || is_at(file, file.name());
 }
 
 }  // namespace pqsign

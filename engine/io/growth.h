@@ -12,6 +12,9 @@ constexpr std::chrono::milliseconds time_for_an_append{100};
 
 InputError shrank_while_read(const std::string& name);
 
+// Whether the path leads to this very file.
+bool is_at(const File& file, const std::string& path);
+
 class GrowthWatch {
  public:
   explicit GrowthWatch(const File& file);

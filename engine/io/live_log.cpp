@@ -1,17 +1,27 @@
 #include "engine/io/live_log.h"
 
+#include <fcntl.h>
+
+#include <csignal>
+
 #include "engine/io/growth.h"
 
 namespace pqsign {
 namespace {
 
 constexpr uint64_t remembered_size = uint64_t{64} << 10;
-constexpr std::chrono::seconds time_to_reopen{1};
 
 Bytes bytes_before(const File& file, uint64_t end) {
   Bytes bytes(std::min(end, remembered_size));
   file.read_at(bytes, end - bytes.size());
   return bytes;
+}
+
+std::chrono::steady_clock::time_point moment_of_change(const FileStamp& stamp) {
+  using namespace std::chrono;
+  const nanoseconds age =
+      system_clock::now().time_since_epoch() - seconds(stamp.changed.first) - nanoseconds(stamp.changed.second);
+  return steady_clock::now() - std::max(age, nanoseconds(0));
 }
 
 }  // namespace
@@ -21,7 +31,10 @@ InputError rewritten_while_followed(const std::string& name) {
 }
 
 LiveLog::LiveLog(const File& file)
-    : file_(file), stamp_(stamp_of(file.status())), end_(bytes_before(file, stamp_.size)) {}
+    : file_(file),
+      stamp_(stamp_of(file.status())),
+      end_(bytes_before(file, stamp_.size)),
+      last_write_(moment_of_change(stamp_)) {}
 
 void LiveLog::check() {
   const FileStamp now = stamp_of(file_.status());
@@ -34,27 +47,25 @@ void LiveLog::check() {
   } else if (now.modified != stamp_.modified && !touched_) {
     touched_ = std::chrono::steady_clock::now();
   }
+  if (now.size > stamp_.size || now.modified != stamp_.modified) last_write_ = std::chrono::steady_clock::now();
   stamp_ = now;
   end_ = std::move(end);
 }
 
-LiveLog::State LiveLog::look() {
-  check();
-  if (was_rotated()) return State::Rotated;
-  if (!touched_ || std::chrono::steady_clock::now() - *touched_ < time_for_an_append) return State::Live;
+bool LiveLog::was_touched() {
+  if (!touched_ || std::chrono::steady_clock::now() - *touched_ < time_for_an_append) return false;
   touched_.reset();
-  return State::Touched;
+  return true;
 }
 
-bool LiveLog::was_rotated() {
-  const auto now = std::chrono::steady_clock::now();
-  if (renamed_) return now - *renamed_ >= time_to_reopen;
-  if (const auto named = status_of(file_.name()); named && id_of(*named) == stamp_.id) return false;
-  if (file_.status().st_nlink == 0) {
-    throw InputError(file_.name() + " was removed or replaced while it was followed", "rotate a log by renaming it");
-  }
-  renamed_ = now;
-  return false;
+// A read lease is refused while the file is open to write (fcntl(2)). Whoever opened it during our lease would send us
+// SIGIO, which ends a process, so a signal that is ignored is asked for in its place.
+LiveLog::Writers LiveLog::writers() const {
+  const int descriptor = file_.descriptor();
+  if (fcntl(descriptor, F_SETSIG, SIGURG) != 0) return Writers::Unknown;
+  if (fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0) return errno == EAGAIN ? Writers::Some : Writers::Unknown;
+  fcntl(descriptor, F_SETLEASE, F_UNLCK);
+  return Writers::None;
 }
 
 }  // namespace pqsign

@@ -11,29 +11,32 @@ InputError rewritten_while_followed(const std::string& name);
 
 class LiveLog {
  public:
-  enum class State {
-    Live,
-    Touched,  // written to without growing: only reading it all again shows whether it changed
-    Rotated,  // renamed, and its writer has had the time to notice
-  };
+  using Seconds = std::chrono::duration<double>;
 
-  // A regular file, whose name is its path.
+  enum class Writers { None, Some, Unknown };
+
+  // A regular file.
   explicit LiveLog(const File& file);
 
-  // Throws Error if the file has shrunk, or no longer has what it ended with at the last check.
+  // Throws InputError if the file has shrunk, or no longer has what it ended with at the last check.
   void check();
 
-  // To be called at intervals. It checks, and also throws Error if the file was removed or replaced.
-  State look();
+  // True once, a while after a check has found that the file was written to without growing. Only reading it all again
+  // shows whether it changed.
+  bool was_touched();
+
+  // Since the file was last written to. The time before this object was made counts from its last write or renaming.
+  Seconds quiet_for() const { return std::chrono::steady_clock::now() - last_write_; }
+
+  // Whether any process has it open to write. Linux tells the file's owner, and whoever has CAP_LEASE.
+  Writers writers() const;
 
  private:
-  bool was_rotated();
-
   const File& file_;
   FileStamp stamp_;
   Bytes end_;  // the bytes before stamp_.size
+  std::chrono::steady_clock::time_point last_write_;
   std::optional<std::chrono::steady_clock::time_point> touched_;
-  std::optional<std::chrono::steady_clock::time_point> renamed_;
 };
 
 }  // namespace pqsign

@@ -67,7 +67,10 @@ void Verifier::add(const Opened& opened, const Content* content) {
 void Verifier::add_text(uint32_t item, const Opened& opened) {
   items_[item].claims_tried = items_[item].claims;
   for (const Claim& claim : opened.claims) {
-    if (auto revocation = policy_.revocation(claim.key_hint)) notes_of(item).untried.push_back(std::move(*revocation));
+    if (auto revocation = policy_.revocation(claim.key_hint)) {
+      notes_of(item).untried.push_back(std::move(*revocation));
+      notes_of(item).names_revoked_key = true;
+    }
     const KnownKey* alleged = policy_.requirements().no_forgeries ? policy_.trusted().find(claim.key_hint) : nullptr;
     if (alleged != nullptr) notes_of(item).alleged.push_back(alleged);
   }
@@ -241,7 +244,8 @@ const Judgement& Verifier::judgement_of(size_t item) {
          .terms = notes != nullptr ? notes->terms : no_terms_,
          .alleged = notes != nullptr ? notes->alleged : std::span<const KnownKey* const>(),
          .untried = notes != nullptr ? notes->untried : std::span<const Failure>(),
-         .tried_in_vain = counts.claims_valid < counts.claims_tried},
+         .tried_in_vain = counts.claims_valid < counts.claims_tried,
+         .names_revoked_key = notes != nullptr && notes->names_revoked_key},
         judgement_);
   return judgement_;
 }

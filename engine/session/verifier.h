@@ -62,6 +62,7 @@ class Verifier {
     std::vector<Failure> untried;
     KeyList alleged;
     std::optional<Failure> failure;  // in place of a judgement
+    bool names_revoked_key = false;
   };
 
   struct Try {

@@ -148,6 +148,9 @@ class Hearing {
 
 void judge(const Policy& policy, const Evidence& evidence, Judgement& judgement) {
   Hearing(policy, evidence, judgement).run();
+  const auto is_revoked = [&](const KnownKey* key) { return policy.revocation(key->id).has_value(); };
+  judgement.is_by_revoked_key =
+      judgement.signers.empty() && (evidence.names_revoked_key || std::ranges::any_of(evidence.signers, is_revoked));
 }
 
 }  // namespace pqsign

@@ -15,11 +15,13 @@ struct Evidence {
   // These only explain a refusal.
   std::span<const Failure> untried;  // why a claim could not be tried under any key
   bool tried_in_vain = false;        // some other claim was, and is valid under none
+  bool names_revoked_key = false;    // a claim on its text hints at one, whose bytes may be unknown
 };
 
 struct Judgement {
   KeyList signers;                  // those that count, each once, in the order in which they were given
   std::vector<Failure> objections;  // the first is the main one
+  bool is_by_revoked_key = false;   // no signer counts, and it is or claims to be a revoked key's
 
   bool accepted() const { return objections.empty(); }
 };

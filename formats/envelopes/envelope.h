@@ -77,9 +77,10 @@ class Specimen {
   // All of a short file, and at least the first line of a longer one.
   virtual ByteView start() const = 0;
 
-  // Only one of these two may be called, and once.
+  // Only one of these three may be called, and once.
   virtual SecretBytes take_all() = 0;
   virtual uint64_t count_lines() = 0;  // from the first that is not blank to the last
+  virtual void for_each_piece(const std::function<void(std::string_view)>& take) = 0;
 
   // Writes the members that say whose a signature seems to be.
   virtual void write_signer(JsonWriter& json, ByteView signature, std::string_view key_id) const = 0;

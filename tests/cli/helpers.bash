@@ -53,6 +53,15 @@ await() {
   fail "gave up waiting for: $*"
 }
 
+# The background process $sealer, whose messages go to the file errors, must end with that status.
+ends_with() {
+  local status=0
+  wait "$sealer" || status=$?
+  sealer=
+  stderr=$(cat errors)
+  same $status "$1" || fail "$stderr"
+}
+
 # Runs the command with the faults that its variables ask for: see tests/support/faults.cpp.
 FAULTS=$(dirname "$PQSIGN")/libfaults.so
 faulty() { LD_PRELOAD=$FAULTS "$@"; }

@@ -150,7 +150,7 @@ def tamper_with_checkpoints(rng, how, seal, foreign):
             return 1, range_of(at + 2), f"checkpoint {at + 2}: sizes must rise"
         case "repeat":
             seal.insert(at, seal[at])
-            return 1, range_of(at + 1), f"checkpoint {at + 2}: sizes must rise"
+            return 1, range_of(at + 1), f"checkpoint {at + 2}: it repeats"
         case "splice":
             seal[at] = foreign[at]
             return 1, range_of(at), f"differs from what checkpoint {at + 1} sealed"
@@ -203,9 +203,9 @@ def kills(rng):
             after = after[: rng.randint(len(before), len(after))]
             SEAL.write_bytes(after)
 
-        finished = after[: after.rindex(b"\n") + 1]
+        finished = after if after.endswith(b"}]}") else after[: after.rindex(b"\n") + 1]
         output = pqsign([*VERIFY, "--json", "--allow-extra"], 0 if finished == after else 3)
-        assert output.count(b'"status":"ok"') == finished.count(b"\n")
+        assert output.count(b'"status":"ok"') == finished.count(b"}]}")
         pqsign(SIGN)
         assert SEAL.read_bytes().startswith(finished)
     pqsign(VERIFY)

@@ -36,7 +36,7 @@ needs_pymerkle() { "${PYTHON:-python3}" -c 'import pymerkle' || lacking "pymerkl
 
 @test "a seal grows by a checkpoint for each run that finds new whole lines" {
   : >log
-  exits 0 seal
+  : >seal
   exits 3 check
   printed "no checkpoint"
   printf 'one\ntw' >log
@@ -46,19 +46,166 @@ needs_pymerkle() { "${PYTHON:-python3}" -c 'import pymerkle' || lacking "pymerkl
   same "$(jq -r .payloadType seal)" application/vnd.pqsign.checkpoint+json
   root=$(printf '\0one' | sha512sum | cut -d' ' -f1)
   same "$(payloads)" "{\"size\":1,\"digest\":\"sha512\",\"root\":\"$root\",\"created\":\"1970-01-02T00:00:00Z\",\"meta\":{\"host\":\"a\"}}"
-  exits_harmlessly 0 seal
+  exits_harmlessly 0 seal --meta host=a
   exits 3 check
   printed "line 2: not sealed yet"
   exits 0 check --allow-extra
   said "1 extra line, not checked"
   printf 'o\nthree\n' >>log
-  exits 0 seal
+  exits 0 seal --meta host=a
   said "sealed 2 lines"
   same "$(sizes)" "1 3 "
   exits 0 check --report report
   said "verified 3 lines"
   same "$(jq -c '[.items.ok, .bytes]' report)" "[3,14]"
   same "$(pqsign inspect --json seal | jq -c '[.type, .checkpoints, .size, .digest]')" '["seal",2,3,"sha512"]'
+}
+
+@test "an empty log is sealed, and one with no whole line is not" {
+  : >log
+  seal
+  same "$(payloads | jq -r '"\(.size) \(.root)"')" "0 $(sha512sum <log | cut -d' ' -f1)"
+  exits_harmlessly 0 seal
+  exits 0 check
+  printf 'one\rtwo\r' >log
+  exits_harmlessly 2 seal
+  said "no whole line"
+  exits 3 check
+  echo >>log && seal
+  check
+  same "$(sizes)" "0 1 "
+}
+
+@test "a run with other keys or pairs adds a checkpoint, and may not drop one by mistake" {
+  pqsign keygen -q -o new
+  seq 10 >log && seal
+  seal --meta host=a
+  seal --meta host=a -k new.key
+  exits_harmlessly 0 seal --meta host=a -k new.key
+  exits_harmlessly 2 seal -k new.key
+  said "has host=a"
+  exits_harmlessly 2 seal --meta host=a
+  said "$(key_id new.pub)"
+  seal --meta host=b -p new.pub
+  same "$(sizes)" "10 10 10 10 "
+  check
+  sed -n 3p seal >third
+  pqsign verify -p k.pub -p new.pub --threshold 2 --require host=a --lines log --seal third
+  exits_harmlessly 1 seal --meta host=b --require host=b
+}
+
+@test "a revoked key's checkpoint counts for nothing, and a later one may cover it" {
+  pqsign keygen -q -o old --alg ed25519
+  key_id old.pub >old.id
+  for size in 10 20; do seq $size >log && pqsign sign -k old.key --lines log --seal seal; done
+  exits 1 check --revoked old.pub
+  printed revoked
+  exits_harmlessly 1 seal --revoked old.pub
+  exits_harmlessly 2 seal -p old.pub --revoked k.pub
+  cp seal by-old
+  seal -p old.pub
+  echo 21 >>log && seal --revoked old.pub
+  exits 1 check
+  for revoked in old.pub old.id; do check --revoked $revoked; done
+  tail -n 1 by-old >>seal
+  exits 1 check --revoked old.pub
+}
+
+@test "a whole checkpoint counts without its LF" {
+  three_checkpoints
+  truncate -s -1 seal
+  check
+  same "$(pqsign inspect --json seal | jq -c '[.checkpoints, .size]')" "[3,30]"
+  sed -i 25s/.*/forged/ log
+  exits_harmlessly 1 seal
+  seq 31 >log && seal
+  check
+  same "$(sizes)" "10 20 30 31 "
+  tr -d '\n' <seal >joined
+  exits_harmlessly 2 pqsign sign -k k.key --lines log --seal joined
+  said "several checkpoints on one line"
+}
+
+@test "the zeros that a power cut leaves at the end of a seal are cut off, and no others" {
+  seq 10 >log
+  head -c 4800 /dev/zero >seal
+  seal
+  check
+  { head -c 4000 /dev/zero && echo 'AAAA"}]}'; } >torn
+  cat torn >>seal
+  exits 3 check
+  seal
+  check
+  cat torn seal >damaged
+  exits_harmlessly 1 pqsign sign -k k.key --lines log --seal damaged
+  truncate -s 2M image
+  exits_harmlessly 2 pqsign sign -k k.key --lines log --seal image
+}
+
+@test "a log is read through zlib if its name says so, and is otherwise said to be compressed" {
+  three_checkpoints
+  { head -n 12 log | gzip && tail -n +13 log | gzip; } >log.gz
+  packed() { pqsign verify -p k.pub --seal seal --lines "$1"; }
+  packed log.gz
+  same "$(pqsign prove --lines log.gz --seal seal --line 13)" "$(prove --line 13)"
+  cp log.gz unnamed
+  exits 1 packed unnamed
+  printed compressed
+  head -c -3 log.gz >cut.gz
+  cat log.gz a >joined.gz
+  : >empty.gz
+  cp log plain.gz
+  for name in cut joined empty plain; do
+    exits 2 packed $name.gz
+    said "not a sound gzip file"
+  done
+}
+
+@test "the lines of a pipe get a checkpoint when the run is stopped" {
+  mkfifo pipe
+  pqsign sign -k k.key --lines pipe --seal seal 3>&- &
+  exec 4>pipe
+  seq 100000 >log
+  # A pipe holds 64 KiB, so all of the log has been read once more than that has gone in after it.
+  { cat log && head -c 100000 /dev/zero; } >&4
+  kill $!
+  wait $! || same $? 143
+  check
+}
+
+@test "inspect reads a long seal in constant memory" {
+  unless_sanitized "it measures memory"
+  seq 10 >log && seal
+  yes "$(<seal)" | head -n 30000 >long
+  same "$(/usr/bin/time -f %M -o peak pqsign inspect --json long | jq .checkpoints)" 30000
+  (($(cat peak) < 40 * 1024))
+}
+
+@test "the auditor's example agrees with verify, with Python's cryptography alone" {
+  "${PYTHON:=python3}" -c 'import cryptography.hazmat.primitives.asymmetric.mldsa' || lacking "cryptography in \$PYTHON"
+  audit() { "$PYTHON" "$REPO/examples/check-seal.py" "$@"; }
+  : >log && seal
+  audit k.pub seal log
+  seq 13 >log && seal
+  audit k.pub seal log
+  for line in 1 6 12 13; do
+    prove --line $line -o proof
+    same "$(audit k.pub proof)" $line
+  done
+  for change in '.line = 12' '.message_base64 = "MTQ="' '.path |= .[1:]' '.path += .path[:1]' '.checkpoint.signatures = []'; do
+    jq "$change" proof >changed
+    exits 1 audit k.pub changed
+    never_shown Traceback
+  done
+  pqsign keygen -q -o other
+  exits 1 audit other.pub seal log
+  for change in 3s/3/x/ 13d 13p; do
+    sed $change log >changed
+    exits 1 audit k.pub seal changed
+    never_shown Traceback
+  done
+  cp -r "$REPO/tests/fixtures/seal-dir" old
+  audit old/log.pub old/seals/000001.seal old/app.log.2.gz
 }
 
 @test "verify names the lines that differ, those in doubt, and those that are missing" {
@@ -93,7 +240,7 @@ lines 11 to 30: cannot be checked, since the log differs before that"
 
 @test "an unfinished checkpoint is incomplete, and only a run that accepts the log cuts it off" {
   three_checkpoints
-  truncate -s -1 seal
+  truncate -s -2 seal
   exits 3 check --allow-extra
   printed "unfinished"
   sed -i 1d log
@@ -125,7 +272,7 @@ lines 11 to 30: cannot be checked, since the log differs before that"
   pqsign keygen -q -o classic --alg ed25519
   three_checkpoints -k falcon.key -k classic.key --meta host=a
   check -p falcon.pub -p classic.pub --threshold 3 --require host=a --require-key falcon.pub
-  echo 31 >>log && seal --meta host=b
+  echo 31 >>log && seal --meta host=b -p falcon.pub -p classic.pub
   echo 32 >>log && seal -k falcon.key --meta host=a
   check
   for demand in --threshold=2 --require=host=a --require-key=falcon.pub; do

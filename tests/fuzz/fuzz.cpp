@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "engine/core/scheme/key.h"
+#include "engine/io/gzip_reader.h"
+#include "engine/io/rotated_logs.h"
 #include "engine/schemes/table.h"
 #include "formats/envelopes/cms/reader.h"
 #include "formats/envelopes/cms/writer.h"
@@ -112,12 +114,36 @@ void fuzz_bundle(const SecretBytes& input) {
 }
 
 void fuzz_seal(const SecretBytes& input) {
-  if (holds_checkpoint(as_text(input))) {
+  if (as_text(input).starts_with(R"({"size")")) {  // few changes to base64 would reach a payload
+    DsseEnvelope envelope = unsigned_envelope({.root = {&tree_digest("sha256")}});
+    envelope.payload = input;
+    const Checkpoint checkpoint = parse_checkpoint(envelope);
+    const Checkpoint again = parse_checkpoint(unsigned_envelope(checkpoint));
+    require(again.root == checkpoint.root && again.state == checkpoint.state && again.bytes == checkpoint.bytes);
+    require(again.generation == checkpoint.generation && again.bookmark == checkpoint.bookmark);
+    RotationMark::parse(checkpoint.bookmark.rotated);
+  } else if (holds_checkpoint(as_text(input))) {
+    if (is_unfinished_checkpoint(as_text(input), false)) return;
     const Checkpoint checkpoint = parse_checkpoint(parse_envelope(input));
     require(parse_checkpoint(unsigned_envelope(checkpoint)).root == checkpoint.root);
   } else {
     require(nlohmann::json::accept(write_proof(parse_proof(input)).view()));
   }
+}
+
+// The size of the buffer must not change what is read.
+void fuzz_gzip(const SecretBytes& input) {
+  const File file = File::scratch("a log", nullptr);
+  file.write(as_text(input));
+  const auto unpack = [&](size_t at_once) {
+    file.seek(0);
+    GzipReader reader(file);
+    Bytes buffer(at_once);
+    std::string text;
+    while (const size_t size = reader.read_some(buffer, {})) text += as_text(buffer).substr(0, size);
+    return text;
+  };
+  require(unpack(1 << 16) == unpack(16 + input.size() % 100));
 }
 
 void fuzz_signature(const SecretBytes& input) {
@@ -191,6 +217,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
           {"jws", fuzz_jws},           {"attestation", fuzz_attestation},
           {"lines", fuzz_lines},       {"ciphertext", fuzz_ciphertext},
           {"helper", fuzz_helper},     {"seal", fuzz_seal},
+          {"gzip", fuzz_gzip},
       }
           .at(std::getenv("FUZZ_TARGET"));
   try {

@@ -10,6 +10,9 @@ mkdir "$work/seeds"
 cp "$fixtures"/{*.key,*.pub,*.sig,*.json,*.jsonl,SHA256SUMS} "$fixtures"/../ml-kem/{512.*,sent.jsonl} "$work/seeds"
 cp "$fixtures/../seal/proof.json" "$work/seeds"
 head -n 1 "$fixtures/../seal/app.seal" >"$work/seeds/checkpoint"
+tail -qn 1 "$fixtures"/../seal-dir/seals/* | split -l 1 - "$work/seeds/generation-"
+for file in "$work"/seeds/generation-*; do sed 's/.*"payload":"\([^"]*\)".*/\1/' "$file" | base64 -d >"$file.payload"; done
+cp "$fixtures/../seal-dir/app.log.2.gz" "$work/seeds"
 for file in 512.key 512.pub 512.sig; do cp "$fixtures/../falcon/$file" "$work/seeds/falcon-$file"; done
 grep -v ^- "$fixtures/../falcon/512.key" | base64 -d >"$work/seeds/falcon.der"
 printf '\x30\x51\2\1\1\x30\5\6\3\x2b\x65\x70\4\x22\4\x20%032d\x81\x21\0%032d' 0 0 >"$work/seeds/attached.der"
@@ -25,7 +28,7 @@ for file in 65.crt message.sig openssh; do grep -v ^- "$fixtures/../envelopes/$f
 printf '{"alg":"ML-DSA-44","kid":"x","typ":"JWT"}' >"$work/seeds/header"
 
 declare -A pids
-for target in keys revocations helper manifest record bundle seal signature cms ssh jws attestation lines ciphertext; do
+for target in keys revocations helper manifest record bundle seal gzip signature cms ssh jws attestation lines ciphertext; do
   mkdir "$work/$target"
   FUZZ_TARGET=$target "$1" -max_total_time="$2" -max_len=20000 -timeout=60 "$work/$target" "$work/seeds" 2>"$work/$target.log" &
   pids[$target]=$!

@@ -12,7 +12,7 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from items import file_item, parse_record, root_of, split_lines, stored_name
+from items import LeftOpen, file_item, parse_record, root_of, split_lines, stored_name
 from key_forms import certificate, pem, within_pem
 from outputs import Output, is_seal
 from world import Claim, read, real, today
@@ -27,6 +27,8 @@ class Findings:
     good: dict = field(default_factory=dict)  # by the name of each item, whether it is ok
     excused: set = field(default_factory=set)  # by --allow-extra or --ignore-missing
     vouched_for: bool = True  # False where the policy fails, or the envelope is absent
+    may_be_empty: bool = False  # it succeeds even without an item
+    named_often: str | None = None  # a name that may have several failures
     files_read: list = field(default_factory=list)  # beyond the job's own items
 
 
@@ -471,6 +473,8 @@ class Sums(SignedNames):
 
 
 def merkle_root(lines):
+    if not lines:
+        return hashlib.sha256().digest()
     if len(lines) == 1:
         return hashlib.sha256(b"\0" + lines[0]).digest()
     split = 1 << (len(lines) - 1).bit_length() - 1
@@ -490,31 +494,45 @@ class Seal(Envelope):
         return read(job.at(job.source_path)).split(b"\n")[:-1]
 
     def history(self, world, job):
-        """The Findings about the sealed lines, and whether the seal ends in something that is no good checkpoint."""
-        lines, found, flawed = self.whole_lines(job), Findings(), False
+        """The Findings about the sealed lines, the last good line of the seal, and whether a bad one follows that."""
+        lines, name = self.whole_lines(job), stored_name(job, job.envelope_path)
+        found, sealed, last, flawed = Findings(named_often=name), 0, None, False
         content = read(job.at(job.envelope_path)) or b""
-        for envelope in map(json.loads, split_lines(content) if is_seal(content) else []):
+        for line in split_lines(content) if is_seal(content) else []:
+            envelope = json.loads(line)
             payload = base64.b64decode(envelope["payload"])
             signatures = [signature_in(signature, "sig") for signature in envelope["signatures"]]
             signers = {world.claims[each].key for each in signatures if holds(world, job, each, payload)}
-            checkpoint = json.loads(payload) if signers else {"size": 0}
-            size = checkpoint["size"]
-            if size <= len(found.good):
+            checkpoint = json.loads(payload) if signers else None
+            if checkpoint is None or checkpoint["size"] < sealed or line == last:
                 flawed = True
                 continue
+            size = checkpoint["size"]
             if not job.signing and (len(signers) < job.threshold or not job.meta.items() <= checkpoint["meta"].items()):
                 found.vouched_for = False
             good = not flawed and size <= len(lines) and merkle_root(lines[:size]).hex() == checkpoint["root"]
-            found.good |= dict.fromkeys(range(len(found.good) + 1, size + 1), good)
-            flawed = False
-        return found, flawed
+            found.good |= dict.fromkeys(range(sealed + 1, size + 1) or [name] * flawed, good)
+            sealed, last, flawed = size, line, False
+        return found, last and json.loads(last), flawed
+
+    @staticmethod
+    def checkpoint_in(envelope):
+        return json.loads(base64.b64decode(envelope["payload"])) if envelope else {"size": 0}
 
     def left_to_sign(self, world, job, items):
-        found, flawed = self.history(world, job)
-        return None if flawed or not all(found.good.values()) else items[len(found.good) : len(self.whole_lines(job))]
+        found, last, flawed = self.history(world, job)
+        own_ids = {world.key_id(key) for key in job.keys}
+        drops_a_key = last and any(signature["keyid"] not in own_ids for signature in last["signatures"])
+        if flawed or not all(found.good.values()) or drops_a_key:
+            return None
+        if items and not self.whole_lines(job):
+            if job.force:
+                raise LeftOpen  # whether a file of another kind has been emptied by then
+            return None
+        return items[self.checkpoint_in(last)["size"] : len(self.whole_lines(job))]
 
     def learn(self, world, job, signed, complete):
-        if not signed:
+        if not complete:
             return
         envelope = json.loads(split_lines(read(job.at(job.envelope_path)))[-1])
         payload = base64.b64decode(envelope["payload"])
@@ -528,10 +546,11 @@ class Seal(Envelope):
     def verify(self, world, job, items, all_items):
         if read(job.at(job.envelope_path)) is None:
             return Findings(vouched_for=False)
-        found, flawed = self.history(world, job)
-        rest = range(len(found.good) + 1, len(self.whole_lines(job) if flawed else items) + 1)
-        if flawed or not found.good:
-            found.good |= dict.fromkeys(rest or [stored_name(job, job.envelope_path)], False)
+        found, last, flawed = self.history(world, job)
+        found.may_be_empty = True
+        rest = range(self.checkpoint_in(last)["size"] + 1, len(self.whole_lines(job) if flawed else items) + 1)
+        if flawed or not last:
+            found.good |= dict.fromkeys(rest or [found.named_often], False)
         elif job.allow_extra:
             found.excused = set(rest)
         else:

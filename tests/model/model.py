@@ -80,6 +80,7 @@ def predict(world, job, expected):
 
     good = expected.findings.good
     may_be_empty = everything and job.shard or job.signing and job.source in ("lines", "jsonl")
+    may_be_empty = may_be_empty or expected.findings.may_be_empty
     succeeds = expected.findings.vouched_for and all(good.values()) and (good or may_be_empty)
     expected.outcome = "succeeds" if succeeds else "fails"
 
@@ -117,7 +118,7 @@ def verdicts_in(job, findings, stdout):
         if isinstance(name, str) and name not in findings.good and name not in findings.excused:
             name = stored_name(job, name)
         for each in range(name, record["last_line"] + 1) if "last_line" in record else [name]:
-            if each in verdicts and findings.vouched_for:
+            if each in verdicts and findings.vouched_for and each != findings.named_often:
                 raise Disagreement(f"{each!r} is named twice")
             verdicts[each] = record["status"]
     return verdicts

@@ -19,6 +19,7 @@ from pathlib import Path
 
 from draws import Draw
 from envelopes import ENVELOPES, Disagreement
+from rotations import Rotations
 from world import Stock
 
 MOST_STORIES_TOLD = 3
@@ -49,7 +50,8 @@ def play(stock, folder, seed, keep, number):
     """Returns the draw's number, its outcomes, whether it agreed with the model, and its story."""
     top = folder / str(number)
     log = Log()
-    draw = Draw(random.Random(f"{seed}/{number}"), stock, top, log)
+    kind = Rotations if number % 10 == 9 else Draw
+    draw = kind(random.Random(f"{seed}/{number}"), stock, top, log)
     agreed = False
     try:
         draw.play()
@@ -77,6 +79,7 @@ def unreached(outcomes):
     """Draws that never succeed, or never fail, would agree with the model and show nothing."""
     wanted = [("verify", type(envelope).__name__, end) for envelope in ENVELOPES for end in ("succeeds", "fails")]
     wanted += [("add", "Bundle", end) for end in ("succeeds", "fails")]
+    wanted += [(command, "Rotations", end) for command in ("sign", "verify") for end in ("succeeds", "fails")]
     return [outcome for outcome in wanted if outcome not in outcomes]
 
 

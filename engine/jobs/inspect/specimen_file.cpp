@@ -40,26 +40,27 @@ SecretBytes SpecimenFile::take_all() {
   return decode_if_text(std::move(read_));
 }
 
-// In constant memory.
+void SpecimenFile::for_each_piece(const std::function<void(std::string_view)>& take) {
+  take(as_text(start_));
+  for (Bytes buffer(size_t{1} << 20); more_;) {
+    const size_t size = file_.read_some(buffer);
+    take(as_text(buffer).substr(0, size));
+    more_ = size > 0;
+  }
+}
+
 uint64_t SpecimenFile::count_lines() {
   uint64_t lines = 0;
   uint64_t line_ends_since = 1;
-  const auto count = [&](std::string_view piece) {
+  for_each_piece([&](std::string_view piece) {
     const std::string_view bare = trimmed(piece);
     const auto ends_in = [](std::string_view part) { return static_cast<uint64_t>(std::ranges::count(part, '\n')); };
-    if (bare.empty()) return void(line_ends_since += ends_in(piece));
+    if (bare.empty()) return void(line_ends_since += lines == 0 ? 0 : ends_in(piece));
+    const size_t start = lines == 0 ? bare.data() - piece.data() : 0;
     const size_t end = bare.data() + bare.size() - piece.data();
-    lines += line_ends_since + ends_in(piece.substr(0, end));
+    lines += line_ends_since + ends_in(piece.substr(start, end - start));
     line_ends_since = ends_in(piece.substr(end));
-  };
-
-  const std::string_view text = as_text(start_);
-  count(text.substr(trimmed(text).data() - text.data()));
-  for (Bytes buffer(size_t{1} << 20); more_;) {
-    const size_t size = file_.read_some(buffer);
-    count(as_text(buffer).substr(0, size));
-    more_ = size > 0;
-  }
+  });
   return lines;
 }
 

@@ -14,6 +14,7 @@ class SpecimenFile final : public Specimen {
   ByteView start() const override { return start_; }
   SecretBytes take_all() override;
   uint64_t count_lines() override;
+  void for_each_piece(const std::function<void(std::string_view)>& take) override;
   void write_signer(JsonWriter& json, ByteView signature, std::string_view key_id) const override;
 
  private:

@@ -99,7 +99,10 @@ void ItemOptions::describe_places(Options& options, const OptionText& single_tex
       .excludes({"--jsonl", "--lines"});
   options.text({"--signatures", "FILE", "All signatures in one JSON Lines file"}, signatures);
   options.text({"--seal", "FILE", "Signed checkpoints of a growing log"}, seal).needs("--lines").excludes({"--shard"});
-  options.at_most_one_of({single_name, "--signature-dir", "--signatures", "--bundle", "--seal"});
+  options.text({"--seal-dir", "DIR", "A seal for each generation of a log that rotates"}, seal_dir)
+      .excludes({"--tree", "--batch", "--jsonl", "--shard"});
+  options.at_most_one_of({single_name, "--signature-dir", "--signatures", "--bundle"});
+  options.at_most_one_of({"--signature-dir", "--signatures", "--bundle", "--seal", "--seal-dir"});
 }
 
 const Envelope& ItemOptions::checked_envelope(const Options& options, Envelopes envelopes, Subject subject,
@@ -121,7 +124,7 @@ const Envelope& ItemOptions::checked_envelope(const Options& options, Envelopes 
 
 Subject ItemOptions::subject() const {
   if (bundle) return Subject::Bundle;
-  if (seal) return Subject::Seal;
+  if (seals()) return Subject::Seal;
   return has_stream() ? stream().subject : Subject::Files;
 }
 

@@ -12,7 +12,7 @@ struct ItemOptions {
   FileSelection files;
   OptionalText jsonl, lines;
   Mode mode;
-  OptionalText single, signature_dir, signatures, bundle, seal;
+  OptionalText single, signature_dir, signatures, bundle, seal, seal_dir;
 
   void describe_inputs(Options& options);
   // The formats and their own options come from the table.
@@ -25,6 +25,7 @@ struct ItemOptions {
   Subject subject() const;
   bool has_files() const { return !files.names.empty() || files.manifest || files.tree; }
   bool has_stream() const { return jsonl || lines; }
+  bool seals() const { return seal || seal_dir; }
   bool names_standard_input() const;
   const char* noun() const { return jsonl ? "record" : lines ? "line" : "file"; }
 

@@ -28,6 +28,7 @@ class Request {
   const DeviceOptions& devices() const { return tuning_.devices; }
   virtual Wording wording() const = 0;
   virtual bool writes_standard_output() const = 0;
+  virtual bool runs_until_cancelled() const { return false; }
 
  protected:
   Request(Options& options, const Catalogue& catalogue) : options_(options), catalogue_(catalogue) {}

@@ -2,8 +2,8 @@
 #include "engine/jobs/files/sign_files.h"
 #include "engine/jobs/requests/item_options.h"
 #include "engine/jobs/requests/request.h"
+#include "engine/jobs/requests/seal_options.h"
 #include "engine/jobs/requests/trust_options.h"
-#include "engine/jobs/seals/seal_log.h"
 #include "engine/jobs/streams/sign_stream.h"
 #include "formats/envelopes/bundle_format.h"
 #include "formats/envelopes/seal/checkpoint.h"
@@ -20,8 +20,8 @@ class SignRequest final : public Request {
     items_.describe_inputs(options);
     describe_places(options);
     describe_statement(options);
-    describe_seal(options);
-    describe_earlier_signers(options, earlier_, {"--add", "--seal"});
+    sealing_.describe(options, items_);
+    describe_earlier_signers(options, earlier_, {"--add", "--seal", "--seal-dir"});
     items_.describe_mode(options, catalogue.envelopes, ItemOptions::Purpose::Signing);
     options.flag("--deterministic", keys_.options.deterministic, "Use no fresh randomness");
     options.flag("--any-message", items_.mode.any_message, "Sign even a line that is an envelope's own text")
@@ -32,9 +32,11 @@ class SignRequest final : public Request {
   }
 
   Wording wording() const override {
-    const char* done = items_.bundle ? "hashed" : items_.seal ? "sealed" : "signed";
+    const char* done = items_.bundle ? "hashed" : items_.seals() ? "sealed" : "signed";
     return {.done = done, .noun = items_.noun(), .nothing = "there is no file to sign"};
   }
+
+  bool runs_until_cancelled() const override { return sealing_.follows(); }
 
  private:
   void describe_places(Options& options) {
@@ -47,10 +49,11 @@ class SignRequest final : public Request {
 
   void describe_statement(Options& options) {
     options.group("Bundles and seals");
-    options.list({"--meta", "KEY=VALUE", "Sign this pair too"}, meta_).needs_one_of({"--bundle", "--seal"});
+    options.list({"--meta", "KEY=VALUE", "Sign this pair too"}, meta_)
+        .needs_one_of({"--bundle", "--seal", "--seal-dir"});
     describe_digest(options, {"--digest", "HASH", "sha256, sha384, sha512 or parallelhash256"}, digest_)
         .one_of({"sha256", "sha384", "sha512", "parallelhash256"})
-        .needs_one_of({"--bundle", "--seal"});
+        .needs_one_of({"--bundle", "--seal", "--seal-dir"});
     options
         .value({"--expires", "WHEN", "A date, an RFC 3339 time, or a span such as 90d"},
                [this](const std::string& text) { expires_ = When::parse(text); })
@@ -65,11 +68,6 @@ class SignRequest final : public Request {
     options.text({"--predicate", "FILE", "The JSON object of that type"}, predicate_)
         .needs("--predicate-type")
         .excludes({"--add"});
-  }
-
-  void describe_seal(Options& options) {
-    options.flag("--follow", follow_, "Go on sealing the log as it grows").needs("--seal");
-    options.number("--every", every_, 1e6, "Seconds between checkpoints (default: 1)").needs("--follow");
   }
 
   void check_inputs() const {
@@ -91,20 +89,20 @@ class SignRequest final : public Request {
         items_.checked_envelope(options(), catalogue().envelopes, items_.subject(), ItemOptions::Purpose::Signing);
     distinct_pairs(meta_);
     if (predicate_type_) envelope.bundles({catalogue(), items_.mode})->check_predicate_type(*predicate_type_);
-    if (items_.seal && digest_ != nullptr) tree_digest(digest_->name);
+    if (items_.seals() && digest_ != nullptr) tree_digest(digest_->name);
   }
 
   std::string stream_output() const { return items_.signatures.value_or(items_.single.value_or("-")); }
 
   bool writes_standard_output() const override {
-    if (items_.bundle || items_.seal || items_.signature_dir) return items_.bundle == "-";
+    if (items_.bundle || items_.seals() || items_.signature_dir) return items_.bundle == "-";
     return (items_.has_stream() ? stream_output() : items_.place().path) == "-";
   }
 
   Outcome run_job(Session& session, const JobSettings& settings) const override {
     const auto run = [&](const auto& job) { return pqsign::run(session, settings, job); };
     if (items_.bundle) return run(bundle_job());
-    if (items_.seal) return run(seal_job());
+    if (items_.seals()) return run(seal_job());
     if (items_.has_stream()) {
       return run(SignStream{keys(), items_.mode, items_.stream(), stream_output(), items_.signatures.has_value()});
     }
@@ -133,14 +131,12 @@ class SignRequest final : public Request {
   }
 
   SealLog seal_job() const {
-    SealLog job{.keys = keys(),
-                .earlier_signers = earlier_,
-                .mode = items_.mode,
-                .files = {items_.stream(), items_.seal.value_or("")},
-                .meta = distinct_pairs(meta_),
-                .digest = digest_,
-                .created = source_date_epoch()};
-    if (follow_) job.follow_every.emplace(every_);
+    SealLog job = sealing_.job(items_);
+    job.keys = keys();
+    job.earlier_signers = earlier_;
+    job.meta = distinct_pairs(meta_);
+    job.digest = digest_;
+    job.created = source_date_epoch();
     return job;
   }
 
@@ -156,8 +152,7 @@ class SignRequest final : public Request {
   bool add_ = false;
 
   Trust earlier_;
-  bool follow_ = false;
-  double every_ = 1;
+  SealingOptions sealing_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "engine/jobs/files/verify_files.h"
 #include "engine/jobs/requests/item_options.h"
 #include "engine/jobs/requests/request.h"
+#include "engine/jobs/requests/seal_options.h"
 #include "engine/jobs/requests/trust_options.h"
 #include "engine/jobs/seals/proofs.h"
 #include "engine/jobs/seals/verify_seal.h"
@@ -22,6 +23,7 @@ class VerifyRequest final : public Request {
     items_.describe_inputs(options);
     describe_places(options);
     describe_lists(options);
+    audit_.describe(options, items_);
     items_.describe_mode(options, catalogue.envelopes, ItemOptions::Purpose::Verifying);
     describe_results();
     options.also_check([this] { check_inputs(); });
@@ -29,7 +31,8 @@ class VerifyRequest final : public Request {
   }
 
   Wording wording() const override {
-    return {.done = "verified", .noun = proof_ ? "line" : items_.noun(), .nothing = "there is nothing to verify"};
+    const char* noun = proof_ ? "line" : items_.seal_dir ? "log" : items_.noun();
+    return {.done = "verified", .noun = noun, .nothing = "there is nothing to verify"};
   }
 
  private:
@@ -37,11 +40,11 @@ class VerifyRequest final : public Request {
     options.group("Signatures (default: FILE.sig, or within each record)");
     items_.describe_places(options, {"-s,--signature", "FILE", "The signature of one file, or of --sums"});
     options.text({"--sums", "FILE", "A checksum list, signed in FILE.sig"}, sums_)
-        .excludes(
-            {"--signature-dir", "--signatures", "--bundle", "--jsonl", "--lines", "--shard", "--context-from-records"});
+        .excludes({"--signature-dir", "--signatures", "--bundle", "--jsonl", "--lines", "--shard",
+                   "--context-from-records", "--seal-dir"});
     options.text({"--proof", "FILE", "One line of a sealed log, from 'pqsign prove'"}, proof_)
         .excludes({"FILE", "--batch", "--tree", "--jsonl", "--lines", "--shard", "--signature", "--signature-dir",
-                   "--signatures", "--bundle", "--sums"});
+                   "--signatures", "--bundle", "--sums", "--seal-dir"});
   }
 
   void describe_lists(Options& options) {
@@ -50,9 +53,9 @@ class VerifyRequest final : public Request {
         .needs("--bundle")
         .excludes({"--require"});
     options.flag("--ignore-missing", allowances_.missing, "Listed files may be absent")
-        .needs_one_of({"--bundle", "--sums"});
+        .needs_one_of({"--bundle", "--sums", "--seal-dir"});
     options.flag("--allow-extra", allowances_.extra, "Files may be unlisted, or lines unsealed")
-        .needs_one_of({"--bundle", "--sums", "--seal"});
+        .needs_one_of({"--bundle", "--sums", "--seal", "--seal-dir"});
   }
 
   void check_inputs() const {
@@ -67,7 +70,8 @@ class VerifyRequest final : public Request {
     if (items_.single && !sums_ && names.size() != 1) {
       options().refuse("{-s} gives the signature of one file", "{--signatures} FILE holds those of many");
     }
-    if (items_.names_standard_input() && (names.size() > 1 || release || (!items_.single && !items_.signatures))) {
+    if (items_.names_standard_input() && !items_.seal_dir &&
+        (names.size() > 1 || release || (!items_.single && !items_.signatures))) {
       throw RequestError("standard input has no name, so it is verified alone", "give just '-', and {-s} SIGNATURE");
     }
     if (sums_ == "-" && !items_.single) options().refuse("a checksum list on standard input needs {-s} SIGNATURE");
@@ -91,6 +95,7 @@ class VerifyRequest final : public Request {
     const auto run = [&](const auto& job) { return pqsign::run(session, settings, job); };
     const Mode& mode = items_.mode;
     if (proof_) return run(VerifyProof{trust_, mode, *proof_});
+    if (items_.seal_dir) return run(audit_.job(items_, trust_, allowances_));
     if (items_.seal) return run(VerifySeal{trust_, mode, {items_.stream(), *items_.seal}, allowances_.extra});
     if (items_.has_stream()) return run(VerifyStream{trust_, mode, items_.stream(), items_.signatures});
     if (items_.bundle)
@@ -103,6 +108,7 @@ class VerifyRequest final : public Request {
   ItemOptions items_;
   OptionalText sums_, proof_, predicate_type_;
   Allowances allowances_;
+  AuditOptions audit_;
 };
 
 }  // namespace

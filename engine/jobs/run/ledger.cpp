@@ -57,6 +57,14 @@ void Ledger::pass_now(const Label& label, const KnownKey* key) {
   enter(page);
 }
 
+void Ledger::pass_now(const Label& label, const KnownKey* key, const SealedPeriod& period) {
+  if (rejection_ || !tells_passes_) return pass_now(label, key);
+  Page page;
+  ++page.counts_[static_cast<size_t>(Status::Ok)];
+  tell(page, {.label = label, .key = key, .period = &period});
+  enter(page);
+}
+
 void Ledger::fail_now(const Label& label, const Failure& failure) {
   Page page;
   failed(page, label, failure);

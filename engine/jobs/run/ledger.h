@@ -63,6 +63,7 @@ class Ledger {
   // them is fatal, which is thus said once and not for each item.
   void enter(Page& page);
   void pass_now(const Label& label, const KnownKey* key);
+  void pass_now(const Label& label, const KnownKey* key, const SealedPeriod& period);
   void fail_now(const Label& label, const Failure& failure);
 
   // For a job whose one output stands for all its items: none is said to be ok until that has been written.
@@ -78,7 +79,10 @@ class Ledger {
   void excuse(Status status, const std::string& name, bool named_in_request);
   // For what is no item of the job, though it might be taken for one: "2 subjects that are no files".
   void pass_over(uint64_t count, std::string_view noun, std::string_view which);
-  void excuse_extra_lines(uint64_t count) { outcome_.extra_files.count += count; }
+  void excuse_extra_lines(uint64_t count) {
+    outcome_.extra_files.count += count;
+    outcome_.extra_files.are_lines = true;
+  }
 
   // For a job that does not know the size of each item.
   void count_bytes(uint64_t bytes) { bytes_ += bytes; }

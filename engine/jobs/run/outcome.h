@@ -23,6 +23,7 @@ enum class ExitStatus {
 struct Excused {
   uint64_t count = 0;
   std::vector<std::string> named;  // those that the request itself names
+  bool are_lines = false;
 };
 
 struct Outcome {

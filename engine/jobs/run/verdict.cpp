@@ -50,6 +50,15 @@ void write_verdict_record(TextBuffer& out, const Verdict& verdict) {
   if (verdict.failure != nullptr) json.name("reason").text(verdict.failure->reason);
   if (verdict.key != nullptr) json.name("key_id").word(verdict.key->id);
   if (verdict.key != nullptr && !verdict.key->source.empty()) json.name("key_file").text(verdict.key->source);
+  if (const SealedPeriod* period = verdict.period) {
+    json.name("log")
+        .text(period->log)
+        .name("generation")
+        .number(period->generation)
+        .name("lines")
+        .number(period->lines);
+    json.name("from").text(period->from).name("to").text(period->to).name("closed").boolean(period->is_closed);
+  }
   json.end_object().end_line();
 }
 

@@ -8,6 +8,16 @@
 
 namespace pqsign {
 
+// The generation that a log is, and when its first and its last checkpoint were made.
+struct SealedPeriod {
+  std::string_view log;
+  uint64_t generation;
+  uint64_t lines;
+  std::string_view from;
+  std::string_view to;
+  bool is_closed;
+};
+
 // It lasts only for the call that is given it.
 struct Verdict {
   const Label& label;
@@ -15,6 +25,7 @@ struct Verdict {
   const Failure* failure = nullptr;  // null if it is ok
   const KnownKey* key = nullptr;     // under which it is ok, if any
   bool is_echo = false;              // its failure is that of the whole job, which is said once elsewhere
+  const SealedPeriod* period = nullptr;
 };
 
 // "NAME: REASON", for a verdict with a failure; and the same after the name of its input.

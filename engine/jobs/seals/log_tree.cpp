@@ -36,8 +36,8 @@ namespace {
 
 class BlockHasher {
  public:
-  BlockHasher(Job& job, const File& log, const DigestAlgorithm& digest, std::span<const uint64_t> cuts)
-      : job_(job), log_(log), cuts_(cuts), hasher_(digest, job.devices().sha2()) {}
+  BlockHasher(Job& job, const File& log, const DigestAlgorithm& digest, const LogTree::Observer* observer)
+      : job_(job), log_(log), observer_(observer), hasher_(digest, job.devices().sha2()) {}
 
   void operator()(LogBlock& block) {
     Job::Timer timer(job_, Stage::Read);
@@ -47,7 +47,7 @@ class BlockHasher {
     const uint64_t last_end = before + block.line_ends.size();
     for (uint64_t first = before + 1, end = 0; first < last_end; first = end) {
       end = std::min(last_end, (first / longest_run + 1) * longest_run);
-      if (const auto cut = std::ranges::upper_bound(cuts_, first); cut != cuts_.end()) end = std::min(end, *cut);
+      if (observer_ != nullptr) end = std::min(end, observer_->next_cut(first));
       leaves_.resize(end - first);
       for (size_t i = 0; i < leaves_.size(); ++i) leaves_[i] = block.piece(first - before + i);
       hasher_.hash(first, leaves_, block.subtrees);
@@ -73,7 +73,7 @@ class BlockHasher {
 
   Job& job_;
   const File& log_;
-  std::span<const uint64_t> cuts_;
+  const LogTree::Observer* observer_;
   merkle::RunHasher hasher_;
   std::vector<ByteView> leaves_;
 };
@@ -85,16 +85,17 @@ class LogTree::Pass {
  public:
   using Chunk = LogBlock;
 
-  Pass(LogTree& tree, const Cancellation& cancellation, const Observer& observer)
+  Pass(LogTree& tree, const Cancellation& cancellation, Observer* observer)
       : tree_(tree),
         job_(tree.job_),
         cancellation_(cancellation),
         observer_(observer),
+        seekable_(tree.rereadable_ && !tree.gzip_),
         workers_(job_.devices().threads()) {
     std::promise<uint64_t> so_far;
     so_far.set_value(tree.lines_);
     counted_ = so_far.get_future();
-    if (!tree.seekable_) return;
+    if (!seekable_) return;
     end_ = std::max<uint64_t>(tree.offset_, tree.log_.status().st_size);
     workers_ = std::clamp<uint64_t>(divide_up(end_ - tree.offset_, log_block_size), 1, workers_);
   }
@@ -105,8 +106,8 @@ class LogTree::Pass {
     if (cancellation_.requested()) return false;
     block.offset = tree_.offset_;
     block.text.truncate(0);
-    block.unread = tree_.seekable_ ? std::min(log_block_size, end_ - block.offset) : 0;
-    if (!tree_.seekable_) read_from_stream(block.text, stop);
+    block.unread = seekable_ ? std::min(log_block_size, end_ - block.offset) : 0;
+    if (!seekable_) read_from_stream(block.text, stop);
     tree_.offset_ += block.unread + block.text.size();
     if (tree_.offset_ == block.offset) return false;
     block.lines_after = {};
@@ -114,11 +115,12 @@ class LogTree::Pass {
     return true;
   }
 
-  BlockHasher make_worker() const { return {job_, tree_.log_, tree_.digest_, observer_.sizes}; }
+  BlockHasher make_worker() const { return {job_, tree_.log_, tree_.digest_, observer_}; }
 
   void write(const LogBlock& block) {
     const Job::Timer timer(job_, Stage::Compute);
     const uint64_t before = tree_.lines_;
+    if (block.offset == 0) tree_.start_ = block.text.view().substr(0, 8);
     const size_t ends = block.line_ends.size();
     tree_.continue_line(block.piece(0));
     if (ends > 0) {
@@ -137,28 +139,36 @@ class LogTree::Pass {
   }
 
  private:
+  // What came before a cancellation is kept: a pipe cannot give it again.
   void read_from_stream(TextBuffer& text, const std::stop_token& stop) {
     const Job::Timer timer(job_, Stage::Read);
     const ByteSpan room = text.extend(log_block_size);
     size_t size = 0;
-    while (!stream_ended_ && size < room.size()) {
-      const size_t count = tree_.log_.read_some(room.subspan(size), stop);
-      stream_ended_ = count == 0;
-      size += count;
+    try {
+      while (!stream_ended_ && size < room.size()) {
+        const ByteSpan rest = room.subspan(size);
+        const size_t count = tree_.gzip_ ? tree_.gzip_->read_some(rest, stop) : tree_.log_.read_some(rest, stop);
+        stream_ended_ = count == 0;
+        size += count;
+      }
+    } catch (const Interrupted&) {
+      if (!cancellation_.requested()) throw;
     }
     text.truncate(size);
   }
 
   void append(const merkle::Subtree& subtree) {
     tree_.tree_.append(subtree);
+    tree_.has_leaves_ = true;
     tree_.lines_ = subtree.end();
-    if (observer_.see) observer_.see(subtree);
+    if (observer_ != nullptr) observer_->see(subtree);
   }
 
   LogTree& tree_;
   Job& job_;
   const Cancellation& cancellation_;
-  const Observer& observer_;
+  Observer* observer_;
+  const bool seekable_;
   unsigned workers_;
   uint64_t end_ = 0;  // of a file that can be read anywhere
   bool stream_ended_ = false;
@@ -170,20 +180,38 @@ LogTree::LogTree(Job& job, const File& log, const DigestAlgorithm& digest)
       log_(log),
       digest_(digest),
       growth_(log),
-      seekable_(S_ISREG(log.status().st_mode) && lseek(log.descriptor(), 0, SEEK_CUR) == 0) {
+      rereadable_(S_ISREG(log.status().st_mode) && lseek(log.descriptor(), 0, SEEK_CUR) == 0) {
+  if (has_gzip_name(log.name())) gzip_.emplace(log);
   merkle::start_leaf(unfinished_, digest_);
 }
 
-void LogTree::read(const Cancellation& cancellation, const Observer& observer) {
+void LogTree::read(const Cancellation& cancellation, Observer* observer) {
   Pass pass(*this, cancellation, observer);
   Pipeline(pass).run();
   growth_.check(log_);
 }
 
-void LogTree::read_whole(const Observer& observer) {
-  read(job_.cancellation(), observer);
+void LogTree::read_whole(Observer& observer) {
+  read(job_.cancellation(), &observer);
   job_.cancellation().throw_if_requested();
-  growth_.check_at_end(log_);
+  check_at_end();
+}
+
+std::optional<merkle::Subtree> LogTree::close() {
+  if (!has_unfinished_line()) return std::nullopt;
+  const merkle::Subtree leaf{lines_, 1, unfinished_.finish()};
+  tree_.append(leaf);
+  has_leaves_ = true;
+  return leaf;
+}
+
+// RFC 9162, section 2.1.1: the hash of no leaves is that of the empty string.
+Digest LogTree::root() const { return !has_leaves_ ? Hasher().digest(digest_, {}) : tree_.root(); }
+
+bool LogTree::looks_compressed() const {
+  constexpr std::array<std::string_view, 5> marks = {"\x1f\x8b", "\xfd\x37zXZ", "\x28\xb5\x2f\xfd", "BZh",
+                                                     "\x04\x22\x4d\x18"};
+  return std::ranges::any_of(marks, [&](std::string_view mark) { return start_.starts_with(mark); });
 }
 
 void LogTree::continue_line(ByteView piece) {

@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/jobs/seals/history.h"
+#include "engine/jobs/seals/log_fit.h"
+#include "engine/jobs/seals/seal_directory.h"
 #include "engine/jobs/streams/stream.h"
 #include "formats/text/text.h"
 
@@ -25,20 +26,67 @@ std::optional<Failure> obstacle_to_proof(const Seal& seal, uint64_t line) {
   return Failure{Status::Missing, fmt::format("not sealed yet: {} covers {}", seal.name, counted(seal.size(), "line"))};
 }
 
+class PathObserver final : public LogTree::Observer {
+ public:
+  PathObserver(uint64_t line, uint64_t size) : maker_(line - 1, size), cuts_(maker_.cuts()) {}
+
+  uint64_t next_cut(uint64_t lines) const override {
+    const auto next = std::ranges::upper_bound(cuts_, lines);
+    return next == cuts_.end() ? no_cut : *next;
+  }
+  void see(const merkle::Subtree& subtree) override { maker_.append(subtree); }
+
+  std::vector<Digest> path() const { return maker_.path(); }
+
+ private:
+  merkle::PathMaker maker_;
+  const std::vector<uint64_t> cuts_;
+};
+
+// The seal that covers most of the log, and the newest of those. Empty, once the ledger has been told, if there is
+// none.
+std::optional<Seal> find_seal_of(Job& job, const std::string& log, const std::vector<std::string>& paths) {
+  job.begin();
+  const auto fail = [&](const Failure& failure) {
+    job.ledger().fail_now({log}, failure);
+    return std::nullopt;
+  };
+  if (is_absent(log)) return fail({Status::Missing, "the file is missing"});
+  if (const auto status = status_of(log); log == "-" || (status && !S_ISREG(status->st_mode))) {
+    throw RequestError("the log is read twice, so it must be a regular file",
+                       "give its generation's seal with {--seal}");
+  }
+  std::vector<Seal> seals;
+  for (const std::string& path : paths) {
+    Seal seal = read_seal(job, File::open_input(path, &job.cancellation()), nullptr);
+    if (seal.last) seals.push_back(std::move(seal));
+  }
+  if (seals.empty()) return fail({Status::Missing, "the directory holds no seal"});
+
+  const LogFits fits = fit_log(job, File::open_input(log, &job.cancellation()), seals, *seals.front().digest());
+  const auto merit = [](const LogFits::Fit& fit) { return std::pair(fit.agreed_lines, !fit.failure); };
+  const auto best = std::ranges::max_element(fits.fits, {}, merit);
+  if (best == fits.fits.end()) return fail(unsealed_log_failure(fits));
+  return std::move(seals[best->seal]);
+}
+
 void prove(Job& job, const Seal& seal, const File& file, uint64_t line, PlannedOutput& output) {
   Ledger& ledger = job.ledger();
   LogTree log(job, file, *seal.digest());
   log.keep_line(line);
-  merkle::PathMaker maker(line - 1, seal.size());
-  log.read_whole({maker.cuts(), [&](const merkle::Subtree& subtree) { maker.append(subtree); }});
+  PathObserver maker(line, seal.size());
+  log.read_whole(maker);
+  if (const auto last_line = seal.is_closed() ? log.close() : std::nullopt) maker.see(*last_line);
   ledger.count_bytes(log.bytes());
-  if (log.lines() < seal.size()) {
+  if (log.looks_compressed() && log.root() != seal.last->root) {
+    job.environment().listener.warning(file.name() + " is compressed", compressed_log_hint);
+  }
+  if ((seal.is_closed() ? log.all_lines() : log.lines()) < seal.size()) {
     return ledger.fail_now({.line = line}, {Status::Missing, "the log is shorter than the last checkpoint",
                                             "'pqsign verify --seal' names the lines"});
   }
 
-  const Proof proof{line, log.take_kept_line(), maker.path(),
-                    parse_envelope({seal.last_envelope.begin(), seal.last_envelope.end()})};
+  const Proof proof{line, log.take_kept_line(), maker.path(), seal.open_last()};
   if (merkle::root_by_path(*seal.digest(), proof.message, line - 1, seal.size(), proof.path) !=
       seal.checkpoints.back().root) {
     return ledger.fail_now({.line = line}, {Status::Invalid, "the log differs from what the last checkpoint sealed",
@@ -62,8 +110,12 @@ void check_proof(Job& job, const std::string& source, const Proof& proof, const 
     return ledger.fail_now(label, {Status::Invalid, "the proof does not lead to its checkpoint's root",
                                    "the line, its number or the path has changed"});
   }
-  ledger.pass_now(label, judged.key);
-  ledger.remark(fmt::format("it is line {} of {}, sealed at {}", proof.line, checkpoint.size, checkpoint.created));
+  ledger.pass_now(label, judged.key());
+  const std::optional<Generation>& generation = checkpoint.generation;
+  const std::string where =
+      generation ? fmt::format(" in generation {} of {}", generation->number, generation->log) : "";
+  ledger.remark(
+      fmt::format("it is line {} of {}{}, sealed at {}", proof.line, checkpoint.size, where, checkpoint.created));
 }
 
 }  // namespace
@@ -71,10 +123,18 @@ void check_proof(Job& job, const std::string& source, const Proof& proof, const 
 Outcome run(Session& session, const JobSettings& settings, const ProveLine& request) {
   return Job::run("prove", session, settings, [&](Job& job) {
     PlannedOutput& output = job.plan().add_output(request.output, {"the proof", reason_to_keep_proof});
-    job.plan().add_input(request.files.seal, "the seal");
+    std::vector<std::string> seals;
+    if (request.directory) {
+      for (const uint64_t number : list_generations(*request.directory))
+        seals.push_back(seal_path(*request.directory, number));
+    } else {
+      seals = {request.files.seal};
+    }
+    for (const std::string& seal : seals) job.plan().add_input(seal, "the seal");
     const std::string path = plan_stream(job, request.files.log);
 
-    const std::optional<Seal> seal = read_seal_of(job, path, request.files.seal, nullptr);
+    const std::optional<Seal> seal =
+        request.directory ? find_seal_of(job, path, seals) : read_seal_of(job, path, request.files.seal, nullptr);
     if (!seal) return;
     if (const auto obstacle = obstacle_to_proof(*seal, request.line))
       return job.ledger().fail_now({.line = request.line}, *obstacle);

@@ -9,6 +9,7 @@ namespace pqsign {
 // By the last checkpoint. It checks no signature.
 struct ProveLine {
   SealedLog files;
+  OptionalPath directory;  // in place of files.seal: the log's generation is found by its content
   uint64_t line = 1;
   std::string output = "-";
 };

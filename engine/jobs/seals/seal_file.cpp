@@ -13,13 +13,13 @@ namespace {
 // A line of a seal file, judged by itself.
 struct SealLine {
   Lines::Line place;
-  bool belongs_in_seal = false;  // even if it is damaged
   JudgedCheckpoint judged;
+  std::optional<Checkpoint> revoked;  // what it says, if only a revoked key says so
 };
 
 JudgedCheckpoint judged_by(const Judgement& judgement, std::optional<Checkpoint> checkpoint) {
   if (judgement.signers.empty()) return {.objections = judgement.objections};
-  return {std::move(checkpoint), judgement.signers.front(), judgement.objections};
+  return {std::move(checkpoint), judgement.signers, judgement.objections};
 }
 
 struct SealChunk {
@@ -57,9 +57,6 @@ class SealLineJudge {
   void parse(const Lines& lines, SealLine& line, size_t index) {
     try {
       const std::string_view text = lines[line.place];
-      line.belongs_in_seal = holds_checkpoint(text) || (!lines.has_end(line.place) && could_begin_seal(text));
-      if (!lines.has_end(line.place)) return;
-
       DsseEnvelope envelope = parse_envelope({text.begin(), text.end()});
       if (rules_ == nullptr) {
         line.judged.checkpoint = parse_checkpoint(envelope);
@@ -78,7 +75,10 @@ class SealLineJudge {
     for (const Pending& pending : pending_) verifier_->add(pending.content.opened);
     verifier_->verify([&](size_t item) -> const Opened& { return pending_[item].content.opened; });
     verifier_->for_each_judgement([&](size_t item, const Judgement& judgement) {
-      lines[pending_[item].line].judged = judged_by(judgement, std::move(pending_[item].content.checkpoint));
+      SealLine& line = lines[pending_[item].line];
+      std::optional<Checkpoint>& checkpoint = pending_[item].content.checkpoint;
+      if (judgement.is_by_revoked_key) line.revoked = checkpoint;
+      line.judged = judged_by(judgement, std::move(checkpoint));
     });
   }
 
@@ -93,14 +93,16 @@ class SealReader {
  public:
   using Chunk = SealChunk;
 
-  SealReader(Job& job, File file, const CheckpointRules* rules)
+  SealReader(Job& job, File file, const CheckpointRules* rules, const Generation* successor)
       : job_(job),
         rules_(rules),
+        successor_(successor),
         seal_{file.name()},
         reader_(std::move(file), LineReader::Content::Text, LineReader::Reading::Serial, {}) {}
 
   Seal run() && {
     drive(job_.session(), *this);
+    if (uncovered_) add_bad(uncovered_->first, uncovered_->more);
     return std::move(seal_);
   }
 
@@ -113,61 +115,97 @@ class SealReader {
   std::optional<double> items_left() const { return reader_.items_left(); }
   SealLineJudge make_worker() { return {job_, reader_, rules_}; }
 
-  void write(const Chunk& chunk) {
+  void write(Chunk& chunk) {
     if (chunk.lines.empty()) return;
-    if (!std::exchange(begun_, true) && std::ranges::none_of(chunk.lines, &SealLine::belongs_in_seal)) {
+    const auto belongs_in_seal = [&](const SealLine& line) {
+      if (line.place.too_long) return false;
+      const std::string_view text = chunk.text[line.place];
+      return holds_checkpoint(text) || (!chunk.text.has_end(line.place) && could_begin_seal(text));
+    };
+    if (!std::exchange(begun_, true) && std::ranges::none_of(chunk.lines, belongs_in_seal)) {
       throw InputError(seal_.name + " is not a seal file",
                        "{--seal} takes the file that 'pqsign sign --seal' wrote, and {--lines} the log");
     }
-    for (const SealLine& line : chunk.lines) enter(chunk.text, line);
+    for (SealLine& line : chunk.lines) enter(chunk.text, line);
   }
 
  private:
-  void enter(const Lines& lines, const SealLine& line) {
-    if (!lines.has_end(line.place)) {
-      // Cutting this off would lose finished checkpoints.
-      if (lines[line.place].find("}\r{") != npos) {
-        throw InputError(seal_.name + " has lines that end in CR alone", "turn each CR back into an LF");
-      }
+  Failure named(const Failure& failure) const {
+    return {failure.status, fmt::format("checkpoint {}: {}", number_, failure.reason), failure.hint};
+  }
+
+  void add_bad(const Failure& failure, uint64_t more = 0) {
+    const auto [entry, is_first] = seal_.bad.try_emplace(seal_.checkpoints.size(), Seal::BadCheckpoints{failure, more});
+    if (!is_first) entry->second.more += 1 + more;
+  }
+
+  void enter(const Lines& lines, SealLine& line) {
+    if (std::exchange(seal_.unfinished_offset, {})) add_bad(named({Status::Invalid, "part of it is zeros"}));
+    number_ = line.place.number;
+    const std::string_view text = line.place.too_long ? "" : lines[line.place];
+    const bool has_end = lines.has_end(line.place);
+    JudgedCheckpoint& judged = line.judged;
+    if (!judged.checkpoint && concerning(seal_.name, [&] { return is_unfinished_checkpoint(text, has_end); })) {
       seal_.unfinished_offset = lines.offset_in_input(line.place);
       return;
     }
-    const uint64_t number = line.place.number;
-    const auto named = [&](const Failure& failure) {
-      return Failure{failure.status, fmt::format("checkpoint {}: {}", number, failure.reason), failure.hint};
-    };
-    if (const std::optional<Failure> fault = fault_of(line.judged)) {
-      const auto [entry, is_first] =
-          seal_.bad.try_emplace(seal_.checkpoints.size(), Seal::BadCheckpoints{named(*fault)});
-      if (!is_first) ++entry->second.more;
-      return;
-    }
-    seal_.checkpoints.push_back({number, line.judged.checkpoint->size, line.judged.checkpoint->root, line.judged.key});
-    seal_.last_envelope = lines[line.place];
-    if (seal_.objections.empty())
-      std::ranges::transform(line.judged.objections, std::back_inserter(seal_.objections), named);
+    seal_.lacks_line_end = !has_end;
+    if (line.revoked && !is_named_by_successor(*line.revoked, text)) return set_aside(line);
+    if (line.revoked) judged = {std::move(line.revoked)};
+    if (const std::optional<Failure> fault = fault_of(judged, text)) return add_bad(named(*fault));
+
+    if (judged.checkpoint->size >= uncovered_size_) uncovered_.reset();
+    seal_.add(number_, std::move(*judged.checkpoint), text, std::move(judged.signers));
+    if (!seal_.objections.empty()) return;
+    for (const Failure& objection : judged.objections) seal_.objections.push_back(named(objection));
   }
 
-  std::optional<Failure> fault_of(const JudgedCheckpoint& judged) const {
+  bool is_named_by_successor(const Checkpoint& checkpoint, std::string_view text) const {
+    return successor_ != nullptr && checkpoint.ends_seal() &&
+           successor_->previous == link_to(parse_envelope({text.begin(), text.end()}));
+  }
+
+  void set_aside(const SealLine& line) {
+    uncovered_size_ = std::max(uncovered_ ? uncovered_size_ : 0, line.revoked->size);
+    if (uncovered_) return void(++uncovered_->more);
+    uncovered_ = {named(line.judged.objections.front())};
+    uncovered_->first.hint = "it would be no failure if a later checkpoint by a trusted key covered its lines";
+  }
+
+  std::optional<Failure> fault_of(const JudgedCheckpoint& judged, std::string_view text) const {
     if (!judged.checkpoint) return judged.objections.front();
-    if (seal_.checkpoints.empty()) return std::nullopt;
+    if (!seal_.last) return std::nullopt;
     const Checkpoint& checkpoint = *judged.checkpoint;
-    const Seal::GoodCheckpoint& before = seal_.checkpoints.back();
-    if (checkpoint.size <= before.size) {
-      return Failure{Status::Invalid, fmt::format("sizes must rise, but it has {} after the {} of checkpoint {}",
-                                                  checkpoint.size, before.size, before.number)};
+    const Checkpoint& before = *seal_.last;
+    const uint64_t its_number = seal_.checkpoints.back().number;
+    std::string reason;
+    if (checkpoint.generation != before.generation) {
+      reason = fmt::format("it is of another log or generation than checkpoint {}", its_number);
+    } else if (checkpoint.size < before.size) {
+      reason = fmt::format("sizes must rise, but it has {} after the {} of checkpoint {}", checkpoint.size, before.size,
+                           its_number);
+    } else if (checkpoint.size == before.size && text == seal_.last_envelope) {
+      reason = fmt::format("it repeats checkpoint {}", its_number);
+    } else if (before.ends_seal()) {
+      reason = fmt::format("the seal ended with checkpoint {}", its_number);
+    } else if (checkpoint.root.algorithm != before.root.algorithm) {
+      reason = fmt::format("its digest is {}, but that of checkpoint {} is {}", checkpoint.root.algorithm->name,
+                           its_number, before.root.algorithm->name);
     }
-    if (checkpoint.root.algorithm == before.root.algorithm) return std::nullopt;
-    return Failure{Status::Invalid,
-                   fmt::format("its digest is {}, but that of checkpoint {} is {}", checkpoint.root.algorithm->name,
-                               before.number, before.root.algorithm->name)};
+    return reason.empty() ? std::nullopt : std::optional(Failure{Status::Invalid, reason});
   }
 
   Job& job_;
   const CheckpointRules* rules_;
+  const Generation* successor_;
   Seal seal_;
   LineReader reader_;
   bool begun_ = false;
+  uint64_t number_ = 0;  // of the line at hand
+
+  // Those by revoked keys that no trusted one has covered yet, and the most lines that any of them claims.
+  std::optional<Seal::BadCheckpoints> uncovered_;
+  uint64_t uncovered_size_ = 0;
 };
 
 }  // namespace
@@ -190,8 +228,28 @@ const Seal::BadCheckpoints* Seal::bad_before(size_t checkpoint) const {
   return found == bad.end() ? nullptr : &found->second;
 }
 
-Seal read_seal(Job& job, File file, const CheckpointRules* rules) {
-  return SealReader(job, std::move(file), rules).run();
+void Seal::add(uint64_t number, Checkpoint checkpoint, std::string_view envelope, KeyList signers) {
+  if (checkpoints.empty()) began = checkpoint.created;
+  checkpoints.push_back({number, checkpoint.size, checkpoint.root, signers.empty() ? nullptr : signers.front()});
+  last = std::move(checkpoint);
+  last_envelope = envelope;
+  last_signers = std::move(signers);
+}
+
+Failure gap_failure(const Checkpoint& gap) {
+  return {Status::Invalid,
+          fmt::format("there is a gap: at {} its log was gone or changed, with {} sealed", gap.created,
+                      counted(gap.size, "line")),
+          "the log was edited, removed or cut by copytruncate, or it was moved where the sealer did not look"};
+}
+
+Failure unfinished_seal_failure() {
+  return {Status::Missing, "its last line is unfinished, and is no checkpoint",
+          "a sealer was stopped as it wrote; the next one cuts that line off"};
+}
+
+Seal read_seal(Job& job, File file, const CheckpointRules* rules, const Generation* successor) {
+  return SealReader(job, std::move(file), rules, successor).run();
 }
 
 std::optional<Seal> read_seal_of(Job& job, const std::string& log, const std::string& seal,

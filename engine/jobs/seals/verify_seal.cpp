@@ -15,7 +15,7 @@ void report_sealed_lines(Ledger& ledger, const History& history) {
 }
 
 void report_unsealed_lines(Ledger& ledger, const Seal& seal, const LogTree& log, bool allowed) {
-  const uint64_t lines = log.lines() + (log.has_unfinished_line() ? 1 : 0);
+  const uint64_t lines = log.all_lines();
   if (seal.checkpoints.empty()) {
     const Label label = lines > 0 ? line_range(0, lines) : Label{seal.name};
     return ledger.fail_now(label, {Status::Missing, "the seal has no checkpoint"});
@@ -44,22 +44,26 @@ Outcome run(Session& session, const JobSettings& settings, const VerifySeal& req
     const File file = File::open_input(path, &job.cancellation());
     LogTree log(job, file, seal->digest() != nullptr ? *seal->digest() : *find_digest("sha256"));
     History history(*seal, log);
-    log.read_whole(history.observer());
+    log.read_whole(history);
+    log.close();
+    history.see_end();
 
     Ledger& ledger = job.ledger();
     ledger.count_bytes(log.bytes());
     if (!seal->checkpoints.empty()) {
+      ledger.allow_empty();
       ledger.enter_policy(seal->name, seal->objections, Ledger::Items::Follow);
       ledger.remark("the seal has " + counted(seal->checkpoints.size(), "signed checkpoint"));
     }
     report_sealed_lines(ledger, history);
-    if (seal->bad_before(seal->checkpoints.size()) == nullptr) {
+    if (const std::optional<Failure> change = history.change_since_closing()) {
+      const bool has_grown = log.all_lines() > seal->size();
+      ledger.fail_now(has_grown ? line_range(seal->size(), log.all_lines()) : Label{file.name()}, *change);
+    } else if (seal->bad_before(seal->checkpoints.size()) == nullptr) {
       report_unsealed_lines(ledger, *seal, log, request.allow_unsealed);
     }
-    if (seal->unfinished_offset) {
-      ledger.fail_now({seal->name}, {Status::Missing, "its last line is unfinished, and is no checkpoint",
-                                     "a sealer was stopped as it wrote; the next one cuts that line off"});
-    }
+    if (seal->has_ended() && !seal->is_closed()) ledger.fail_now({seal->name}, gap_failure(*seal->last));
+    if (seal->unfinished_offset) ledger.fail_now({seal->name}, unfinished_seal_failure());
   });
 }
 

@@ -1,29 +1,56 @@
 #include "formats/envelopes/seal/row.h"
 
 #include "formats/envelopes/seal/checkpoint.h"
-#include "formats/text/json_fields.h"
+#include "formats/lists/record.h"
+#include "formats/text/encoding.h"
 
 namespace pqsign::seal {
 namespace {
 
 void describe_checkpoint(JsonWriter& json, const DsseEnvelope& envelope, const Specimen& file) {
-  const Checkpoint checkpoint = parse_checkpoint(envelope);
-  json.name("size").number(checkpoint.size).name("digest").word(checkpoint.root.algorithm->name);
-  json.name("root").hex(checkpoint.root.view()).name("created").text(checkpoint.created);
-  json_fields::write_meta(json, checkpoint.meta);
+  write_members(json, parse_checkpoint(envelope));
   write_signers(json, envelope, file);
 }
 
-// By its last finished line.
+// Counts the finished lines of a seal, and keeps the last.
+class SealEnd {
+ public:
+  void take(std::string_view piece) {
+    for (size_t end = 0; (end = piece.find('\n')) != npos; piece.remove_prefix(end + 1)) {
+      line_ += piece.substr(0, end);
+      end_line(true);
+    }
+    line_ += piece;
+    if (line_.size() > longest_line) throw InputError("it has a line that is too long to be a checkpoint");
+  }
+
+  void end_line(bool has_line_end) {
+    const std::string_view bare = without_marks(line_);
+    if (!is_blank(bare) && !is_unfinished_checkpoint(bare, has_line_end)) {
+      last_ = bare;
+      ++count_;
+    }
+    line_.clear();
+  }
+
+  uint64_t count() const { return count_; }
+  const std::string& last() const { return last_; }
+
+ private:
+  std::string line_;
+  std::string last_;
+  uint64_t count_ = 0;
+};
+
+// By its last checkpoint.
 void describe_seal(const Catalogue& /*catalogue*/, Specimen& file, TextBuffer& out) {
-  const SecretBytes text = file.take_all();
-  const std::string_view lines = trimmed(as_text(text).substr(0, as_text(text).rfind('\n') + 1));
-  const std::string_view last = lines.substr(lines.rfind('\n') + 1);
+  SealEnd end;
+  file.for_each_piece([&](std::string_view piece) { end.take(piece); });
+  end.end_line(false);
 
   JsonWriter json(out);
-  json.begin_object().name("type").word("seal");
-  json.name("checkpoints").number(lines.empty() ? 0 : std::ranges::count(lines, '\n') + 1);
-  if (!lines.empty()) describe_checkpoint(json, parse_envelope({last.begin(), last.end()}), file);
+  json.begin_object().name("type").word("seal").name("checkpoints").number(end.count());
+  if (end.count() > 0) describe_checkpoint(json, parse_envelope({end.last().begin(), end.last().end()}), file);
   json.end_object().end_line();
 }
 

@@ -1,0 +1,83 @@
+#include "engine/jobs/seals/log_feeder.h"
+
+#include <sys/ioctl.h>
+
+#include "engine/io/growth.h"
+
+namespace pqsign {
+
+LogFeeder::LogFeeder(File source, const PlannedOutput& log, bool reopens, const Cancellation& cancellation)
+    : source_(File::duplicate(source.descriptor(), source.name())),  // which a cancellation does not stop
+      log_(log),
+      reopens_(reopens),
+      cancellation_(cancellation),
+      output_(log.open_to_append()),
+      buffer_(size_t{256} << 10) {}
+
+void LogFeeder::start() {
+  thread_ = std::jthread([this](const std::stop_token& stop) {
+    try {
+      feed(stop);
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    output_.reset();
+    has_ended_ = true;
+  });
+}
+
+void LogFeeder::finish() {
+  stop();
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void LogFeeder::feed(const std::stop_token& stop) {
+  constexpr int milliseconds_between_looks = 20;
+  end_older_line();
+  bool is_open = true;
+  while (is_open && !cancellation_.requested() && !stop.stop_requested()) {
+    const bool is_ready = source_.readable(milliseconds_between_looks);
+    if (reopens_ && !is_within_line_) reopen_if_rotated();
+    if (is_ready) is_open = take(buffer_.size()) > 0;
+  }
+  if (int arrived = 0; is_open && ioctl(source_.descriptor(), FIONREAD, &arrived) == 0) {
+    for (size_t left = arrived, count = 1; left > 0 && count > 0; left -= count) count = take(left);
+  }
+  if (is_within_line_ || !held_.empty()) write(held_ + '\n');
+}
+
+size_t LogFeeder::take(size_t most) {
+  const size_t count = source_.read_without_waiting(ByteSpan(buffer_).first(std::min(most, buffer_.size())));
+  held_ += as_text(buffer_).substr(0, count);
+  size_t ready = held_.rfind('\n') + 1;
+  if (ready == 0 && held_.size() > buffer_.size()) ready = held_.size();
+  write(std::string_view(held_).substr(0, ready));
+  held_.erase(0, ready);
+  return count;
+}
+
+void LogFeeder::write(std::string_view text) {
+  if (text.empty()) return;
+  output_->file().write(text);
+  is_within_line_ = !text.ends_with('\n');
+}
+
+// logrotate makes the new log just after it has renamed the old one, and fails if someone else was sooner.
+void LogFeeder::reopen_if_rotated() {
+  constexpr std::chrono::milliseconds time_to_create{500};
+  const auto now = std::chrono::steady_clock::now();
+  if (is_at(output_->file(), log_.path())) return void(last_in_place_ = now);
+  if (is_absent(log_.path()) && now - last_in_place_ < time_to_create) return;
+  output_ = log_.open_to_append();
+  end_older_line();
+}
+
+// A writer that was killed may have left one unfinished, which the stream's first line must not join.
+void LogFeeder::end_older_line() {
+  const off_t size = output_->file().status().st_size;
+  uint8_t last = '\n';
+  if (size > 0) output_->file().read_at({&last, 1}, size - 1);
+  if (last != '\n') write("\n");
+}
+
+}  // namespace pqsign

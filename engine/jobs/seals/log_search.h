@@ -1,0 +1,30 @@
+// Where the log of a seal may be by now, after any number of rotations. Only its content can show that it is there.
+#pragma once
+
+#include "engine/io/rotated_logs.h"
+#include "engine/jobs/seals/sealing.h"
+
+namespace pqsign {
+
+struct LogSearch {
+  std::vector<const ListedLog*> candidates;  // the likeliest first
+  std::optional<RotationMark> mark;          // of the newest rotated log that belongs to an earlier generation
+};
+
+// For a generation that has `sealed` lines so far. `previous` gives the seal of the one before, and is seldom called.
+LogSearch search_for_log(Sealing& sealing, const RotatedLogs& logs, const Checkpoint::Bookmark& bookmark,
+                         uint64_t sealed, const std::function<Seal()>& previous);
+
+// Whether any log has been rotated since the marked one.
+bool has_logs_after(const RotatedLogs& logs, const std::optional<RotationMark>& mark);
+
+// Null unless the file begins with what the seal covers. One that could not be unpacked does not.
+std::unique_ptr<GrowingLog> read_if_sealed(Sealing& sealing, File file, const Seal& seal,
+                                           const DigestAlgorithm& digest);
+
+// For a log whose file has been removed: whether it was compressed into a form that only another program can read, or
+// into any form. A compressor keeps the time of modification.
+bool has_unreadable_copy(const RotatedLogs& logs, const GrowingLog& log);
+bool has_packed_copy(Sealing& sealing, const GrowingLog& log, const Seal& seal);
+
+}  // namespace pqsign

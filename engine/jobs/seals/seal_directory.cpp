@@ -1,0 +1,38 @@
+#include "engine/jobs/seals/seal_directory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+
+#include "engine/io/paths.h"
+
+namespace pqsign {
+namespace {
+
+std::string seal_name(uint64_t generation) { return fmt::format("{:06}.seal", generation); }
+
+}  // namespace
+
+std::string seal_path(const std::string& directory, uint64_t generation) {
+  return std::filesystem::path(directory) / seal_name(generation);
+}
+
+std::vector<uint64_t> list_generations(const std::string& directory) {
+  std::vector<uint64_t> generations;
+  std::error_code failed;
+  for (std::filesystem::directory_iterator entry(directory, failed), end; entry != end; entry.increment(failed)) {
+    const std::string name = entry->path().filename();
+    uint64_t number = 0;
+    std::from_chars(name.data(), name.data() + name.size(), number);
+    if (number > 0 && name == seal_name(number)) generations.push_back(number);
+  }
+  if (failed && failed != std::errc::no_such_file_or_directory) {
+    throw system_error("cannot list " + directory, failed.value());
+  }
+  std::ranges::sort(generations, std::greater());
+  return generations;
+}
+
+}  // namespace pqsign
