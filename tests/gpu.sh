@@ -138,7 +138,7 @@ checks=()
 start pqsign selftest
 for scheme in MlDsa Falcon SlhDsa; do start check_engine "*$scheme*/cuda_*"; done
 start check_engine '*/cuda_*:CudaStream.*-*MlDsa*:*Falcon*:*SlhDsa*'
-start check_engine '*/avx512_*:Keccak.*'
+start check_engine '*/avx512_*:Keccak.*:LaneDigests.*'
 for tool in memcheck racecheck synccheck; do start check_under_sanitizer $tool; done
 for set in ml-dsa-65 falcon-512; do start check_real_files $set; done
 start check_records ml-dsa-65 2000000

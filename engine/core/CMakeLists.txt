@@ -2,7 +2,7 @@ pqsign_layer(core
   base/hint.cpp base/memo.cpp base/random.cpp base/secret.cpp base/threads.cpp
   gpu/checksum.cpp memory/prefetch.cpp memory/uncached_copy.cpp
   hashes/digest.cpp hashes/merkle.cpp hashes/keccak/lane_hasher.cpp hashes/keccak/parallel_hash.cpp
-  hashes/keccak/sponge.cpp hashes/sha2/batch_hasher.cpp
+  hashes/keccak/sponge.cpp hashes/sha2/batch_hasher.cpp hashes/sha2/lane_digests.cpp
   scheme/algorithm.cpp scheme/batch.cpp scheme/key.cpp scheme/key_cache.cpp scheme/known_answer.cpp
   scheme/message.cpp scheme/signature.cpp)
 pqsign_kernels(core hashes/keccak/avx2.cpp hashes/keccak/avx512.cpp hashes/sha2/avx2.cpp hashes/sha2/avx512.cpp

@@ -7,6 +7,7 @@
 namespace pqsign::sha2 {
 
 constexpr size_t widest_vector = 64;
+constexpr size_t max_lanes = widest_vector / sizeof(uint32_t);
 
 struct Kernel {
   size_t lanes;
@@ -14,6 +15,9 @@ struct Kernel {
   // `padded` holds a padded message of `blocks` blocks for each lane, one after another. `start` is the initial hash
   // value, as constants.h gives it. `digests` gets eight vectors: word 0 of each lane's digest, then word 1, and so on.
   void (*hash)(const uint64_t* start, const uint8_t* padded, size_t blocks, uint8_t* digests);
+
+  // Adds `blocks` blocks from data[i] to lane i, for every lane. Word w of lane i is word w * lanes + i of `states`.
+  void (*absorb)(void* states, const uint8_t* const* data, size_t blocks);
 };
 
 struct Kernels {

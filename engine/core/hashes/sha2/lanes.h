@@ -28,7 +28,7 @@ struct Sha512 {
 template <class L, class Hash>
 class InLanes {
  public:
-  static constexpr Kernel kernel() { return {lanes, hash}; }
+  static constexpr Kernel kernel() { return {lanes, hash, absorb}; }
 
  private:
   using Word = typename Hash::Word;
@@ -62,14 +62,14 @@ class InLanes {
 
   // The sixteen words of a block from each lane's message. The lane type transposes squares of 64-bit words, so a
   // vector of 32-bit lanes is made from two squares.
-  PQ_INLINE static void load(const uint8_t* blocks, size_t stride, Vec* words) {
+  template <class BlockOf>
+  PQ_INLINE static void load(BlockOf block_of, Vec* words) {
     constexpr size_t side = L::sponges;
     PQ_UNROLL
     for (size_t offset = 0; offset < block_size; offset += sizeof(Row)) {
       Row rows[lanes];
       PQ_UNROLL
-      for (size_t lane = 0; lane < lanes; ++lane)
-        std::memcpy(&rows[lane], blocks + lane * stride + offset, sizeof(Row));
+      for (size_t lane = 0; lane < lanes; ++lane) std::memcpy(&rows[lane], block_of(lane) + offset, sizeof(Row));
       L::transpose(rows);
       if constexpr (lanes > side) L::transpose(rows + side);
       PQ_UNROLL
@@ -109,11 +109,22 @@ class InLanes {
     for (int i = 0; i < 8; ++i) state[i] = Vec{} + upper_part(start[i]);
     for (size_t block = 0; block < blocks; ++block) {
       Vec words[16];
-      load(padded + block * block_size, blocks * block_size, words);
+      load([&](size_t lane) { return padded + (lane * blocks + block) * block_size; }, words);
       compress(state, words);
     }
     for (Vec& word : state) word = swap_bytes(word);
     std::memcpy(digests, state, sizeof state);
+  }
+
+  static void absorb(void* states, const uint8_t* const* data, size_t blocks) {
+    Vec state[8];
+    std::memcpy(state, states, sizeof state);
+    for (size_t block = 0; block < blocks; ++block) {
+      Vec words[16];
+      load([&](size_t lane) { return data[lane] + block * block_size; }, words);
+      compress(state, words);
+    }
+    std::memcpy(states, state, sizeof state);
   }
 };
 
