@@ -29,6 +29,7 @@ constexpr size_t lead_that_spares_the_cpu = 32;
 
 // Starting CUDA, pinning its buffers and stopping it take nearly this long.
 constexpr std::chrono::duration<double> work_that_repays_a_gpu{0.6};
+constexpr std::chrono::duration<double> quickest_signature{25e-6};  // on a core
 
 }  // namespace
 
@@ -221,9 +222,16 @@ void Devices::progress(std::optional<double> items_left) {
   if (!starter_.joinable()) sparing_cores_ = false;
 }
 
+void Devices::foresee_signatures(size_t count) {
+  const std::lock_guard lock(mutex_);
+  if (!automatic_ || starter_.joinable() || opened_early_.valid()) return;
+  if (quickest_signature * count / threads_ < work_that_repays_a_gpu) return;
+  opened_early_ = std::async(std::launch::async | std::launch::deferred, open_gpu_, std::nullopt, streams_);
+}
+
 void Devices::start_gpu() {
   try {
-    add(open_gpu_(std::nullopt, streams_), true);
+    add(opened_early_.valid() ? opened_early_.get() : open_gpu_(std::nullopt, streams_), true);
   } catch (const DeviceError& error) {
     warn_(std::string(error.what()) + "; going on without the GPU");
   } catch (const Error&) {

@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -68,6 +69,10 @@ class Devices {
   // Tells `auto` about how many items are left, where that is known, so that it can start a GPU if that would pay.
   void progress(std::optional<double> items_left);
 
+  // Tells `auto` that so many signatures will be asked for, once other work is done. If they would repay a GPU even
+  // with the quickest scheme, one is opened meanwhile. It is still used only if progress() shows the need.
+  void foresee_signatures(size_t count);
+
   struct Usage {
     DeviceInfo info;
     size_t items;
@@ -112,6 +117,7 @@ class Devices {
   bool gpu_would_help_ = false;  // with the batch that finished last
   bool sparing_cores_ = false;   // for the thread that starts the GPU
   std::condition_variable cores_freed_;
+  std::future<std::unique_ptr<Backend>> opened_early_;
   std::jthread starter_;  // last, so that it is joined before the rest is destroyed
 };
 

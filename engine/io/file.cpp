@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "engine/core/memory/large_vector.h"
 #include "formats/text/encoding.h"
 
 namespace pqsign {
@@ -151,7 +152,7 @@ void File::read_rest(SecretBytes& text, size_t limit) const {
   const struct stat before = status();
   check_size(name_, before.st_size, limit);
   constexpr size_t spare = 4096;  // so that the end is seen, and padding can be added, without growing
-  text.reserve(before.st_size + spare);
+  reserve_large(text, before.st_size + spare);
   read_up_to(text, limit + 1);
   check_size(name_, text.size(), limit);
   if (S_ISREG(before.st_mode) && stamp_of(status()) != stamp_of(before)) throw changed_while_read(name_);

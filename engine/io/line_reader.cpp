@@ -13,7 +13,8 @@ namespace {
 
 constexpr size_t read_size = size_t{256} * 1024;  // small enough to be still in the cache when it is scanned
 constexpr size_t full_chunk = size_t{16} << 20;   // smaller ones make batches that verify slowly on a GPU
-constexpr size_t long_line = 1024;                // from here on, one thread cannot read as fast as the others work
+constexpr size_t fits_the_cache = size_t{2} << 20;
+constexpr size_t long_line = 1024;  // from here on, one thread cannot read as fast as the others work
 
 }  // namespace
 
@@ -25,6 +26,11 @@ std::string_view Lines::operator[](const Line& line) const {
 }
 
 void Lines::prefetch(const Line& line) const { pqsign::prefetch(as_bytes(text_.view().substr(line.start, line.size))); }
+
+void Lines::for_each_piece(const std::function<void()>& use) {
+  if (!comes_in_pieces()) return use();
+  piece_reader_->use_pieces(*this, use);
+}
 
 LineReader::LineReader(File file, Content content, Reading reading, Shard shard)
     : file_(std::move(file)), growth_(file_), content_(content), reading_(reading), shard_(shard) {
@@ -70,6 +76,8 @@ bool LineReader::read(Lines& chunk, size_t limit, const std::stop_token& stop) {
   chunk.is_text_ = content_ == Content::Text;
   chunk.offset_ = offset_;
   chunk.unread_ = 0;
+  chunk.piece_reader_ = nullptr;
+  chunk.items_of_earlier_pieces_ = 0;
   limit *= std::min<uint64_t>(shard_.parts, full_chunk);
   growth_.check(file_);
   if (!cut_by_size(chunk, limit) && !cut_by_lines(chunk, limit, stop)) return false;
@@ -80,14 +88,17 @@ bool LineReader::read(Lines& chunk, size_t limit, const std::stop_token& stop) {
 }
 
 bool LineReader::cut_by_size(Lines& chunk, size_t limit) {
-  const size_t size = std::min(limit * usual_line_size_, full_chunk);
+  const size_t line_size = usual_line_size_;
+  const size_t size = std::min(limit * line_size, full_chunk);
   std::array<uint8_t, 16384> probe;
-  if (reading_ == Reading::Serial || usual_line_size_ < long_line || offset_ + size + probe.size() > file_size_)
-    return false;
+  if (reading_ == Reading::Serial || line_size < long_line || offset_ + size + probe.size() > file_size_) return false;
   file_.read_at(probe, offset_ + size - 1);
   const size_t rest_of_line = as_text(probe).find('\n');
   if (rest_of_line == npos) return false;
   chunk.unread_ = size + rest_of_line;
+  // A shard must know the number of a line before it can tell whether to take it.
+  if (reading_ == Reading::InPieces && shard_.parts == 1 && size > fits_the_cache) chunk.piece_reader_ = this;
+  chunk.expected_size_ = divide_up(chunk.unread_, line_size);
   offset_ += chunk.unread_;
   ahead_start_ = ahead_.size();
   ended_ = false;
@@ -176,14 +187,59 @@ void LineReader::find_lines(Lines& chunk) const {
   std::ranges::fill(chunk.text_.extend(line_padding), ' ');
 }
 
+bool LineReader::is_item(const Lines& chunk, const Lines::Line& line) const {
+  return content_ != Content::Text || line.too_long || !is_blank(chunk[line]);
+}
+
+// Loads some whole lines of the `left` bytes at the chunk's offset, and gives their size.
+size_t LineReader::load_piece(Lines& chunk, uint64_t left) const {
+  constexpr size_t piece_size = size_t{96} << 10;
+  constexpr size_t fewest_lines = 16;  // the last, which is cut short, will be read again
+  for (size_t size = std::max(piece_size, fewest_lines * usual_line_size_);; size *= 2) {
+    chunk.text_.truncate(0);
+    chunk.unread_ = std::min<uint64_t>(size, left);
+    find_lines(chunk);
+    if (chunk.unread_ == left || chunk.has_end(chunk.lines_.back())) return chunk.unread_;
+
+    const size_t whole = chunk.lines_.back().start;
+    chunk.lines_.pop_back();
+    if (whole > 0) return whole;
+  }
+}
+
+void LineReader::use_pieces(Lines& chunk, const std::function<void()>& use) {
+  const uint64_t size = chunk.unread_;
+  const uint64_t end = chunk.offset_ + size;
+  try {
+    uint64_t lines = 0;
+    while (chunk.offset_ < end) {
+      const size_t piece = load_piece(chunk, end - chunk.offset_);
+      for (Lines::Line& line : chunk.lines_) line.number = ++lines;
+      std::erase_if(chunk.lines_, [&](const Lines::Line& line) { return !is_item(chunk, line); });
+      use();
+      chunk.items_of_earlier_pieces_ += chunk.lines_.size();
+      chunk.lines_.clear();
+      chunk.offset_ += piece;
+    }
+
+    usual_line_size_ = size / lines;
+    const Lines::Counts before = chunk.before_.get();
+    chunk.after_.set_value({before.lines + lines, before.items + chunk.size()});
+  } catch (...) {
+    chunk.after_.set_exception(std::current_exception());
+    throw;
+  }
+}
+
 void LineReader::load(Lines& chunk) {
-  const auto is_item = [&](const Lines::Line& line) {
-    return content_ != Content::Text || line.too_long || !is_blank(chunk[line]);
-  };
+  chunk.left_to_others_.clear();
+  if (chunk.comes_in_pieces()) return;
+
   Lines::Counts counts;
   try {
     find_lines(chunk);
-    const auto items = static_cast<uint64_t>(std::ranges::count_if(chunk.lines_, is_item));
+    const auto items = static_cast<uint64_t>(
+        std::ranges::count_if(chunk.lines_, [&](const Lines::Line& line) { return is_item(chunk, line); }));
     counts = chunk.before_.get();
     chunk.after_.set_value({counts.lines + chunk.lines_.size(), counts.items + items});
   } catch (...) {
@@ -192,10 +248,9 @@ void LineReader::load(Lines& chunk) {
   }
   usual_line_size_ = (chunk.text_.size() - line_padding) / chunk.lines_.size();
   size_t kept = 0;
-  chunk.left_to_others_.clear();
   for (Lines::Line& line : chunk.lines_) {
     line.number = ++counts.lines;
-    if (!is_item(line)) continue;
+    if (!is_item(chunk, line)) continue;
     if (shard_.takes(counts.items++)) {
       chunk.lines_[kept++] = line;
     } else {

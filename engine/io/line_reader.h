@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <future>
 
 #include "engine/io/growth.h"
@@ -12,10 +13,12 @@
 
 namespace pqsign {
 
+class LineReader;
+
 class Lines {
  public:
   struct Line {
-    uint64_t number;  // from 1, over the whole input
+    uint64_t number;  // from 1, over the whole input; but see lines_before()
     uint32_t start;
     uint32_t size;
     bool too_long;
@@ -23,7 +26,15 @@ class Lines {
 
   auto begin() const { return lines_.begin(); }
   auto end() const { return lines_.end(); }
-  size_t size() const { return lines_.size(); }
+  size_t size() const { return lines_.size() + items_of_earlier_pieces_; }
+
+  // With Reading::InPieces, the lines may be there only during these calls, and each call may bring others.
+  void for_each_piece(const std::function<void()>& use);
+  bool comes_in_pieces() const { return piece_reader_ != nullptr; }
+  size_t expected_size() const { return comes_in_pieces() ? expected_size_ : size(); }
+
+  // What to add to the number of a line that came in a piece. It waits for the chunks before this one to be counted.
+  uint64_t lines_before() const { return comes_in_pieces() ? before_.get().lines : 0; }
 
   // Without its LF, and followed by line_padding readable bytes. Throws Error for a line that was too long to keep.
   std::string_view operator[](const Line& line) const;
@@ -55,6 +66,9 @@ class Lines {
   bool is_text_ = false;
   size_t unread_ = 0;           // bytes that the worker is to read
   bool then_too_long_ = false;  // a line that is too long follows the text
+  LineReader* piece_reader_ = nullptr;
+  size_t expected_size_ = 0;
+  size_t items_of_earlier_pieces_ = 0;
   std::shared_future<Counts> before_;
   std::promise<Counts> after_;
 };
@@ -67,8 +81,9 @@ class LineReader {
   enum class Content { Text, AnyBytes };
 
   // Chunks that workers read are cut by size alone, and may hold any number of lines. Only a job whose output for a
-  // line is small may allow that.
-  enum class Reading { Serial, Parallel };
+  // line is small may allow that. In pieces, a large one is used while each part is still in the cache: see
+  // for_each_piece().
+  enum class Reading { Serial, Parallel, InPieces };
 
   LineReader(File file, Content content, Reading reading, Shard shard);
 
@@ -96,6 +111,8 @@ class LineReader {
   uint64_t items_read() const { return counted_.get().items; }
 
  private:
+  friend Lines;
+
   void begin(const std::stop_token& stop);
   bool cut_by_size(Lines& chunk, size_t limit);
   bool cut_by_lines(Lines& chunk, size_t limit, const std::stop_token& stop);
@@ -103,6 +120,9 @@ class LineReader {
   void skip_rest_of_line(Lines& chunk, const std::stop_token& stop);
   void put_back(std::string_view unused);
   void find_lines(Lines& chunk) const;
+  bool is_item(const Lines& chunk, const Lines::Line& line) const;
+  size_t load_piece(Lines& chunk, uint64_t left) const;
+  void use_pieces(Lines& chunk, const std::function<void()>& use);
 
   File file_;
   GrowthWatch growth_;

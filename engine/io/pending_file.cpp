@@ -92,6 +92,26 @@ void PendingFile::create() {
   }
 }
 
+FileStamp PendingFile::set_aside() {
+  flush();
+  const FileStamp stamp = stamp_of(file_.status());
+  moved_ = true;
+  file_ = {};
+  return stamp;
+}
+
+bool PendingFile::replace_if_still(const FileStamp& set_aside, int directory, const std::string& path,
+                                   const std::string& shown) {
+  const std::string temporary = temporary_path(path);
+  const File file = open_to_lock(directory, temporary);
+  if (!file || (flock(file.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)) return false;
+  const struct stat status = file.status();
+  if (status.st_nlink == 0 || stamp_of(status) != set_aside) return false;
+
+  if (renameat(directory, temporary.c_str(), directory, path.c_str()) != 0) throw system_error("cannot write " + shown);
+  return true;
+}
+
 void sync_directory_of(const std::string& path) {
   const std::string name = std::string(directory_part(path)) + ".";
   // A directory that may be written but not read cannot be synced.

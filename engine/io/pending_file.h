@@ -29,6 +29,13 @@ class PendingFile {
   // The same, but an existing output is an Error.
   void create();
 
+  // Closes it and gives up its lock, so that any number can wait for one sync. Another run may then take it for a
+  // leftover. What this returns tells it from that run's file.
+  FileStamp set_aside();
+  // Moves a file that was set aside to `path`. False if it is no longer there.
+  static bool replace_if_still(const FileStamp& set_aside, int directory, const std::string& path,
+                               const std::string& shown);
+
  private:
   void flush();
 

@@ -32,12 +32,19 @@ std::string Root::stored_name(std::string_view path) const {
   return stays_below_root(canonical) ? canonical : name;
 }
 
-std::string Root::canonical_name(std::string_view path) const {
+std::string Root::canonical_name(std::string_view path) const { return Namer(*this).canonical_name(path); }
+
+std::string Root::Namer::canonical_name(std::string_view path) {
   std::string name = tidy_name(path);
   if (directory_part(name).empty() || name.size() >= PATH_MAX) return name;
-  const OptionalPath directory = real_directory(directory_part(name));
-  if (!directory) return name;
-  return directory->substr(contains(*directory) ? real_.size() : 0).append(last_part(name));
+  if (directory_part(name) != directory_) {
+    directory_ = directory_part(name);
+    canonical_directory_ = root_.real_directory(directory_);
+    if (canonical_directory_ && root_.contains(*canonical_directory_))
+      canonical_directory_->erase(0, root_.real_.size());
+  }
+  if (canonical_directory_) name.replace(0, directory_.size(), *canonical_directory_);
+  return name;
 }
 
 bool Root::contains(const std::string& real) const { return with_slash(real).starts_with(real_); }
@@ -45,6 +52,11 @@ bool Root::contains(const std::string& real) const { return with_slash(real).sta
 // Takes and gives a path with a slash at its end. It goes on from the deepest directory that it already knows, so that
 // each directory of a tree costs one call to the system, however deep it lies.
 OptionalPath Root::real_directory(std::string_view directory) const {
+  {
+    const std::shared_lock reading(mutex_);
+    if (const auto found = real_directories_.find(directory); found != real_directories_.end()) return found->second;
+  }
+
   const std::lock_guard lock(mutex_);
   std::string_view known = directory;
   while (!real_directories_.contains(known)) known = directory_part(known.substr(0, known.size() - 1));

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <mutex>
+#include <shared_mutex>
 
 #include "engine/io/paths.h"
 
@@ -25,6 +26,18 @@ class Root {
   // file keeps its own name, since it has its own signature.
   std::string canonical_name(std::string_view path) const;
 
+  // The same for one thread with many paths. It takes no lock while they stay in one directory.
+  class Namer {
+   public:
+    explicit Namer(const Root& root) : root_(root) {}
+    std::string canonical_name(std::string_view path);
+
+   private:
+    const Root& root_;
+    std::string directory_;
+    OptionalPath canonical_directory_;
+  };
+
   // Whether a real path is the root or lies below it.
   bool contains(const std::string& real) const;
 
@@ -33,7 +46,7 @@ class Root {
 
   std::string prefix_;
   std::string real_;  // with a slash at its end
-  mutable std::mutex mutex_;
+  mutable std::shared_mutex mutex_;
   mutable std::map<std::string, OptionalPath, std::less<>> real_directories_;
 };
 

@@ -7,11 +7,15 @@
 #include <algorithm>
 
 #include "engine/core/base/owned.h"
+#include "engine/core/base/parallel_sort.h"
+#include "engine/core/base/pipeline.h"
+#include "engine/core/memory/large_vector.h"
 #include "formats/lists/names.h"
 
 namespace pqsign {
 namespace {
 
+// Lists all the directories of one depth at once.
 class Walker {
  public:
   Walker(const Root& root, const TreeRules& rules) : root_(root), rules_(rules) {
@@ -19,66 +23,114 @@ class Walker {
   }
 
   Tree walk() {
-    for (waiting_ = {{"", 0}}; !waiting_.empty();) {
-      const Directory directory = std::move(waiting_.back());
-      waiting_.pop_back();
-      try {
-        list(directory);
-      } catch (const Error& error) {
-        if (directory.prefix.empty()) throw Error(error.code(), root_.locate(".") + ": " + error.what(), error.hint());
-        tree_.entries.push_back({tidy_name(directory.prefix), error.what()});
+    Directory top;
+    list(top, rules_.threads);
+    if (top.problem)
+      throw Error(top.problem->code(), root_.locate(".") + ": " + top.problem->what(), top.problem->hint());
+
+    size_t count = 0;
+    for (std::vector<Directory*> level{&top}; !level.empty();) {
+      std::vector<Directory*> below;
+      for (Directory* directory : level) {
+        count += directory->files.size() + (directory->problem ? 1 : 0);
+        for (Directory& each : directory->below) below.push_back(&each);
       }
+      list_all(below);
+      level = std::move(below);
     }
-    std::ranges::sort(tree_.entries, {}, &Tree::Entry::name);
-    return std::move(tree_);
+
+    Tree tree;
+    reserve_large(tree.entries, count);
+    gather(top, tree);
+    if (met_problem_) std::ranges::sort(tree.entries, {}, &Tree::Entry::name);
+    return tree;
   }
 
  private:
   struct Directory {
     std::string prefix;  // empty, or with a slash at its end
-    size_t depth;
+    const Directory* above = nullptr;
+    FileId id;
+    std::vector<std::string> files;  // sorted, as the next are by their prefixes
+    std::vector<Directory> below;
+    std::vector<const Place*> reached;
+    std::optional<Error> problem;
   };
 
-  void list(const Directory& directory) {
+  void list_all(std::span<Directory*> directories) const {
+    constexpr size_t directories_in_a_run = 4;
+    const bool is_shared_out = directories.size() > directories_in_a_run;
+    const auto threads =
+        static_cast<unsigned>(is_shared_out ? std::clamp<size_t>(spare_descriptors() / 2, 1, rules_.threads) : 1);
+    const auto list_run = [&](std::span<Directory*> run) {
+      for (Directory* directory : run) list(*directory, is_shared_out ? 1 : rules_.threads);
+    };
+    for_each_run(directories, directories_in_a_run, threads, [&] { return list_run; });
+  }
+
+  void list(Directory& directory, unsigned threads) const {
+    try {
+      read(directory);
+    } catch (const Error& error) {
+      directory.problem = error;
+    }
+    parallel_sort(std::span(directory.files), threads);
+    std::ranges::sort(directory.below, {}, &Directory::prefix);
+  }
+
+  void read(Directory& directory) const {
     const Owned<DIR, closedir> stream(opendir(root_.locate(directory.prefix + ".").c_str()));
     struct stat status {};
     if (!stream || fstat(dirfd(stream.get()), &status) != 0) throw system_error("cannot list the directory");
-    enter(id_of(status), directory.depth);
-    const std::vector<std::string_view> left_out = left_out_of(id_of(status), directory.prefix);
+    directory.id = id_of(status);
+    if (rules_.follow_links) refuse_loop(directory);
+    find_places(directory);
+
     for (;;) {
       errno = 0;
       const dirent* entry = readdir(stream.get());
       if (entry == nullptr && errno != 0) throw system_error("cannot list the directory");
       if (entry == nullptr) return;
       const std::string_view base = entry->d_name;
-      if (base == "." || base == ".." || std::ranges::count(left_out, base) > 0) continue;
+      if (base == "." || base == ".." || std::ranges::count(directory.reached, base, &Place::second) > 0) continue;
       std::string name = directory.prefix + entry->d_name;
       if (excluded(name, entry->d_name)) continue;
       if (is_directory(stream.get(), *entry)) {
-        waiting_.push_back({name + '/', directory.depth + 1});
+        directory.below.push_back({name + '/', &directory});
       } else {
-        tree_.entries.push_back({std::move(name)});
+        directory.files.push_back(std::move(name));
       }
     }
   }
 
-  // The walk is depth first, so the directories above this one are those that were last entered at each lesser depth.
-  void enter(FileId id, size_t depth) {
-    ancestors_.resize(depth);
-    if (rules_.follow_links && std::ranges::count(ancestors_, id) > 0) {
-      throw InputError("it is a link to a directory that holds it, which makes a loop");
+  static void refuse_loop(const Directory& directory) {
+    for (const Directory* above = directory.above; above != nullptr; above = above->above) {
+      if (above->id == directory.id) throw InputError("it is a link to a directory that holds it, which makes a loop");
     }
-    ancestors_.push_back(id);
   }
 
-  std::vector<std::string_view> left_out_of(FileId directory, const std::string& prefix) {
-    std::vector<std::string_view> names;
+  void find_places(Directory& directory) const {
     for (const Place& place : rules_.left_out) {
-      if (place.first != directory || excluded(prefix + place.second, place.second.c_str())) continue;
-      names.emplace_back(place.second);
-      tree_.reached.insert(place);
+      if (place.first != directory.id || excluded(directory.prefix + place.second, place.second.c_str())) continue;
+      directory.reached.push_back(&place);
     }
-    return names;
+  }
+
+  // In bytewise order, but for a directory with a problem, whose name lacks its slash.
+  void gather(Directory& directory, Tree& tree) {
+    for (const Place* place : directory.reached) tree.reached.insert(*place);
+    if (directory.problem) {
+      tree.entries.push_back({tidy_name(directory.prefix), directory.problem->what()});
+      met_problem_ = true;
+    }
+
+    auto next = directory.below.begin();
+    for (std::string& file : directory.files) {
+      while (next != directory.below.end() && next->prefix < file) gather(*next++, tree);
+      tree.entries.push_back({std::move(file)});
+    }
+    while (next != directory.below.end()) gather(*next++, tree);
+    directory = {};
   }
 
   bool is_directory(DIR* stream, const dirent& entry) const {
@@ -99,9 +151,7 @@ class Walker {
   const Root& root_;
   const TreeRules& rules_;
   std::vector<std::string> globs_;
-  std::vector<Directory> waiting_;
-  std::vector<FileId> ancestors_;
-  Tree tree_;
+  bool met_problem_ = false;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@ struct TreeRules {
   std::vector<std::string> excludes;  // globs, for a whole name or its last part; a leading slash anchors one
   std::set<Place> left_out;
   bool follow_links = false;  // to directories; a link to anything else is always an entry
+  unsigned threads = 1;
 };
 
 struct Tree {

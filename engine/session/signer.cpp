@@ -36,7 +36,7 @@ Ticket Signer::add(const KnownKey& key, const Message& message) {
   return local_->add(key.key, message);
 }
 
-Ticket Signer::add(const KnownKey& key, const SignedText& text, const Framing& framing) {
+MessageHash Signer::begin_hash(const KnownKey& key, const SignedText& text, const Framing& framing) const {
   MessageHash hash(key.key, framing, {}, options_);
   try {
     hash.check_size(text.size());
@@ -44,7 +44,11 @@ Ticket Signer::add(const KnownKey& key, const SignedText& text, const Framing& f
     throw InputError(fmt::format("cannot sign a text of {} bytes: {}", text.size(), error.what()),
                      "sign fewer files at once");
   }
+  return hash;
+}
 
+Ticket Signer::add(const KnownKey& key, const SignedText& text, const Framing& framing) {
+  MessageHash hash = begin_hash(key, text, framing);
   MessageHasher(devices_.absorber()).hash({&hash, 1}, text.parts());
   return add(key, Message::hashed(hash));
 }
@@ -54,9 +58,13 @@ ByteView Signer::signature(Ticket ticket) const {
   return held_[ticket.group - first_helper_group].signature(ticket.index);
 }
 
-Bytes Signer::sign_alone(const KnownKey& key, const SignedText& text, const Framing& framing) {
+Bytes Signer::sign_alone(const KnownKey& key, const SignedText& text, const Framing& framing,
+                         const MessageHash* finished) {
   Ticket ticket{};
-  sign(devices_.choose(), 1, [&](Attempt /*attempt*/) { ticket = add(key, text, framing); });
+  sign(devices_.choose(), 1, [&](Attempt attempt) {
+    const bool is_hashed = finished != nullptr && attempt == Attempt::First;
+    ticket = is_hashed ? add(key, Message::hashed(*finished)) : add(key, text, framing);
+  });
   const ByteView made = signature(ticket);
   return {made.begin(), made.end()};
 }

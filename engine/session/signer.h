@@ -25,8 +25,12 @@ class Signer {
   // more.
   ByteView signature(Ticket ticket) const;
 
-  // All of that for one text.
-  Bytes sign_alone(const KnownKey& key, const SignedText& text, const Framing& framing);
+  // An unfinished hash of the text, for this key. Throws Error if the key cannot sign one of that size.
+  MessageHash begin_hash(const KnownKey& key, const SignedText& text, const Framing& framing) const;
+
+  // All of that for one text. `finished` is what begin_hash() gave, if the caller has hashed the text itself.
+  Bytes sign_alone(const KnownKey& key, const SignedText& text, const Framing& framing,
+                   const MessageHash* finished = nullptr);
 
  private:
   static constexpr uint32_t first_helper_group = uint32_t{1} << 31;  // the batcher has one group for each algorithm

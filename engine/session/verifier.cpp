@@ -250,11 +250,21 @@ const Judgement& Verifier::judgement_of(size_t item) {
   return judgement_;
 }
 
-Judgement Verifier::judge_alone(const Opened& opened, const Content* content) {
+void Verifier::verify_alone(const Opened& opened, const Content* content) {
   const Devices::Device& device = devices_.choose();
   begin(device, 1, device.batch_size_for(policy_.trusted().algorithms()));
   add(opened, content);
   verify([&](size_t /*item*/) -> const Opened& { return opened; });
+}
+
+Judgement Verifier::judge_alone(const Opened& opened, const Content* content) {
+  verify_alone(opened, content);
+  return judgement_of(0);
+}
+
+Judgement Verifier::judge_alone(const Opened& opened, const std::function<Terms()>& terms) {
+  verify_alone(opened, nullptr);
+  notes_of(0).terms = terms();
   return judgement_of(0);
 }
 

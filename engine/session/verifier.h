@@ -29,6 +29,9 @@ class Verifier {
   void add(const Opened& opened, const Content* content = nullptr);
   void add_failed(Failure failure);
 
+  // Whether verify() may ask for the item that was added last.
+  bool may_reopen_last() const { return items_.back().has_other_tries; }
+
   // A claim is tried first under the key that it hints at. If it fails there, `reopen(item)` must give it again.
   void verify(const std::function<const Opened&(size_t item)>& reopen);
 
@@ -40,6 +43,9 @@ class Verifier {
 
   // All of that for one item.
   Judgement judge_alone(const Opened& opened, const Content* content = nullptr);
+
+  // The same for a text whose terms are still being read. `terms()` is called once the text has been hashed.
+  Judgement judge_alone(const Opened& opened, const std::function<Terms()>& terms);
 
   // Of the keys that items have brought.
   const std::set<const Algorithm*>& own_algorithms() const { return own_algorithms_; }
@@ -89,6 +95,7 @@ class Verifier {
   template <class Add>
   void add_tries(uint32_t item, Add add);
   void run_tries();
+  void verify_alone(const Opened& opened, const Content* content);
   const Judgement& judgement_of(size_t item);
 
   Session& session_;

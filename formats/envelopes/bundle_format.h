@@ -3,9 +3,14 @@
 
 #include "formats/envelopes/claims.h"
 #include "formats/envelopes/envelope.h"
-#include "formats/lists/manifest.h"
 
 namespace pqsign {
+
+struct SignedFile {
+  std::string name;  // as read, it is unchecked
+  Digest digest;
+  std::vector<Digest> other_digests;  // as read
+};
 
 // A release of ours or, with a predicate of another type, an attestation.
 struct Statement {
@@ -14,7 +19,7 @@ struct Statement {
     std::string json;
   };
 
-  std::vector<ListedFile> subjects;  // each with a digest; as read, their names are unchecked
+  std::vector<SignedFile> subjects;
   Meta meta;
   std::string created;
   std::optional<int64_t> expires;
@@ -45,6 +50,17 @@ class Bundle {
   virtual TextBuffer encode() const = 0;
 };
 
+// A new bundle, which has no signature yet. Its text is laid out before any file is read, so that it can be hashed as
+// the digests arrive.
+class DraftBundle : public Bundle {
+ public:
+  // In place of the statement's, which must be of the same algorithm. Any thread may call it.
+  virtual void set_digest(size_t subject, const Digest& digest) = 0;
+
+  // How much of the text's body is final, once so many of the first subjects have their digests.
+  virtual size_t final_size(size_t subjects) const = 0;
+};
+
 // Each call may throw Error.
 class BundleFormat {
  public:
@@ -53,8 +69,7 @@ class BundleFormat {
   virtual void check_predicate_type(std::string_view type) const = 0;
   virtual std::string read_predicate(SecretBytes text) const = 0;
 
-  // It has no signature yet.
-  virtual std::unique_ptr<Bundle> create(const Statement& statement) const = 0;
+  virtual std::unique_ptr<DraftBundle> create(const Statement& statement) const = 0;
   // A file holds at least one.
   virtual std::vector<std::unique_ptr<Bundle>> read(SecretBytes text) const = 0;
 

@@ -43,7 +43,7 @@ bool GpgDigest::extend(std::string_view line) {
 bool GpgDigest::take_first_groups(std::string_view text) {
   const size_t equals = text.find('=');
   const std::string_view groups = trimmed(equals == npos ? text : text.substr(equals + 1));
-  const size_t size = groups.find_first_of(" \t");
+  const size_t size = std::ranges::find_if(groups, [](char c) { return c == ' ' || c == '\t'; }) - groups.begin();
   if (size != 2 && size != 4 && size != 8) return false;
 
   std::string hex = joined_groups(groups, size);

@@ -29,6 +29,11 @@ ListLines::ListLines(std::string_view text, ManifestFormat format)
   if (separator_ != '\0' && format != ManifestFormat::Paths && ClearSigned::occurs_in(text)) frame_.emplace();
 }
 
+size_t ListLines::likely_count() const {
+  constexpr size_t short_line = 8;
+  return std::min<size_t>(std::ranges::count(rest_, separator_) + 1, rest_.size() / short_line);
+}
+
 std::optional<ListLines::Line> ListLines::next() {
   while (!rest_.empty()) {
     const std::string_view whole = rest_.substr(0, rest_.find(separator_));

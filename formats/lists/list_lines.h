@@ -24,6 +24,9 @@ class ListLines {
 
   ListLines(std::string_view text, ManifestFormat format);
 
+  // Of the lines that are left. A text of blank ones does not make it large.
+  size_t likely_count() const;
+
   bool framed() const { return frame_.has_value(); }
 
   // The next that is not empty.

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "engine/core/memory/large_vector.h"
 #include "formats/lists/checksum_line.h"
 #include "formats/lists/gpg_digest.h"
 #include "formats/lists/list_lines.h"
@@ -100,6 +101,8 @@ class ManifestReader {
     end_wrapped_digest();
     attempt(line.number, [&](ListedFile& file) { return read(line, file); });
   }
+
+  void expect(size_t entries) { reserve_large(files_, entries); }
 
   std::vector<ListedFile> finish() {
     end_wrapped_digest();
@@ -296,6 +299,7 @@ std::vector<ListedFile> parse_manifest(SecretBytes text, ManifestFormat format, 
   }
 
   ManifestReader reader(format, place, could_be_paths);
+  reader.expect(lines.likely_count());
   while (const auto line = lines.next()) reader.add(*line);
   return reader.finish();
 }

@@ -4,7 +4,17 @@
 
 namespace pqsign {
 
+bool is_tidy(std::string_view path) {
+  if (path == "." || path.starts_with("./") || path.ends_with("/.") || (path.size() > 1 && path.back() == '/'))
+    return false;
+  for (size_t at = 0; at + 2 < path.size(); ++at) {
+    if (path[at] == '/' && (path[at + 1] == '/' || (path[at + 1] == '.' && path[at + 2] == '/'))) return false;
+  }
+  return true;
+}
+
 std::string tidy_name(std::string_view path) {
+  if (is_tidy(path)) return std::string(path);
   std::string name = path.starts_with('/') ? "/" : "";
   name.reserve(path.size());
   while (!path.empty()) {

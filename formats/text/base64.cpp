@@ -124,6 +124,7 @@ void append_secret_base64(TextBuffer& out, ByteView bytes) {
 }
 
 bool from_base64(std::string_view text, Bytes& out) { return decode_base64(text, out); }
+bool from_base64(std::string_view text, SecretBytes& out) { return decode_base64(text, out); }
 
 bool from_loose_base64(std::string_view text, SecretBytes& out) {
   if (decode_base64(text, out)) return true;

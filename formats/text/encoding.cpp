@@ -1,6 +1,5 @@
 #include "formats/text/encoding.h"
 
-#include <cstring>
 #include <cwchar>
 #include <locale>
 
@@ -35,7 +34,7 @@ SecretBytes from_utf16(ByteView marked) {
 // In a list of names that end in NUL, a line break ends nothing.
 void drop_marks(SecretBytes& text) {
   std::string_view rest = without_marks(as_text(text));
-  const bool has_later_marks = memmem(rest.data(), rest.size(), utf8_mark.data(), utf8_mark.size()) != nullptr;
+  const bool has_later_marks = rest.find(utf8_mark) != npos;
   const bool by_lines = has_later_marks && rest.find('\0') == npos;
   if (rest.size() == text.size() && !by_lines) return;
 

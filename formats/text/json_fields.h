@@ -39,9 +39,12 @@ T member(dom::object object, std::string_view name, const Hint& if_absent = {}) 
   return as<T>(*found, name);
 }
 
-inline dom::object parse_object(dom::parser& parser, ByteView text, std::string_view what, const Hint& hint = {}) {
+// The text is copied, unless `room_after` it is as much as the parser may read and ignore.
+inline dom::object parse_object(dom::parser& parser, ByteView text, std::string_view what, const Hint& hint = {},
+                                size_t room_after = 0) {
+  const bool must_copy = room_after < simdjson::SIMDJSON_PADDING;
   dom::object object;
-  const auto code = text.empty() ? simdjson::EMPTY : parser.parse(text.data(), text.size()).get(object);
+  const auto code = text.empty() ? simdjson::EMPTY : parser.parse(text.data(), text.size(), must_copy).get(object);
   if (code == simdjson::MEMALLOC) throw std::bad_alloc();
   if (code != simdjson::SUCCESS) throw InputError(fmt::format("{} is not one whole JSON object", what), hint);
   return object;

@@ -71,6 +71,12 @@ JsonWriter& JsonWriter::word(std::string_view word) {
   return *this;
 }
 
+JsonWriter& JsonWriter::hex(ByteView bytes) {
+  write_hex(bytes, (begin_value() += "\"").extend(2 * bytes.size()));
+  out_ += "\"";
+  return *this;
+}
+
 JsonWriter& JsonWriter::base64(ByteView bytes) {
   append_base64(begin_value() += "\"", bytes);
   out_ += "\"";

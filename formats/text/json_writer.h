@@ -31,7 +31,7 @@ class JsonWriter {
 
   JsonWriter& text(std::string_view text);  // bytes that are not UTF-8 become U+FFFD
   JsonWriter& word(std::string_view word);  // one of ours, which needs no escapes
-  JsonWriter& hex(ByteView bytes) { return word(to_hex(bytes)); }
+  JsonWriter& hex(ByteView bytes);
   JsonWriter& base64(ByteView bytes);
   JsonWriter& secret_base64(ByteView bytes);
   JsonWriter& boolean(bool value) { return verbatim(value ? "true" : "false"); }

@@ -1,7 +1,6 @@
 #include "formats/text/text.h"
 
 #include <fmt/core.h>
-#include <openssl/crypto.h>
 #include <simdjson.h>
 
 #include <algorithm>
@@ -12,35 +11,59 @@
 namespace pqsign {
 namespace {
 
-constexpr std::string_view white_space = " \t\r\n";
+bool is_white_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
 }  // namespace
 
+void write_hex(ByteView bytes, ByteSpan out) {
+  const auto digit = [](uint8_t value) { return static_cast<uint8_t>(value + (value < 10 ? '0' : 'a' - 10)); };
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    const uint8_t byte = bytes[i];
+    out[2 * i] = digit(byte >> 4);
+    out[2 * i + 1] = digit(byte & 15);
+  }
+}
+
 std::string to_hex(ByteView bytes) {
-  std::string text;
-  text.reserve(2 * bytes.size());
-  for (const uint8_t byte : bytes) text += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+  std::string text(2 * bytes.size(), '0');
+  write_hex(bytes, {reinterpret_cast<uint8_t*>(text.data()), text.size()});
   return text;
 }
 
+// Without an early exit, the loop is vectorised.
 bool from_hex(std::string_view text, ByteSpan out) {
   if (text.size() != 2 * out.size()) return false;
+  constexpr uint8_t no_digit = 16;
+  const auto value_of = [](uint8_t c) -> uint8_t {
+    const auto digit = static_cast<uint8_t>(c - '0');
+    const auto letter = static_cast<uint8_t>((c | ('a' - 'A')) - 'a');
+    const uint8_t as_letter = letter < 6 ? letter + 10 : no_digit;
+    return digit < 10 ? digit : as_letter;
+  };
+
+  uint8_t all = 0;
   for (size_t i = 0; i < out.size(); ++i) {
-    const int high = OPENSSL_hexchar2int(text[2 * i]);
-    const int low = OPENSSL_hexchar2int(text[2 * i + 1]);
-    if (high < 0 || low < 0) return false;
+    const uint8_t high = value_of(text[2 * i]);
+    const uint8_t low = value_of(text[2 * i + 1]);
+    all |= high | low;
     out[i] = static_cast<uint8_t>(high << 4 | low);
   }
-  return true;
+  return (all & no_digit) == 0;
 }
 
-bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text); }
+// The library reads on after an error. Random bytes, such as a signature's, nearly always show one at once.
+bool is_utf8(std::string_view text) {
+  const auto is_never_used = [](uint8_t byte) { return byte >= 0xf5; };
+  return std::ranges::none_of(text.substr(0, text.size() > 512 ? 128 : 0), is_never_used) &&
+         simdjson::validate_utf8(text);
+}
 
-bool is_blank(std::string_view text) { return text.find_first_not_of(white_space) == std::string_view::npos; }
+bool is_blank(std::string_view text) { return std::ranges::all_of(text, is_white_space); }
 
 std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(white_space), text.size()));
-  return text.substr(0, text.find_last_not_of(white_space) + 1);
+  while (!text.empty() && is_white_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_white_space(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::optional<Character> first_character(std::string_view text) {

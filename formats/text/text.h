@@ -13,6 +13,7 @@ namespace pqsign {
 inline constexpr size_t npos = std::string_view::npos;
 
 std::string to_hex(ByteView bytes);
+void write_hex(ByteView bytes, ByteSpan out);  // which is twice as long
 
 // Either letter case. False unless `text` fills `out` exactly.
 bool from_hex(std::string_view text, ByteSpan out);
@@ -24,6 +25,7 @@ void append_secret_base64(TextBuffer& out, ByteView bytes);
 
 // Only the one standard, padded spelling of each value is accepted. `out` is replaced.
 bool from_base64(std::string_view text, Bytes& out);
+bool from_base64(std::string_view text, SecretBytes& out);
 
 // The same two in the URL-safe alphabet, without padding (RFC 7515, section 2).
 void append_base64url(TextBuffer& out, ByteView bytes);

@@ -91,13 +91,6 @@ bundle() {
   done
 }
 
-million_files() {
-  make_files 1000000
-  timed "a million files: sign --bundle" 1 measured pqsign sign -q -k key.key --tree small --bundle bundle.json
-  timed "  verify --bundle" 1 measured pqsign verify -q -p key.pub --tree small --bundle bundle.json
-  timed "  sign --batch" 1 measured pqsign sign -v -k key.key --batch manifest
-}
-
 # Runs the command, and tells its peak memory.
 measured() {
   "$@" &
@@ -108,18 +101,6 @@ measured() {
   done
   wait $!
   printf '%5d MiB at most: ' $((${peak//[^0-9]/} / 1024)) >&2
-}
-
-streams() {
-  make_records 10000000
-  timed "10 million records: sign to /dev/null" 1 measured pqsign sign -q -k key.key --jsonl records
-  make_records 5000000
-  timed "5 million records: sign to a file" 1 pqsign sign -q -k key.key --jsonl records -o signed
-  timed "  verify that file" 2 pqsign verify -q -p key.pub --jsonl signed
-  local size=$(($(stat -c %s signed) >> 20))
-  rm signed && sync
-  timed "  dd of its $size MiB, with fsync" 1 dd if=/dev/zero of=zeros bs=1M count=$size conv=fsync status=none
-  rm zeros
 }
 
 # The wait for the answer to one record. Bash reads a pipe a byte at a time, so Python asks.

@@ -1,5 +1,6 @@
 #include "engine/jobs/bundles/bundle_check.h"
 
+#include "engine/core/base/errand.h"
 #include "engine/session/verifier.h"
 
 namespace pqsign {
@@ -12,16 +13,23 @@ std::vector<std::unique_ptr<Bundle>> read_bundles(Job& job, const BundleCheck& c
 }
 
 JudgedBundle judge_bundle(Job& job, const BundleCheck& check, const Bundle& bundle) {
-  JudgedBundle judged;
+  constexpr size_t worth_a_thread = size_t{256} << 10;
   Opened opened = bundle.open();
   opened.framing = framing_of(check.mode);
-  try {
-    judged.statement = concerning(check.source, [&] { return bundle.statement(check.predicate_type); });
-    opened.terms = {.expires = judged.statement.expires, .values = judged.statement.meta};
-  } catch (const Error& error) {
-    judged.unreadable = error;
-  }
-  judged.judgement = Verifier(job.session(), check.row).judge_alone(opened);
+  const bool reads_meanwhile = job.devices().threads() > 1 && opened.text.value().size() >= worth_a_thread;
+  Errand<Statement> statement(reads_meanwhile, [&] {
+    return concerning(check.source, [&] { return bundle.statement(check.predicate_type); });
+  });
+
+  JudgedBundle judged;
+  judged.judgement = Verifier(job.session(), check.row).judge_alone(opened, [&] {
+    try {
+      judged.statement = statement.get();
+    } catch (const Error& error) {
+      judged.unreadable = error;
+    }
+    return Terms{.expires = judged.statement.expires, .values = judged.statement.meta};
+  });
   return judged;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/core/memory/large_vector.h"
 #include "engine/jobs/files/file_reader.h"
 #include "engine/jobs/files/file_source.h"
 #include "formats/lists/names.h"
@@ -17,18 +18,36 @@ class DigestChecker {
 
   void operator()(std::span<const InputFile> files, const Devices::Device& /*device*/, Page& page) {
     tasks_.resize(files.size());
-    for (size_t i = 0; i < files.size(); ++i) tasks_[i].reset(files[i]);
-    reader_.read(tasks_);
-    for (const FileTask& task : tasks_) {
-      if (task.failure) {
-        job_.failed(page, task.file->label(), *task.failure);
+    size_t count = 0;
+    for (const InputFile& file : files) {
+      if (file.was_read) continue;
+      FileTask& task = tasks_[count++];
+      task.reset(file);
+      if (file.signed_digest != nullptr) task.ask_for(*file.signed_digest->algorithm);
+    }
+    const std::span<FileTask> tasks = std::span(tasks_).first(count);
+    reader_.read(tasks);
+
+    auto task = tasks.begin();
+    for (const InputFile& file : files) {
+      if (task != tasks.end() && task->file == &file) {
+        report(*task++, page);
       } else {
-        job_.ledger().passed(page, task.file->label(), key_, task.bytes);
+        job_.ledger().passed(page, file.label(), key_, file.stamp.size);  // it was read early, and matched
       }
     }
   }
 
  private:
+  void report(const FileTask& task, Page& page) const {
+    const InputFile& file = *task.file;
+    if (task.failure) return job_.failed(page, file.label(), *task.failure);
+    if (file.signed_digest != nullptr && task.digests.front() != *file.signed_digest) {
+      return job_.failed(page, file.label(), digest_mismatch(*file.signed_digest->algorithm));
+    }
+    job_.ledger().passed(page, file.label(), key_, task.bytes);
+  }
+
   Job& job_;
   const KnownKey* key_;
   FileReader reader_;
@@ -48,14 +67,25 @@ std::string likeness_of(std::string_view path) {
   return likeness;
 }
 
-void add_digests(ListedDetails& to, const ListedDetails& from) {
-  for (const Digest& digest : from.digests) {
-    // Of two different digests of one kind, one fails. More would only have the file hashed again.
-    const auto same_kind = std::ranges::count(to.digests, digest.algorithm, &Digest::algorithm);
-    if (same_kind > 1 || std::ranges::count(to.digests, digest) > 0) continue;
-    to.digests.push_back(digest);
-    to.untagged = to.untagged || from.untagged;
-  }
+void add_digest(InputFile& to, const Digest& digest, bool untagged) {
+  if (to.signed_digest != nullptr && *to.signed_digest == digest) return;
+
+  // Of two different digests of one kind, one fails. More would only have the file hashed again.
+  ListedDetails& details = to.detail();
+  const auto same_kind = std::ranges::count(details.digests, digest.algorithm, &Digest::algorithm);
+  if (same_kind > 1 || std::ranges::count(details.digests, digest) > 0) return;
+  details.digests.push_back(digest);
+  details.untagged = details.untagged || untagged;
+}
+
+void add_digests(InputFile& to, const InputFile& from) {
+  if (from.signed_digest != nullptr) add_digest(to, *from.signed_digest, false);
+  if (!from.details) return;
+  for (const Digest& digest : from.details->digests) add_digest(to, digest, from.details->untagged);
+}
+
+const DigestAlgorithm& first_digest_of(const InputFile& file) {
+  return *(file.signed_digest != nullptr ? *file.signed_digest : file.details->digests.front()).algorithm;
 }
 
 // The files that a signed text lists, in its order, and by name.
@@ -63,14 +93,15 @@ class Listing {
  public:
   Listing(const Root& root, std::vector<InputFile>& files, const std::string& source) : root_(root) {
     for (InputFile& file : files) {
-      std::string name = tidy_name(file.path);
-      if (!stays_below_root(name)) {
+      std::optional<std::string> tidied = is_tidy(file.path) ? std::nullopt : std::optional(tidy_name(file.path));
+      if (!stays_below_root(tidied ? *tidied : file.path)) {
         throw InputError(fmt::format("{}: the name '{}' is absolute or leads outside the root", source, file.path));
       }
-      file.path = std::move(name);
+      if (tidied) file.path = std::move(*tidied);
     }
     index(files);
-    if (std::ranges::adjacent_find(by_name_, {}, &InputFile::path) != by_name_.end()) merge_repeated(files);
+    if (std::ranges::adjacent_find(by_name_, std::greater_equal(), &InputFile::path) == by_name_.end()) return;
+    merge_repeated(files);
   }
 
   // The names in a tree are themselves what was signed. One that the user gave may be spelled in any way.
@@ -97,29 +128,36 @@ class Listing {
   void index(std::vector<InputFile>& files) {
     by_name_.clear();
     for (InputFile& file : files) by_name_.push_back(&file);
-    std::ranges::stable_sort(by_name_, {}, &InputFile::path);
   }
 
+  // It also sorts the names.
   void merge_repeated(std::vector<InputFile>& files) {
+    std::ranges::stable_sort(by_name_, {}, &InputFile::path);
     InputFile* first = by_name_.front();
     for (InputFile* file : std::span(by_name_).subspan(1)) {
       if (file->path != first->path) {
         first = file;
       } else {
-        add_digests(first->detail(), *std::exchange(file->details, nullptr));
+        add_digests(*first, *file);
+        file->path.clear();
       }
     }
-    std::erase_if(files, [](const InputFile& file) { return !file.details; });
+
+    if (std::erase_if(files, [](const InputFile& file) { return file.path.empty(); }) == 0) return;
     index(files);
+    std::ranges::sort(by_name_, {}, &InputFile::path);
   }
 
-  InputFile* with_name(const std::string& name) const {
-    const auto found = std::ranges::lower_bound(by_name_, name, {}, &InputFile::path);
-    return found != by_name_.end() && (*found)->path == name ? *found : nullptr;
+  // A tree asks for its names in their order.
+  InputFile* with_name(const std::string& name) {
+    if (next_ < by_name_.size() && by_name_[next_]->path == name) return by_name_[next_++];
+    next_ = std::ranges::lower_bound(by_name_, name, {}, &InputFile::path) - by_name_.begin();
+    return next_ < by_name_.size() && by_name_[next_]->path == name ? by_name_[next_++] : nullptr;
   }
 
   const Root& root_;
   std::vector<InputFile*> by_name_;
+  size_t next_ = 0;
   std::map<std::string, InputFile*> by_canonical_name_;
   std::map<std::string, const InputFile*> by_likeness_;
 };
@@ -129,32 +167,39 @@ class ReleaseCheck {
   ReleaseCheck(Job& job, const FileList& given, const ReleaseRules& rules, std::string source)
       : job_(job), given_(given), rules_(rules), source_(std::move(source)) {}
 
-  void run(std::vector<ListedFile> listed, const KnownKey* key, const std::vector<std::string>& uncheckable) {
+  void run(Release& release) {
     std::vector<ListedFile> unusable;
-    files_.reserve(listed.size());
-    for (ListedFile& file : std::exchange(listed, {})) {
+    reserve_large(files_, release.listed.size() + release.subjects.size());
+    for (ListedFile& file : std::exchange(release.listed, {})) {
       if (file.details->problem.empty()) {
         files_.push_back({std::move(file)});
       } else {
         unusable.push_back(std::move(file));
       }
     }
-    match_given_files();
+    for (SignedFile& subject : release.subjects) {
+      InputFile& file = files_.emplace_back(InputFile{{std::move(subject.name)}});
+      file.signed_digest = &subject.digest;
+      if (!subject.other_digests.empty()) file.detail().digests = std::move(subject.other_digests);
+    }
+    match_given_files(release.early);
     examine(job_, given_.root, files_, {.confined = !rules_.follow_links});
 
     job_.begin();
     for (const ListedFile& line : unusable) {
       job_.ledger().fail_now({source_, line.line}, {Status::Error, line.details->problem, line.details->hint});
     }
-    report_uncheckable(uncheckable);
+    report_uncheckable(release.uncheckable);
     if (rules_.allowances.missing) excuse_missing_files();
-    drive_files(job_, given_.root, files_, Hashing::OneAtATime, [&] { return DigestChecker(job_, given_.root, key); });
+    const LaneUse lanes =
+        LaneUse::for_digest(job_, files_.empty() ? parallelhash256() : first_digest_of(files_.front()));
+    drive_files(job_, given_.root, files_, lanes, [&] { return DigestChecker(job_, given_.root, release.key); });
     for (const auto& [file, resembling] : unlisted_) report_unlisted(*file, resembling);
   }
 
  private:
   // A manifest that picks the files may list digests of its own, which must match too.
-  void match_given_files() {
+  void match_given_files(std::span<const EarlyDigests::Found> early) {
     Listing listing(given_.root, files_, source_);
     for (const InputFile& given : given_.files) {
       InputFile* listed = given.named && given.failure() ? nullptr : listing.find(given);
@@ -162,10 +207,19 @@ class ReleaseCheck {
         unlisted_.emplace_back(&given, given.named ? listing.resembling(given.path) : "");
       } else if (given.named) {
         listed->named = true;
-        if (given.details) add_digests(listed->detail(), *given.details);
+        listed->was_read = false;
+        add_digests(*listed, given);
+      } else if (!early.empty()) {
+        take_if_matching(early[&given - given_.files.data()], *listed);
       }
     }
     if (rules_.only_given) std::erase_if(files_, [](const InputFile& file) { return !file.named; });
+  }
+
+  static void take_if_matching(const EarlyDigests::Found& found, InputFile& file) {
+    if (file.details || file.signed_digest == nullptr || found.digest != *file.signed_digest) return;
+    file.stamp = found.stamp;
+    file.was_read = true;
   }
 
   // If a file has such a name, the text seems to vouch for it, and does not.
@@ -221,8 +275,7 @@ bool begin_with_signed_text(Job& job, const std::string& path) {
 }
 
 void check_release(Job& job, Release release, const FileList& given, const ReleaseRules& rules) {
-  ReleaseCheck(job, given, rules, std::move(release.source))
-      .run(std::move(release.listed), release.key, release.uncheckable);
+  ReleaseCheck(job, given, rules, release.source).run(release);
 }
 
 }  // namespace pqsign

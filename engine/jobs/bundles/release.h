@@ -1,15 +1,18 @@
 // What bundles and signed checksum lists share: checking files against the digests that a signed text lists.
 #pragma once
 
-#include "engine/jobs/files/file_list.h"
+#include "engine/jobs/bundles/early_digests.h"
+#include "formats/envelopes/bundle_format.h"
 
 namespace pqsign {
 
 struct Release {
-  std::string source;  // what messages call the signed text
-  std::vector<ListedFile> listed;
+  std::string source;                    // what messages call the signed text
   const KnownKey* key;                   // under which each file is reported
+  std::vector<ListedFile> listed;        // by a checksum list
+  std::vector<SignedFile> subjects;      // of a bundle
   std::vector<std::string> uncheckable;  // the names of what it also lists, with no digest of a file
+  std::vector<EarlyDigests::Found> early;
 };
 
 struct ReleaseRules {

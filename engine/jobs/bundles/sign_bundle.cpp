@@ -4,8 +4,11 @@
 
 #include <algorithm>
 
+#include "engine/core/base/parallel_sort.h"
+#include "engine/core/memory/large_vector.h"
 #include "engine/device/parallel_digest.h"
 #include "engine/jobs/bundles/bundle_check.h"
+#include "engine/jobs/bundles/draft_hasher.h"
 #include "engine/jobs/files/file_reader.h"
 #include "engine/jobs/files/file_source.h"
 #include "engine/jobs/run/digest_choice.h"
@@ -17,46 +20,83 @@
 namespace pqsign {
 namespace {
 
-// Fills in the subject that has each file's place in the list.
-class SubjectMaker {
+// The statement's subjects, in the order of their names and with blank digests, and each file's place among them.
+struct Subjects {
+  std::vector<SignedFile> sorted;
+  std::vector<size_t> places;
+};
+
+void refuse_unfit_name(InputFile& file, const std::string& name) {
+  if (file.failure()) return;
+  if (!is_utf8(name)) {
+    file.detail().problem = "its name is not UTF-8";
+    file.detail().hint = "rename it, or leave it out with {--exclude}";
+  } else if (!stays_below_root(name)) {
+    file.detail().problem = "it lies outside the root";
+    file.detail().hint = "give a {--root} that holds every file";
+  }
+}
+
+Subjects subjects_of(FileList& list, const DigestAlgorithm& digest, unsigned threads) {
+  constexpr size_t names_in_a_run = 4096;
+  std::vector<std::pair<std::string, size_t>> names;
+  reserve_large(names, list.files.size());
+  names.resize(list.files.size());
+  const auto name_run = [&](std::span<InputFile> run) {
+    for (InputFile& file : run) {
+      const size_t index = &file - list.files.data();
+      names[index] = {list.root.stored_name(file.path), index};
+      refuse_unfit_name(file, names[index].first);
+    }
+  };
+  for_each_run(std::span(list.files), names_in_a_run, threads, [&] { return name_run; });
+  parallel_sort(std::span(names), threads);
+
+  Subjects subjects{.places = std::vector<size_t>(names.size())};
+  reserve_large(subjects.sorted, names.size());
+  for (auto& [name, index] : names) {
+    subjects.places[index] = subjects.sorted.size();
+    subjects.sorted.push_back({std::move(name), {&digest}});
+  }
+  return subjects;
+}
+
+// Gives a draft the digests of its files.
+class SubjectDigester {
  public:
-  SubjectMaker(Job& job, const FileList& list, const DigestAlgorithm& digest, std::span<ListedFile> subjects,
-               const KnownKey* key)
-      : job_(job), list_(list), digest_(digest), subjects_(subjects), key_(key), reader_(job, list.root) {}
+  // What the threads of one job share.
+  struct Shared {
+    Job& job;
+    const FileList& list;
+    std::span<const size_t> places;
+    const DigestAlgorithm& digest;
+    DraftHasher& draft;
+    const KnownKey* key;
+  };
+
+  explicit SubjectDigester(const Shared& shared) : shared_(shared), reader_(shared.job, shared.list.root) {}
 
   void operator()(std::span<const InputFile> files, const Devices::Device& /*device*/, Page& page) {
-    const std::span<ListedFile> subjects = subjects_.subspan(files.data() - list_.files.data());
     tasks_.resize(files.size());
     for (size_t i = 0; i < files.size(); ++i) {
       tasks_[i].reset(files[i]);
-      tasks_[i].digests.push_back({&digest_});
-      subjects[i].path = list_.root.stored_name(files[i].path);
-      if (!tasks_[i].failure) tasks_[i].failure = unfit_name(subjects[i].path);
+      tasks_[i].ask_for(shared_.digest);
     }
     reader_.read(tasks_);
-    for (size_t i = 0; i < files.size(); ++i) {
-      if (tasks_[i].failure) {
-        job_.failed(page, files[i].label(), *tasks_[i].failure);
+
+    for (const FileTask& task : tasks_) {
+      if (task.failure) {
+        shared_.job.failed(page, task.file->label(), *task.failure);
       } else {
-        subjects[i].detail().digests = tasks_[i].digests;
-        job_.ledger().passed(page, files[i].label(), key_, tasks_[i].bytes);
+        shared_.draft.set_digest(shared_.places[task.file - shared_.list.files.data()], task.digests.front());
+        shared_.job.ledger().passed(page, task.file->label(), shared_.key, task.bytes);
       }
     }
+    shared_.draft.announce();
   }
 
  private:
-  static std::optional<Failure> unfit_name(const std::string& name) {
-    if (!is_utf8(name))
-      return Failure{Status::Error, "its name is not UTF-8", "rename it, or leave it out with {--exclude}"};
-    if (stays_below_root(name)) return std::nullopt;
-    return Failure{Status::Error, "it lies outside the root", "give a {--root} that holds every file"};
-  }
-
-  Job& job_;
-  const FileList& list_;
-  const DigestAlgorithm& digest_;
-  std::span<ListedFile> subjects_;
-  const KnownKey* key_;
+  const Shared& shared_;
   FileReader reader_;
   std::vector<FileTask> tasks_;
 };
@@ -142,20 +182,33 @@ class SignBundleJob {
   // Null if a file has failed.
   std::unique_ptr<Bundle> new_bundle(std::optional<FileList>& list) {
     const int64_t created = request_.created.value_or(std::time(nullptr));
-    Statement statement{std::vector<ListedFile>(list->files.size()), request_.meta, format_time(created)};
+    Statement statement{.meta = request_.meta, .created = format_time(created)};
     if (request_.expires) statement.expires = request_.expires->from(created);
     note_expiry(statement);
     if (request_.predicate) statement.other_predicate = {*request_.predicate_type, read_predicate(*request_.predicate)};
 
     const DigestAlgorithm& digest = choose_digest(request_.digest, keys(), job_.environment().listener);
     if (&digest != &parallelhash256()) suggest_parallel_digest(job_, list->files);
-    drive_files(job_, list->root, list->files, Hashing::OneAtATime,
-                [&] { return SubjectMaker(job_, *list, digest, statement.subjects, first_key()); });
+
+    Subjects subjects = subjects_of(*list, digest, job_.devices().threads());
+    statement.subjects = std::move(subjects.sorted);
+    std::unique_ptr<DraftBundle> draft = format_->create(statement);
+    const Signer signer(job_.session());
+    for (const KnownKey& key : keys().keys()) {
+      hashes_.push_back(signer.begin_hash(key, draft->open().text.value(), framing_of(request_.mode)));
+    }
+
+    DraftHasher hasher(job_, *draft, list->files.size(), hashes_);
+    statement = {};
+    const SubjectDigester::Shared shared{job_, *list, subjects.places, digest, hasher, first_key()};
+    drive_files(job_, list->root, list->files, LaneUse::for_digest(job_, digest),
+                [&] { return SubjectDigester(shared); });
     list.reset();  // its memory is wanted for the text
     if (job_.ledger().outcome().failures() > 0) return nullptr;
 
-    std::ranges::sort(statement.subjects, {}, &ListedFile::path);
-    return format_->create(statement);
+    const Job::Timer timer(job_, Stage::Hash);
+    hasher.finish();
+    return draft;
   }
 
   std::string read_predicate(const std::string& path) const {
@@ -196,7 +249,8 @@ class SignBundleJob {
     }
     note_expiry(statement);
     earlier_signers_ = std::move(judged.judgement.signers);
-    check_release(job_, {check.source, std::move(statement.subjects), first_key(), std::move(statement.other_subjects)},
+    check_release(job_,
+                  {check.source, first_key(), {}, std::move(statement.subjects), std::move(statement.other_subjects)},
                   given, {.follow_links = request_.files.follow_links});
     return std::move(bundles.front());
   }
@@ -205,9 +259,11 @@ class SignBundleJob {
   void sign(Bundle& bundle) const {
     const Job::Timer timer(job_, Stage::Compute);
     Signer signer(job_.session());
-    for (const KnownKey& key : keys().keys()) {
+    for (size_t i = 0; i < keys().keys().size(); ++i) {
+      const KnownKey& key = keys().keys()[i];
       if (std::ranges::count(earlier_signers_, key.id, &KnownKey::id) > 0) continue;
-      bundle.add_signature(key.id, signer.sign_alone(key, bundle.open().text.value(), framing_of(request_.mode)));
+      const MessageHash* hash = hashes_.empty() ? nullptr : &hashes_[i];
+      bundle.add_signature(key.id, signer.sign_alone(key, bundle.open().text.value(), framing_of(request_.mode), hash));
     }
     job_.session().keys().finish();
     refuse_if_expired();  // all this may have taken hours
@@ -233,6 +289,7 @@ class SignBundleJob {
   const std::unique_ptr<BundleFormat> format_;
   std::optional<int64_t> expires_;
   KeyList earlier_signers_;
+  std::vector<MessageHash> hashes_;  // of a new bundle's text, for each key
 };
 
 }  // namespace

@@ -40,6 +40,9 @@ JudgedBundle judge_bundles(Job& job, const BundleCheck& check, std::vector<std::
 
 void check_bundle(Job& job, const VerifyBundle& request, const FileList& given, const Envelope& row) {
   const BundleCheck check{row, request.mode, request.predicate_type, input_name(request.bundle)};
+  std::optional<EarlyDigests> early;  // only if every file of a tree must be listed
+  if (request.files.tree && !request.allowances.extra) early.emplace(job, given, request.files.follow_links);
+
   JudgedBundle judged = judge_bundles(job, check, read_bundles(job, check, request.bundle));
   if (!enter_judgement(job, check, judged)) return;
   const KeyList& signers = judged.judgement.signers;
@@ -47,7 +50,12 @@ void check_bundle(Job& job, const VerifyBundle& request, const FileList& given, 
   if (request.predicate_type) job.ledger().remark("the predicate was not checked");
   Statement& statement = judged.statement;
   check_release(job,
-                {check.source, std::move(statement.subjects), signers.front(), std::move(statement.other_subjects)},
+                {check.source,
+                 signers.front(),
+                 {},
+                 std::move(statement.subjects),
+                 std::move(statement.other_subjects),
+                 early ? early->stop() : std::vector<EarlyDigests::Found>()},
                 given, ReleaseRules::for_verifying(request.files, request.allowances));
 }
 

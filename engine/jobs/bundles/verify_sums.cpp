@@ -26,7 +26,7 @@ void check_sums(Job& job, const VerifySums& request, const FileList& given, cons
   const ManifestPlace place = manifest_place(given.root, request.sums);
   std::vector<ListedFile> listed =
       concerning(source, [&] { return parse_manifest(decode_text(std::move(text)), ManifestFormat::Sums, place); });
-  check_release(job, {source, std::move(listed), judgement.signers.front()}, given,
+  check_release(job, {source, judgement.signers.front(), std::move(listed)}, given,
                 ReleaseRules::for_verifying(request.files, request.allowances));
 }
 

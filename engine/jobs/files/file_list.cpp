@@ -7,6 +7,9 @@
 #include <map>
 #include <unordered_set>
 
+#include "engine/core/base/parallel_sort.h"
+#include "engine/core/base/pipeline.h"
+#include "engine/core/memory/large_vector.h"
 #include "engine/io/manifest_place.h"
 #include "engine/io/tree.h"
 #include "engine/jobs/files/signature_sieve.h"
@@ -66,6 +69,36 @@ bool same_details(const ListedFile& a, const ListedFile& b) {
   return fields(*a.details) == fields(*b.details);
 }
 
+// Which files have a name whose hash another's has too. Few do, so that only those names need be kept and compared.
+template <class NameOf>
+std::vector<bool> may_be_repeated(Job& job, const Root& root, std::span<const ListedFile> files, NameOf name_of) {
+  constexpr size_t names_in_a_run = 4096;
+  const unsigned threads = files.size() > names_in_a_run ? job.devices().threads() : 1;
+  std::vector<size_t> hashes(files.size());
+  for_each_run(files, names_in_a_run, threads, [&] {
+    return [&, namer = Root::Namer(root)](std::span<const ListedFile> run) mutable {
+      for (const ListedFile& file : run) hashes[&file - files.data()] = std::hash<std::string>()(name_of(namer, file));
+    };
+  });
+
+  std::vector<size_t> sorted = hashes;
+  parallel_sort(std::span(sorted), threads);
+  std::vector<size_t> repeated;
+  for (size_t i = 1; i < sorted.size(); ++i) {
+    if (sorted[i] == sorted[i - 1]) repeated.push_back(sorted[i]);
+  }
+
+  std::vector<bool> suspects(files.size());
+  for (size_t i = 0; !repeated.empty() && i < files.size(); ++i)
+    suspects[i] = std::ranges::binary_search(repeated, hashes[i]);
+  return suspects;
+}
+
+// A GPU that will be wanted can start while the files are examined.
+void foresee(Job& job, const FileSelection& selection, const GatherRules& rules, size_t files) {
+  if (rules.signs_each) job.devices().foresee_signatures(files / selection.shard.value_or(Shard()).parts);
+}
+
 std::vector<ListedFile> read_manifest(const Root& root, const FileSelection& selection) {
   SecretBytes text = File::open_input(*selection.manifest).read_text(largest_manifest);
   const ManifestPlace place = manifest_place(root, *selection.manifest);
@@ -114,7 +147,9 @@ FileList::FileList(Job& job, const FileSelection& selection, const GatherRules& 
 }
 
 void FileList::add_tree(Job& job, const FileSelection& selection, const GatherRules& rules) {
-  Tree tree = walk_tree(root, {selection.excludes, job.plan().own_places(), selection.follow_links});
+  Tree tree =
+      walk_tree(root, {selection.excludes, job.plan().own_places(), selection.follow_links, job.devices().threads()});
+  foresee(job, selection, rules, tree.entries.size());
   if (selection.shard) job.plan().add_shard_places(tree.reached);
   if (const std::optional<std::string> prefix = signature_prefix(root, rules)) {
     std::vector<std::string_view> names;
@@ -123,7 +158,7 @@ void FileList::add_tree(Job& job, const FileSelection& selection, const GatherRu
     drop_signatures(job, root, tree.entries, names, *prefix, rules.signature_files->extension);
     if (rules.signing) drop_leftovers(tree.entries, *prefix, rules.signature_files->extension);
   }
-  files.reserve(tree.entries.size());
+  reserve_large(files, tree.entries.size());
   for (Tree::Entry& entry : tree.entries) {
     InputFile& file = files.emplace_back(InputFile{{std::move(entry.name)}});
     if (entry.problem.empty()) continue;
@@ -141,19 +176,28 @@ void FileList::add_named(Job& job, const FileSelection& selection, const GatherR
     listed.push_back({path});
   }
 
-  files.reserve(files.size() + listed.size());
+  foresee(job, selection, rules, listed.size());
+
+  const auto name_of = [&](Root::Namer& namer, const ListedFile& file) {
+    return beside ? namer.canonical_name(file.path) : root.stored_name(file.path);
+  };
+  const std::vector<bool> suspects = may_be_repeated(job, root, listed, name_of);
+
+  reserve_large(files, files.size() + listed.size());
+  Root::Namer namer(root);
   std::map<std::string, size_t> first_with_name;  // not a hash table, which chosen names could fill in one place
   for (ListedFile& file : listed) {
-    const auto [first, is_new] =
-        first_with_name.emplace(beside ? root.canonical_name(file.path) : root.stored_name(file.path), files.size());
-    if (!is_new && !file.path.empty()) {
-      if (same_details(files[first->second], file)) {
+    const bool is_suspect = suspects[&file - listed.data()] && !file.path.empty();
+    const size_t first =
+        is_suspect ? first_with_name.emplace(name_of(namer, file), files.size()).first->second : files.size();
+    if (first != files.size()) {
+      if (same_details(files[first], file)) {
         const std::string where = file.line != 0 ? fmt::format(" on line {}", file.line) : "";
         job.environment().listener.warning(fmt::format("{} is listed again{}, and is taken once", file.path, where),
                                            {});
         continue;
       }
-      file.detail().problem = fmt::format("line {} lists the same file, with other details", files[first->second].line);
+      file.detail().problem = fmt::format("line {} lists the same file, with other details", files[first].line);
     }
     InputFile& added = files.emplace_back(InputFile{std::move(file)});
     added.named = true;

@@ -14,6 +14,7 @@ struct SignatureFileNames {
 struct GatherRules {
   std::optional<SignatureFileNames> signature_files;
   bool signing = false;
+  bool signs_each = false;   // rather than all of them together
   bool may_be_pipe = false;  // if there is one name
   bool confined = false;     // as the files of a tree always are, unless links are followed
   bool examined = true;      // not where they are only compared with a signed list, whose own files are

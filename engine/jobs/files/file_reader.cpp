@@ -11,6 +11,10 @@ namespace {
 // Whole pages and whole blocks; eight of these stay in the second-level cache.
 constexpr size_t piece_size = size_t{4096} * 17;
 
+// For a table of descriptors that is the reader's own.
+constexpr size_t files_that_repay_a_thread = 64;
+constexpr unsigned threads_that_queue = 3;
+
 std::span<const Digest> listed_digests(const InputFile& file) {
   return file.details ? std::span<const Digest>(file.details->digests) : std::span<const Digest>();
 }
@@ -27,13 +31,6 @@ void FileTask::reset(const InputFile& input) {
   clear();
 }
 
-void FileReader::read(std::span<FileTask> tasks) {
-  waiting_ = tasks;
-  timer_.emplace(job_, Stage::Hash);
-  hasher_.hash(*this);
-  timer_.reset();
-}
-
 // An Error is the failure of the lane's file alone, and ends the reading of it.
 template <class Step>
 void FileReader::attempt(Lane& lane, Step step) {
@@ -45,12 +42,105 @@ void FileReader::attempt(Lane& lane, Step step) {
   }
 }
 
+// Gives the lanes of SHA-2 some files that need only its digest.
+class FileReader::DigestLanes final : public keccak::Messages {
+ public:
+  DigestLanes(FileReader& reader, const DigestAlgorithm& algorithm, std::span<FileTask*> tasks)
+      : reader_(reader), algorithm_(algorithm), tasks_(tasks) {}
+
+  bool start(int index) override {
+    Lane& lane = reader_.lanes_[index];
+    while (!tasks_.empty()) {
+      lane.task = tasks_.front();
+      tasks_ = tasks_.subspan(1);
+      attempt(lane, [&] { reader_.open(lane); });
+      if (!lane.task->failure) return true;
+    }
+    return false;
+  }
+
+  ByteView read(int index) override { return reader_.read(index); }
+
+  void finish(int index, ByteView digest) override {
+    Lane& lane = reader_.lanes_[index];
+    std::ranges::copy(digest, lane.sole_digest.emplace(Digest{&algorithm_}).bytes.begin());
+    reader_.finish(index);
+  }
+
+ private:
+  FileReader& reader_;
+  const DigestAlgorithm& algorithm_;
+  std::span<FileTask*> tasks_;
+};
+
+// A pipe is always a job's only file, and so is never read on the other thread.
+void FileReader::open_many(size_t files, const std::function<void()>& work) {
+  if (files < files_that_repay_a_thread || job_.devices().threads() < threads_that_queue) return work();
+  thread_.run(work);
+}
+
+void FileReader::read(std::span<FileTask> tasks) {
+  waiting_.clear();
+  for (size_t i = tasks.size(); i-- > 0;) {
+    if (!tasks[i].failure) waiting_.push_back(&tasks[i]);
+  }
+
+  open_many(waiting_.size(), [&] {
+    const auto close_all = [](FileReader* reader) {
+      for (Lane& lane : reader->lanes_) lane.file = {};
+      reader->timer_.reset();
+    };
+    const std::unique_ptr<FileReader, decltype(close_all)> on_leaving(this, close_all);
+    timer_.emplace(job_, Stage::Hash);
+    digest_in_lanes();
+    hasher_.hash(*this);
+  });
+}
+
+// Null unless all that is wanted of a regular file is one digest.
+const DigestAlgorithm* FileReader::sole_algorithm(const FileTask& task) const {
+  const std::span<const Digest> listed = listed_digests(*task.file);
+  if (task.file->is_pipe || !task.hashes.empty() || task.digests.size() + listed.size() != 1) return nullptr;
+  return listed.empty() ? task.digests.front().algorithm : &reading_of(*task.file->details, listed.front());
+}
+
+// One lane is slower than libcrypto. So the longest files go first, and one that too few others would accompany to its
+// end is left waiting.
+void FileReader::digest_in_lanes() {
+  const DigestAlgorithm* algorithm = waiting_.empty() ? nullptr : sole_algorithm(*waiting_.back());
+  const auto digests = algorithm ? sha2::LaneDigests::find(*algorithm, job_.devices().sha2()) : std::nullopt;
+  if (!digests || digests->lanes_that_pay() > digests->lanes()) return;
+
+  const auto first_alike = std::stable_partition(
+      waiting_.begin(), waiting_.end(), [&](const FileTask* task) { return sole_algorithm(*task) != algorithm; });
+  std::span<FileTask*> chosen(first_alike, waiting_.end());
+  const auto size_of = [](const FileTask* task) { return task->file->stamp.size + 1; };
+  std::ranges::sort(chosen, [&](const FileTask* a, const FileTask* b) {
+    return size_of(a) != size_of(b) ? size_of(a) > size_of(b) : a < b;
+  });
+
+  uint64_t total = 0;
+  for (const FileTask* task : chosen) total += size_of(task);
+  while (!chosen.empty() && size_of(chosen.front()) > total / digests->lanes_that_pay()) {
+    total -= size_of(chosen.front());
+    chosen = chosen.subspan(1);
+  }
+
+  DigestLanes in_lanes(*this, *algorithm, chosen);
+  digests->hash(in_lanes);
+  waiting_.resize(waiting_.size() - chosen.size());
+}
+
 std::optional<std::span<MessageHash>> FileReader::start(int index) {
   Lane& lane = lanes_[index];
   while (!waiting_.empty()) {
-    lane.task = &waiting_.front();
-    waiting_ = waiting_.subspan(1);
-    attempt(lane, [&] { open(lane); });
+    lane.task = waiting_.back();
+    waiting_.pop_back();
+    attempt(lane, [&] {
+      open(lane);
+      if (wants_all_cores(*lane.task)) return read_on_all_cores(lane);
+      start_digests(lane);
+    });
     if (!lane.task->failure) return lane.task->hashes;
   }
   return std::nullopt;
@@ -81,9 +171,8 @@ void FileReader::open(Lane& lane) {
   lane.buffer.resize(piece_size);
   lane.position = 0;
   lane.at_end = false;
-  start_digests(lane);
-  lane.shared_digest.reset();
-  if (wants_all_cores(lane)) read_on_all_cores(lane);
+  lane.hashers_in_use = 0;
+  lane.sole_digest.reset();
 }
 
 const DigestAlgorithm& FileReader::reading_of(const ListedDetails& details, const Digest& listed) const {
@@ -100,22 +189,20 @@ void FileReader::start_digests(Lane& lane) const {
 }
 
 // Whether all that is wanted of the file is a digest that cores can share, and each core would have enough to do.
-bool FileReader::wants_all_cores(const Lane& lane) const {
-  const FileTask& task = *lane.task;
-  if (task.file->is_pipe || !task.hashes.empty() || lane.hashers_in_use != 1) return false;
-  const Digest& wanted = task.digests.empty() ? listed_digests(*task.file).front() : task.digests.front();
-  return wanted.algorithm == &parallelhash256() && is_worth_sharing(task.file->stamp.size, job_.devices().threads());
+bool FileReader::wants_all_cores(const FileTask& task) const {
+  return sole_algorithm(task) == &parallelhash256() &&
+         is_worth_sharing(task.file->stamp.size, job_.devices().threads());
 }
 
 void FileReader::read_on_all_cores(Lane& lane) {
   const std::lock_guard turn(job_.all_cores());
   lane.position = lane.task->file->stamp.size;
   lane.at_end = true;
-  lane.shared_digest = parallel_digest(job_.devices().absorber(), job_.devices().threads(), lane.position,
-                                       [&](uint64_t offset, ByteSpan part) {
-                                         job_.cancellation().throw_if_requested();
-                                         lane.file.read_at(part, offset);
-                                       });
+  lane.sole_digest = parallel_digest(job_.devices().absorber(), job_.devices().threads(), lane.position,
+                                     [&](uint64_t offset, ByteSpan part) {
+                                       job_.cancellation().throw_if_requested();
+                                       lane.file.read_at(part, offset);
+                                     });
 }
 
 ByteView FileReader::read(int index) {
@@ -179,10 +266,10 @@ void FileReader::confirm_same(const Lane& lane) {
 }
 
 void FileReader::finish_digests(Lane& lane) {
-  if (std::exchange(lane.hashers_in_use, 0) == 0) return;
+  if (std::exchange(lane.hashers_in_use, 0) == 0 && !lane.sole_digest) return;
   FileTask& task = *lane.task;
   auto hasher = lane.hashers.begin();
-  const auto next_digest = [&] { return lane.shared_digest ? *lane.shared_digest : (hasher++)->finish(); };
+  const auto next_digest = [&] { return lane.sole_digest ? *lane.sole_digest : (hasher++)->finish(); };
   for (Digest& wanted : task.digests) wanted = next_digest();
   for (const Digest& listed : listed_digests(*task.file)) {
     const Digest found = next_digest();

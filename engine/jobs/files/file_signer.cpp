@@ -37,7 +37,15 @@ void FileSigner::operator()(std::span<const InputFile> files, const Devices::Dev
   });
 
   timer->next(Stage::Write);
-  for (size_t i = 0; i < files.size(); ++i) write(tasks_[i], slots_[i], page);
+  if (shared_.writer == nullptr) {
+    for (size_t i = 0; i < files.size(); ++i) list(tasks_[i], slots_[i], page);
+    return;
+  }
+
+  std::vector<SignatureQueue::Item> written;
+  written.reserve(files.size());
+  for (size_t i = 0; i < files.size(); ++i) written.push_back(write(tasks_[i], slots_[i]));
+  shared_.queue->add(std::move(written));
 }
 
 void FileSigner::read(std::span<const InputFile> files, Signer::Attempt attempt) {
@@ -123,29 +131,41 @@ void FileSigner::add(const FileTask& task, Slot& slot) {
   }
 }
 
-void FileSigner::write(const FileTask& task, const Slot& slot, Page& page) {
+std::span<const ByteView> FileSigner::signatures_of(const Slot& slot) {
+  signatures_.clear();
+  for (const Ticket ticket : slot.tickets) signatures_.push_back(signer_.signature(ticket));
+  return signatures_;
+}
+
+void FileSigner::list(const FileTask& task, const Slot& slot, Page& page) {
   Label label = task.file->label();
-  const std::string stored_name = shared_.writer == nullptr ? shared_.root.stored_name(label.path) : "";
+  const std::string stored_name = shared_.root.stored_name(label.path);
   if (!stored_name.empty()) label.path = stored_name;
   if (task.failure) return shared_.job.failed(page, label, *task.failure);
 
   try {
-    store(*task.file, label, slot, page);
+    write_list_entry(page.records, label, *slot.keys.front(), signatures_of(slot).front());
     shared_.job.ledger().passed(page, label, slot.keys.front(), task.bytes);
   } catch (const Error& error) {
     shared_.job.failed(page, label, Failure::of(error));
   }
 }
 
-void FileSigner::store(const InputFile& file, const Label& label, const Slot& slot, Page& page) {
-  if (slot.older_is_kept) return shared_.writer->keep(file);
+SignatureQueue::Item FileSigner::write(const FileTask& task, const Slot& slot) {
+  if (task.failure) return {.file = task.file, .failure = task.failure};
 
-  signatures_.clear();
-  for (const Ticket ticket : slot.tickets) signatures_.push_back(signer_.signature(ticket));
-  if (shared_.writer == nullptr) return write_list_entry(page.records, label, *slot.keys.front(), signatures_.front());
-  const Bytes stored = slot.wrapper->wrap(signatures_);
-  if (shared_.resume && shared_.format->encode(stored) == slot.older_file) return shared_.writer->keep(file);
-  shared_.writer->write(file, stored);
+  SignatureQueue::Item item{task.file, slot.keys.front(), task.bytes};
+  try {
+    const Bytes stored = slot.older_is_kept ? Bytes() : slot.wrapper->wrap(signatures_of(slot));
+    if (slot.older_is_kept || (shared_.resume && shared_.format->encode(stored) == slot.older_file)) {
+      shared_.writer->keep(*task.file);
+    } else {
+      item.replacement = shared_.writer->write(*task.file, stored);
+    }
+  } catch (const Error& error) {
+    item.failure = Failure::of(error);
+  }
+  return item;
 }
 
 }  // namespace pqsign

@@ -3,7 +3,7 @@
 
 #include "engine/jobs/files/file_check.h"
 #include "engine/jobs/files/file_reader.h"
-#include "engine/jobs/files/signature_writer.h"
+#include "engine/jobs/files/signature_queue.h"
 #include "engine/session/signer.h"
 
 namespace pqsign {
@@ -16,6 +16,7 @@ class FileSigner {
     const Root& root;
     const ChosenFormat& format;
     SignatureWriter* writer;  // null if the signatures go to a list
+    SignatureQueue* queue;    // with a writer, takes the verdicts in place of the page
     bool resume;              // an older signature file stays, if the session's policy finds the same keys on it
   };
 
@@ -44,8 +45,9 @@ class FileSigner {
   void verify_older(const Devices::Device& device);
   bool could_have_written(const FileTask& task, Slot& slot);
   void add(const FileTask& task, Slot& slot);
-  void write(const FileTask& task, const Slot& slot, Page& page);
-  void store(const InputFile& file, const Label& label, const Slot& slot, Page& page);
+  std::span<const ByteView> signatures_of(const Slot& slot);
+  void list(const FileTask& task, const Slot& slot, Page& page);
+  SignatureQueue::Item write(const FileTask& task, const Slot& slot);
 
   const Shared& shared_;
   Session& session_;

@@ -2,20 +2,36 @@
 #pragma once
 
 #include "engine/core/base/integers.h"
+#include "engine/core/hashes/sha2/lane_digests.h"
 #include "engine/jobs/files/input_file.h"
 #include "engine/jobs/run/items.h"
 
 namespace pqsign {
 
-// Hands out runs of files that are even in cost, and enough of them to fill `lanes`.
+// A lane of Keccak is about as quick as a whole core. One of SHA-2 is not, so files that could each have had a core
+// must not be gathered to fill those.
+struct LaneUse {
+  size_t lanes;
+  bool at_any_cost;
+
+  static LaneUse for_signatures(Job& job) { return {static_cast<size_t>(job.devices().absorber().lanes), true}; }
+
+  static LaneUse for_digest(Job& job, const DigestAlgorithm& algorithm) {
+    const auto digests = sha2::LaneDigests::find(algorithm, job.devices().sha2());
+    return {digests && digests->lanes_that_pay() <= digests->lanes() ? digests->lanes() : 1, false};
+  }
+};
+
+// Hands out runs of files that are even in cost, and enough of them to fill the lanes.
 class FileSource {
  public:
   using Part = std::span<const InputFile>;
 
-  FileSource(Part files, unsigned threads, size_t lanes)
-      : files_(files), fewest_(std::min(lanes, divide_up<size_t>(files.size(), threads))) {
+  FileSource(Part files, unsigned threads, LaneUse use)
+      : files_(files), fewest_(std::min(use.lanes, divide_up<size_t>(files.size(), threads))) {
     for (const InputFile& file : files) total_ += cost(file);
     share_ = std::min(total_ / (threads == 1 ? 1 : 8 * threads), largest_share);
+    most_for_lanes_ = use.at_any_cost ? total_ : total_ / threads;
   }
 
   void aim_at(const Devices::Device& device) { least_share_ = device.gpu ? least_share_of_a_gpu : 0; }
@@ -24,7 +40,10 @@ class FileSource {
     const uint64_t before = done_;
     const uint64_t share = std::max(share_, least_share_);
     size_t count = 0;
-    while (count < std::min(files_.size(), limit) && (done_ - before < share || count % fewest_ != 0)) {
+    const auto fills_a_lane = [&] {
+      return count % fewest_ != 0 && done_ - before + cost(files_[count]) / 2 <= most_for_lanes_;
+    };
+    while (count < std::min(files_.size(), limit) && (done_ - before < share || fills_a_lane())) {
       done_ += cost(files_[count++]);
     }
     part = files_.first(count);
@@ -50,24 +69,26 @@ class FileSource {
   uint64_t done_ = 0;
   uint64_t share_ = 0;
   uint64_t least_share_ = 0;
+  uint64_t most_for_lanes_ = 0;
 };
 
-// A thread that hashes for signatures has a file open in each of its lanes; one that takes digests has one open.
-enum class Hashing { InLanes, OneAtATime };
+// The workers leave one in so many of the spare descriptors to DriveOptions::after_page.
+constexpr size_t part_of_descriptors_for_the_sink = 16;
 
 // Gives every file to a worker, and then makes sure that none has changed.
 template <class MakeWorker>
-void drive_files(Job& job, const Root& root, std::span<const InputFile> files, Hashing hashing,
-                 MakeWorker make_worker) {
+void drive_files(Job& job, const Root& root, std::span<const InputFile> files, LaneUse use, MakeWorker make_worker,
+                 DriveOptions options = {}) {
   constexpr size_t descriptors_kept_free = 8;   // for the job's outputs, and its syncs
   constexpr size_t descriptors_for_output = 3;  // a directory, and a signature file with its lock
   job.begin();
-  const size_t lanes = hashing == Hashing::InLanes ? job.devices().absorber().lanes : 1;
-  const size_t descriptors = std::max(spare_descriptors(), descriptors_kept_free) - descriptors_kept_free;
-  const auto most_workers = static_cast<unsigned>(
-      std::clamp<size_t>(descriptors / std::max(lanes, descriptors_for_output), 1, DriveOptions().most_workers));
-  FileSource source(files, std::min(job.devices().threads(), most_workers), lanes);
-  drive_items(job, source, make_worker, {.most_workers = most_workers});
+  const size_t spare = spare_descriptors();
+  const size_t descriptors = spare - std::min(spare, descriptors_kept_free + spare / part_of_descriptors_for_the_sink);
+  options.most_workers = static_cast<unsigned>(
+      std::clamp<size_t>(descriptors / std::max(use.lanes, descriptors_for_output), 1, options.most_workers));
+
+  FileSource source(files, std::min(job.devices().threads(), options.most_workers), use);
+  drive_items(job, source, make_worker, options);
   confirm_unchanged(job, root, files);
 }
 

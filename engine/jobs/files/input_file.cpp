@@ -26,7 +26,7 @@ class Examiner {
 
   void operator()(std::span<InputFile> files) {
     for (InputFile& file : files) {
-      if (file.is_pipe || file.failure()) continue;
+      if (file.is_pipe || file.was_read || file.failure()) continue;
       if (std::optional<Problem> problem = examine(file)) {
         file.detail().problem = problem->reason;
         file.detail().hint = rules_.in_tree ? problem->in_tree : problem->otherwise;
@@ -122,6 +122,8 @@ void examine(Job& job, const Root& root, std::span<InputFile> files, ExamineRule
   }
   job.plan().refuse_clashes();
 }
+
+void examine_alone(const Root& root, std::span<InputFile> files, ExamineRules rules) { Examiner(root, rules)(files); }
 
 void confirm_unchanged(Job& job, const Root& root, std::span<const InputFile> files) {
   const auto confirm = [&](std::span<const InputFile> run) {

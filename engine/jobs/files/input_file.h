@@ -9,9 +9,10 @@ namespace pqsign {
 
 struct InputFile : ListedFile {
   FileStamp stamp;
-  int error = 0;         // why it cannot be examined
-  bool is_pipe = false;  // or standard input
-  bool named = false;    // by the request or its manifest, and not found in a tree
+  const Digest* signed_digest = nullptr;  // by a bundle; the file must match any in its details too
+  int error = 0;                          // why it cannot be examined
+  bool is_pipe = false;                   // or standard input
+  bool named = false;                     // by the request or its manifest, and not found in a tree
   mutable bool was_read = false;
 
   Label label() const { return {path, line, details ? std::string_view(details->id) : ""}; }
@@ -29,8 +30,12 @@ struct ExamineRules {
   bool may_be_pipe = false;
 };
 
-// Fills in each file's stamp, or why it cannot be an item, and makes the files known to the plan.
+// Fills in each file's stamp, or why it cannot be an item, unless it has been read; and makes the files known to the
+// plan.
 void examine(Job& job, const Root& root, std::span<InputFile> files, ExamineRules rules);
+
+// The same on this thread, and without the plan.
+void examine_alone(const Root& root, std::span<InputFile> files, ExamineRules rules);
 
 // Throws Error if a file has changed since it was read.
 void confirm_unchanged(Job& job, const Root& root, std::span<const InputFile> files);

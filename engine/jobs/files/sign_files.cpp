@@ -23,6 +23,7 @@ class SignFilesJob {
     const FileList list(job_, request_.files,
                         {.signature_files = signature_file_names(request_.place, format_),
                          .signing = true,
+                         .signs_each = true,
                          .may_be_pipe = request_.place.kind == Kind::File});
 
     const Keyring& keys = job_.open_keys(request_.keys, request_.mode, format_.row());
@@ -74,20 +75,35 @@ class SignFilesJob {
   }
 
   void sign(const FileList& list, const Keyring& keys) {
-    std::optional<SignatureWriter> writer;
+    if (request_.resume) session_.use_policy(std::make_shared<const Policy>(job_.environment(), keys));
     if (request_.place.kind == Kind::List) {
       job_.write_records_to(*output_);
+      sign_each(list, nullptr, nullptr, {});
     } else {
-      writer.emplace(job_, list, request_.place, format_, keys, output_);
+      sign_to_files(list, keys);
     }
-    if (request_.resume) session_.use_policy(std::make_shared<const Policy>(job_.environment(), keys));
+    session_.keys().finish();
+  }
 
-    const FileSigner::Shared shared{job_, list.root, format_, writer ? &*writer : nullptr, request_.resume};
-    drive_files(job_, list.root, list.files, Hashing::InLanes, [&] { return FileSigner(shared); });
+  void sign_to_files(const FileList& list, const Keyring& keys) {
+    SignatureWriter writer(job_, list, request_.place, format_, keys, output_);
+    SignatureQueue queue(job_, writer, list.files);
+    try {
+      sign_each(list, &writer, &queue, {.parts_are_items = false, .after_page = [&] { queue.advance(); }});
+    } catch (...) {
+      queue.finish_group();  // what was finished is kept
+      throw;
+    }
+    queue.finish_group();
 
     const Job::Timer timer(job_, Stage::Write);
-    if (writer) writer->sync();
-    session_.keys().finish();
+    writer.sync();
+  }
+
+  void sign_each(const FileList& list, SignatureWriter* writer, SignatureQueue* queue, const DriveOptions& options) {
+    const FileSigner::Shared shared{job_, list.root, format_, writer, queue, request_.resume};
+    drive_files(
+        job_, list.root, list.files, LaneUse::for_signatures(job_), [&] { return FileSigner(shared); }, options);
   }
 
   Job& job_;

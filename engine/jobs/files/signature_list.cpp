@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "engine/core/base/parallel_sort.h"
 #include "engine/core/hashes/keccak/sponge.h"
 #include "engine/io/line_reader.h"
 #include "engine/jobs/run/items.h"
@@ -43,24 +44,28 @@ File open_seekable(const std::string& path, const Cancellation& cancellation) {
 
 class SignatureList::Indexer {
  public:
-  Indexer(SignatureList& list, std::mutex& mutex) : list_(list), mutex_(mutex) {}
+  Indexer(SignatureList& list, std::mutex& mutex) : list_(list), mutex_(mutex), namer_(list.root_) {}
 
-  void operator()(const Lines& chunk, const Devices::Device& /*device*/, Page& page) {
+  void operator()(Lines& chunk, const Devices::Device& /*device*/, Page& page) {
     const Job::Timer timer(list_.job_, Stage::Read);
     found_.clear();
-    for (const Lines::Line& line : chunk) {
-      try {
-        found_.push_back({key_of(parser_.parse(chunk[line])), chunk.offset_in_input(line),
-                          static_cast<uint32_t>(chunk[line].size()), false});
-      } catch (const Error& error) {
-        list_.job_.failed(page, {list_.name_, line.number}, failure_of(chunk, line, error));
-      }
-    }
+    chunk.for_each_piece([&] { index(chunk, page); });
     const std::lock_guard lock(mutex_);
     list_.entries_.insert(list_.entries_.end(), found_.begin(), found_.end());
   }
 
  private:
+  void index(const Lines& chunk, Page& page) {
+    for (const Lines::Line& line : chunk) {
+      try {
+        found_.push_back({key_of(parser_.parse(chunk[line])), chunk.offset_in_input(line),
+                          static_cast<uint32_t>(chunk[line].size()), false});
+      } catch (const Error& error) {
+        list_.job_.failed(page, {list_.name_, chunk.lines_before() + line.number}, failure_of(chunk, line, error));
+      }
+    }
+  }
+
   Failure failure_of(const Lines& chunk, const Lines::Line& line, const Error& error) const {
     if (!line.too_long) {
       if (const auto near_miss = line_of_another_format(list_.job_.environment(), chunk[line]))
@@ -69,14 +74,15 @@ class SignatureList::Indexer {
     return {Status::Error, error.what(), "{--signatures} takes the file that 'pqsign sign --signatures' wrote"};
   }
 
-  uint64_t key_of(const Record& entry) const {
-    if (entry.path) return list_.key_of_path(*entry.path);
+  uint64_t key_of(const Record& entry) {
+    if (entry.path) return key_of_path(namer_, *entry.path);
     if (is_line_number(entry.line)) return *entry.line;
     throw InputError("the entry has no 'path' or 'line'");
   }
 
   SignatureList& list_;
   std::mutex& mutex_;
+  Root::Namer namer_;
   RecordParser parser_{RecordParser::Use::Entry};
   std::vector<Entry> found_;
 };
@@ -91,30 +97,48 @@ SignatureList::SignatureList(Job& job, const Root& root, const std::string& path
   file_ = open_seekable(path, job.cancellation());
   stamp_ = stamp_of(file_.status());
   LineReader reader(File::duplicate(file_.descriptor(), file_.name(), &job.cancellation()), LineReader::Content::Text,
-                    LineReader::Reading::Parallel, {});
+                    LineReader::Reading::InPieces, {});
   reader.allow_for_signatures();
   std::mutex mutex;
   drive_items(job, reader, [&] { return Indexer(*this, mutex); }, {.parts_are_items = false});
-  std::ranges::sort(entries_, {}, [](const Entry& entry) { return std::pair(entry.key, entry.offset); });
+  parallel_sort(std::span(entries_), job.devices().threads(),
+                [](const Entry& entry) { return std::pair(entry.key, entry.offset); });
 }
 
 // Not std::hash: any number of names can be made to share one of those, and each would be read for all the others.
-uint64_t SignatureList::key_of_path(std::string_view path) const {
-  const auto hash = keccak::shake256().absorb(as_bytes(root_.canonical_name(path))).squeeze<sizeof(uint64_t)>();
+uint64_t SignatureList::key_of_path(Root::Namer& namer, std::string_view path) {
+  const auto hash = keccak::shake256().absorb(as_bytes(namer.canonical_name(path))).squeeze<sizeof(uint64_t)>();
   return std::bit_cast<uint64_t>(hash) | path_bit;
 }
 
 std::pair<size_t, size_t> SignatureList::range_of(uint64_t key) const {
-  return {std::ranges::lower_bound(entries_, key, {}, &Entry::key) - entries_.begin(),
-          std::ranges::upper_bound(entries_, key, {}, &Entry::key) - entries_.begin()};
+  const auto first = std::ranges::lower_bound(entries_, key, {}, &Entry::key);
+  const auto end = std::find_if(first, entries_.end(), [&](const Entry& entry) { return entry.key != key; });
+  return {first - entries_.begin(), end - entries_.begin()};
+}
+
+// A list is usually in the order of its items. The longer that holds, the more lines are read at once.
+std::string_view SignatureList::Finder::read_line(uint64_t offset, size_t size) {
+  constexpr size_t longest_line_end = 2;
+  constexpr size_t most_read_ahead = size_t{64} << 10;
+  lines_in_order_ = offset - std::exchange(last_end_, offset + size) <= longest_line_end ? lines_in_order_ + 1 : 0;
+
+  if (offset < window_offset_ || offset + size > window_offset_ + window_size_) {
+    const uint64_t after = list_.stamp_.size - std::min(list_.stamp_.size, offset + size);
+    const size_t wanted = size + std::min<uint64_t>({lines_in_order_ * size, most_read_ahead, after});
+    window_size_ = 0;
+    window_.resize(std::max(window_.size(), wanted + line_padding));
+    list_.file_.read_at(ByteSpan(window_).first(wanted), offset);
+    window_offset_ = offset;
+    window_size_ = wanted;
+  }
+  return as_text(window_).substr(offset - window_offset_, size);
 }
 
 const Record& SignatureList::Finder::load(size_t index) {
   if (std::exchange(loaded_, std::nullopt) != index) {
     const Entry& entry = list_.entries_[index];
-    line_.resize(entry.size + line_padding);
-    list_.file_.read_at(ByteSpan(line_).first(entry.size), entry.offset);
-    record_ = &parser_.parse(as_text(line_).substr(0, entry.size));
+    record_ = &parser_.parse(read_line(entry.offset, entry.size));
   }
   loaded_ = index;
   return *record_;
@@ -125,7 +149,7 @@ void SignatureList::Finder::match_path(std::string_view path) {
   const Root& root = list_.root_;
   const std::string name = root.stored_name(path);
   std::optional<size_t> other_spelling;
-  for (auto [index, end] = list_.range_of(list_.key_of_path(path)); index < end; ++index) {
+  for (auto [index, end] = list_.range_of(key_of_path(namer_, path)); index < end; ++index) {
     const std::string_view listed = load(index).path.value_or("");
     if (root.stored_name(listed) == name) {
       matches_.push_back(index);

@@ -14,7 +14,7 @@ class SignatureList {
   // For one thread.
   class Finder {
    public:
-    explicit Finder(SignatureList& list) : list_(list) {}
+    explicit Finder(SignatureList& list) : list_(list), namer_(list.root_) {}
 
     // The item's entry, which lasts until the next call; null if it has none. Throws Error if it has several, or if
     // the entry is an error record.
@@ -27,12 +27,18 @@ class SignatureList {
     friend SignatureList;
 
     const Record& load(size_t index);
+    std::string_view read_line(uint64_t offset, size_t size);
     void match(const Label& item);
     void match_path(std::string_view path);
 
     SignatureList& list_;
     RecordParser parser_{RecordParser::Use::Entry};
-    Bytes line_;
+    Root::Namer namer_;
+    Bytes window_;  // a part of the file, and then padding
+    uint64_t window_offset_ = 0;
+    size_t window_size_ = 0;
+    size_t lines_in_order_ = 0;
+    uint64_t last_end_ = 0;
     std::vector<size_t> matches_;
     std::optional<size_t> loaded_;
     const Record* record_ = nullptr;
@@ -56,7 +62,7 @@ class SignatureList {
 
   class Indexer;
 
-  uint64_t key_of_path(std::string_view path) const;
+  static uint64_t key_of_path(Root::Namer& namer, std::string_view path);
   std::pair<size_t, size_t> range_of(uint64_t key) const;
 
   Job& job_;

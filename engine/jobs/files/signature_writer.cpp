@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "engine/core/base/parallel_sort.h"
+
 namespace pqsign {
 namespace {
 
@@ -38,7 +40,7 @@ SignatureWriter::SignatureWriter(Job& job, const FileList& list, const Signature
   for (const auto* files : {&list.files, &list.other_shards}) {
     for (const InputFile& file : *files) items_.push_back(file.stamp.id);
   }
-  std::ranges::sort(items_);
+  parallel_sort(std::span(items_), job.devices().threads());
   job.begin();
   if (place.kind != SignaturePlace::Kind::Directory || list.files.empty()) return;
   std::error_code failed;
@@ -103,17 +105,53 @@ File SignatureWriter::open_mirror_directory(const std::string& name) const {
   return directory;
 }
 
-void SignatureWriter::write(const InputFile& file, ByteView stored) {
-  const std::string text = format_->encode(stored);
-  if (single_ != nullptr) return single_->write_whole(text);
+std::optional<SignatureWriter::Replacement> SignatureWriter::write(const InputFile& file, ByteView stored) {
+  std::string text = format_->encode(stored);
+  if (single_ != nullptr) {
+    single_->write_whole(text);
+    return std::nullopt;
+  }
 
   const Location location = locate(file);
   PendingFile pending(location.descriptor(), location.path, files_.path_of(file), cancellation_);
   pending.file().write(text);
-  if (sync_each_) pending.file().sync();
-  pending.replace();
-  if (sync_each_) return sync_directory_of(location.path);
+  if (sync_each_) {
+    pending.file().sync();
+    pending.replace();
+    sync_directory_of(location.path);
+    return std::nullopt;
+  }
+
+  struct stat older {};
+  if (fstatat(location.descriptor(), location.path.c_str(), &older, AT_SYMLINK_NOFOLLOW) != 0 && errno == ENOENT) {
+    pending.replace();
+    note_file_system(pending.file());
+    if (++unsynced_ % files_between_syncs == 0) sync_early(pending.file());
+    return std::nullopt;
+  }
   note_file_system(pending.file());
+  return Replacement{std::move(text), pending.set_aside()};
+}
+
+void SignatureWriter::replace(const InputFile& file, const Replacement& replacement) const {
+  const Location location = locate(file);
+  const std::string shown = files_.path_of(file);
+  if (PendingFile::replace_if_still(replacement.set_aside, location.descriptor(), location.path, shown)) return;
+
+  // Another run took it for a leftover.
+  PendingFile pending(location.descriptor(), location.path, shown, cancellation_);
+  pending.file().write(replacement.text);
+  pending.file().sync();
+  pending.replace();
+}
+
+void SignatureWriter::abandon(const InputFile& file) const noexcept {
+  try {
+    const Location location = locate(file);
+    PendingFile::remove_leftover(location.descriptor(), location.path);
+  } catch (const std::exception&) {
+    // The next run removes it.
+  }
 }
 
 // The run that wrote it may have been killed before its sync.
@@ -124,7 +162,6 @@ void SignatureWriter::keep(const InputFile& file) {
 }
 
 void SignatureWriter::note_file_system(const File& file) {
-  if (++noted_ % files_between_syncs == 0) sync_early(file);
   const dev_t device = file.status().st_dev;
   if (last_file_system_ == device) return;
   const std::lock_guard lock(mutex_);
@@ -141,7 +178,8 @@ void SignatureWriter::sync_early(const File& file) {
                            [handle = handle_on(file)] { syncfs(handle.descriptor()); });
 }
 
-void SignatureWriter::sync() const {
+void SignatureWriter::sync() {
+  const std::lock_guard lock(mutex_);
   for (const auto& [device, file] : file_systems_) {
     if (syncfs(file.descriptor()) != 0) throw system_error("cannot write the signatures to the disk");
   }

@@ -19,12 +19,23 @@ class SignatureWriter {
 
   // Throws Error if the item's signature would replace something that it must not.
   void check_writable(const InputFile& file) const;
-  void write(const InputFile& file, ByteView stored);
+
+  // A signature that waits beside an older one, which it may replace only once it is on the disk.
+  struct Replacement {
+    std::string text;
+    FileStamp set_aside;
+  };
+
+  // What it returns must go to replace(), after a sync(), or else to abandon().
+  [[nodiscard]] std::optional<Replacement> write(const InputFile& file, ByteView stored);
+  void replace(const InputFile& file, const Replacement& replacement) const;
+  void abandon(const InputFile& file) const noexcept;
+
   // For a signature that an earlier run wrote, and that stays.
   void keep(const InputFile& file);
 
   // Returns once everything written is on the disk.
-  void sync() const;
+  void sync();
 
  private:
   // A directory, or nothing for the working one, and a path from there.
@@ -55,7 +66,7 @@ class SignatureWriter {
   std::mutex mutex_;
   std::map<dev_t, File> file_systems_;
   std::atomic<dev_t> last_file_system_ = ~dev_t{0};  // spares the lock
-  std::atomic<size_t> noted_ = 0;
+  std::atomic<size_t> unsynced_ = 0;
   std::future<void> early_sync_;  // last, so that it is waited for first
 };
 

@@ -31,8 +31,17 @@ class FileVerifier {
     while (checks_.size() < files.size()) checks_.emplace_back(shared_.format);
 
     while (!files.empty()) {
-      const std::span<FileTask> tasks = prepare_batch(files, batch_size);
-      reader_.read(tasks);
+      std::span<FileTask> tasks;
+      const auto read_batch = [&] {
+        tasks = prepare_batch(files, batch_size);
+        reader_.read(tasks);
+      };
+      if (finder_) {
+        read_batch();  // the list is open already
+      } else {
+        reader_.open_many(files.size(), read_batch);
+      }
+
       verifier_.begin(device, tasks.size(), batch_size);
       verify(tasks, page);
       files = files.subspan(tasks.size());
@@ -105,7 +114,8 @@ class FileVerifier {
 };
 
 void verify_all(const FileVerifier::Shared& shared, const FileList& list) {
-  drive_files(shared.job, list.root, list.files, Hashing::InLanes, [&] { return FileVerifier(shared); });
+  drive_files(shared.job, list.root, list.files, LaneUse::for_signatures(shared.job),
+              [&] { return FileVerifier(shared); });
 }
 
 void verify_by_list(FileVerifier::Shared shared, const FileList& list, const VerifyFiles& request) {

@@ -17,7 +17,8 @@ namespace pqsign {
 
 struct DriveOptions {
   unsigned most_workers = any_number_of_workers;
-  bool parts_are_items = true;  // each of which must get exactly one verdict
+  bool parts_are_items = true;       // each of which must get exactly one verdict
+  std::function<void()> after_page;  // each time that one has been delivered, on the same thread
 };
 
 template <class Source, class MakeWorker>
@@ -29,8 +30,8 @@ class ItemWork {
     Page page;
   };
 
-  ItemWork(Job& job, Source& source, MakeWorker& make_worker, bool parts_are_items)
-      : job_(job), source_(source), make_worker_(make_worker), parts_are_items_(parts_are_items) {}
+  ItemWork(Job& job, Source& source, MakeWorker& make_worker, const DriveOptions& options)
+      : job_(job), source_(source), make_worker_(make_worker), options_(options) {}
 
   bool read(Chunk& chunk, const Devices::Device& device, const std::stop_token& stop) {
     const Job::Timer timer(job_, Stage::Read);
@@ -49,25 +50,28 @@ class ItemWork {
         source_.load(chunk.part);
       }
       worker(chunk.part, device, chunk.page);
-      if (parts_are_items_ && chunk.page.verdicts() != chunk.part.size()) {
+      if (options_.parts_are_items && chunk.page.verdicts() != chunk.part.size()) {
         throw std::logic_error("an item was given no verdict, or more than one");
       }
     };
   }
 
-  void write(Chunk& chunk) { job_.deliver(chunk.page, chunk.fraction_done); }
+  void write(Chunk& chunk) {
+    job_.deliver(chunk.page, chunk.fraction_done);
+    if (options_.after_page) options_.after_page();
+  }
 
  private:
   Job& job_;
   Source& source_;
   MakeWorker& make_worker_;
-  const bool parts_are_items_;
+  const DriveOptions& options_;
 };
 
 template <class Source, class MakeWorker>
-void drive_items(Job& job, Source& source, MakeWorker make_worker, DriveOptions options = {}) {
+void drive_items(Job& job, Source& source, MakeWorker make_worker, const DriveOptions& options = {}) {
   job.begin();
-  ItemWork<Source, MakeWorker> work(job, source, make_worker, options.parts_are_items);
+  ItemWork<Source, MakeWorker> work(job, source, make_worker, options);
   drive(job.session(), work, options.most_workers);
 }
 

@@ -7,9 +7,16 @@
 
 namespace pqsign {
 
+Job::Timer::~Timer() {
+  next(stage_);
+  for (size_t stage = 0; stage < nanoseconds_.size(); ++stage) {
+    if (nanoseconds_[stage] != 0) job_.stage_nanoseconds_[stage] += nanoseconds_[stage];
+  }
+}
+
 void Job::Timer::next(Stage stage) {
   const auto now = std::chrono::steady_clock::now();
-  job_.stage_nanoseconds_[static_cast<size_t>(stage_)] += std::chrono::nanoseconds(now - start_).count();
+  nanoseconds_[static_cast<size_t>(stage_)] += std::chrono::nanoseconds(now - start_).count();
   stage_ = stage;
   start_ = now;
 }

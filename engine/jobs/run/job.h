@@ -67,12 +67,13 @@ class Job {
     Timer(Job& job, Stage stage) : job_(job), stage_(stage) {}
     Timer(const Timer&) = delete;
     Timer& operator=(const Timer&) = delete;
-    ~Timer() { next(stage_); }
+    ~Timer();
     void next(Stage stage);
 
    private:
     Job& job_;
     Stage stage_;
+    std::array<int64_t, stage_names.size()> nanoseconds_{};  // kept here, since threads would queue for the totals
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   };
 

@@ -31,68 +31,92 @@ class StreamVerifier {
   }
 
   // A chunk that was cut by its size may hold several batches of lines, and a line may need many tries.
-  void operator()(const Lines& lines, const Devices::Device& device, Page& page) {
+  void operator()(Lines& lines, const Devices::Device& device, Page& page) {
+    Job::Timer timer(job_, Stage::Read);
     if (finder_) {
       for (const uint64_t line : lines.left_to_others()) finder_->set_aside({.line = line});
     }
-    for (std::span<const Lines::Line> left(lines.begin(), lines.end()); !left.empty();) {
-      verifier_.begin(device, left.size(), 2 * job_.batch_size(device));
-      verify_batch(lines, left, page);
-      left = left.subspan(items_.size());
-    }
+
+    lines.for_each_piece([&] {
+      for (auto line = lines.begin(); line != lines.end(); ++line) {
+        if (items_.empty()) verifier_.begin(device, lines.expected_size(), 2 * job_.batch_size(device));
+        if (!lines.comes_in_pieces() && line + 1 != lines.end()) lines.prefetch(line[1]);
+        add(lines, *line);
+        if (verifier_.is_full()) verify_batch(lines, page, timer);
+      }
+    });
+    if (!items_.empty()) verify_batch(lines, page, timer);
 
     const std::lock_guard lock(shared_.mutex);
     shared_.own_algorithms.insert(verifier_.own_algorithms().begin(), verifier_.own_algorithms().end());
   }
 
  private:
-  struct Item {
-    Label label;
-    uint64_t bytes = 0;
+  struct Kept {
+    size_t start = 0;
+    size_t size = 0;
   };
 
-  // Takes as many of the `left` lines as fill it.
-  void verify_batch(const Lines& lines, std::span<const Lines::Line> left, Page& page) {
-    Job::Timer timer(job_, Stage::Read);
-    items_.clear();
-    for (size_t i = 0; i < left.size() && !verifier_.is_full(); ++i) {
-      if (i + 1 < left.size()) lines.prefetch(left[i + 1]);
-      add(lines, left[i]);
-    }
+  struct Item {
+    Lines::Line line;
+    uint64_t bytes = 0;
+    Kept id;
+    Kept text;  // if it came in a piece, and may be wanted again
+  };
 
+  void verify_batch(const Lines& lines, Page& page, Job::Timer& timer) {
     timer.next(Stage::Compute);
-    verifier_.verify([&](size_t item) -> const Opened& {
-      open(lines, left[item]);
+    std::ranges::fill(kept_.extend(line_padding), ' ');
+    verifier_.verify([&](size_t index) -> const Opened& {
+      const Item& item = items_[index];
+      open(item.line.number, [&] { return lines.comes_in_pieces() ? view(item.text) : lines[item.line]; });
       return opened_;
     });
 
     timer.next(Stage::Write);
-    verifier_.for_each_judgement([&](size_t item, const Judgement& judgement) {
-      job_.ledger().judged(page, items_[item].label, judgement, items_[item].bytes);
+    const uint64_t lines_before = lines.lines_before();
+    verifier_.for_each_judgement([&](size_t index, const Judgement& judgement) {
+      const Item& item = items_[index];
+      job_.ledger().judged(page, {.line = lines_before + item.line.number, .id = view(item.id)}, judgement, item.bytes);
     });
+    items_.clear();
+    kept_.truncate(0);
+    timer.next(Stage::Read);
   }
 
   void add(const Lines& lines, const Lines::Line& line) {
-    if (std::optional<Failure> failure = open(lines, line)) {
+    if (std::optional<Failure> failure = open(line.number, [&] { return lines[line]; })) {
       verifier_.add_failed(std::move(*failure));
     } else {
       verifier_.add(opened_);
     }
-    items_.push_back({{.line = line.number, .id = line.too_long ? "" : opener_->id()}, opener_->bytes()});
+
+    Item& item = items_.emplace_back(Item{line, opener_->bytes(), keep(line.too_long ? "" : opener_->id())});
+    if (lines.comes_in_pieces() && verifier_.may_reopen_last()) item.text = keep(lines[line]);
   }
 
-  std::optional<Failure> open(const Lines& lines, const Lines::Line& line) {
+  Kept keep(std::string_view text) {
+    const Kept kept{kept_.size(), text.size()};
+    kept_ += text;
+    return kept;
+  }
+
+  std::string_view view(Kept kept) const { return kept_.view().substr(kept.start, kept.size); }
+
+  // `text()` may throw Error.
+  template <class Text>
+  std::optional<Failure> open(uint64_t line, Text text) {
     std::optional<Failure> failure;
     try {
       opened_.clear();
-      failure = opener_->open(lines[line], opened_);
+      failure = opener_->open(text(), opened_);
     } catch (const Error& error) {
       failure = Failure::of(error);
     }
     if (!finder_) return failure;
 
-    if (!failure) return take_listed_signature(line.number);
-    finder_->set_aside({.line = line.number});  // so that the line does not fail a second time, as missing
+    if (!failure) return take_listed_signature(line);
+    finder_->set_aside({.line = line});  // so that the line does not fail a second time, as missing
     return failure;
   }
 
@@ -117,7 +141,8 @@ class StreamVerifier {
   std::optional<SignatureList::Finder> finder_;
   Verifier verifier_;
   Opened opened_;
-  std::vector<Item> items_;
+  std::vector<Item> items_;  // of the batch
+  TextBuffer kept_;
 };
 
 void verify_lines(Job& job, const VerifyStream& request, const Envelope& row, const LineFormat& format,
@@ -153,7 +178,9 @@ void verify_stream(Job& job, const VerifyStream& request) {
 
   job.begin();
   if (is_absent(path)) return job.ledger().fail_now({path}, {Status::Missing, "the file is missing"});
-  LineReader reader = open_stream(job, path, request.stream, format->input_to_verify(), LineReader::Reading::Parallel);
+  // A list is searched by the number of each line, which is not yet known of one in a piece.
+  const auto reading = request.signatures ? LineReader::Reading::Parallel : LineReader::Reading::InPieces;
+  LineReader reader = open_stream(job, path, request.stream, format->input_to_verify(), reading);
   if (format->input_to_verify().holds_signatures) reader.allow_for_signatures();
 
   verify_lines(job, request, row, *format, reader);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/core/memory/large_vector.h"
 #include "formats/text/json_fields.h"
 
 namespace pqsign {
@@ -77,6 +78,19 @@ size_t end_of_first_object(std::string_view text) {
   return text.size();
 }
 
+// Nearly all of a large bundle is its payload, which the parser would copy. Where that stands as pqsign writes it, and
+// decodes, it is known to be a plain JSON string. The parser then gets a copy of the rest, in which that is empty.
+std::optional<std::string> take_payload(std::string_view object, SecretBytes& payload) {
+  constexpr std::string_view head = R"({"payloadType":"application/vnd.in-toto+json","payload":")";
+  const size_t end = object.starts_with(head) ? object.find('"', head.size()) : npos;
+  if (end == npos) return std::nullopt;
+
+  const std::string_view digits = object.substr(head.size(), end - head.size());
+  reserve_large(payload, digits.size() / 4 * 3 + simdjson::SIMDJSON_PADDING);
+  if (!from_base64(digits, payload)) return std::nullopt;
+  return std::string(head).append(object.substr(end));
+}
+
 }  // namespace
 
 Opened DsseEnvelope::open() const {
@@ -109,9 +123,12 @@ std::vector<DsseEnvelope> parse_envelopes(SecretBytes text) {
     const std::string_view first = rest.substr(0, end_of_first_object(rest));
     rest = trimmed(rest.substr(first.size()));
     const std::string what = envelopes.empty() ? "it" : fmt::format("what follows its envelope {}", envelopes.size());
-    const dom::object object = parse_object(parser, as_bytes(first), what, what_a_bundle_is);
+    SecretBytes payload;
+    const std::optional<std::string> shortened = take_payload(first, payload);
+    const dom::object object = parse_object(parser, as_bytes(shortened ? *shortened : first), what, what_a_bundle_is);
     if (rest.empty()) text = SecretBytes();
     envelopes.push_back(unwrapped(object));
+    if (shortened) envelopes.back().payload = std::move(payload);
   } while (!rest.empty());
   return envelopes;
 }

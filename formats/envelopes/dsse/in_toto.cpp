@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "engine/core/memory/large_vector.h"
 #include "formats/text/json_fields.h"
 #include "formats/text/time.h"
 
@@ -29,33 +30,38 @@ bool is_in_toto(std::string_view payload_type) {
 }
 
 // It has no digest if it has none of these kinds.
-ListedFile parse_subject(dom::object subject) {
+SignedFile parse_subject(dom::object subject) {
+  static const std::array kinds = {find_digest("sha512"), find_digest("sha384"), find_digest("sha256"),
+                                   &parallelhash256()};
   const std::optional<dom::element> name = find(subject, "name");
-  ListedFile file{std::string(name ? as<std::string_view>(*name, "name") : "")};
+  SignedFile file{std::string(name ? as<std::string_view>(*name, "name") : "")};
+
   const auto digests = member<dom::object>(subject, "digest");
-  for (const std::string_view kind : {"sha512", "sha384", "sha256", "parallelhash256"}) {
-    const std::optional<dom::element> hex = find(digests, kind);
+  for (const DigestAlgorithm* kind : kinds) {
+    const std::optional<dom::element> hex = find(digests, kind->name);
     if (!hex) continue;
-    Digest& digest = file.detail().digests.emplace_back(Digest{find_digest(kind)});
-    if (from_hex(as<std::string_view>(*hex, kind), ByteSpan(digest.bytes).first(digest.algorithm->size))) continue;
-    throw InputError(fmt::format("the subject '{}' has no well-formed {} digest", file.path, kind));
+    Digest& digest = file.digest.algorithm == nullptr ? file.digest : file.other_digests.emplace_back();
+    digest.algorithm = kind;
+    if (from_hex(as<std::string_view>(*hex, kind->name), ByteSpan(digest.bytes).first(kind->size))) continue;
+    throw InputError(fmt::format("the subject '{}' has no well-formed {} digest", file.name, kind->name));
   }
   return file;
 }
 
 // Other tools name commits, packages and images, and write "_" where a name would say nothing.
-bool is_file(const ListedFile& subject) {
-  const std::string& name = subject.path;
-  return subject.details && !name.empty() && name != "_" && !name.starts_with("pkg:") && name.find("://") == npos;
+bool is_file(const SignedFile& subject) {
+  const std::string& name = subject.name;
+  return subject.digest.algorithm != nullptr && !name.empty() && name != "_" && !name.starts_with("pkg:") &&
+         name.find("://") == npos;
 }
 
-void add_subject(Statement& statement, ListedFile subject, bool is_release) {
-  if (is_release && !subject.details) {
+void add_subject(Statement& statement, SignedFile subject, bool is_release) {
+  if (is_release && subject.digest.algorithm == nullptr) {
     throw InputError(fmt::format("the subject '{}' has no well-formed sha512, sha384, sha256 or parallelhash256 digest",
-                                 subject.path));
+                                 subject.name));
   }
   if (is_release || is_file(subject)) return statement.subjects.push_back(std::move(subject));
-  statement.other_subjects.push_back(std::move(subject.path));
+  statement.other_subjects.push_back(std::move(subject.name));
 }
 
 size_t depth_within(dom::object object);
@@ -98,7 +104,8 @@ Statement parse_statement(const DsseEnvelope& envelope, const std::optional<std:
   if (!other_type || !is_in_toto(envelope.payload_type))
     expect_type("payload type", envelope.payload_type, in_toto_payload_type);
   dom::parser parser;
-  const dom::object object = parse_object(parser, envelope.payload, "its payload");
+  const SecretBytes& payload = envelope.payload;
+  const dom::object object = parse_object(parser, payload, "its payload", {}, payload.capacity() - payload.size());
   const auto version = member<std::string_view>(object, "_type");
   if (!other_type || version != older_statement_type) expect_type("statement type", version, statement_type);
   const auto type = member<std::string_view>(object, "predicateType");
@@ -107,7 +114,10 @@ Statement parse_statement(const DsseEnvelope& envelope, const std::optional<std:
               "{--predicate-type} accepts one type, in place of that of a release bundle");
 
   Statement statement;
-  for (const dom::element subject : member<dom::array>(object, "subject")) {
+  const auto subjects = member<dom::array>(object, "subject");
+  constexpr size_t shortest_subject = 64;  // the digits of its digest alone
+  reserve_large(statement.subjects, std::min(subjects.size(), envelope.payload.size() / shortest_subject));
+  for (const dom::element subject : subjects) {
     add_subject(statement, parse_subject(as<dom::object>(subject, "subject")), !other_type);
   }
   if (other_type) return statement;
@@ -137,14 +147,31 @@ bool has_predicate_type(const DsseEnvelope& envelope, const PredicateType& other
   return other_type ? type == other_type : type == predicate_type || type == expiring_predicate_type;
 }
 
-SecretBytes write_statement(const Statement& statement) {
+// The text passes through a small buffer, so that the whole of it is written to memory only once.
+SecretBytes write_statement(const Statement& statement, std::vector<size_t>* digest_offsets) {
+  constexpr size_t buffered = 16384;
+  constexpr size_t around_a_subject = 48;
+  size_t usual_size = buffered + (statement.other_predicate ? statement.other_predicate->json.size() : 0);
+  for (const SignedFile& subject : statement.subjects) {
+    usual_size += subject.name.size() + 2 * subject.digest.algorithm->size + around_a_subject;
+  }
+  SecretBytes whole;
+  reserve_large(whole, usual_size);
+
   TextBuffer text;
+  const auto flush = [&] {
+    append(whole, as_bytes(text.view()));
+    text.truncate(0);
+  };
   JsonWriter json(text);
   json.begin_object().name("_type").word(statement_type).name("subject").begin_array();
-  for (const ListedFile& subject : statement.subjects) {
-    const Digest& digest = subject.details->digests.front();
-    json.begin_object().name("name").text(subject.path);
-    json.name("digest").begin_object().name(digest.algorithm->name).hex(digest.view()).end_object().end_object();
+  for (const SignedFile& subject : statement.subjects) {
+    const ByteView digest = subject.digest.view();
+    json.begin_object().name("name").text(subject.name);
+    json.name("digest").begin_object().name(subject.digest.algorithm->name).hex(digest);
+    if (digest_offsets != nullptr) digest_offsets->push_back(whole.size() + text.size() - 1 - 2 * digest.size());
+    json.end_object().end_object();
+    if (text.size() >= buffered) flush();
   }
   json.end_array();
 
@@ -154,7 +181,8 @@ SecretBytes write_statement(const Statement& statement) {
     write_own_predicate(json, statement);
   }
   json.end_object();
-  return {text.view().begin(), text.view().end()};
+  flush();
+  return whole;
 }
 
 // The scheme and the namespace of a URN may be in any letter case.

@@ -13,7 +13,8 @@ constexpr size_t deepest_predicate = 1000;
 // Refuses another payload type, statement type or predicate type. With `other_type` it wants that in place of ours,
 // and reads the subjects alone.
 Statement parse_statement(const DsseEnvelope& envelope, const PredicateType& other_type = {});
-SecretBytes write_statement(const Statement& statement);
+// `digest_offsets` is told where the hex digits of each subject begin.
+SecretBytes write_statement(const Statement& statement, std::vector<size_t>* digest_offsets = nullptr);
 
 // Empty unless the payload is a statement.
 std::optional<std::string> predicate_type_of(const DsseEnvelope& envelope);

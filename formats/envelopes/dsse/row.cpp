@@ -10,9 +10,21 @@
 namespace pqsign::dsse {
 namespace {
 
-class Attestation final : public Bundle {
+class Attestation final : public DraftBundle {
  public:
   explicit Attestation(DsseEnvelope envelope) : envelope_(std::move(envelope)) {}
+
+  explicit Attestation(const Statement& statement) : envelope_{std::string(in_toto_payload_type)} {
+    envelope_.payload = write_statement(statement, &digest_offsets_);
+  }
+
+  void set_digest(size_t subject, const Digest& digest) override {
+    write_hex(digest.view(), ByteSpan(envelope_.payload).subspan(digest_offsets_.at(subject)));
+  }
+
+  size_t final_size(size_t subjects) const override {
+    return subjects < digest_offsets_.size() ? digest_offsets_[subjects] : envelope_.payload.size();
+  }
 
   Opened open() const override { return envelope_.open(); }
   bool is_of_type(const PredicateType& type) const override { return has_predicate_type(envelope_, type); }
@@ -33,6 +45,7 @@ class Attestation final : public Bundle {
 
  private:
   DsseEnvelope envelope_;
+  std::vector<size_t> digest_offsets_;  // of a new one
 };
 
 class Format final : public BundleFormat {
@@ -42,8 +55,8 @@ class Format final : public BundleFormat {
   void check_predicate_type(std::string_view type) const override { check_other_predicate_type(type); }
   std::string read_predicate(SecretBytes text) const override { return parse_predicate(std::move(text)); }
 
-  std::unique_ptr<Bundle> create(const Statement& statement) const override {
-    return std::make_unique<Attestation>(DsseEnvelope{std::string(in_toto_payload_type), write_statement(statement)});
+  std::unique_ptr<DraftBundle> create(const Statement& statement) const override {
+    return std::make_unique<Attestation>(statement);
   }
 
   std::vector<std::unique_ptr<Bundle>> read(SecretBytes text) const override {
@@ -98,9 +111,9 @@ void describe_release(JsonWriter& json, const DsseEnvelope& envelope, const Spec
   write_signers(json, envelope, file);
 
   json.name("files").number(statement.subjects.size()).name("subjects").begin_array();
-  for (const ListedFile& subject : statement.subjects) {
-    json.begin_object().name("name").text(subject.path);
-    for (const Digest& digest : subject.details->digests) json.name(digest.algorithm->name).hex(digest.view());
+  for (const SignedFile& subject : statement.subjects) {
+    json.begin_object().name("name").text(subject.name).name(subject.digest.algorithm->name).hex(subject.digest.view());
+    for (const Digest& digest : subject.other_digests) json.name(digest.algorithm->name).hex(digest.view());
     json.end_object();
   }
   json.end_array();

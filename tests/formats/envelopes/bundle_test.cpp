@@ -12,8 +12,7 @@ TEST_F(Bundles, BundlesReadBack) {
   for (int round = 0; round < 200; ++round) {
     Statement statement{{}, {{awkward_text(), awkward_text()}, {awkward_text(), ""}}, format_time(round)};
     for (int i = 0; i < round % 4; ++i) {
-      statement.subjects.push_back({awkward_text()});
-      statement.subjects.back().detail().digests = {Hasher().digest(*find_digest("sha384"), random_bytes(4))};
+      statement.subjects.push_back({awkward_text(), Hasher().digest(*find_digest("sha384"), random_bytes(4))});
     }
     const DsseEnvelope written{
         std::string(in_toto_payload_type), write_statement(statement), {{awkward_text(), random_bytes(70)}}};
