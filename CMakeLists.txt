@@ -102,6 +102,7 @@ endfunction()
 
 add_subdirectory(engine)
 if(NOT PQSIGN_ENGINE_ONLY)
+  find_package(OpenSSL 3.0 REQUIRED COMPONENTS SSL)  # for a time-stamping authority behind https
   find_package(fmt REQUIRED)
   find_package(simdjson REQUIRED)
   find_package(ZLIB REQUIRED)

@@ -4,8 +4,11 @@
 # the old one is, as --passphrase takes it. NEW_FROM does that for the new key, which otherwise keeps OLD_FROM.
 # Usage: rotate-key.sh OLD NEW DIRECTORY [OLD_FROM [NEW_FROM]]   with OLD.key and OLD.pub at hand
 # Users who trust OLD.pub then run:  pqsign verify -p OLD.pub --context key-rotation NEW.pub
+# With TRUST=FILE and SIGNER=NAME it also gives that signer the new key in a trust file, and signs the file into
+# FILE.dsse.json. Once enough other signers have used --add on that, users take it with `pqsign trust update`.
 set -eu
 old=$1 new=$2 directory=$3 old_from=${4:-} new_from=${5:-${4:-}}
+[ -z "${TRUST:-}" ] || : "${SIGNER:?give the name that the signer has in $TRUST}"
 bundle=$directory/release.dsse.json
 case $(pqsign inspect --json "$old.key") in *'"encrypted":true'*) new_from=${new_from:-prompt} ;; esac
 
@@ -15,3 +18,8 @@ pqsign keygen -o "$new" ${new_from:+--passphrase "$new_from"}
 pqsign sign -k "$old.key" ${old_from:+--passphrase "$old_from"} --expect-key "$old.pub" --context key-rotation "$new.pub" ||
   { rm -- "$new.key" "$new.pub" && exit 2; }
 pqsign sign -k "$new.key" ${new_from:+--passphrase "$new_from"} --tree "$directory" --bundle "$bundle" --add -p "$old.pub"
+
+[ -n "${TRUST:-}" ] || exit 0
+pqsign trust add "$TRUST" "$SIGNER" "$new.pub"
+pqsign sign -k "$old.key" ${old_from:+--passphrase "$old_from"} -C "$(dirname "$TRUST")" "$(basename "$TRUST")" \
+  --bundle "$TRUST.dsse.json" --force --meta "trust=$(pqsign trust show "$TRUST" | sed -n 's/^name: //p')"

@@ -8,6 +8,7 @@ pqsign_layer(formats ${envelopes}
   lists/checksum_line.cpp lists/clear_signed.cpp lists/gpg_digest.cpp lists/list_lines.cpp lists/manifest.cpp
   lists/checksum_list_check.cpp lists/names.cpp lists/record.cpp lists/record_shapes.cpp
   reports/chart.cpp reports/description.cpp reports/report.cpp shells/completions.cpp
+  stamps/authority.cpp stamps/stamp.cpp text/json_members.cpp trust/trust_file.cpp
   text/base64.cpp text/encoding.cpp text/json_writer.cpp text/nearest.cpp text/text.cpp text/time.cpp)
 pqsign_kernels(formats text/avx2.cpp text/avx512.cpp)
 set_property(SOURCE text/avx512.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx512vbmi)

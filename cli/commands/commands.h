@@ -8,6 +8,9 @@ namespace pqsign {
 extern const Command keygen_command;
 extern const Command sign_command;
 extern const Command verify_command;
+extern const Command trust_command;
+extern const Command merge_command;
+extern const Command timestamp_command;
 extern const Command prove_command;
 extern const Command kem_command;
 extern const Command bench_command;

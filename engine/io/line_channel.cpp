@@ -5,24 +5,14 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include <csignal>
+#include "engine/io/broken_pipes.h"
 
 namespace pqsign {
 namespace {
 
-// Like write(), but a closed pipe raises no SIGPIPE, which a program that uses this library may not be ignoring.
 ssize_t write_without_signal(int descriptor, std::string_view text) {
-  sigset_t broken_pipe, before;
-  sigemptyset(&broken_pipe);
-  sigaddset(&broken_pipe, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
-  const ssize_t count = write(descriptor, text.data(), text.size());
-  const int error = errno;
-  constexpr timespec at_once{};
-  if (count != std::ssize(text)) sigtimedwait(&broken_pipe, nullptr, &at_once);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  errno = error;
-  return count;
+  const BrokenPipesIgnored ignored;
+  return write(descriptor, text.data(), text.size());
 }
 
 bool may_try_again() { return errno == EAGAIN || errno == EINTR; }

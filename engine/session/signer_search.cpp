@@ -32,7 +32,7 @@ class SignerSearch {
   }
 
   bool explains(const Claim& claim) const { return explained_.contains(&claim); }
-  KeyList signers() const { return {signers_.begin(), signers_.end()}; }
+  const std::vector<ValidClaim>& found() const { return found_; }
 
  private:
   static constexpr size_t hashed_at_once = 16384;
@@ -55,6 +55,7 @@ class SignerSearch {
       if (!batcher_->valid(each.ticket)) continue;
       signers_.insert(each.key);
       explained_.insert(each.claim);
+      found_.push_back({static_cast<uint32_t>(each.claim - opened_.claims.data()), each.key});
     }
   }
 
@@ -65,11 +66,12 @@ class SignerSearch {
   std::vector<MessageHash> hashes_;  // one for each try
   std::set<const KnownKey*> signers_;
   std::set<const Claim*> explained_;
+  std::vector<ValidClaim> found_;
 };
 
 }  // namespace
 
-KeyList search_signers(Session& session, const Opened& opened) {
+std::vector<ValidClaim> search_signers(Session& session, const Opened& opened) {
   const Policy& policy = session.policy();
   SignerSearch search(session, opened);
   for (const Claim& claim : opened.claims) {
@@ -85,7 +87,7 @@ KeyList search_signers(Session& session, const Opened& opened) {
     for (const KnownKey* key : candidates) search.add(*key, claim);
   }
   search.settle();
-  return search.signers();
+  return search.found();
 }
 
 }  // namespace pqsign

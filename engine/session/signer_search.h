@@ -5,7 +5,12 @@
 
 namespace pqsign {
 
-// Those of the policy's keys, trusted or revoked, that have a valid signature among the claims on `opened.text`.
-KeyList search_signers(Session& session, const Opened& opened);
+struct ValidClaim {
+  uint32_t claim;  // its index
+  const KnownKey* key;
+};
+
+// The claims on `opened.text` that are valid under one of the policy's keys, trusted or revoked.
+std::vector<ValidClaim> search_signers(Session& session, const Opened& opened);
 
 }  // namespace pqsign

@@ -59,15 +59,38 @@ void Verifier::add(const Opened& opened, const Content* content) {
   items_.push_back({.claims = static_cast<uint32_t>(opened.claims.size())});
   if (!opened.terms.empty()) notes_of(item).terms = opened.terms;
   if (opened.doubt) notes_of(item).untried.push_back(*opened.doubt);
+  if (!policy_.authorities().empty()) note_stamps(item, opened);
   if (opened.text) return add_text(item, opened);
   add_claims(item, opened, content);
+}
+
+void Verifier::note_stamps(uint32_t item, const Opened& opened) {
+  for (uint32_t index = 0; index < opened.claims.size(); ++index) {
+    const Claim& claim = opened.claims[index];
+    const std::span<const Bytes> stamps = claim.stamps.first(std::min(claim.stamps.size(), most_stamps));
+    if (stamps.empty()) continue;
+    notes_of(item).stamped.push_back(
+        {index, {claim.signature.begin(), claim.signature.end()}, {stamps.begin(), stamps.end()}});
+  }
+}
+
+// Only the stamps of a valid signature are looked at, and they speak for that signature's key alone.
+void Verifier::attest(const Match& match) {
+  if (items_[match.item].notes == no_notes) return;
+  for (const StampedClaim& each : notes_of(match.item).stamped) {
+    if (each.claim != match.claim) continue;
+    for (const Bytes& stamp : each.stamps) {
+      if (const auto time = policy_.authorities().attested(stamp, each.signature))
+        stamps_.push_back({match.key, *time});
+    }
+  }
 }
 
 // Such an envelope may hold anybody's signatures, so only a revocation explains why one of them did not count.
 void Verifier::add_text(uint32_t item, const Opened& opened) {
   items_[item].claims_tried = items_[item].claims;
   for (const Claim& claim : opened.claims) {
-    if (auto revocation = policy_.revocation(claim.key_hint)) {
+    if (auto revocation = policy_.revocation(claim.key_hint); revocation && !policy_.revoked_since(claim.key_hint)) {
       notes_of(item).untried.push_back(std::move(*revocation));
       notes_of(item).names_revoked_key = true;
     }
@@ -76,7 +99,7 @@ void Verifier::add_text(uint32_t item, const Opened& opened) {
   }
 
   if (opened.text->size() > longest_copied_text) {
-    for (const KnownKey* key : search_signers(session_, opened)) matches_.push_back({item, 0, key});
+    for (const ValidClaim& valid : search_signers(session_, opened)) matches_.push_back({item, valid.claim, valid.key});
     return;
   }
 
@@ -227,7 +250,9 @@ void Verifier::verify(const std::function<const Opened&(size_t item)>& reopen) {
 
 const Judgement& Verifier::judgement_of(size_t item) {
   keys_.clear();
+  stamps_.clear();
   while (matches_judged_ < matches_.size() && matches_[matches_judged_].item == item) {
+    attest(matches_[matches_judged_]);
     keys_.push_back(matches_[matches_judged_++].key);
   }
 
@@ -243,6 +268,7 @@ const Judgement& Verifier::judgement_of(size_t item) {
          .signers = keys_,
          .terms = notes != nullptr ? notes->terms : no_terms_,
          .alleged = notes != nullptr ? notes->alleged : std::span<const KnownKey* const>(),
+         .stamps = stamps_,
          .untried = notes != nullptr ? notes->untried : std::span<const Failure>(),
          .tried_in_vain = counts.claims_valid < counts.claims_tried,
          .names_revoked_key = notes != nullptr && notes->names_revoked_key},

@@ -62,11 +62,18 @@ class Verifier {
     bool has_other_tries = false;
   };
 
+  struct StampedClaim {
+    uint32_t claim;
+    Bytes signature;
+    std::vector<Bytes> stamps;
+  };
+
   // What few items have.
   struct Notes {
     Terms terms;
     std::vector<Failure> untried;
     KeyList alleged;
+    std::vector<StampedClaim> stamped;
     std::optional<Failure> failure;  // in place of a judgement
     bool names_revoked_key = false;
   };
@@ -85,6 +92,8 @@ class Verifier {
   };
 
   Notes& notes_of(uint32_t item);
+  void note_stamps(uint32_t item, const Opened& opened);
+  void attest(const Match& match);
   void add_text(uint32_t item, const Opened& opened);
   void add_claims(uint32_t item, const Opened& opened, const Content* content);
   std::optional<Failure> choose_keys(uint32_t item, const Opened& opened, const Claim& claim);
@@ -117,6 +126,7 @@ class Verifier {
   std::set<const Algorithm*> own_algorithms_;
 
   KeyList keys_;
+  std::vector<StampedSignature> stamps_;
   Bytes joined_text_;
   const Terms no_terms_{};
   Judgement judgement_;

@@ -13,11 +13,18 @@ namespace {
 class Hearing {
  public:
   Hearing(const Policy& policy, const Evidence& evidence, Judgement& judgement)
-      : policy_(policy), evidence_(evidence), signers_(judgement.signers), objections_(judgement.objections) {}
+      : policy_(policy),
+        evidence_(evidence),
+        signers_(judgement.signers),
+        objections_(judgement.objections),
+        names_(judgement.names),
+        discounted_keys_(judgement.discounted) {}
 
   void run() {
     signers_.clear();
     objections_.clear();
+    names_.clear();
+    discounted_keys_.clear();
     count_signers();
     if (signers_.empty()) return object_to_having_none();
 
@@ -32,8 +39,27 @@ class Hearing {
  private:
   int64_t time() const { return policy_.requirements().time.value_or(std::time(nullptr)); }
 
+  // A trusted stamp sets the time at which a certificate is judged, unless that is later than the judge's own.
+  std::optional<std::string> lapse_of(const KnownKey& key) const {
+    std::optional<std::string> lapse;
+    for (const StampedSignature& stamp : evidence_.stamps) {
+      if (stamp.key != &key || stamp.time.earliest > time()) continue;
+      lapse = key.lapse(stamp.time.latest);
+      if (!lapse) lapse = key.lapse(stamp.time.earliest);
+      if (!lapse) return std::nullopt;
+    }
+    return lapse ? *lapse + ", by its time stamp" : key.lapse(time());
+  }
+
+  bool was_stamped_in_time(const KnownKey& key) const {
+    const std::optional<int64_t> since = policy_.revoked_since(key.id);
+    return since && std::ranges::any_of(evidence_.stamps, [&](const StampedSignature& stamp) {
+             return stamp.key == &key && stamp.time.latest < *since;
+           });
+  }
+
   std::optional<Failure> objection_to_dates_of(const KnownKey& key) const {
-    const std::optional<std::string> lapse = key.lapse(time());
+    const std::optional<std::string> lapse = lapse_of(key);
     if (!lapse) return std::nullopt;
     const std::string place = key.source.empty() ? "" : " in " + input_name(key.source);
     return Failure{Status::Invalid,
@@ -43,8 +69,8 @@ class Hearing {
 
   // Why a valid signature by this key counts for nothing.
   std::optional<Failure> objection_to(const KnownKey& key) const {
+    if (auto revocation = policy_.revocation(key.id); revocation && !was_stamped_in_time(key)) return revocation;
     if (policy_.trusted().holds(key)) return objection_to_dates_of(key);
-    if (auto revocation = policy_.revocation(key.id)) return revocation;
     if (policy_.trusts_own_keys()) return std::nullopt;
     return Failure{Status::Invalid, fmt::format("the key {} is not trusted", key.id)};
   }
@@ -53,11 +79,32 @@ class Hearing {
     for (const KnownKey* key : evidence_.signers) {
       if (std::optional<Failure> objection = objection_to(*key)) {
         discounted_.push_back(std::move(*objection));
+        discounted_keys_.push_back(key);
       } else if (std::ranges::count(signers_, key) == 0) {
         signers_.push_back(key);
       }
     }
     if (signers_.size() > 1) std::ranges::sort(signers_, {}, &KnownKey::index);
+    if (!policy_.file_name().empty()) name_signers();
+  }
+
+  bool has_counted(std::string_view name) const { return std::ranges::count(names_, name) > 0; }
+
+  // A signer who has a post-quantum key counts only through one.
+  void name_signers() {
+    for (const KnownKey* key : signers_) {
+      const Policy::NamedSigner* signer = policy_.signer_of(*key);
+      if (signer == nullptr || has_counted(signer->name)) continue;
+      if (key->algorithm().post_quantum || !signer->has_post_quantum_key) names_.push_back(signer->name);
+    }
+
+    std::erase_if(signers_, [this](const KnownKey* key) {
+      const Policy::NamedSigner* signer = policy_.signer_of(*key);
+      if (signer == nullptr || has_counted(signer->name)) return false;
+      discounted_.push_back({Status::Invalid, signer->name + " has a post-quantum key, and so must sign with one"});
+      discounted_keys_.push_back(key);
+      return true;
+    });
   }
 
   // Adds why each other signature did not count.
@@ -87,11 +134,27 @@ class Hearing {
     if (objections_.size() == 1) explain(objections_.front());
   }
 
-  void check_quorum() {
-    if (const unsigned threshold = policy_.requirements().threshold; signers_.size() < threshold) {
-      object_to_signers(
-          fmt::format("{} signed it, and the threshold is {}", counted(signers_.size(), "trusted key"), threshold));
+  bool needs_quorum() const {
+    const Requirements::Quorum quorum = policy_.requirements().quorum;
+    if (quorum != Requirements::Quorum::UnlessOwnKeys) return quorum == Requirements::Quorum::Needed;
+    return std::ranges::none_of(signers_, [this](const KnownKey* key) { return policy_.is_of_this_job(*key); });
+  }
+
+  void check_votes() {
+    const bool are_named = !policy_.file_name().empty();
+    const size_t votes = are_named ? names_.size() : signers_.size();
+    if (const unsigned threshold = policy_.requirements().threshold; votes < threshold) {
+      object_to_signers(fmt::format("{} signed it, and the threshold is {}",
+                                    counted(votes, are_named ? "trusted signer" : "trusted key"), threshold));
     }
+    for (const Policy::NamedSigner* signer : policy_.required_signers()) {
+      if (!has_counted(signer->name))
+        object_to_signers(fmt::format("the required signer {} has not signed it", signer->name));
+    }
+  }
+
+  void check_quorum() {
+    if (needs_quorum()) check_votes();
 
     const auto is_post_quantum = [](const KnownKey* key) { return key->algorithm().post_quantum; };
     if (policy_.needs_post_quantum() && std::ranges::none_of(signers_, is_post_quantum)) {
@@ -102,9 +165,9 @@ class Hearing {
       const KnownKey* key = policy_.trusted().find(required);
       if (std::ranges::count(signers_, key) > 0) continue;
       object_to_signers(fmt::format("the required key {} {}", required,
-                                    key != nullptr                 ? "has not signed it"
-                                    : policy_.revocation(required) ? "is revoked"
-                                                                   : "is not among the trusted keys"));
+                                    policy_.revocation(required) ? "is revoked"
+                                    : key != nullptr             ? "has not signed it"
+                                                                 : "is not among the trusted keys"));
     }
   }
 
@@ -118,6 +181,12 @@ class Hearing {
   }
 
   void check_dates() {
+    if (const std::optional<int64_t> expires = policy_.file_expires(); expires && time() >= *expires) {
+      objections_.push_back({Status::Invalid,
+                             fmt::format("the trust file {} expired at {}", policy_.file_name(), format_time(*expires)),
+                             "'pqsign trust update' takes its successor"});
+    }
+
     const Terms& terms = evidence_.terms;
     if (terms.expires && time() >= *terms.expires) {
       objections_.push_back({Status::Invalid, "it expired at " + format_time(*terms.expires)});
@@ -141,6 +210,8 @@ class Hearing {
   const Evidence& evidence_;
   KeyList& signers_;
   std::vector<Failure>& objections_;
+  std::vector<std::string_view>& names_;
+  KeyList& discounted_keys_;
   std::vector<Failure> discounted_;
 };
 

@@ -5,12 +5,19 @@
 
 namespace pqsign {
 
+// A trusted authority's word on when a valid signature by this key existed.
+struct StampedSignature {
+  const KnownKey* key;
+  StampedTime time;
+};
+
 // What verifying an item's claims has shown.
 struct Evidence {
   const Envelope& envelope;
   std::span<const KnownKey* const> signers;  // each has a valid signature on it, whether or not that counts
   const Terms& terms;
   std::span<const KnownKey* const> alleged;  // the trusted keys that its signatures name, where the policy asks
+  std::span<const StampedSignature> stamps;
 
   // These only explain a refusal.
   std::span<const Failure> untried;  // why a claim could not be tried under any key
@@ -19,9 +26,11 @@ struct Evidence {
 };
 
 struct Judgement {
-  KeyList signers;                  // those that count, each once, in the order in which they were given
-  std::vector<Failure> objections;  // the first is the main one
-  bool is_by_revoked_key = false;   // no signer counts, and it is or claims to be a revoked key's
+  KeyList signers;                      // those that count, each once, in the order in which they were given
+  std::vector<Failure> objections;      // the first is the main one
+  bool is_by_revoked_key = false;       // no signer counts, and it is or claims to be a revoked key's
+  std::vector<std::string_view> names;  // of the signers in a trust file who count, each once; they are the policy's
+  KeyList discounted;                   // those whose signatures are valid, and count for nothing
 
   bool accepted() const { return objections.empty(); }
 };

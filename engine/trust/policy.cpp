@@ -4,35 +4,77 @@
 
 #include <algorithm>
 
+#include "engine/trust/trust_sources.h"
+#include "formats/text/time.h"
+
 namespace pqsign {
-namespace {
-
-GrantedKeys granted_with(const Keyring& keys, const Environment& environment, const Sources& others) {
-  GrantedKeys granted = load_granted_keys(environment, others, KeyUse::Signatures, ClassicalKeys::Accepted);
-  for (const KnownKey& key : keys.keys()) granted.ring.add_public_half(key);
-  return granted;
-}
-
-}  // namespace
 
 Policy::Policy(const Environment& environment, const Trust& trust, ClassicalKeys classical)
-    : Policy(environment, load_granted_keys(environment, trust.keys, KeyUse::Signatures, classical), trust) {}
+    : Policy(environment, trust, classical, Keyring()) {}
 
-Policy::Policy(const Environment& environment, GrantedKeys granted, const Trust& trust)
-    : catalogue_(environment),
-      trusted_(std::move(granted.ring)),
-      trusts_own_keys_(trust.own_keys),
-      revocations_(load_revocations(environment, trust.revoked)),
-      needs_post_quantum_(granted.any_post_quantum),
-      required_(load_required_keys(environment, trust.requirements.keys)),
-      requirements_(trust.requirements) {
-  if (revokes_any()) set_aside_revoked_keys();
+Policy::Policy(const Environment& environment, const Keyring& keys, const Trust& others, ClassicalKeys classical)
+    : Policy(environment, others, classical, keys) {}
+
+Policy::Policy(const Environment& environment, const Trust& trust, ClassicalKeys classical, const Keyring& own)
+    : catalogue_(environment), trusts_own_keys_(trust.own_keys), requirements_(trust.requirements) {
+  GrantedKeys granted = load_granted_keys(environment, trust.keys, KeyUse::Signatures, classical);
+  trusted_ = std::move(granted.ring);
+  needs_post_quantum_ = granted.any_post_quantum;
+  revocations_ = load_revocations(environment, trust.revoked);
+  required_ = load_required_keys(environment, trust.requirements.keys);
+  for (const Bytes& certificate : load_authorities(environment, trust.authorities)) authorities_.add(certificate);
+  if (trust.file) adopt(load_trust_file(environment, *trust.file), *trust.file, classical);
+
+  for (const KnownKey& key : own.keys()) {
+    trusted_.add_public_half(key);
+    job_keys_.push_back(key.id);
+  }
+  std::ranges::sort(job_keys_);
+  set_aside_revoked_keys();
 }
 
-Policy::Policy(const Environment& environment, const Keyring& keys, const Trust& others)
-    : Policy(environment, granted_with(keys, environment, others.keys), others) {}
+Policy::Policy(const Environment& environment, const TrustFile& file, const std::string& source)
+    : catalogue_(environment) {
+  adopt(file, source, ClassicalKeys::Accepted);
+  set_aside_revoked_keys();
+}
+
+void Policy::adopt(const TrustFile& file, const std::string& source, ClassicalKeys classical) {
+  file_name_ = input_name(source);
+  file_expires_ = file.expires;
+  requirements_.threshold = std::max(requirements_.threshold, file.threshold);
+  requirements_.values.insert(file.values.begin(), file.values.end());
+  for (const Bytes& certificate : file.authorities) authorities_.add(certificate);
+
+  for (const TrustFile::Signer& signer : file.signers) adopt_signer(signer, source, classical);
+  if (trusted_.keys().empty()) {
+    throw KeyError(file_name_ + " has no key that could have signed this",
+                   "'pqsign trust add' gives it a signer's key");
+  }
+
+  for (const auto& [id, since] : file.revoked) {
+    if (!since || trusted_.find(id) == nullptr) {
+      revocations_.sources.emplace(id, file_name_);
+    } else if (!revocations_.sources.contains(id)) {
+      revoked_since_.emplace(id, *since);
+    }
+  }
+}
+
+void Policy::adopt_signer(const TrustFile::Signer& signer, const std::string& source, ClassicalKeys classical) {
+  const NamedSigner& named = signers_.emplace_back(NamedSigner{signer.name, signer.has_post_quantum_key()});
+  if (signer.required) required_signers_.push_back(&named);
+  needs_post_quantum_ = needs_post_quantum_ || named.has_post_quantum_key;
+
+  for (const ListedKey& key : signer.keys) {
+    if (refusal_of_key(*key.algorithm, classical)) continue;
+    const KnownKey* added = trusted_.add(make_key(*key.algorithm, key.key), source, key.names, key.validity);
+    if (added != nullptr) signers_by_key_id_.emplace(added->id, &named);
+  }
+}
 
 void Policy::set_aside_revoked_keys() {
+  if (!revokes_any()) return;
   given_ = std::exchange(trusted_, {});
   for (const KnownKey& key : given_.keys()) {
     (revocations_.sources.contains(key.id) ? revocations_.keys : trusted_).add_public_half(key);
@@ -40,10 +82,43 @@ void Policy::set_aside_revoked_keys() {
 }
 
 std::optional<Failure> Policy::revocation(std::string_view key_id) const {
+  if (const std::optional<int64_t> since = revoked_since(key_id)) {
+    return Failure{Status::Invalid,
+                   fmt::format("it is signed by the key {}, which is revoked in {} since {}, and has no trusted time "
+                               "stamp from before then",
+                               key_id, file_name_, format_time(*since))};
+  }
+
   const auto found = revocations_.sources.find(key_id);
   if (found == revocations_.sources.end()) return std::nullopt;
   return Failure{Status::Invalid,
                  fmt::format("it is signed by the key {}, which is revoked in {}", key_id, found->second)};
+}
+
+std::optional<int64_t> Policy::revoked_since(std::string_view key_id) const {
+  const auto found = revoked_since_.find(key_id);
+  return found == revoked_since_.end() ? std::nullopt : std::optional(found->second);
+}
+
+const Policy::NamedSigner* Policy::signer_of(const KnownKey& key) const {
+  const auto found = signers_by_key_id_.find(key.id);
+  return found == signers_by_key_id_.end() ? nullptr : found->second;
+}
+
+void Policy::check_attainable(std::string_view noun, size_t most_signers, bool holds_values) const {
+  if (file_name_.empty()) return;
+  const char* hint = "use a {--bundle}, or keep another trust file for this format";
+  const size_t needed = std::max<size_t>(requirements_.threshold, required_signers_.size());
+  if (needed > most_signers) {
+    throw RequestError(
+        fmt::format("{} has at most {}, and {} needs {}", noun, counted(most_signers, "signer"), file_name_, needed),
+        hint);
+  }
+  if (!holds_values && !requirements_.values.empty()) {
+    throw RequestError(
+        fmt::format("{} holds no pairs, and {} requires '{}'", noun, file_name_, requirements_.values.begin()->first),
+        hint);
+  }
 }
 
 }  // namespace pqsign

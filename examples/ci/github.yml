@@ -1,5 +1,6 @@
 # Copy to .github/workflows/release.yml, and the scripts here to ci/. Set the secret PQSIGN_KEY to the text of
 # release.key, and the variable PQSIGN_DEB to the address where you keep pqsign's package.
+# Commit release.pub and trust.json. To have releases stamped, set the variable PQSIGN_TIMESTAMP to an authority's URL.
 name: release
 on:
   push:
@@ -22,6 +23,7 @@ jobs:
       - run: ci/sign-release.sh dist "$GITHUB_REF_NAME"
         env:
           PQSIGN_KEY: ${{ secrets.PQSIGN_KEY }}
+          PQSIGN_TIMESTAMP: ${{ vars.PQSIGN_TIMESTAMP }}
       - run: gh release create "$GITHUB_REF_NAME" dist/*
         env:
           GH_TOKEN: ${{ github.token }}

@@ -41,11 +41,19 @@ class Bundle {
   // Whether it seems to be a statement of that type. statement() refuses any other.
   virtual bool is_of_type(const PredicateType& type) const = 0;
   virtual Statement statement(const PredicateType& type) const = 0;
+  // The string at this JSON Pointer (RFC 6901) within the statement's predicate, for each that leads to one.
+  virtual Meta predicate_values(std::span<const std::string> pointers) const = 0;
 
   // Throws unless encode() would give back all that was read.
   virtual void check_extensible() const = 0;
   virtual void add_signature(const std::string& key_id, Bytes signature) = 0;
+  virtual void add_stamps(const StampSource& source) = 0;
   virtual size_t signatures() const = 0;
+
+  // Takes over all that a copy has and this lacks. The copy must be of the same format, and is refused unless its
+  // signatures are on the same text.
+  virtual void absorb(const Bundle& copy) = 0;
+  virtual bool holds_all_of(const Bundle& other) const = 0;
 
   virtual TextBuffer encode() const = 0;
 };

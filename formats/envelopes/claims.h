@@ -23,7 +23,8 @@ struct Claim {
   std::optional<Message> message;
   bool signs_content = false;
 
-  std::optional<Failure> fault;  // why it cannot count, whatever the key
+  std::optional<Failure> fault;   // why it cannot count, whatever the key
+  std::span<const Bytes> stamps;  // time stamps, which claim to be on `signature`
 };
 
 // What the signed bytes say of their own use.

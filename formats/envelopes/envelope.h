@@ -9,6 +9,7 @@
 #include "engine/core/base/error.h"
 #include "formats/envelopes/mode.h"
 #include "formats/keys/keyring.h"
+#include "formats/stamps/stamp.h"
 #include "formats/text/json_writer.h"
 
 namespace pqsign {
@@ -47,9 +48,10 @@ struct FormatOption {
 struct FormatSettings {
   Catalogue catalogue;
   const Mode& mode;
-  bool as_text = false;   // signature files are to be text
-  bool in_list = false;   // the signatures lie in a list, apart from their items
-  bool own_keys = false;  // each item brings the key to verify it with
+  bool as_text = false;    // signature files are to be text
+  bool in_list = false;    // the signatures lie in a list, apart from their items
+  bool own_keys = false;   // each item brings the key to verify it with
+  bool resigning = false;  // each item has a signature, by any key, that is verified and then replaced
 };
 
 // Why an older file is not ours to replace.
@@ -126,6 +128,9 @@ struct Envelope {
   // is asked for each line of a stream, so it must be quick to say no.
   bool (*is_signed_text)(ByteView message) = nullptr;
   std::string_view signed_text;  // "a token"
+
+  // If it has a place for time stamps: the file, in the same form, with a stamp for each signature. Throws Error.
+  TextBuffer (*add_stamps)(const Catalogue&, SecretBytes file, const StampSource&) = nullptr;
 
   bool serves(Subject subject) const;
 };

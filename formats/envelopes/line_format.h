@@ -72,6 +72,8 @@ class LineFormat : public ItemFormat {
   virtual Input input_to_sign() const = 0;
   virtual Input input_to_verify() const = 0;
 
+  // In a job that re-signs, a wrapper reads the lines that an opener has accepted, and takes no notice of whose they
+  // are.
   virtual std::unique_ptr<LineWrapper> wrapper() const = 0;
   virtual std::unique_ptr<LineOpener> opener() const = 0;
 

@@ -75,7 +75,9 @@ class Lister {
   }
 
   void add(const Certificate& certificate) {
+    const size_t earlier = list_.keys.size();
     add_public(certificate.fields.public_key_info, certificate.purposes, certificate.validity, {});
+    if (list_.keys.size() > earlier) append(list_.keys.back().certificate, certificate.fields.whole);
   }
 
   void add_public(ByteView der, const KeyPurposes& purposes, const Validity& validity, const KeyNames& names) {

@@ -21,6 +21,7 @@ struct ListedKey {
   Bytes key;
   Validity validity;
   KeyNames names;
+  Bytes certificate;  // that it came in, if any
 };
 
 struct ListedKeys {

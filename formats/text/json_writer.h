@@ -27,6 +27,9 @@ class JsonWriter {
   // Begins an object with every byte of another, which is known to be JSON and to have a member.
   JsonWriter& continue_object(std::string_view object);
 
+  // A member of another object, as JsonMembers gives it.
+  JsonWriter& member(std::string_view text) { return verbatim(text); }
+
   JsonWriter& name(std::string_view name);
 
   JsonWriter& text(std::string_view text);  // bytes that are not UTF-8 become U+FFFD

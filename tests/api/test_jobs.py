@@ -143,6 +143,21 @@ def test_keys_are_made_described_and_used(project):
     assert len(sent) == 3 and sent == received
 
 
+def test_a_trust_file_is_kept_and_used_with_a_key_under_a_new_passphrase(project):
+    pqsign.run("keygen", output="old", passphrase="sesame")
+    pqsign.run("keygen", output="k", from_passphrase="sesame", passphrase="barley", **{"from": "old.key"})
+    pqsign.run("trust init", "trust.json", name="acme", require={"product": "acme"})
+    pqsign.run("trust add", "trust.json", "kim", "old.pub")
+    assert "signer: kim" in pqsign.run("trust show", "trust.json").text
+
+    pqsign.run("sign", "k.pub", key="k.key", passphrase="barley", bundle="copy.json", meta={"product": "acme"})
+    pqsign.run("merge", "copy.json", output="merged.json")
+    assert pqsign.run("verify", trust="trust.json", bundle="merged.json").ok == 1
+    pqsign.run("trust revoke", "trust.json", "k.pub", since=datetime.date(2020, 1, 1))
+    with pytest.raises(pqsign.InvalidSignature):
+        pqsign.run("verify", trust="trust.json", bundle="merged.json")
+
+
 def test_a_warning_names_the_callers_line(key, project):
     (project / "in").write_text('{"message":"one"}\n')
     pqsign.run("sign", key=key, jsonl="in", output="out")

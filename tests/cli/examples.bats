@@ -6,6 +6,7 @@ project() {
   make_tree
   tar -czf dist/app.tgz a
   cp k.pub release.pub
+  pqsign trust init trust.json --name project && pqsign trust add trust.json ci release.pub
   cp -r "$REPO/examples/ci" ci
   PQSIGN_KEY=$(cat k.key)
   export PQSIGN_KEY
@@ -91,6 +92,15 @@ project() {
   "$REPO/examples/rotate-key.sh" k new dist
   pqsign verify -p k.pub --context key-rotation new.pub
   pqsign verify -p k.pub -p new.pub --threshold 2 --tree dist --bundle dist/release.dsse.json
+}
+
+@test "a rotation hands the new key over in a trust file" {
+  project
+  ci/sign-release.sh dist v1
+  cp trust.json users.json
+  TRUST=$PWD/trust.json SIGNER=ci "$REPO/examples/rotate-key.sh" k new dist
+  pqsign trust update users.json trust.json --bundle trust.json.dsse.json
+  pqsign verify --trust users.json --revoked k.pub --tree dist --bundle dist/release.dsse.json
 }
 
 @test "the successor of an encrypted key is encrypted" {

@@ -1,11 +1,11 @@
 #!/usr/bin/env bats
 load helpers
 
-# The commands that do work, one a line: kem's own stand in its place.
+# The commands that do work, one a line: those of kem and trust stand in their place.
 commands() {
   listed() { pqsign "$@" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'; }
-  listed | grep -vx kem
-  listed kem | sed 's/^/kem /'
+  listed | grep -vxE 'kem|trust'
+  for parent in kem trust; do listed $parent | sed "s/^/$parent /"; done
 }
 options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | sort -u; }
 
@@ -42,7 +42,7 @@ options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | so
       sub(/`:.*/, ""); print }' "${pages[@]}" | options_in)
     same "$(pqsign "${command[@]}" --help | grep '^  -' | cut -c1-28 | options_in)" "$documented"
   done < <(commands)
-  same "$(commands | wc -l)" 12
+  same "$(commands | wc -l)" 21
 }
 
 @test "help fits 80 columns and has an example" {
@@ -51,7 +51,7 @@ options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | so
     printed "Example:"
     same "$(pqsign help "${command[@]}")" "$output"
     same "$(awk 'length > 80' <<<"$output")" ""
-  done < <(printf '\nkem\n' && commands)
+  done < <(printf '\nkem\ntrust\n' && commands)
   exits 0 pqsign --version
   printed "cpu:portable"
 }

@@ -90,3 +90,30 @@ openssl_without() {
     exits 1 check other.pub out.json dist
   done
 }
+
+@test "it takes several keys, a threshold, a required pair and one downloaded file" {
+  pqsign keygen -o l && pqsign keygen -o idle && pqsign keygen -o classic --alg ed25519
+  release -k l.key -k classic.key --meta version=1=4 --expires 1d
+  cat idle.pub k.pub k.pub >ring
+  rm -r dist/lib
+  exits 0 check -p l.pub -t 2 -r version=1=4 ring out.json dist app
+  exits 1 check -t 2 ring out.json dist app
+  said "the threshold is 2"
+  exits 1 check -p classic.pub idle.pub out.json dist app
+  said "post-quantum key has signed"
+  for pair in version=1 other=; do exits 1 check -r $pair ring out.json dist app; done
+  for option in -t0 -tx -rversion; do exits 2 check $option ring out.json dist app; done
+  exits 3 check ring out.json dist app unlisted
+  exits 3 check ring out.json dist lib/one.so
+
+  jq -r '.payload | @base64d | fromjson | .predicate.expires = "2020-01-01T00:00:00Z"' out.json | as_envelope >old.json
+  exits 1 check ring old.json dist app
+  said expired
+}
+
+@test "a valid seal is not called a forgery" {
+  release
+  pqsign sign -k k.key --lines a --seal a.seal
+  exits 2 check k.pub a.seal .
+  said "validly signed"
+}

@@ -53,3 +53,20 @@ opens() {
   exits_harmlessly 2 setsid -w pqsign keygen -o unasked --passphrase prompt
   said "no terminal"
 }
+
+@test "keygen --from copies keys under a new passphrase, and never drops it unasked" {
+  export OLD=sesame NEW=barley
+  pqsign keygen -o kem --alg ml-kem-512
+  cat k.key kem.key >both
+  pqsign keygen --from both -o old --passphrase env:OLD
+  cat k.pub kem.pub | cmp - old.pub
+
+  exits_harmlessly 2 pqsign keygen --from old.key --from-passphrase env:NEW -o new --passphrase env:NEW
+  exits_harmlessly 2 setsid -w pqsign keygen --from old.key --from-passphrase env:OLD -o new # there is no terminal to ask
+  exits_harmlessly 2 pqsign keygen --from k.key -o k --passphrase env:NEW --force
+  exits_harmlessly 2 pqsign keygen --from k.pub -o new --passphrase env:NEW
+  pqsign keygen --from old.key --from-passphrase env:OLD -o new --passphrase env:NEW
+  same "$(stat -c %a new.key) $(grep -c 'BEGIN ENCRYPTED' new.key)" "600 2"
+  pqsign keygen --from new.key --from-passphrase env:NEW -o plain --no-passphrase
+  cmp both plain.key
+}

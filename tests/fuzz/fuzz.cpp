@@ -23,8 +23,11 @@
 #include "formats/keys/pem_blocks.h"
 #include "formats/lists/names.h"
 #include "formats/lists/record.h"
+#include "formats/stamps/authority.h"
 #include "formats/text/encoding.h"
+#include "formats/text/json_members.h"
 #include "formats/text/text.h"
+#include "formats/trust/trust_file.h"
 #include "tests/support/algorithms.h"
 #include "tests/support/split_lines.h"
 
@@ -198,6 +201,48 @@ void fuzz_attestation(const SecretBytes& input) {
   require(outline_statement({std::string(in_toto_payload_type), write_statement(statement)}).has_value());
 }
 
+void fuzz_trust(const SecretBytes& input) {
+  const TrustFile file = parse_trust_file(builtin_algorithms(), input);
+  const TextBuffer written = write_trust_file(file);
+  require(is_utf8(describe_trust_file(file)));
+  try {
+    require(write_trust_file(parse_trust_file(builtin_algorithms(), as_bytes(written.view()))).view() ==
+            written.view());
+  } catch (const Error&) {
+    require(false);
+  }
+}
+
+// As a reply, as a token on the fixture's message, or as an envelope that is to take a stamp.
+void fuzz_stamp(const SecretBytes& input) {
+  const ByteView stamped = as_bytes("message\n");
+  const Catalogue catalogue{builtin_algorithms(), builtin_envelopes()};
+  require(!StampAuthorities().attested(input, stamped));
+  const Envelope* envelope = recognise(catalogue, input);
+  if (envelope == nullptr || envelope->add_stamps == nullptr) return void(StampRequest(stamped).token_in(input));
+
+  const auto empty_sequence = [](ByteView /*signature*/, std::span<const Bytes> /*held*/) { return Bytes{0x30, 0}; };
+  require(envelope->add_stamps(catalogue, input, empty_sequence).size() > 0);
+}
+
+// Taking an object apart loses nothing of it, and no pointer into it is a fault.
+void fuzz_members(const SecretBytes& input) {
+  const std::string object = parse_predicate(input);
+  TextBuffer again;
+  JsonWriter json(again);
+  std::vector<std::string> pointers;
+  json.begin_object();
+  for (JsonMembers members(object); members.next();) {
+    json.member(members.text());
+    pointers.push_back("/" + std::string(members.name()));
+  }
+  json.end_object();
+  require(pointers.empty() || again.view() == object);
+
+  const Statement statement{.other_predicate = Statement::Predicate{"urn:x:y", object}};
+  values_in_predicate({std::string(in_toto_payload_type), write_statement(statement)}, pointers);
+}
+
 void fuzz_lines(const SecretBytes& input) {
   require(test::reader_splits_plainly(as_text(input), 1 + input.size() % 7, LineReader::Reading::Parallel,
                                       {0, 1 + input.size() % 3}));
@@ -217,7 +262,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
           {"jws", fuzz_jws},           {"attestation", fuzz_attestation},
           {"lines", fuzz_lines},       {"ciphertext", fuzz_ciphertext},
           {"helper", fuzz_helper},     {"seal", fuzz_seal},
-          {"gzip", fuzz_gzip},
+          {"gzip", fuzz_gzip},         {"trust", fuzz_trust},
+          {"stamp", fuzz_stamp},       {"members", fuzz_members},
       }
           .at(std::getenv("FUZZ_TARGET"));
   try {

@@ -27,8 +27,10 @@ for file in "$fixtures"/../envelopes/*; do cp "$file" "$work/seeds/envelopes-${f
 for file in 65.crt message.sig openssh; do grep -v ^- "$fixtures/../envelopes/$file" | base64 -d >"$work/seeds/bare-$file"; done
 printf '{"alg":"ML-DSA-44","kid":"x","typ":"JWT"}' >"$work/seeds/header"
 
+for file in "$fixtures"/../trust/*; do cp "$file" "$work/seeds/trust-${file##*/}"; done
 declare -A pids
-for target in keys revocations helper manifest record bundle seal gzip signature cms ssh jws attestation lines ciphertext; do
+for target in keys revocations helper manifest record bundle seal gzip signature cms ssh jws attestation lines ciphertext \
+  trust stamp members; do
   mkdir "$work/$target"
   FUZZ_TARGET=$target "$1" -max_total_time="$2" -max_len=20000 -timeout=60 "$work/$target" "$work/seeds" 2>"$work/$target.log" &
   pids[$target]=$!

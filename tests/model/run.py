@@ -19,8 +19,12 @@ from pathlib import Path
 
 from draws import Draw
 from envelopes import ENVELOPES, Disagreement
+from lives import Life, set_up
 from rotations import Rotations
 from world import Stock
+
+sys.path.append(str(Path(__file__).resolve().parent.parent / "support"))
+from authority import Authority
 
 MOST_STORIES_TOLD = 3
 DRAWS_THAT_REACH_EVERY_OUTCOME = 400
@@ -46,12 +50,15 @@ class Log:
         self.lines += [f"    {line[:200]}" for line in [*text.splitlines(), f"status {result.returncode}"]]
 
 
-def play(stock, folder, seed, keep, number):
+def play(stock, setting, folder, seed, keep, number):
     """Returns the draw's number, its outcomes, whether it agreed with the model, and its story."""
     top = folder / str(number)
     log = Log()
-    kind = Rotations if number % 10 == 9 else Draw
-    draw = kind(random.Random(f"{seed}/{number}"), stock, top, log)
+    chance = random.Random(f"{seed}/{number}")
+    if number % 20 == 4:
+        draw = Life(chance, setting, top, log)
+    else:
+        draw = (Rotations if number % 10 == 9 else Draw)(chance, stock, top, log)
     agreed = False
     try:
         draw.play()
@@ -80,6 +87,7 @@ def unreached(outcomes):
     wanted = [("verify", type(envelope).__name__, end) for envelope in ENVELOPES for end in ("succeeds", "fails")]
     wanted += [("add", "Bundle", end) for end in ("succeeds", "fails")]
     wanted += [(command, "Rotations", end) for command in ("sign", "verify") for end in ("succeeds", "fails")]
+    wanted += [(step, "Life", end) for step in ("verify", "update", "resign") for end in ("succeeds", "fails")]
     return [outcome for outcome in wanted if outcome not in outcomes]
 
 
@@ -109,7 +117,8 @@ def main():
     folder = Path(tempfile.mkdtemp(prefix="pqsign-model-", dir=in_memory)).resolve()
     replaying = options.replay is not None
     try:
-        play_one = partial(play, Stock(options.pqsign, folder, ENVELOPES), folder, options.seed, replaying)
+        stock, setting = Stock(options.pqsign, folder, ENVELOPES), set_up(options.pqsign, folder, Authority)
+        play_one = partial(play, stock, setting, folder, options.seed, replaying)
         if not replaying:
             return play_all(options, play_one)
         _, _, agreed, story = play_one(options.replay)

@@ -158,7 +158,8 @@ void Mailbox::job_failed(const std::exception& cause) {
   if (!first_failure_) first_failure_ = Result::of(cause, spelling);
 }
 
-std::optional<SecretBytes> Mailbox::ask_passphrase(const std::string& /*key_name*/, bool /*is_new*/) {
+std::optional<SecretBytes> Mailbox::ask_passphrase(const std::string& /*key_name*/, bool is_new) {
+  if (const auto older = secrets.find("--from-passphrase"); !is_new && older != secrets.end()) return older->second;
   if (const auto given = secrets.find("--passphrase"); given != secrets.end()) return given->second;
   throw KeyError("the key is encrypted, and no passphrase was given");
 }

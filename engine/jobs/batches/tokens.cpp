@@ -224,6 +224,7 @@ Outcome verify_tokens(Session& session, const Trust& trust, const Mode& mode, co
   const Environment& environment = session.environment();
   const Envelope& row = token_envelope(session, mode);
   session.use_policy(std::make_shared<const Policy>(environment, trust, row.classical_keys));
+  session.policy().check_attainable(row.noun, row.most_signers, row.holds_values);
   const Keyring& keys = session.policy().trusted();
   if (keys.keys().empty() && !session.policy().revokes_any()) {
     throw RequestError("there is no public key", "give {--public-key}");

@@ -26,6 +26,11 @@ struct JudgedBundle {
 std::vector<std::unique_ptr<Bundle>> read_bundles(Job& job, const BundleCheck& check, const std::string& path);
 JudgedBundle judge_bundle(Job& job, const BundleCheck& check, const Bundle& bundle);
 
+// For a job that adds to a bundle: the only one in a file, and the way back to an output that is open. Both throw
+// Error.
+std::unique_ptr<Bundle> read_bundle_to_extend(Job& job, const BundleCheck& check, const std::string& path);
+void write_bundle(const Envelope& row, const Bundle& bundle, PlannedOutput& output);
+
 // Tells the ledger of the policy's verdict. False if the statement's files are not to be looked at.
 bool enter_judgement(Job& job, const BundleCheck& check, const JudgedBundle& judged);
 

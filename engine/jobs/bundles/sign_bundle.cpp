@@ -9,6 +9,7 @@
 #include "engine/device/parallel_digest.h"
 #include "engine/jobs/bundles/bundle_check.h"
 #include "engine/jobs/bundles/draft_hasher.h"
+#include "engine/jobs/bundles/listed_sums.h"
 #include "engine/jobs/files/file_reader.h"
 #include "engine/jobs/files/file_source.h"
 #include "engine/jobs/run/digest_choice.h"
@@ -125,7 +126,7 @@ class SignBundleJob {
     std::optional<FileList> list(std::in_place, job_, request_.files,
                                  GatherRules{.signing = true, .confined = true, .examined = !request_.add});
     job_.open_keys(request_.keys, request_.mode, row_);
-    if (list->files.empty() && !request_.add) return;
+    if (list->files.empty() && request_.sums.empty() && !request_.add) return;
 
     job_.begin();
     output.open();  // it holds a lock, so that of two runs that add a signature neither loses its own
@@ -138,6 +139,7 @@ class SignBundleJob {
       return job_.ledger().remark("the bundle was not written");
     }
     sign(*bundle);
+    if (request_.stamps.endpoint) bundle->add_stamps(Stamper(request_.stamps, job_.cancellation()).source());
     write(*bundle, output);
     job_.ledger().release_verdicts(true);
   }
@@ -156,6 +158,7 @@ class SignBundleJob {
     };
     PlannedOutput& output = job_.plan().add_output(request_.bundle, {"the bundle", reason_to_keep});
     FileList::plan(job_.plan(), request_.files);
+    for (const std::string& list : request_.sums) job_.plan().add_content(list, "a checksum list");
     job_.plan().add_keys(request_.keys);
     job_.plan().add_trust(request_.earlier_signers);
     if (request_.predicate) job_.plan().add_content(*request_.predicate, "the predicate");
@@ -188,6 +191,12 @@ class SignBundleJob {
     if (request_.predicate) statement.other_predicate = {*request_.predicate_type, read_predicate(*request_.predicate)};
 
     const DigestAlgorithm& digest = choose_digest(request_.digest, keys(), job_.environment().listener);
+    if (!request_.sums.empty()) {
+      statement.subjects = read_sums(job_, request_.sums);
+      take_as_subjects(job_, statement.subjects, digest,
+                       request_.digest != nullptr ? DigestWas::Asked : DigestWas::Chosen, first_key());
+      return format_->create(statement);
+    }
     if (&digest != &parallelhash256()) suggest_parallel_digest(job_, list->files);
 
     Subjects subjects = subjects_of(*list, digest, job_.devices().threads());
@@ -221,23 +230,16 @@ class SignBundleJob {
   void trust_earlier_signers() const {
     Trust trust = request_.earlier_signers;
     trust.requirements.no_forgeries = true;
-    const auto policy = std::make_shared<const Policy>(job_.environment(), keys(), trust);
-    for (const KnownKey& key : keys().keys()) {
-      if (policy->revocation(key.id)) throw KeyError(fmt::format("the signing key {} is revoked", key.id));
-    }
-    job_.session().use_policy(policy);
+    job_.open_policy_with_own_keys(trust, request_.mode, row_);
   }
 
   // Null if it is not accepted.
   std::unique_ptr<Bundle> checked_bundle(const FileList& given) {
     trust_earlier_signers();
     const BundleCheck check{row_, request_.mode, request_.predicate_type, request_.bundle};
-    std::vector<std::unique_ptr<Bundle>> bundles = read_bundles(job_, check, request_.bundle);
-    if (bundles.size() > 1)
-      throw InputError(check.source + " holds several attestations, and only one can be co-signed");
-    concerning(check.source, [&] { bundles.front()->check_extensible(); });
-    JudgedBundle judged = judge_bundle(job_, check, *bundles.front());
-    if (!judged.has_trusted_signer()) {
+    std::unique_ptr<Bundle> bundle = read_bundle_to_extend(job_, check, request_.bundle);
+    JudgedBundle judged = judge_bundle(job_, check, *bundle);
+    if (!judged.has_trusted_signer() && !request_.earlier_signers.file) {
       judged.judgement.objections.front().hint =
           "give {-p} the public key of someone who has signed it, and any {--context} that was used";
     }
@@ -249,10 +251,16 @@ class SignBundleJob {
     }
     note_expiry(statement);
     earlier_signers_ = std::move(judged.judgement.signers);
+    std::ranges::copy(judged.judgement.discounted, std::back_inserter(earlier_signers_));
+    if (!request_.sums.empty()) {
+      compare_with_sums(job_, statement.subjects, read_sums(job_, request_.sums), first_key());
+      job_.ledger().pass_over(statement.other_subjects.size(), "subject", "with no file's name or digest");
+      return bundle;
+    }
     check_release(job_,
                   {check.source, first_key(), {}, std::move(statement.subjects), std::move(statement.other_subjects)},
                   given, {.follow_links = request_.files.follow_links});
-    return std::move(bundles.front());
+    return bundle;
   }
 
   // A key's valid signature stays as it is, with whatever lies beside it.
@@ -271,14 +279,7 @@ class SignBundleJob {
 
   void write(const Bundle& bundle, PlannedOutput& output) const {
     const Job::Timer timer(job_, Stage::Write);
-    const TextBuffer text = bundle.encode();
-    if (text.size() > row_.largest) {
-      throw InputError(fmt::format("the bundle would be larger than the limit of {} MiB", row_.largest >> 20),
-                       "split the tree");
-    }
-
-    output.write(text.view());
-    output.commit();
+    write_bundle(row_, bundle, output);
     job_.ledger().remark(
         fmt::format("signed {}, which has {}", request_.bundle, counted(bundle.signatures(), "signature")));
   }

@@ -3,6 +3,7 @@
 
 #include "engine/jobs/run/job.h"
 #include "engine/jobs/run/selection.h"
+#include "engine/jobs/stamps/stamper.h"
 #include "formats/text/time.h"
 
 namespace pqsign {
@@ -11,6 +12,8 @@ struct SignBundle {
   SigningKeySources keys;
   Mode mode;
   FileSelection files;
+  std::vector<std::string> sums;  // checksum lists, in place of `files`
+  StampService stamps;
   std::string bundle;
   bool add = false;                           // verify the bundle that is there, and its files, and sign it too
   Trust earlier_signers;                      // besides `keys`

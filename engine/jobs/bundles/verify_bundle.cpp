@@ -46,8 +46,13 @@ void check_bundle(Job& job, const VerifyBundle& request, const FileList& given, 
   JudgedBundle judged = judge_bundles(job, check, read_bundles(job, check, request.bundle));
   if (!enter_judgement(job, check, judged)) return;
   const KeyList& signers = judged.judgement.signers;
-  job.ledger().remark(counted(signers.size(), "trusted key") + " signed the bundle");
-  if (request.predicate_type) job.ledger().remark("the predicate was not checked");
+  job.ledger().credit(judged.judgement);
+  if (judged.judgement.names.empty())
+    job.ledger().remark(counted(signers.size(), "trusted key") + " signed the bundle");
+  if (request.predicate_type) {
+    const bool is_unread = job.session().policy().requirements().values.empty();
+    job.ledger().remark(is_unread ? "the predicate was not checked" : "the rest of the predicate was not checked");
+  }
   Statement& statement = judged.statement;
   check_release(job,
                 {check.source,

@@ -21,6 +21,7 @@ void check_sums(Job& job, const VerifySums& request, const FileList& given, cons
 
   const Judgement judgement = judge_text(job.session(), format, text, format.stored_in(std::move(*signature)));
   if (!judgement.accepted()) return job.ledger().fail_now({source}, judgement.objections.front());
+  job.ledger().credit(judgement);
   job.ledger().remark(format->unchecked());
 
   const ManifestPlace place = manifest_place(given.root, request.sums);

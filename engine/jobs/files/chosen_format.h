@@ -10,11 +10,12 @@ namespace pqsign {
 // Any thread may use it, once its format is prepared. The mode must outlive it.
 class ChosenFormat {
  public:
-  ChosenFormat(const Catalogue& catalogue, const Mode& mode, bool as_text = false, bool resumes = false)
+  ChosenFormat(const Catalogue& catalogue, const Mode& mode, bool as_text = false, bool resumes = false,
+               bool resigns = false)
       : mode_(mode),
         resumes_(resumes),
         row_(envelope_for(catalogue.envelopes, mode.format, Subject::Files)),
-        format_(row_.files({.catalogue = catalogue, .mode = mode, .as_text = as_text})) {}
+        format_(row_.files({.catalogue = catalogue, .mode = mode, .as_text = as_text, .resigning = resigns})) {}
 
   const Envelope& row() const { return row_; }
   FileFormat* operator->() const { return format_.get(); }

@@ -8,7 +8,8 @@ namespace pqsign {
 
 FileSigner::FileSigner(const Shared& shared)
     : shared_(shared), session_(shared.job.session()), reader_(shared.job, shared.root), signer_(session_) {
-  if (shared.resume) verifier_.emplace(session_, shared.format.row());
+  if (shared.resume || shared.resign) verifier_.emplace(session_, shared.format.row());
+  if (shared.older_list != nullptr) older_entries_.emplace(*shared.older_list);
 }
 
 // Calls `step(task, slot)` for each task that has not failed. An Error is the failure of that file alone.
@@ -32,7 +33,7 @@ void FileSigner::operator()(std::span<const InputFile> files, const Devices::Dev
     timer.reset();
     read(files, attempt);
     timer.emplace(shared_.job, Stage::Compute);
-    if (shared_.resume) verify_older(device);
+    if (verifier_) verify_older(device);
     for_each_sound([&](const FileTask& task, Slot& slot) { add(task, slot); });
   });
 
@@ -67,12 +68,13 @@ void FileSigner::prepare(FileTask& task, Slot& slot) {
   const InputFile& file = *task.file;
   choose_keys(file, slot.keys);
   if (shared_.writer != nullptr) {
-    shared_.writer->check_writable(file);
+    if (!shared_.resign) shared_.writer->check_writable(file);
   } else if (!is_utf8(file.path)) {
     throw InputError("its name is not UTF-8, so JSON cannot hold it", "rename it, or sign it to a .sig file");
   }
 
-  slot.older_is_kept = shared_.resume && ask_about_older(task, slot);
+  slot.older_is_kept = shared_.resign || (shared_.resume && ask_about_older(task, slot));
+  if (shared_.resign) task.failure = ask_about_replaced(task, slot);
   slot.wrapper->ask(task, {slot.keys, session_.sign_options(), shared_.format.framing_with(file.context())});
 }
 
@@ -96,6 +98,33 @@ bool FileSigner::ask_about_older(FileTask& task, Slot& slot) {
                           {.context = task.file->context(), .key_id = task.file->key_id()});
 }
 
+// A manifest's key_id names the key that is to sign, and so says nothing of the older signature.
+std::optional<Failure> FileSigner::ask_about_replaced(FileTask& task, Slot& slot) {
+  const InputFile& file = *task.file;
+  if (!slot.older) slot.older.emplace(shared_.format);
+  if (older_entries_) {
+    const Record* entry = older_entries_->find(file.label());
+    if (entry == nullptr || !entry->signature)
+      return Failure{Status::Missing, "the signature is missing from the list"};
+    return slot.older->ask(*verifier_, task, {entry->signature->begin(), entry->signature->end()},
+                           {file.context(), entry->key_id, entry->alg});
+  }
+
+  const SignatureFiles& files = shared_.writer->files();
+  std::optional<SecretBytes> older = files.read_own(file);
+  if (!older) return missing_signature(shared_.job.environment().envelopes, shared_.format, files.path_of(file));
+  return slot.older->ask(*verifier_, task, shared_.format.stored_in(std::move(*older)), {.context = file.context()});
+}
+
+// A file that its new keys have signed is done.
+void FileSigner::admit(FileTask& task, Slot& slot, const Judgement& judgement) const {
+  const auto has_signed = [&](const KnownKey* key) {
+    return std::ranges::count(judgement.signers, key->id, &KnownKey::id) > 0;
+  };
+  slot.older_is_kept = std::ranges::all_of(slot.keys, has_signed);
+  if (!judgement.accepted()) task.failure = judgement.objections.front();
+}
+
 void FileSigner::verify_older(const Devices::Device& device) {
   std::vector<Slot*> tried;
   verifier_->begin(device, tasks_.size(), shared_.job.batch_size(device));
@@ -107,6 +136,7 @@ void FileSigner::verify_older(const Devices::Device& device) {
 
   verifier_->verify([&](size_t item) -> const Opened& { return tried[item]->older->opened(); });
   verifier_->for_each_judgement([&](size_t item, const Judgement& judgement) {
+    if (shared_.resign) return admit(tasks_[tried[item] - slots_.data()], *tried[item], judgement);
     tried[item]->older_is_kept = judgement.accepted() && std::ranges::equal(judgement.signers, tried[item]->keys, {},
                                                                             &KnownKey::id, &KnownKey::id);
   });
@@ -124,8 +154,9 @@ bool FileSigner::could_have_written(const FileTask& task, Slot& slot) {
 
 void FileSigner::add(const FileTask& task, Slot& slot) {
   slot.tickets.clear();
-  slot.older_is_kept = slot.older_is_kept && could_have_written(task, slot);
+  slot.older_is_kept = slot.older_is_kept && (shared_.resign || could_have_written(task, slot));
   if (slot.older_is_kept) return;
+  if (shared_.resign && shared_.writer != nullptr) shared_.writer->check_writable(*task.file);
   for (size_t key = 0; key < slot.keys.size(); ++key) {
     slot.tickets.push_back(signer_.add(*slot.keys[key], slot.wrapper->message(task, key)));
   }
@@ -141,14 +172,27 @@ void FileSigner::list(const FileTask& task, const Slot& slot, Page& page) {
   Label label = task.file->label();
   const std::string stored_name = shared_.root.stored_name(label.path);
   if (!stored_name.empty()) label.path = stored_name;
-  if (task.failure) return shared_.job.failed(page, label, *task.failure);
 
+  std::optional<Failure> failure = task.failure;
   try {
-    write_list_entry(page.records, label, *slot.keys.front(), signatures_of(slot).front());
-    shared_.job.ledger().passed(page, label, slot.keys.front(), task.bytes);
+    if (!failure && !slot.older_is_kept) {
+      write_list_entry(page.records, label, *slot.keys.front(), signatures_of(slot).front());
+    }
   } catch (const Error& error) {
-    shared_.job.failed(page, label, Failure::of(error));
+    failure = Failure::of(error);
   }
+  if (older_entries_ && (failure || slot.older_is_kept)) older_entries_->copy_entries(task.file->label(), page.records);
+
+  if (!failure) return shared_.job.ledger().passed(page, label, slot.keys.front(), task.bytes);
+  older_entries_ ? shared_.job.ledger().failed(page, label, *failure) : shared_.job.failed(page, label, *failure);
+}
+
+Bytes FileSigner::wrapped(const Slot& slot) {
+  Bytes stored = slot.wrapper->wrap(signatures_of(slot));
+  if (!shared_.stamps) return stored;
+  const TextBuffer stamped =
+      shared_.format.row().add_stamps(shared_.job.environment(), {stored.begin(), stored.end()}, shared_.stamps);
+  return {stamped.view().begin(), stamped.view().end()};
 }
 
 SignatureQueue::Item FileSigner::write(const FileTask& task, const Slot& slot) {
@@ -156,7 +200,7 @@ SignatureQueue::Item FileSigner::write(const FileTask& task, const Slot& slot) {
 
   SignatureQueue::Item item{task.file, slot.keys.front(), task.bytes};
   try {
-    const Bytes stored = slot.older_is_kept ? Bytes() : slot.wrapper->wrap(signatures_of(slot));
+    const Bytes stored = slot.older_is_kept ? Bytes() : wrapped(slot);
     if (slot.older_is_kept || (shared_.resume && shared_.format->encode(stored) == slot.older_file)) {
       shared_.writer->keep(*task.file);
     } else {

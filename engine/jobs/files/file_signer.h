@@ -3,6 +3,7 @@
 
 #include "engine/jobs/files/file_check.h"
 #include "engine/jobs/files/file_reader.h"
+#include "engine/jobs/files/signature_list.h"
 #include "engine/jobs/files/signature_queue.h"
 #include "engine/session/signer.h"
 
@@ -15,9 +16,12 @@ class FileSigner {
     Job& job;
     const Root& root;
     const ChosenFormat& format;
-    SignatureWriter* writer;  // null if the signatures go to a list
-    SignatureQueue* queue;    // with a writer, takes the verdicts in place of the page
-    bool resume;              // an older signature file stays, if the session's policy finds the same keys on it
+    SignatureWriter* writer;    // null if the signatures go to a list
+    SignatureQueue* queue;      // with a writer, takes the verdicts in place of the page
+    bool resume;                // an older signature file stays, if the session's policy finds the same keys on it
+    bool resign;                // only a file whose older signature that policy accepts is signed
+    SignatureList* older_list;  // where those are, if there is no writer
+    StampSource stamps;         // may be empty
   };
 
   explicit FileSigner(const Shared& shared);
@@ -42,10 +46,13 @@ class FileSigner {
   void prepare(FileTask& task, Slot& slot);
   void choose_keys(const InputFile& file, KeyList& keys) const;
   bool ask_about_older(FileTask& task, Slot& slot);
+  std::optional<Failure> ask_about_replaced(FileTask& task, Slot& slot);
+  void admit(FileTask& task, Slot& slot, const Judgement& judgement) const;
   void verify_older(const Devices::Device& device);
   bool could_have_written(const FileTask& task, Slot& slot);
   void add(const FileTask& task, Slot& slot);
   std::span<const ByteView> signatures_of(const Slot& slot);
+  Bytes wrapped(const Slot& slot);
   void list(const FileTask& task, const Slot& slot, Page& page);
   SignatureQueue::Item write(const FileTask& task, const Slot& slot);
 
@@ -54,6 +61,7 @@ class FileSigner {
   FileReader reader_;
   Signer signer_;
   std::optional<Verifier> verifier_;  // of older signatures
+  std::optional<SignatureList::Finder> older_entries_;
   std::vector<FileTask> tasks_;
   std::vector<Slot> slots_;
   std::vector<ByteView> signatures_;

@@ -16,7 +16,8 @@ class SignFilesJob {
       : job_(job),
         session_(job.session()),
         request_(request),
-        format_(job.environment(), request.mode, request.base64, request.resume) {}
+        format_(job.environment(), request.mode, request.base64, request.resume, resigns()),
+        stamper_(request.stamps, job.cancellation()) {}
 
   void run() {
     plan();
@@ -28,6 +29,10 @@ class SignFilesJob {
 
     const Keyring& keys = job_.open_keys(request_.keys, request_.mode, format_.row());
     format_->prepare_signing(keys, read_key_source);
+    if (resigns()) {
+      format_->prepare_verifying(
+          job_.open_policy_with_own_keys(*request_.earlier_signers, request_.mode, format_.row()));
+    }
     if (keys.keys().size() > format_.row().most_signers) require_key_ids(list);
     if (!list.files.empty() || !list.other_shards.empty()) sign(list, keys);
   }
@@ -35,9 +40,11 @@ class SignFilesJob {
  private:
   using Kind = SignaturePlace::Kind;
 
+  bool resigns() const { return request_.earlier_signers.has_value(); }
+
   void plan() {
     const SignaturePlace& place = request_.place;
-    job_.ledger().treat_missing_as_error();
+    resigns() ? job_.plan().add_trust(*request_.earlier_signers) : job_.ledger().treat_missing_as_error();
     if (request_.files.manifest) job_.ledger().set_input_name(input_name(*request_.files.manifest));
 
     if (place.kind == Kind::List) output_ = &job_.plan().add_output(place.path, signature_list_kind());
@@ -51,6 +58,9 @@ class SignFilesJob {
   void check_single_output(const std::string& path) const {
     if (path == "-" && !format_->is_text() && isatty(STDOUT_FILENO) == 1) {
       throw RequestError("will not write a raw signature to a terminal", "give {-o} FILE, or {--base64}");
+    }
+    if (resigns() && Output::is_live(path)) {
+      throw RequestError("a signature is replaced in place, so it must be a regular file");
     }
     if (request_.resume && Output::is_live(path)) {
       throw RequestError("only signatures that have regular files of their own can be resumed",
@@ -76,13 +86,24 @@ class SignFilesJob {
 
   void sign(const FileList& list, const Keyring& keys) {
     if (request_.resume) session_.use_policy(std::make_shared<const Policy>(job_.environment(), keys));
-    if (request_.place.kind == Kind::List) {
+    if (request_.place.kind == Kind::List && resigns()) {
+      resign_list(list);
+    } else if (request_.place.kind == Kind::List) {
       job_.write_records_to(*output_);
       sign_each(list, nullptr, nullptr, {});
     } else {
       sign_to_files(list, keys);
     }
     session_.keys().finish();
+  }
+
+  // An entry of a file that is no item stays. Only a whole tree shows that such a file is missing.
+  void resign_list(const FileList& list) {
+    older_list_ = open_list_to_rewrite(job_, list.root, *output_);
+    sign_each(list, nullptr, nullptr, {});
+    older_list_->copy_unmatched(*output_);
+    if (request_.files.tree && !request_.files.shard) older_list_->report_unmatched();
+    older_list_->confirm_unchanged();
   }
 
   void sign_to_files(const FileList& list, const Keyring& keys) {
@@ -101,7 +122,15 @@ class SignFilesJob {
   }
 
   void sign_each(const FileList& list, SignatureWriter* writer, SignatureQueue* queue, const DriveOptions& options) {
-    const FileSigner::Shared shared{job_, list.root, format_, writer, queue, request_.resume};
+    const FileSigner::Shared shared{job_,
+                                    list.root,
+                                    format_,
+                                    writer,
+                                    queue,
+                                    request_.resume,
+                                    resigns(),
+                                    older_list_.get(),
+                                    request_.stamps.endpoint ? stamper_.source() : nullptr};
     drive_files(
         job_, list.root, list.files, LaneUse::for_signatures(job_), [&] { return FileSigner(shared); }, options);
   }
@@ -110,7 +139,9 @@ class SignFilesJob {
   Session& session_;
   const SignFiles& request_;
   const ChosenFormat format_;
+  Stamper stamper_;
   PlannedOutput* output_ = nullptr;
+  std::unique_ptr<SignatureList> older_list_;
 };
 
 }  // namespace

@@ -180,6 +180,48 @@ const Record* SignatureList::Finder::find(const Label& item) {
 
 void SignatureList::Finder::set_aside(const Label& item) { match(item); }
 
+void SignatureList::Finder::copy(size_t index, TextBuffer& out) {
+  loaded_.reset();  // its record may point into the window
+  (out += read_line(list_.entries_[index].offset, list_.entries_[index].size)) += "\n";
+}
+
+void SignatureList::Finder::copy_entries(const Label& item, TextBuffer& out) {
+  match(item);
+  for (const size_t index : matches_) copy(index, out);
+}
+
+void SignatureList::copy_unmatched(PlannedOutput& output) {
+  constexpr size_t written_at_once = size_t{1} << 20;
+  std::vector<size_t> unmatched;
+  for (size_t index = 0; index < entries_.size(); ++index) {
+    if (!entries_[index].matched) unmatched.push_back(index);
+  }
+  std::ranges::sort(unmatched, {}, [this](size_t index) { return entries_[index].offset; });
+
+  Finder finder(*this);
+  TextBuffer text;
+  for (const size_t index : unmatched) {
+    finder.copy(index, text);
+    if (text.size() < written_at_once) continue;
+    output.write(text.view());
+    text.truncate(0);
+  }
+  output.write(text.view());
+}
+
+std::unique_ptr<SignatureList> open_list_to_rewrite(Job& job, const Root& root, PlannedOutput& output) {
+  if (Output::is_live(output.path()))
+    throw RequestError("a list is signed anew in place, so it must be a regular file");
+  job.begin();
+  output.open();  // it holds a lock, so that no shard loses another's entries
+  auto list = std::make_unique<SignatureList>(job, root, output.path());
+  if (job.ledger().outcome().failures() > 0) {
+    throw InputError(fmt::format("nothing was signed, because {} cannot be read whole", output.path()));
+  }
+  job.write_records_to(output, Job::Records::Everything);
+  return list;
+}
+
 void SignatureList::report_unmatched() {
   std::erase_if(entries_, [](const Entry& entry) { return entry.matched; });
   const auto same_item = [](const Entry& a, const Entry& b) { return a.key == b.key; };

@@ -23,10 +23,14 @@ class SignatureList {
     // Marks the entry of an item that another shard verifies.
     void set_aside(const Label& item);
 
+    // Appends all the item's entries, as they are.
+    void copy_entries(const Label& item, TextBuffer& out);
+
    private:
     friend SignatureList;
 
     const Record& load(size_t index);
+    void copy(size_t index, TextBuffer& out);
     std::string_view read_line(uint64_t offset, size_t size);
     void match(const Label& item);
     void match_path(std::string_view path);
@@ -45,6 +49,9 @@ class SignatureList {
   };
 
   bool exists() const { return static_cast<bool>(file_); }
+
+  // Writes each entry that no item has asked for, as it is.
+  void copy_unmatched(PlannedOutput& output);
 
   // Reports as missing each entry that no item has asked for.
   void report_unmatched();
@@ -72,5 +79,9 @@ class SignatureList {
   FileStamp stamp_;
   std::vector<Entry> entries_;
 };
+
+// For a job that replaces the list with one that has everything in it. Begins the job, and makes `output` that of its
+// records. Throws Error if the list is missing, or has a line that would be lost.
+std::unique_ptr<SignatureList> open_list_to_rewrite(Job& job, const Root& root, PlannedOutput& output);
 
 }  // namespace pqsign

@@ -7,6 +7,7 @@
 
 #include "engine/core/base/random.h"
 #include "engine/device/host_block.h"
+#include "engine/device/key_derivation.h"
 #include "engine/jobs/run/plan.h"
 #include "engine/keys/passphrase.h"
 #include "engine/keys/private_keys.h"
@@ -198,6 +199,41 @@ std::string run(Session& session, const MakeKeys& request) {
   drive(session, maker);
   files.commit();
   return maker.first_id();
+}
+
+std::vector<std::string> run(Session& session, const CopyKeys& request) {
+  const Environment& environment = session.environment();
+  if (helper_scheme(request.source)) throw RequestError("a helper never gives out its key, so that cannot be copied");
+  Plan plan(environment, request.force);
+  KeyPairFiles files(plan, request.name, request.force);
+  plan.add_keys(PrivateKeySources{{request.source}, request.source_passphrase});
+  plan.add_passphrase(request.passphrase);
+  plan.approve();
+
+  Passphrase older(request.source_passphrase, environment.listener);
+  Passphrase newer(request.passphrase, environment.listener);
+  const SecretBytes file = read_key_source(request.source);
+  SecretBytes private_text, public_text;
+  std::vector<std::string> ids;
+  concerning(input_name(request.source), [&] {
+    for (KeyMember& member : private_members(read_key_members(environment.algorithms, file), KeyUse::Any)) {
+      if (member.kind == KeyKind::Encrypted)
+        member.der = decrypt_private_key(member.der, older.to_open(request.source));
+      const PrivateKeyParts parts = decode_private_key(environment.algorithms, member.der);
+      const Key key = complete_key(session.devices(), *parts.algorithm, parts.seed, parts.expanded, parts.public_key);
+      ids.push_back(key_id({key.algorithm, key.public_key}));
+
+      if (request.passphrase) member.der = encrypt_private_key(member.der, newer.to_protect(files.private_path()));
+      append_pem(private_text, request.passphrase ? KeyKind::Encrypted : KeyKind::Private, member.der);
+      append_pem(public_text, KeyKind::Public, encode_public_key({key.algorithm, key.public_key}));
+    }
+  });
+
+  environment.listener.work_begins();
+  files.open();
+  files.write(private_text, public_text);
+  files.commit();
+  return ids;
 }
 
 void run(const Environment& environment, const SaveKeys& request) {

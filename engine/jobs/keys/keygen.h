@@ -16,6 +16,18 @@ struct MakeKeys {
 // Both files appear, or neither does. Returns the id of the first key.
 std::string run(Session& session, const MakeKeys& request);
 
+// The same with the keys of a file, under a new passphrase.
+struct CopyKeys {
+  std::string source;
+  std::optional<std::string> source_passphrase;  // where it comes from
+  std::string name;
+  std::optional<std::string> passphrase;  // where the new one comes from; without one, the copy is not encrypted
+  bool force = false;
+};
+
+// Returns the ids of the keys.
+std::vector<std::string> run(Session& session, const CopyKeys& request);
+
 // The same for keys that exist already.
 struct SaveKeys {
   std::string name;

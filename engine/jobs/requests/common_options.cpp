@@ -33,6 +33,14 @@ void describe_passphrase(Options& options, OptionalText& source) {
   options.text({"--passphrase", "FROM", "env:NAME, file:PATH, fd:N or prompt"}, source);
 }
 
+Option& describe_stamp_service(Options& options, StampService& service) {
+  Option& url = options.value({"--timestamp", "URL", "Have this RFC 3161 authority stamp each signature"},
+                              [&service](const std::string& text) { service.endpoint.emplace(text); });
+  options.number("--timestamp-timeout", service.timeout_seconds, 3600U, "Seconds to wait for a stamp (default: 30)")
+      .needs("--timestamp");
+  return url;
+}
+
 void describe_force(Options& options, bool& force) {
   options.flag("--force", force, "Let an output replace a file of another kind");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/jobs/requests/options.h"
+#include "engine/jobs/stamps/stamper.h"
 #include "engine/keys/key_files.h"
 
 namespace pqsign {
@@ -16,6 +17,7 @@ struct Tuning {
 void describe_private_keys(Options& options, PrivateKeySources& keys);
 Option& describe_signing_keys(Options& options, PrivateKeySources& keys);  // which helpers may hold
 void describe_passphrase(Options& options, OptionalText& source);
+Option& describe_stamp_service(Options& options, StampService& service);
 void describe_force(Options& options, bool& force);
 Option& describe_algorithm(Options& options, Algorithms algorithms, const Algorithm*& algorithm, std::string text);
 Option& describe_digest(Options& options, const OptionText& text, const DigestAlgorithm*& digest);

@@ -18,6 +18,11 @@ class KeygenRequest final : public PlainRequest {
                        "ml-kem-512, -768, -1024; or ed25519");
     options.number("--count", job_.count, size_t{1} << 30, "Put N keys into the two files");
     describe_passphrase(options, job_.passphrase);
+    options.text({"--from", "KEY", "Copy this key, under a new passphrase"}, from_).excludes({"--alg", "--count"});
+    options.text({"--from-passphrase", "FROM", "Where its older passphrase is"}, from_passphrase_).needs("--from");
+    options.flag("--no-passphrase", in_the_clear_, "Do not encrypt the copy")
+        .needs("--from")
+        .excludes({"--passphrase"});
     describe_force(options, job_.force);
     describe_tuning();
     options.also_check([this] {
@@ -28,14 +33,24 @@ class KeygenRequest final : public PlainRequest {
 
  private:
   std::string answer(Session& session, bool /*is_printed*/) const override {
-    const std::string first_id = pqsign::run(session, job_);
-    const std::string made = counted(job_.count, std::string(job_.algorithm->name) + " key");
-    Listener& listener = session.environment().listener;
-    listener.info(fmt::format("wrote {0} to {1}.key and {1}.pub", made, job_.name));
-    if (job_.count == 1) listener.info("id " + first_id);
+    if (from_) {
+      const OptionalText passphrase = in_the_clear_ ? std::nullopt : OptionalText(job_.passphrase.value_or("prompt"));
+      const Words ids = pqsign::run(session, CopyKeys{*from_, from_passphrase_, job_.name, passphrase, job_.force});
+      tell(session, ids.size(), "key", ids.front());
+    } else {
+      tell(session, job_.count, std::string(job_.algorithm->name) + " key", pqsign::run(session, job_));
+    }
     return "";
   }
 
+  void tell(const Session& session, size_t count, const std::string& noun, const std::string& first_id) const {
+    Listener& listener = session.environment().listener;
+    listener.info(fmt::format("wrote {0} to {1}.key and {1}.pub", counted(count, noun), job_.name));
+    if (count == 1) listener.info("id " + first_id);
+  }
+
+  OptionalText from_, from_passphrase_;
+  bool in_the_clear_ = false;
   MakeKeys job_;
 };
 

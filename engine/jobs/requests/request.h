@@ -74,6 +74,15 @@ std::unique_ptr<Request> inspect_request(Options& options, const Catalogue& cata
 std::unique_ptr<Request> sign_request(Options& options, const Catalogue& catalogue);
 std::unique_ptr<Request> verify_request(Options& options, const Catalogue& catalogue);
 std::unique_ptr<Request> prove_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> merge_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> timestamp_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> trust_init_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> trust_set_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> trust_add_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> trust_remove_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> trust_revoke_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> trust_show_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> trust_update_request(Options& options, const Catalogue& catalogue);
 std::unique_ptr<Request> encapsulate_request(Options& options, const Catalogue& catalogue);
 std::unique_ptr<Request> decapsulate_request(Options& options, const Catalogue& catalogue);
 

@@ -4,6 +4,7 @@
 #include "engine/jobs/requests/request.h"
 #include "engine/jobs/requests/seal_options.h"
 #include "engine/jobs/requests/trust_options.h"
+#include "engine/jobs/streams/resign_stream.h"
 #include "engine/jobs/streams/sign_stream.h"
 #include "formats/envelopes/bundle_format.h"
 #include "formats/envelopes/seal/checkpoint.h"
@@ -21,7 +22,7 @@ class SignRequest final : public Request {
     describe_places(options);
     describe_statement(options);
     sealing_.describe(options, items_);
-    describe_earlier_signers(options, earlier_, {"--add", "--seal", "--seal-dir"});
+    describe_earlier_signers(options, earlier_, {"--add", "--resign", "--seal", "--seal-dir"});
     items_.describe_mode(options, catalogue.envelopes, ItemOptions::Purpose::Signing);
     options.flag("--deterministic", keys_.options.deterministic, "Use no fresh randomness");
     options.flag("--any-message", items_.mode.any_message, "Sign even a line that is an envelope's own text")
@@ -32,7 +33,7 @@ class SignRequest final : public Request {
   }
 
   Wording wording() const override {
-    const char* done = items_.bundle ? "hashed" : items_.seals() ? "sealed" : "signed";
+    const char* done = !sums_.empty() ? "listed" : items_.bundle ? "hashed" : items_.seals() ? "sealed" : "signed";
     return {.done = done, .noun = items_.noun(), .nothing = "there is no file to sign"};
   }
 
@@ -45,6 +46,10 @@ class SignRequest final : public Request {
     const Words without_signature_files = {"--bundle", "--signatures", "--jsonl", "--lines"};
     options.flag("--base64", base64_, "Write .sig files as text").excludes(without_signature_files);
     options.flag("--resume", resume_, "Keep the .sig files that verify").excludes(without_signature_files);
+    options.flag("--resign", resign_, "Verify each older signature, then replace it")
+        .needs_one_of({"--public-key", "--trust"})
+        .excludes({"--bundle", "--resume", "--external-mu", "--header"});
+    describe_stamp_service(options, stamps_).excludes({"--resume"});
   }
 
   void describe_statement(Options& options) {
@@ -58,13 +63,16 @@ class SignRequest final : public Request {
         .value({"--expires", "WHEN", "A date, an RFC 3339 time, or a span such as 90d"},
                [this](const std::string& text) { expires_ = When::parse(text); })
         .needs("--bundle");
+    options.list({"--from-sums", "LIST", "Take names and digests from this checksum list"}, sums_)
+        .needs("--bundle")
+        .excludes({"FILE", "--tree", "--batch", "--root"});
     options.flag("--add", add_, "Verify the bundle and its files, then co-sign")
         .needs("--bundle")
         .excludes({"--meta", "--digest", "--expires"});
     options.text({"--predicate-type", "URI", "Attest this, in place of a release"}, predicate_type_)
         .needs("--bundle")
         .needs_one_of({"--predicate", "--add"})
-        .excludes({"--meta", "--expires", "--require"});
+        .excludes({"--meta", "--expires"});
     options.text({"--predicate", "FILE", "The JSON object of that type"}, predicate_)
         .needs("--predicate-type")
         .excludes({"--add"});
@@ -72,14 +80,15 @@ class SignRequest final : public Request {
 
   void check_inputs() const {
     const Words& names = items_.files.names;
-    if (!items_.has_files() && !items_.has_stream() && !add_) {
+    if (!items_.has_files() && !items_.has_stream() && sums_.empty() && !add_) {
       throw RequestError("there is no input", "give files, {--batch}, {--tree}, {--jsonl} or {--lines}");
     }
     if (items_.files.tree && !names.empty()) options().refuse("{--tree} excludes other files");
     if (items_.single && !items_.has_stream() && names.size() != 1) {
       options().refuse("{-o} takes the signature of one file", "{--signatures} FILE collects those of many");
     }
-    if (items_.names_standard_input() && (names.size() > 1 || items_.signature_dir || items_.bundle || resume_)) {
+    if (items_.names_standard_input() &&
+        (names.size() > 1 || items_.signature_dir || items_.bundle || resume_ || resign_)) {
       throw RequestError("standard input has no name, so it is signed alone", "give just '-', and {-o} FILE");
     }
   }
@@ -87,9 +96,30 @@ class SignRequest final : public Request {
   void check_format() const {
     const Envelope& envelope =
         items_.checked_envelope(options(), catalogue().envelopes, items_.subject(), ItemOptions::Purpose::Signing);
+    if (stamps_.endpoint && envelope.add_stamps == nullptr) {
+      throw RequestError("these signatures have no place for a time stamp",
+                         "a {--bundle} has, and so has {--format} cms");
+    }
+    if (resign_) check_resigning(envelope);
     distinct_pairs(meta_);
     if (predicate_type_) envelope.bundles({catalogue(), items_.mode})->check_predicate_type(*predicate_type_);
     if (items_.seals() && digest_ != nullptr) tree_digest(digest_->name);
+  }
+
+  void check_resigning(const Envelope& envelope) const {
+    if (items_.subject() == Subject::Seal)
+      options().refuse("a seal needs no {--resign}", "give its older key with {-p}");
+    if (items_.subject() == Subject::Lines && envelope.is_bare && !items_.signatures) {
+      options().refuse("with {--resign}, {--lines} needs the list of {--signatures} that is to be replaced");
+    }
+    check_attainable(options(), earlier_.requirements, envelope);
+  }
+
+  std::optional<Trust> replaced_signers() const {
+    if (!resign_) return std::nullopt;
+    Trust trust = earlier_;
+    trust.requirements.quorum = Requirements::Quorum::UnlessOwnKeys;
+    return trust;
   }
 
   std::string stream_output() const { return items_.signatures.value_or(items_.single.value_or("-")); }
@@ -103,10 +133,15 @@ class SignRequest final : public Request {
     const auto run = [&](const auto& job) { return pqsign::run(session, settings, job); };
     if (items_.bundle) return run(bundle_job());
     if (items_.seals()) return run(seal_job());
+    if (const std::optional<Trust> trust = replaced_signers(); trust && items_.has_stream()) {
+      return run(
+          ResignStream{keys(), *trust, items_.mode, items_.stream(), stream_output(), items_.signatures.has_value()});
+    }
     if (items_.has_stream()) {
       return run(SignStream{keys(), items_.mode, items_.stream(), stream_output(), items_.signatures.has_value()});
     }
-    return run(SignFiles{keys(), items_.mode, items_.files, items_.place(), base64_, resume_});
+    return run(
+        SignFiles{keys(), items_.mode, items_.files, items_.place(), base64_, resume_, stamps_, replaced_signers()});
   }
 
   SigningKeySources keys() const {
@@ -119,6 +154,8 @@ class SignRequest final : public Request {
     return {.keys = keys(),
             .mode = items_.mode,
             .files = items_.files,
+            .sums = sums_,
+            .stamps = stamps_,
             .bundle = items_.bundle.value_or(""),
             .add = add_,
             .earlier_signers = earlier_,
@@ -144,8 +181,10 @@ class SignRequest final : public Request {
   ItemOptions items_;
   bool base64_ = false;
   bool resume_ = false;
+  bool resign_ = false;
+  StampService stamps_;
 
-  Words meta_;
+  Words meta_, sums_;
   OptionalText predicate_type_, predicate_;
   const DigestAlgorithm* digest_ = nullptr;
   std::optional<When> expires_;

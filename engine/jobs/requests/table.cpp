@@ -8,10 +8,23 @@ namespace pqsign {
 
 std::span<const RequestRow> builtin_requests() {
   static constexpr std::array table = {
-      RequestRow{"keygen", keygen_request},          RequestRow{"pubkey", pubkey_request},
-      RequestRow{"inspect", inspect_request},        RequestRow{"sign", sign_request},
-      RequestRow{"verify", verify_request},          RequestRow{"prove", prove_request},
-      RequestRow{"kem encaps", encapsulate_request}, RequestRow{"kem decaps", decapsulate_request},
+      RequestRow{"keygen", keygen_request},
+      RequestRow{"pubkey", pubkey_request},
+      RequestRow{"inspect", inspect_request},
+      RequestRow{"sign", sign_request},
+      RequestRow{"verify", verify_request},
+      RequestRow{"prove", prove_request},
+      RequestRow{"kem encaps", encapsulate_request},
+      RequestRow{"kem decaps", decapsulate_request},
+      RequestRow{"merge", merge_request},
+      RequestRow{"timestamp", timestamp_request},
+      RequestRow{"trust init", trust_init_request},
+      RequestRow{"trust set", trust_set_request},
+      RequestRow{"trust add", trust_add_request},
+      RequestRow{"trust remove", trust_remove_request},
+      RequestRow{"trust revoke", trust_revoke_request},
+      RequestRow{"trust show", trust_show_request},
+      RequestRow{"trust update", trust_update_request},
   };
   return table;
 }

@@ -14,6 +14,16 @@ Option& describe_revoked(Options& options, Trust& trust) {
   return options.list({"--revoked", "KEYS", "These keys or key ids count for nothing"}, trust.revoked);
 }
 
+Option& describe_trust_file(Options& options, Trust& trust) {
+  return options.text({"--trust", "FILE", "A trust file, in place of -p"}, trust.file).excludes({"--public-key"});
+}
+
+Option& describe_time(Options& options, Requirements& requirements) {
+  return options.value(
+      {"--at", "WHEN", "Judge every date at this time, and not now"},
+      [&requirements](const std::string& text) { requirements.time = When::parse(text).from(std::time(nullptr)); });
+}
+
 Option& describe_required_values(Options& options, Requirements& requirements) {
   const auto take = [&requirements](const std::string& pair) { requirements.values.insert(split_pair(pair)); };
   return options.value({"--require", "KEY=VALUE", "This pair must have been signed"}, take).repeatable();
@@ -24,21 +34,25 @@ Option& describe_required_values(Options& options, Requirements& requirements) {
 void describe_earlier_signers(Options& options, Trust& trust, const Words& uses) {
   options.group("Checking what others have signed");
   options.list({"-p,--public-key", "KEY", "Trust this key, besides the signing keys"}, trust.keys).needs_one_of(uses);
+  describe_trust_file(options, trust).needs_one_of(uses);
   describe_revoked(options, trust).needs_one_of(uses);
   describe_required_values(options, trust.requirements).needs_one_of(uses);
+  describe_time(options, trust.requirements).needs("--resign");
+  trust.requirements.quorum = Requirements::Quorum::Waived;
 }
 
 void describe_trust(Options& options, Trust& trust) {
   Requirements& requirements = trust.requirements;
   options.group("Trust");
   options.list({"-p,--public-key", "KEY", "Trusted key: file, directory, env:NAME or fd:N"}, trust.keys);
+  describe_trust_file(options, trust);
   describe_revoked(options, trust);
-  options.number("--threshold", requirements.threshold, 65535U, "How many trusted keys must have signed");
+  options.list({"--timestamps", "CERT", "Trust the time stamps of this authority"}, trust.authorities)
+      .excludes({"--trust"});
+  options.number("--threshold", requirements.threshold, highest_threshold, "How many trusted keys must have signed");
   options.list({"--require-key", "KEY", "This trusted key must have signed"}, requirements.keys);
   describe_required_values(options, requirements);
-  options.value(
-      {"--at", "WHEN", "Judge every date at this time, and not now"},
-      [&requirements](const std::string& text) { requirements.time = When::parse(text).from(std::time(nullptr)); });
+  describe_time(options, requirements);
 }
 
 void check_attainable(const Options& options, const Requirements& requirements, const Envelope& envelope) {

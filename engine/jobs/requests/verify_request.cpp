@@ -19,7 +19,7 @@ class VerifyRequest final : public Request {
     describe_trust(options, trust_);
     options.flag("--keys-from-records", trust_.own_keys, "Use each record's key; trusts no signer")
         .needs("--jsonl")
-        .excludes({"--public-key", "--require-key"});
+        .excludes({"--public-key", "--trust", "--require-key"});
     items_.describe_inputs(options);
     describe_places(options);
     describe_lists(options);
@@ -50,8 +50,7 @@ class VerifyRequest final : public Request {
   void describe_lists(Options& options) {
     options.group("Bundles, checksum lists and seals");
     options.text({"--predicate-type", "URI", "Accept this attestation, and not a release"}, predicate_type_)
-        .needs("--bundle")
-        .excludes({"--require"});
+        .needs("--bundle");
     options.flag("--ignore-missing", allowances_.missing, "Listed files may be absent")
         .needs_one_of({"--bundle", "--sums", "--seal-dir"});
     options.flag("--allow-extra", allowances_.extra, "Files may be unlisted, or lines unsealed")
@@ -61,7 +60,9 @@ class VerifyRequest final : public Request {
   void check_inputs() const {
     const Words& names = items_.files.names;
     const bool release = items_.bundle || sums_;
-    if (trust_.keys.empty() && !trust_.own_keys) throw RequestError("there is no public key", "give {-p} NAME.pub");
+    if (trust_.keys.empty() && !trust_.file && !trust_.own_keys) {
+      throw RequestError("there is no public key", "give {-p} NAME.pub, or {--trust} FILE");
+    }
     if (!items_.has_files() && !items_.has_stream() && !release && !proof_) {
       throw RequestError("there is no input",
                          "give files, {--batch}, {--tree}, {--jsonl}, {--lines}, {--bundle} or {--sums}");

@@ -43,7 +43,7 @@ Outcome Job::run(std::string_view operation, Session& session, const JobSettings
     // A job with nothing to do has not begun. Its report still needs approval, and no other output will be written.
     job.plan_.drop_unapproved_but(report);
     job.begin();
-    if (job.records_ != nullptr) job.commit_records();
+    if (job.records_ != nullptr && job.records_->is_open()) job.commit_records();
     job.ledger_.close();
   });
   job.startup_.reset();
@@ -76,10 +76,29 @@ const Keyring& Job::open_keys(const SigningKeySources& sources, const Mode& mode
 
 const Keyring& Job::open_policy(const Trust& trust, const Mode& mode, const Envelope& envelope) {
   session_.use_policy(std::make_shared<const Policy>(environment_, trust, envelope.classical_keys));
+  session_.policy().check_attainable(envelope.noun, envelope.most_signers, envelope.holds_values);
   const Keyring& keys = session_.policy().trusted();
   set_algorithms(keys.algorithms());
   check_mode(mode, keys.algorithms(), envelope.classical_keys);
   return session_.policy().given();
+}
+
+const Keyring& Job::open_policy_with_own_keys(const Trust& others, const Mode& mode, const Envelope& envelope) {
+  const Keyring& own = session_.keys().ring();
+  session_.use_policy(std::make_shared<const Policy>(environment_, own, others, envelope.classical_keys));
+  const Policy& policy = session_.policy();
+  for (const KnownKey& key : own.keys()) {
+    if (policy.revocation(key.id)) throw KeyError(fmt::format("the signing key {} is revoked", key.id));
+    if (!others.file || policy.signer_of(key) != nullptr) continue;
+    environment_.listener.warning(fmt::format("the signing key {} is not in {}, so its signatures will not count there",
+                                              key.id, policy.file_name()),
+                                  "'pqsign trust add' gives it to a signer");
+  }
+  if (others.requirements.quorum == Requirements::Quorum::UnlessOwnKeys) {
+    policy.check_attainable("an item that is signed anew", 1, envelope.holds_values);
+  }
+  check_mode(mode, policy.trusted().algorithms(), envelope.classical_keys);
+  return policy.given();
 }
 
 size_t Job::batch_size(const Devices::Device& device) const { return device.batch_size_for(algorithms_); }
@@ -92,9 +111,10 @@ void Job::begin() {
   environment_.listener.work_begins();
 }
 
-void Job::write_records_to(PlannedOutput& output) {
+void Job::write_records_to(PlannedOutput& output, Records records) {
   begin();
-  output.open();
+  if (!output.is_open()) output.open();
+  records_hold_ = records;
   records_ = &output;
 }
 
@@ -114,7 +134,8 @@ void Job::deliver(Page& page, std::optional<double> fraction_done) {
 void Job::commit_records() {
   const Timer timer(*this, Stage::Write);
   const Outcome& so_far = ledger_.outcome();
-  if (so_far.failures() == 0 || !records_->replaces_content()) return records_->commit();
+  const bool loses_nothing = records_hold_ == Records::Everything || !records_->replaces_content();
+  if (so_far.failures() == 0 || loses_nothing) return records_->commit();
   const bool any_ok = so_far.count(Status::Ok) > 0;
   environment_.listener.warning(
       fmt::format("{} item failed, so the older output is left as it was", any_ok ? "an" : "every"), {});

@@ -47,13 +47,21 @@ class Job {
   // Returns the keys that were given to be trusted, for a format to prepare with. Some of them may be revoked.
   const Keyring& open_policy(const Trust& trust, const Mode& mode, const Envelope& envelope);
 
+  // The same for a job that has opened its keys, and trusts them besides. Throws Error if one of them is revoked.
+  const Keyring& open_policy_with_own_keys(const Trust& others, const Mode& mode, const Envelope& envelope);
+
   size_t batch_size(const Devices::Device& device) const;
 
   // Ends the planning: has the plan approved, after which outputs may be written. Later calls do nothing.
   void begin();
 
   // Begins, and sends each page's records to the output, which appears when the job ends well.
-  void write_records_to(PlannedOutput& output);
+  // If an item has failed, it takes an older file's place only if it has `Everything` that the item had there.
+  enum class Records { OfThisRun, Everything };
+  void write_records_to(PlannedOutput& output, Records records = Records::OfThisRun);
+
+  // It does so by itself once the body has returned. A body calls it first if the output's kind cannot outlive that.
+  void commit_records();
 
   // Notes a failure in the ledger and, in place of the item's record, in the output of records.
   void failed(Page& page, const Label& label, const Failure& failure) const;
@@ -80,7 +88,6 @@ class Job {
  private:
   Job(std::string_view operation, Session& session, const JobSettings& settings);
   void attempt(const std::function<void()>& step);
-  void commit_records();
   void write_report(PlannedOutput& output);
   Outcome outcome() const;
 
@@ -99,6 +106,7 @@ class Job {
   std::mutex all_cores_;
   std::vector<const Algorithm*> algorithms_;
   PlannedOutput* records_ = nullptr;
+  Records records_hold_ = Records::OfThisRun;
   std::string last_failure_;
 };
 

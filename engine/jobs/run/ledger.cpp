@@ -1,6 +1,7 @@
 #include "engine/jobs/run/ledger.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 
@@ -19,10 +20,15 @@ void Ledger::tell(Page& page, const Verdict& verdict) const {
 }
 
 void Ledger::passed(Page& page, const Label& label, const KnownKey* key, uint64_t bytes) const {
+  pass(page, {.label = label, .input = input_, .key = key, .signers = signers_of_each_}, bytes);
+}
+
+void Ledger::pass(Page& page, const Verdict& verdict, uint64_t bytes) const {
+  const Label& label = verdict.label;
   page.bytes_ += bytes;
   page.counts_[static_cast<size_t>(rejection_ ? rejection_->status : Status::Ok)] += label.items();
   if (rejection_) return tell(page, {.label = label, .input = input_, .failure = &*rejection_, .is_echo = true});
-  if (tells_passes_) tell(page, {.label = label, .input = input_, .key = key});
+  if (tells_passes_) tell(page, verdict);
 }
 
 void Ledger::failed(Page& page, const Label& label, const Failure& failure) const {
@@ -36,8 +42,9 @@ void Ledger::failed(Page& page, const Label& label, const Failure& failure) cons
 }
 
 void Ledger::judged(Page& page, const Label& label, const Judgement& judgement, uint64_t bytes) const {
-  if (judgement.accepted()) return passed(page, label, judgement.signers.front(), bytes);
-  failed(page, label, judgement.objections.front());
+  if (!judgement.accepted()) return failed(page, label, judgement.objections.front());
+  page.signers_.insert(judgement.names.begin(), judgement.names.end());
+  pass(page, {.label = label, .input = input_, .key = judgement.signers.front(), .signers = judgement.names}, bytes);
 }
 
 void Ledger::enter(Page& page) {
@@ -45,6 +52,7 @@ void Ledger::enter(Page& page) {
     outcome_.counts[status] += std::exchange(page.counts_[status], 0);
   }
   bytes_ += std::exchange(page.bytes_, 0);
+  signers_.merge(page.signers_);
 
   std::ranges::move(std::exchange(page.held_, {}), std::back_inserter(held_));
   if (page.sheet_) page.sheet_->deliver();
@@ -104,6 +112,22 @@ void Ledger::enter_policy(const std::string& source, const std::vector<Failure>&
   for (const Failure& objection : objections) tell(page, {.label = {source}, .failure = &objection});
   if (items == Items::Unknown) ++page.counts_[static_cast<size_t>(Status::Invalid)];
   enter(page);
+}
+
+void Ledger::credit(const Judgement& judgement) {
+  signers_of_each_ = judgement.names;
+  signers_.insert(judgement.names.begin(), judgement.names.end());
+}
+
+void Ledger::close() {
+  constexpr size_t most_named = 20;
+  if (!signers_.empty()) {
+    const size_t named = std::min(signers_.size(), most_named);
+    const auto end = std::next(signers_.begin(), static_cast<ptrdiff_t>(named));
+    remark(fmt::format("signed by {}{}", fmt::join(signers_.begin(), end, ", "),
+                       named < signers_.size() ? fmt::format(" and {} more", signers_.size() - named) : ""));
+  }
+  reader_.finish();
 }
 
 void Ledger::excuse(Status status, const std::string& name, bool named_in_request) {

@@ -2,6 +2,8 @@
 // and it formats nothing.
 #pragma once
 
+#include <set>
+
 #include "engine/jobs/run/outcome.h"
 #include "engine/jobs/run/verdict.h"
 #include "engine/trust/judge.h"
@@ -31,6 +33,7 @@ class Page {
   std::unique_ptr<VerdictReader::Sheet> sheet_;
   std::vector<HeldVerdict> held_;
   std::optional<Failure> fatal_;
+  std::set<std::string_view> signers_;
   std::array<uint64_t, status_names.size()> counts_{};
   uint64_t bytes_ = 0;
 };
@@ -75,6 +78,9 @@ class Ledger {
   enum class Items { Follow, Unknown };
   void enter_policy(const std::string& source, const std::vector<Failure>& objections, Items items);
 
+  // Those of a trust file who have counted on a signed text, and so on each item that it lists.
+  void credit(const Judgement& judgement);
+
   // For a file that is `Missing` or `Extra`, where the request allows that.
   void excuse(Status status, const std::string& name, bool named_in_request);
   // For what is no item of the job, though it might be taken for one: "2 subjects that are no files".
@@ -90,12 +96,13 @@ class Ledger {
   void note_unfinished() { outcome_.finished = false; }
 
   // Makes sure that the verdicts have arrived.
-  void close() { reader_.finish(); }
+  void close();
 
   const Outcome& outcome() const { return outcome_; }
   uint64_t bytes() const { return bytes_; }
 
  private:
+  void pass(Page& page, const Verdict& verdict, uint64_t bytes) const;
   void tell(Page& page, const Verdict& verdict) const;
 
   VerdictReader& reader_;
@@ -105,6 +112,8 @@ class Ledger {
   bool holding_ = false;
   std::vector<Page::HeldVerdict> held_;
   std::optional<Failure> rejection_;  // the verdict on an item that is sound, under a policy that failed
+  std::vector<std::string_view> signers_of_each_;
+  std::set<std::string_view> signers_;  // of any item
   Outcome outcome_;
   uint64_t bytes_ = 0;
 };

@@ -49,6 +49,11 @@ void add_places(std::set<Place>& places, const std::string& path) {
 
 }  // namespace
 
+bool is_rewritten(const std::string& input, const std::string& output) {
+  const OptionalPath real = input == "-" || Output::is_live(output) ? std::nullopt : real_path(input);
+  return real && real == real_path(output);
+}
+
 void PlannedOutput::require_approval() const {
   if (!approved_) throw std::logic_error("an output was opened before its plan was approved");
 }
@@ -230,6 +235,8 @@ void Plan::add_trust(const Trust& trust) {
   add_public_keys(trust.keys);
   add_restricting_lists(trust.requirements.keys, "a list of required keys");
   add_restricting_lists(trust.revoked, "a list of revoked keys");
+  add_restricting_lists(trust.authorities, "the certificate of a time-stamping authority");
+  if (trust.file) add_restricting_lists({*trust.file}, "the trust file");
 }
 
 void Plan::add_restricting_lists(const Sources& sources, const char* role) {

@@ -54,6 +54,10 @@ class PlannedOutput {
   std::optional<Output> output_;
 };
 
+// Whether an output is to take the place of this input, at the end. A job that allows that must lose nothing of the
+// input, and names it to the plan only as the output.
+bool is_rewritten(const std::string& input, const std::string& output);
+
 class Plan {
  public:
   Plan(const Environment& environment, bool force) : environment_(environment), force_(force) {}

@@ -59,6 +59,11 @@ void write_verdict_record(TextBuffer& out, const Verdict& verdict) {
         .number(period->lines);
     json.name("from").text(period->from).name("to").text(period->to).name("closed").boolean(period->is_closed);
   }
+  if (!verdict.signers.empty()) {
+    json.name("signers").begin_array();
+    for (const std::string_view name : verdict.signers) json.text(name);
+    json.end_array();
+  }
   json.end_object().end_line();
 }
 

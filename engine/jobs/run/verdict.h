@@ -26,6 +26,7 @@ struct Verdict {
   const KnownKey* key = nullptr;     // under which it is ok, if any
   bool is_echo = false;              // its failure is that of the whole job, which is said once elsewhere
   const SealedPeriod* period = nullptr;
+  std::span<const std::string_view> signers;  // those of a trust file who vouch for it
 };
 
 // "NAME: REASON", for a verdict with a failure; and the same after the name of its input.

@@ -5,24 +5,10 @@
 #include "engine/jobs/run/items.h"
 #include "engine/jobs/streams/older_lines.h"
 #include "engine/jobs/streams/stream.h"
-#include "engine/keys/private_key_guard.h"
 #include "engine/session/signer.h"
-#include "formats/keys/private_key_check.h"
 
 namespace pqsign {
 namespace {
-
-// A key that is given as the input by mistake shows in its first lines.
-void refuse_private_key_at_start(const Lines& lines) {
-  constexpr uint64_t first_lines = 256;
-  SecretBytes start;
-  for (const Lines::Line& line : lines) {
-    if (line.number > first_lines || line.too_long || start.size() > private_key_search_size) break;
-    append(start, as_bytes(lines[line].substr(0, private_key_search_size)));
-    start.push_back('\n');
-  }
-  if (!start.empty()) refuse_private_key(start, "the input");
-}
 
 class StreamSigner {
  public:

@@ -1,6 +1,8 @@
 #include "engine/jobs/streams/stream.h"
 
 #include "engine/jobs/files/file_list.h"
+#include "engine/keys/private_key_guard.h"
+#include "formats/keys/private_key_check.h"
 
 namespace pqsign {
 
@@ -17,6 +19,17 @@ LineReader open_stream(Job& job, const std::string& path, const StreamSelection&
   return {File::open_input(path, &job.cancellation()),
           input.is_text ? LineReader::Content::Text : LineReader::Content::AnyBytes, reading,
           selection.shard.value_or(Shard())};
+}
+
+void refuse_private_key_at_start(const Lines& lines) {
+  constexpr uint64_t first_lines = 256;
+  SecretBytes start;
+  for (const Lines::Line& line : lines) {
+    if (line.number > first_lines || line.too_long || start.size() > private_key_search_size) break;
+    append(start, as_bytes(lines[line].substr(0, private_key_search_size)));
+    start.push_back('\n');
+  }
+  if (!start.empty()) refuse_private_key(start, "the input");
 }
 
 }  // namespace pqsign

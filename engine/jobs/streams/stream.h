@@ -14,6 +14,9 @@ std::string plan_stream(Job& job, const StreamSelection& selection);
 LineReader open_stream(Job& job, const std::string& path, const StreamSelection& selection, LineFormat::Input input,
                        LineReader::Reading reading);
 
+// For a job that repeats its lines. A key that is given as the input by mistake shows in the first ones. Throws Error.
+void refuse_private_key_at_start(const Lines& lines);
+
 // The row must serve the selection's subject.
 inline std::unique_ptr<LineFormat> line_format(const Envelope& row, const StreamSelection& selection,
                                                const FormatSettings& settings) {

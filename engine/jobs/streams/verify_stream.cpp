@@ -1,7 +1,7 @@
 #include "engine/jobs/streams/verify_stream.h"
 
-#include "engine/jobs/files/signature_list.h"
 #include "engine/jobs/run/items.h"
+#include "engine/jobs/streams/line_claims.h"
 #include "engine/jobs/streams/stream.h"
 #include "engine/session/verifier.h"
 
@@ -24,18 +24,14 @@ class StreamVerifier {
   explicit StreamVerifier(Shared& shared)
       : shared_(shared),
         job_(shared.job),
-        opener_(shared.format.opener()),
+        claims_(shared.format, shared.list),
         verifier_(job_.session(), shared.row,
-                  job_.ledger().tells_passes() ? Verifier::OwnKeyIds::Always : Verifier::OwnKeyIds::WhereNeeded) {
-    if (shared.list != nullptr) finder_.emplace(*shared.list);
-  }
+                  job_.ledger().tells_passes() ? Verifier::OwnKeyIds::Always : Verifier::OwnKeyIds::WhereNeeded) {}
 
   // A chunk that was cut by its size may hold several batches of lines, and a line may need many tries.
   void operator()(Lines& lines, const Devices::Device& device, Page& page) {
     Job::Timer timer(job_, Stage::Read);
-    if (finder_) {
-      for (const uint64_t line : lines.left_to_others()) finder_->set_aside({.line = line});
-    }
+    claims_.set_aside_others(lines);
 
     lines.for_each_piece([&] {
       for (auto line = lines.begin(); line != lines.end(); ++line) {
@@ -69,8 +65,8 @@ class StreamVerifier {
     std::ranges::fill(kept_.extend(line_padding), ' ');
     verifier_.verify([&](size_t index) -> const Opened& {
       const Item& item = items_[index];
-      open(item.line.number, [&] { return lines.comes_in_pieces() ? view(item.text) : lines[item.line]; });
-      return opened_;
+      claims_.open(item.line.number, [&] { return lines.comes_in_pieces() ? view(item.text) : lines[item.line]; });
+      return claims_.opened();
     });
 
     timer.next(Stage::Write);
@@ -85,13 +81,13 @@ class StreamVerifier {
   }
 
   void add(const Lines& lines, const Lines::Line& line) {
-    if (std::optional<Failure> failure = open(line.number, [&] { return lines[line]; })) {
+    if (std::optional<Failure> failure = claims_.open(line.number, [&] { return lines[line]; })) {
       verifier_.add_failed(std::move(*failure));
     } else {
-      verifier_.add(opened_);
+      verifier_.add(claims_.opened());
     }
 
-    Item& item = items_.emplace_back(Item{line, opener_->bytes(), keep(line.too_long ? "" : opener_->id())});
+    Item& item = items_.emplace_back(Item{line, claims_.bytes(), keep(claims_.id_of(line))});
     if (lines.comes_in_pieces() && verifier_.may_reopen_last()) item.text = keep(lines[line]);
   }
 
@@ -103,44 +99,10 @@ class StreamVerifier {
 
   std::string_view view(Kept kept) const { return kept_.view().substr(kept.start, kept.size); }
 
-  // `text()` may throw Error.
-  template <class Text>
-  std::optional<Failure> open(uint64_t line, Text text) {
-    std::optional<Failure> failure;
-    try {
-      opened_.clear();
-      failure = opener_->open(text(), opened_);
-    } catch (const Error& error) {
-      failure = Failure::of(error);
-    }
-    if (!finder_) return failure;
-
-    if (!failure) return take_listed_signature(line);
-    finder_->set_aside({.line = line});  // so that the line does not fail a second time, as missing
-    return failure;
-  }
-
-  std::optional<Failure> take_listed_signature(uint64_t line) {
-    try {
-      const Record* entry = finder_->find({.line = line});
-      if (entry == nullptr || !entry->signature) return Failure{Status::Missing, "the signature is missing"};
-
-      Claim& claim = opened_.claims.front();
-      claim.signature = *entry->signature;
-      claim.key_id = entry->key_id;
-      claim.alg = entry->alg;
-      return std::nullopt;
-    } catch (const Error& error) {
-      return Failure::of(error);
-    }
-  }
-
   Shared& shared_;
   Job& job_;
-  const std::unique_ptr<LineOpener> opener_;
-  std::optional<SignatureList::Finder> finder_;
+  LineClaims claims_;
   Verifier verifier_;
-  Opened opened_;
   std::vector<Item> items_;  // of the batch
   TextBuffer kept_;
 };

@@ -1,5 +1,6 @@
 #include "formats/envelopes/cms/reader.h"
 
+#include "formats/envelopes/cms/stamps.h"
 #include "formats/envelopes/cms/types.h"
 #include "formats/keys/certificate.h"
 #include "formats/keys/der.h"
@@ -144,6 +145,7 @@ CmsSigner read_signer(Algorithms algorithms, const SignerInfo& info, std::span<c
   if (info.identifier->type == V_ASN1_SEQUENCE) append(signer.identifier, content_of(info.identifier->value.sequence));
   append(signer.signature, content_of(info.signature));
   signer.has_unsigned_attributes = info.unsigned_attributes != nullptr;
+  signer.stamps = stamps_of(info);
   try {
     if (algorithm == nullptr)
       throw InputError("the signer's algorithm is " + signer.algorithm + ", which pqsign lacks");
@@ -205,6 +207,26 @@ CmsSignature parse_cms(Algorithms algorithms, ByteView file, Memo& key_ids) {
 CmsSignature parse_cms(Algorithms algorithms, ByteView file) {
   Memo key_ids;
   return parse_cms(algorithms, file, key_ids);
+}
+
+TextBuffer stamp_cms(Algorithms algorithms, ByteView file, const StampSource& source) {
+  parse_cms(algorithms, file);
+  const bool is_binary = cms::begins_as_signed_data(file);
+  const Bytes stamped = is_binary ? cms::with_stamps(file, source) : cms::with_stamps(cms::ber_in_text(file), source);
+  parse_cms(algorithms, stamped);  // it must still be within the limits
+
+  TextBuffer text;
+  if (is_binary) {
+    text += as_text(stamped);
+  } else if (const std::string_view label = cms::pem_label_of(file); !label.empty()) {
+    SecretBytes block;
+    append_pem_block(block, label, stamped);
+    text += as_text(block);
+  } else {
+    append_base64(text, stamped);
+    text += "\n";
+  }
+  return text;
 }
 
 bool could_be_signed_attributes(ByteView start, uint64_t size) {

@@ -7,6 +7,8 @@
 #include "engine/core/base/memo.h"
 #include "engine/core/hashes/digest.h"
 #include "engine/core/scheme/algorithm.h"
+#include "formats/stamps/stamp.h"
+#include "formats/text/text_buffer.h"
 
 namespace pqsign {
 
@@ -26,6 +28,7 @@ struct CmsSigner {
   std::string fault;                     // why its signature cannot count, whatever the key; or empty
   bool has_signing_time = false;         // as those of mail programs and OpenSSL have, and ours have not
   bool has_unsigned_attributes = false;  // such as a countersignature or a time stamp
+  std::vector<Bytes> stamps;
 };
 
 struct CmsSignature {
@@ -41,6 +44,9 @@ bool looks_like_cms(ByteView file);
 // hold the same certificate, and `key_ids` spares hashing its key for each of them.
 CmsSignature parse_cms(Algorithms algorithms, ByteView file, Memo& key_ids);
 CmsSignature parse_cms(Algorithms algorithms, ByteView file);
+
+// The file with a time stamp for each signer, in BER, PEM or base64 as it came. Throws Error.
+TextBuffer stamp_cms(Algorithms algorithms, ByteView file, const StampSource& source);
 
 // A signature on attributes is also a signature on a file that consists of them. This tells such a file by its size and
 // its first 32 bytes.

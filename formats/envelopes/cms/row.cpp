@@ -59,8 +59,8 @@ class Wrapper final : public FileWrapper {
 // Each signer is a claim, and a fault of one leaves the others as good as they are.
 class Opener final : public FileOpener {
  public:
-  // A job that signs has a writer, and resumes only what was signed under that one's certificate.
-  Opener(const Catalogue& catalogue, Memo& key_ids, const std::optional<CmsWriter>& writer)
+  // A job that signs gives its writer, and resumes only what was signed under that one's certificate.
+  Opener(const Catalogue& catalogue, Memo& key_ids, const CmsWriter* writer)
       : catalogue_(catalogue), key_ids_(key_ids), writer_(writer) {}
 
   std::optional<Failure> open(Bytes stored, Content& content, Opened& opened) override {
@@ -75,9 +75,10 @@ class Opener final : public FileOpener {
     if (parsed_.content_inside) content.ask_for(*parsed_.content_inside->algorithm);
     for (const CmsSigner& signer : parsed_.signers) {
       Claim& claim = opened.claims.emplace_back(Claim{signer.signature, signer.key_id, signer.algorithm});
+      claim.stamps = signer.stamps;
       if (!signer.fault.empty()) {
         claim.fault = {Status::Invalid, signer.fault};
-      } else if (writer_ && signer.identifier != writer_->signer().identifier) {
+      } else if (writer_ != nullptr && signer.identifier != writer_->signer().identifier) {
         claim.fault = {Status::Invalid, "it was signed under another certificate"};
       } else if (signer.signed_attributes.empty()) {
         claim.signs_content = true;
@@ -122,7 +123,7 @@ class Opener final : public FileOpener {
 
   const Catalogue& catalogue_;
   Memo& key_ids_;
-  const std::optional<CmsWriter>& writer_;
+  const CmsWriter* writer_;
   CmsSignature parsed_;
 };
 
@@ -153,7 +154,7 @@ const Certificate& certificate_of(const KnownKey& key, std::span<const Certifica
 class Format final : public FileFormat {
  public:
   explicit Format(const FormatSettings& settings)
-      : catalogue_(settings.catalogue), mode_(settings.mode), pem_(settings.as_text) {}
+      : catalogue_(settings.catalogue), mode_(settings.mode), pem_(settings.as_text), resigning_(settings.resigning) {}
 
   void prepare_signing(const Keyring& keys, const ReadKeySource& read) override {
     const std::string& source = mode_.values_of(certificate_option).front();
@@ -169,7 +170,7 @@ class Format final : public FileFormat {
 
   std::unique_ptr<FileWrapper> wrapper() const override { return std::make_unique<Wrapper>(writer_.value()); }
   std::unique_ptr<FileOpener> opener() const override {
-    return std::make_unique<Opener>(catalogue_, key_ids_, writer_);
+    return std::make_unique<Opener>(catalogue_, key_ids_, writer_ && !resigning_ ? &*writer_ : nullptr);
   }
 
   bool is_text() const override { return pem_; }
@@ -193,8 +194,8 @@ class Format final : public FileFormat {
     if (parsed.content_inside) return keep_signature_file("has its content inside");
     if (parsed.signers.empty()) return keep_signature_file("holds certificates, and no signature");
     for (const CmsSigner& signer : parsed.signers) {
-      if (!signer.key_id) return keep_signature_file("holds a signature that may be another key's");
-      if (keys.find(*signer.key_id) == nullptr) return signed_by_another(*signer.key_id);
+      if (!resigning_ && !signer.key_id) return keep_signature_file("holds a signature that may be another key's");
+      if (!resigning_ && keys.find(*signer.key_id) == nullptr) return signed_by_another(*signer.key_id);
       if (signer.has_unsigned_attributes) {
         return keep_signature_file("holds a countersignature, a time stamp or another unsigned attribute");
       }
@@ -208,6 +209,7 @@ class Format final : public FileFormat {
   const Catalogue catalogue_;
   const Mode& mode_;
   const bool pem_;
+  const bool resigning_;
   std::optional<CmsWriter> writer_;
   mutable Memo key_ids_;
 };
@@ -223,9 +225,14 @@ void describe(const Catalogue& catalogue, Specimen& file, TextBuffer& out) {
     json.begin_object().name("alg").text(signer.algorithm);
     if (signer.key_id) json.name("key_id").word(*signer.key_id);
     if (const DigestAlgorithm* digest = signer.content_digest.algorithm) json.name("digest").word(digest->name);
+    if (!signer.stamps.empty()) json.name("timestamps").number(signer.stamps.size());
     json.end_object();
   }
   json.end_array().end_object().end_line();
+}
+
+TextBuffer stamped(const Catalogue& catalogue, SecretBytes file, const StampSource& source) {
+  return stamp_cms(catalogue.algorithms, file, source);
 }
 
 }  // namespace
@@ -243,6 +250,7 @@ constexpr Envelope row = {
     .describe = describe,
     .is_signed_text = is_signed_der,
     .signed_text = "a certificate or a CMS signature",
+    .add_stamps = stamped,
 };
 
 }  // namespace pqsign::cms

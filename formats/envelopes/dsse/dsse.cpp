@@ -6,6 +6,7 @@
 
 #include "engine/core/memory/large_vector.h"
 #include "formats/text/json_fields.h"
+#include "formats/text/json_members.h"
 
 namespace pqsign {
 namespace {
@@ -26,6 +27,32 @@ void write_fields(JsonWriter& json, const DsseEnvelope::Fields& fields) {
 
 constexpr const char* what_a_bundle_is = "a bundle is what 'pqsign sign --bundle' writes";
 
+// A field of that name in any other shape is another tool's, and stays among those that pqsign does not know.
+std::optional<std::vector<Bytes>> stamps_in(dom::object signature) {
+  const std::optional<dom::element> field = find(signature, stamps_field);
+  dom::array list;
+  if (!field || field->get(list) != simdjson::SUCCESS) return std::nullopt;
+
+  std::vector<Bytes> stamps;
+  for (const dom::element element : list) {
+    std::string_view text;
+    if (element.get(text) != simdjson::SUCCESS || !from_base64(text, stamps.emplace_back())) return std::nullopt;
+  }
+  return stamps;
+}
+
+DsseEnvelope::Signature signature_of(dom::object object) {
+  const std::optional<dom::element> id = find(object, "keyid");
+  const SecretBytes bytes = base64_member(object, "sig");
+  DsseEnvelope::Signature signature{std::string(id && !id->is_null() ? as<std::string_view>(*id, "keyid") : ""),
+                                    Bytes(bytes.begin(), bytes.end()), fields_other_than(object, {"keyid", "sig"})};
+  if (std::optional<std::vector<Bytes>> stamps = stamps_in(object)) {
+    signature.stamps = std::move(*stamps);
+    std::erase_if(signature.other_fields, [](const auto& field) { return field.first == stamps_field; });
+  }
+  return signature;
+}
+
 DsseEnvelope envelope_of(dom::object object) {
   DsseEnvelope envelope{std::string(member<std::string_view>(object, "payloadType", what_a_bundle_is)),
                         base64_member(object, "payload")};
@@ -33,11 +60,7 @@ DsseEnvelope envelope_of(dom::object object) {
     if (envelope.signatures.size() == most_bundle_signatures) {
       throw InputError(fmt::format("it has more than the limit of {} signatures", most_bundle_signatures));
     }
-    const auto signature = as<dom::object>(element, "signatures");
-    const std::optional<dom::element> id = find(signature, "keyid");
-    const SecretBytes bytes = base64_member(signature, "sig");
-    envelope.signatures.push_back({std::string(id && !id->is_null() ? as<std::string_view>(*id, "keyid") : ""),
-                                   Bytes(bytes.begin(), bytes.end()), fields_other_than(signature, {"keyid", "sig"})});
+    envelope.signatures.push_back(signature_of(as<dom::object>(element, "signatures")));
   }
   envelope.other_fields = fields_other_than(object, {"payloadType", "payload", "signatures"});
   return envelope;
@@ -56,21 +79,12 @@ DsseEnvelope unwrapped(dom::object object) {
   return envelope;
 }
 
-// Just after the quote that ends the string that begins at `start`.
-size_t end_of_string(std::string_view text, size_t start) {
-  for (size_t quote = start; (quote = text.find('"', quote + 1)) != npos;) {
-    const size_t backslashes = quote - 1 - text.find_last_not_of('\\', quote - 1);
-    if (backslashes % 2 == 0) return quote + 1;
-  }
-  return text.size();
-}
-
 // Objects may follow one another with or without line breaks, and may each have many lines. In JSON a brace is followed
 // by another that opens only where two objects meet, or within a string.
 size_t end_of_first_object(std::string_view text) {
   for (size_t at = 0; (at = text.find_first_of("\"}", at)) != npos;) {
     if (text[at] == '"') {
-      at = end_of_string(text, at);
+      at = end_of_json_string(text, at);
     } else if (trimmed(text.substr(++at)).starts_with('{')) {
       return at;
     }
@@ -97,7 +111,9 @@ Opened DsseEnvelope::open() const {
   Opened opened;
   opened.text = {fmt::format("DSSEv1 {} {} {} ", payload_type.size(), payload_type, payload.size()), payload};
   opened.claims.reserve(signatures.size());
-  for (const Signature& each : signatures) opened.claims.push_back({.signature = each.bytes, .key_hint = each.key_id});
+  for (const Signature& each : signatures) {
+    opened.claims.push_back({.signature = each.bytes, .key_hint = each.key_id, .stamps = each.stamps});
+  }
   return opened;
 }
 
@@ -138,6 +154,11 @@ void write_envelope(JsonWriter& json, const DsseEnvelope& envelope) {
   json.name("signatures").begin_array();
   for (const DsseEnvelope::Signature& signature : envelope.signatures) {
     json.begin_object().name("keyid").text(signature.key_id).name("sig").base64(signature.bytes);
+    if (!signature.stamps.empty()) {
+      json.name(stamps_field).begin_array();
+      for (const Bytes& stamp : signature.stamps) json.base64(stamp);
+      json.end_array();
+    }
     write_fields(json, signature.other_fields);
     json.end_object();
   }
@@ -157,6 +178,7 @@ void write_signers(JsonWriter& json, const DsseEnvelope& envelope, const Specime
   json.name("signatures").begin_array();
   for (const DsseEnvelope::Signature& signature : envelope.signatures) {
     file.write_signer(json.begin_object(), signature.bytes, signature.key_id);
+    if (!signature.stamps.empty()) json.name(stamps_field).number(signature.stamps.size());
     json.end_object();
   }
   json.end_array();

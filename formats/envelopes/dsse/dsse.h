@@ -14,6 +14,8 @@ inline constexpr std::string_view dsse_mismatch = "no trusted key has a valid si
 inline constexpr const char* dsse_mismatch_hint =
     "'pqsign inspect' shows which keys a bundle or a seal claims to be signed by";
 
+inline constexpr std::string_view stamps_field = "timestamps";
+
 struct DsseEnvelope {
   // Those that pqsign does not know, to be written back: each name, and its value as JSON.
   using Fields = std::vector<std::pair<std::string, std::string>>;
@@ -22,6 +24,7 @@ struct DsseEnvelope {
     std::string key_id;  // a hint, which nothing authenticates
     Bytes bytes;
     Fields other_fields;
+    std::vector<Bytes> stamps;
   };
 
   std::string payload_type;
@@ -35,6 +38,12 @@ struct DsseEnvelope {
 
   // Throws RequestError if there is no room.
   void add_signature(const std::string& key_id, Bytes signature);
+
+  // These throw Error. The first is for a copy that others have signed, and loses nothing of either.
+  void absorb(const DsseEnvelope& copy);
+  void add_stamps(const StampSource& source);
+
+  bool holds_all_of(const DsseEnvelope& other) const;
 };
 
 // None of these looks into the payload. Failures are Errors.

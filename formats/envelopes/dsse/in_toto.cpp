@@ -1,6 +1,7 @@
 #include "formats/envelopes/dsse/in_toto.h"
 
 #include <cctype>
+#include <charconv>
 
 #include "engine/core/memory/large_vector.h"
 #include "formats/text/json_fields.h"
@@ -98,7 +99,47 @@ StatementOutline::Subject outline_subject(dom::object subject) {
   return outline;
 }
 
+// One step of a JSON Pointer. simdjson's own would take the first of two members that have one name.
+std::optional<dom::element> step_into(dom::element parent, std::string_view step) {
+  if (dom::array array; parent.get(array) == simdjson::SUCCESS) {
+    size_t index = 0;
+    std::from_chars(step.data(), step.data() + step.size(), index);
+    dom::element found;
+    if (std::to_string(index) != step || array.at(index).get(found) != simdjson::SUCCESS) return std::nullopt;
+    return found;
+  }
+
+  std::string name;
+  for (; !step.empty(); step.remove_prefix(step.front() == '~' ? 2 : 1)) {
+    if (step.front() == '~' && !step.starts_with("~0") && !step.starts_with("~1")) return std::nullopt;
+    name += step.starts_with("~1") ? '/' : step.front();
+  }
+  dom::object object;
+  return parent.get(object) == simdjson::SUCCESS ? find(object, name) : std::nullopt;
+}
+
 }  // namespace
+
+Meta values_in_predicate(const DsseEnvelope& envelope, std::span<const std::string> pointers) {
+  Meta values;
+  if (pointers.empty()) return values;
+  dom::parser parser;
+  const std::optional<dom::element> predicate =
+      find(parse_object(parser, envelope.payload, "its payload"), "predicate");
+
+  for (const std::string& pointer : pointers) {
+    std::optional<dom::element> at = predicate;
+    std::string_view rest = pointer;
+    while (at && rest.starts_with('/')) {
+      const std::string_view step = rest.substr(1, rest.find('/', 1) - 1);
+      rest.remove_prefix(1 + step.size());
+      at = step_into(*at, step);
+    }
+    std::string_view value;
+    if (at && rest.empty() && at->get(value) == simdjson::SUCCESS) values.emplace(pointer, value);
+  }
+  return values;
+}
 
 Statement parse_statement(const DsseEnvelope& envelope, const std::optional<std::string>& other_type) {
   if (!other_type || !is_in_toto(envelope.payload_type))

@@ -16,6 +16,9 @@ Statement parse_statement(const DsseEnvelope& envelope, const PredicateType& oth
 // `digest_offsets` is told where the hex digits of each subject begin.
 SecretBytes write_statement(const Statement& statement, std::vector<size_t>* digest_offsets = nullptr);
 
+// See Bundle::predicate_values().
+Meta values_in_predicate(const DsseEnvelope& envelope, std::span<const std::string> pointers);
+
 // Empty unless the payload is a statement.
 std::optional<std::string> predicate_type_of(const DsseEnvelope& envelope);
 bool has_predicate_type(const DsseEnvelope& envelope, const PredicateType& other_type);

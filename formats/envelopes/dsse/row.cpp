@@ -30,6 +30,10 @@ class Attestation final : public DraftBundle {
   bool is_of_type(const PredicateType& type) const override { return has_predicate_type(envelope_, type); }
   Statement statement(const PredicateType& type) const override { return parse_statement(envelope_, type); }
 
+  Meta predicate_values(std::span<const std::string> pointers) const override {
+    return values_in_predicate(envelope_, pointers);
+  }
+
   void check_extensible() const override {
     if (!envelope_.is_wrapped) return;
     throw InputError("it is a Sigstore bundle, which has room for one signature",
@@ -38,6 +42,13 @@ class Attestation final : public DraftBundle {
 
   void add_signature(const std::string& key_id, Bytes signature) override {
     envelope_.add_signature(key_id, std::move(signature));
+  }
+
+  void add_stamps(const StampSource& source) override { envelope_.add_stamps(source); }
+  void absorb(const Bundle& copy) override { envelope_.absorb(dynamic_cast<const Attestation&>(copy).envelope_); }
+
+  bool holds_all_of(const Bundle& other) const override {
+    return envelope_.holds_all_of(dynamic_cast<const Attestation&>(other).envelope_);
   }
 
   size_t signatures() const override { return envelope_.signatures.size(); }
@@ -82,6 +93,7 @@ class Format final : public BundleFormat {
         return ReasonToKeep{fmt::format("holds a signature by another key, '{}'", excerpt(signature.key_id)),
                             "{--add} signs beside it, and {--force} replaces the bundle"};
       }
+      if (!signature.stamps.empty()) return ReasonToKeep{"holds a time stamp"};
       if (signature.other_fields.empty()) continue;
       return ReasonToKeep{
           fmt::format("holds '{}' beside its signature", excerpt(signature.other_fields.front().first))};
@@ -153,6 +165,17 @@ void describe(const Catalogue& /*catalogue*/, Specimen& file, TextBuffer& out) {
   }
 }
 
+TextBuffer stamped(const Catalogue& /*catalogue*/, SecretBytes file, const StampSource& source) {
+  TextBuffer text;
+  for (DsseEnvelope& envelope : parse_envelopes(std::move(file))) {
+    Attestation attestation(std::move(envelope));
+    attestation.check_extensible();
+    attestation.add_stamps(source);
+    text += attestation.encode().view();
+  }
+  return text;
+}
+
 }  // namespace
 
 constexpr Envelope row = {
@@ -171,6 +194,7 @@ constexpr Envelope row = {
     .describe = describe,
     .is_signed_text = [](ByteView message) { return as_text(message).starts_with("DSSEv1 "); },
     .signed_text = "a bundle or a checkpoint",
+    .add_stamps = stamped,
 };
 
 }  // namespace pqsign::dsse

@@ -70,6 +70,41 @@ class Wrapper final : public LineWrapper {
   TextBuffer signed_text_;
 };
 
+// Gives a token that has been verified to another key. Its payload stays as it is.
+class Rewrapper final : public LineWrapper {
+ public:
+  explicit Rewrapper(const KnownKey& key) : key_(key) {}
+
+  Unsigned read(std::string_view line) override {
+    signed_text_.truncate(0);
+    const size_t digits = append_signed_text(signed_text_, line);
+    return {.message = Message::whole(as_bytes(signed_text_.view())), .bytes = digits * 3 / 4};
+  }
+
+  void write(const Signed& item, TextBuffer& out) override {
+    append_signed_text(out, item.line);
+    append_base64url(out += ".", item.signature);
+    out += "\n";
+  }
+
+ private:
+  // Returns the length of the encoded payload.
+  size_t append_signed_text(TextBuffer& out, std::string_view line) {
+    const Token token = split_token(trimmed(line)).value();
+    if (token.header != older_header_) {
+      header_ = reissue_jws_header(key_, token.header);
+      older_header_ = token.header;
+    }
+    ((out += header_) += ".") += token.payload;
+    return token.payload.size();
+  }
+
+  const KnownKey& key_;
+  std::string older_header_;  // which most tokens share with the one before
+  std::string header_;
+  TextBuffer signed_text_;
+};
+
 using KeysByKid = std::unordered_map<std::string, const KnownKey*>;
 
 // A token's alg must be that of a trusted key, and only such keys are tried. So it cannot choose how it is verified.
@@ -157,12 +192,15 @@ class Opener final : public LineOpener {
 class Format final : public LineFormat {
  public:
   explicit Format(const FormatSettings& settings)
-      : algorithms_(settings.catalogue.algorithms), members_(distinct_pairs(settings.mode.values_of(header_option))) {}
+      : algorithms_(settings.catalogue.algorithms),
+        members_(distinct_pairs(settings.mode.values_of(header_option))),
+        resigning_(settings.resigning) {}
 
   void prepare_signing(const Keyring& keys, const ReadKeySource& /*read*/) override {
     const KnownKey& key = keys.keys().front();
     if (jose_name(key.algorithm()).empty()) refuse(key.algorithm());
     header_ = encode_jws_header(key, members_);
+    key_ = &key;
   }
 
   void prepare_verifying(const Keyring& keys) override {
@@ -176,6 +214,7 @@ class Format final : public LineFormat {
   Input input_to_verify() const override { return {.is_text = true, .holds_signatures = true}; }
 
   std::unique_ptr<LineWrapper> wrapper() const override {
+    if (resigning_) return std::make_unique<Rewrapper>(*key_);
     return std::make_unique<Wrapper>(header_, promises_claims(members_));
   }
   std::unique_ptr<LineOpener> opener() const override { return std::make_unique<Opener>(algorithms_, by_kid_); }
@@ -196,6 +235,8 @@ class Format final : public LineFormat {
  private:
   Algorithms algorithms_;
   const Meta members_;
+  const bool resigning_;
+  const KnownKey* key_ = nullptr;  // that signs
   std::string header_;
   KeysByKid by_kid_;
 };

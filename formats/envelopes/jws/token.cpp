@@ -8,6 +8,7 @@
 #include "engine/core/base/error.h"
 #include "formats/keys/jwk.h"
 #include "formats/text/encoding.h"
+#include "formats/text/json_members.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -29,6 +30,22 @@ std::string text_of(const simdjson::dom::key_value_pair& member) {
   std::string_view text;
   if (member.value.get(text) != simdjson::SUCCESS) refuse_header(fmt::format("has no string for '{}'", member.key));
   return std::string(text);
+}
+
+template <class WriteMembers>
+std::string header_of(const KnownKey& key, WriteMembers write_members) {
+  TextBuffer text;
+  JsonWriter json(text);
+  json.begin_object().name("alg").word(jose_name(key.algorithm())).name("kid").text(jose_key_id(key));
+  write_members(json);
+  json.end_object();
+  if (text.size() > longest_jws_header) {
+    throw RequestError(fmt::format("the header would be longer than the limit of {} KiB", longest_jws_header >> 10));
+  }
+
+  TextBuffer encoded;
+  append_base64url(encoded, as_bytes(text.view()));
+  return std::string(encoded.view());
 }
 
 }  // namespace
@@ -111,17 +128,18 @@ void check_jws_member(std::string_view name) {
 }
 
 std::string encode_jws_header(const KnownKey& key, const std::map<std::string, std::string>& members) {
-  TextBuffer text;
-  JsonWriter json(text);
-  json.begin_object().name("alg").word(jose_name(key.algorithm())).name("kid").text(jose_key_id(key));
-  for (const auto& [name, value] : members) json.name(name).text(value);
-  json.end_object();
-  if (text.size() > longest_jws_header) {
-    throw RequestError(fmt::format("the header would be longer than the limit of {} KiB", longest_jws_header >> 10));
-  }
-  TextBuffer encoded;
-  append_base64url(encoded, as_bytes(text.view()));
-  return std::string(encoded.view());
+  return jws::header_of(key, [&](JsonWriter& json) {
+    for (const auto& [name, value] : members) json.name(name).text(value);
+  });
+}
+
+std::string reissue_jws_header(const KnownKey& key, std::string_view older) {
+  const JwsHeader header = parse_jws_header(older);
+  return jws::header_of(key, [&](JsonWriter& json) {
+    for (JsonMembers members(header.json); members.next();) {
+      if (members.name() != "alg" && members.name() != "kid") json.member(members.text());
+    }
+  });
 }
 
 }  // namespace pqsign

@@ -51,4 +51,7 @@ void check_jws_member(std::string_view name);
 // The encoded header of the key's tokens, with these members besides `alg` and `kid`. Throws Error if it is too long.
 std::string encode_jws_header(const KnownKey& key, const std::map<std::string, std::string>& members);
 
+// The same with the members of an older token's encoded header.
+std::string reissue_jws_header(const KnownKey& key, std::string_view older);
+
 }  // namespace pqsign

@@ -7,6 +7,7 @@
 #include "formats/envelopes/line_format.h"
 #include "formats/envelopes/recognition.h"
 #include "formats/lists/record_shapes.h"
+#include "formats/text/json_members.h"
 
 namespace pqsign::record {
 namespace {
@@ -69,10 +70,12 @@ class Wrapper final : public LineWrapper {
 
   Unsigned read(std::string_view line) override {
     const Record& record = reader_.read(line);
-    if (record.signature) throw InputError("the record already has a 'signature'", sign_as_lines);
+    if (record.signature && !settings_.resigning)
+      throw InputError("the record already has a 'signature'", sign_as_lines);
     const Message message = reader_.message(record);
     if (record.message && message.framing.context.empty() && !settings_.mode.any_message)
       refuse_signed_text(*record.message);
+    if (settings_.resigning) return {.message = message, .bytes = message_size(record)};
     return {message, record.key_id, record.alg, message_size(record)};
   }
 
@@ -82,13 +85,27 @@ class Wrapper final : public LineWrapper {
     if (writes_list_) return write_list_entry(out, item.label, item.key, item.signature);
 
     JsonWriter json(out);
-    json.continue_object(item.line);
+    settings_.resigning ? continue_unsigned(json, item) : json.continue_object(item.line);
     if (!item.named_alg) json.name("alg").word(item.key.algorithm().name);
     if (!item.named_key) json.name("key_id").word(item.key.id);
     json.name("signature").base64(item.signature).end_object().end_line();
   }
 
  private:
+  // Begins the record again, without what was its older signer's.
+  static JsonWriter& continue_unsigned(JsonWriter& json, const Signed& item) {
+    json.begin_object();
+    for (JsonMembers members(item.line); members.next();) {
+      const std::string_view name = members.name();
+      if (name == "public_key_base64") {
+        json.name(name).base64(encode_public_key(item.key.public_half()));
+      } else if (name != "alg" && name != "key_id" && name != "signature") {
+        json.member(members.text());
+      }
+    }
+    return json;
+  }
+
   // Whoever can put a line into a stream must not get a release, a token or a certificate signed by that.
   void refuse_signed_text(ByteView message) const {
     for (const Envelope* envelope : settings_.catalogue.envelopes) {

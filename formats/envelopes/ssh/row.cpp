@@ -117,7 +117,7 @@ bool has_ssh_type(const Algorithm* algorithm) { return !ssh_key_type(*algorithm)
 
 class Format final : public FileFormat {
  public:
-  explicit Format(const FormatSettings& settings) : catalogue_(settings.catalogue) {
+  explicit Format(const FormatSettings& settings) : catalogue_(settings.catalogue), resigning_(settings.resigning) {
     for (const std::string& given : settings.mode.values_of(namespace_option)) name_space_ = given;
     for (const std::string& given : settings.mode.values_of(key_type_option)) key_type_ = given;
   }
@@ -135,7 +135,7 @@ class Format final : public FileFormat {
 
   std::unique_ptr<FileWrapper> wrapper() const override { return std::make_unique<Wrapper>(name_space_, key_type_); }
   std::unique_ptr<FileOpener> opener() const override {
-    return std::make_unique<Opener>(catalogue_, name_space_, key_type_);
+    return std::make_unique<Opener>(catalogue_, name_space_, resigning_ ? std::string_view() : key_type_);
   }
 
   bool is_text() const override { return true; }
@@ -144,7 +144,7 @@ class Format final : public FileFormat {
     if (!looks_like_ssh_signature(older)) return keep_signature_file("is not an OpenSSH signature");
     try {
       const SshSignature parsed = parse_ssh_signature(catalogue_.algorithms, older);
-      if (keys.find(parsed.key_id) != nullptr) return std::nullopt;
+      if (resigning_ || keys.find(parsed.key_id) != nullptr) return std::nullopt;
       return signed_by_another(parsed.algorithm != nullptr ? parsed.key_id : "of the type " + parsed.key_type);
     } catch (const Error& error) {
       return keep_unreadable(error);
@@ -153,6 +153,7 @@ class Format final : public FileFormat {
 
  private:
   const Catalogue catalogue_;
+  const bool resigning_;
   std::string name_space_ = "file";
   std::string key_type_;  // empty unless one was asked for
 };

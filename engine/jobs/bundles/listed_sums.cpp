@@ -1,0 +1,184 @@
+#include "engine/jobs/bundles/listed_sums.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/io/manifest_place.h"
+#include "formats/envelopes/content.h"
+#include "formats/lists/names.h"
+#include "formats/text/encoding.h"
+
+namespace pqsign {
+namespace {
+
+const Digest* listed_digest(const SignedFile& file, const DigestAlgorithm* algorithm) {
+  if (file.digest.algorithm == algorithm) return &file.digest;
+  const auto found = std::ranges::find(file.other_digests, algorithm, &Digest::algorithm);
+  return found == file.other_digests.end() ? nullptr : &*found;
+}
+
+// As the last name of a list does, when the next list follows it without a line break.
+bool runs_into_a_checksum(std::string_view name) {
+  constexpr size_t fewest_digits = 64;
+  for (size_t space = name.find(' ', fewest_digits); space != npos; space = name.find(' ', space + 1)) {
+    const bool is_separator = name.substr(space).starts_with("  ") || name.substr(space).starts_with(" *");
+    const auto is_digit = [](unsigned char c) { return std::isxdigit(c) != 0; };
+    if (is_separator && std::ranges::all_of(name.substr(space - fewest_digits, fewest_digits), is_digit)) return true;
+  }
+  return false;
+}
+
+// No file is there to show that a name has been damaged, so one that looks it is refused.
+SignedFile subject_of_line(const ListedFile& line) {
+  const auto refuse = [&](const std::string& reason, const Hint& hint) {
+    throw InputError(fmt::format("line {}: {}", line.line, reason), hint);
+  };
+  const ListedDetails& details = *line.details;
+  if (!details.problem.empty()) refuse(details.problem, details.hint);
+  if (line.path == "-") refuse("the digest is of standard input", "make the list from the file's name");
+  if (!is_utf8(line.path)) refuse("the name is not UTF-8", "rename the file");
+  if (line.path.ends_with(' ') || line.path.ends_with('\t')) {
+    refuse("the name ends in white space",
+           "remove that from the list; or if the file is so named, sign the files themselves");
+  }
+  if (runs_into_a_checksum(line.path) || line.path.find(utf8_mark) != npos) {
+    refuse("the name runs into another checksum line", "give each list its own {--from-sums}");
+  }
+
+  std::string name = tidy_name(line.path);
+  if (!stays_below_root(name)) {
+    refuse(fmt::format("the name '{}' is absolute or leads outside the root", line.path),
+           "make the list in the directory where the release's names start");
+  }
+  return {std::move(name), details.digests.front(), {details.digests.begin() + 1, details.digests.end()}};
+}
+
+void add_sums(Job& job, const std::string& path, std::vector<SignedFile>& files) {
+  const Root root(".");
+  SecretBytes text = File::open_input(path, &job.cancellation()).read_text(largest_manifest);
+  concerning(input_name(path), [&] {
+    const std::vector<ListedFile> lines =
+        parse_manifest(std::move(text), ManifestFormat::Sums, manifest_place(root, path));
+    if (lines.empty()) throw InputError("it lists no file", "did the step that makes it fail?");
+    if (files.empty()) files.reserve(lines.size());
+    for (const ListedFile& line : lines) files.push_back(subject_of_line(line));
+  });
+}
+
+void join_digest(SignedFile& file, const Digest& digest) {
+  const Digest* known = listed_digest(file, digest.algorithm);
+  if (known == nullptr) return file.other_digests.push_back(digest);
+  if (*known == digest) return;
+  throw InputError(fmt::format("'{}' is listed with two different {} digests", file.name, digest.algorithm->name),
+                   "two builders made different files of that name; give each its own directory, or find out why");
+}
+
+// Null if it has none that will do.
+const Digest* digest_to_sign(const SignedFile& file, const DigestAlgorithm& usual, DigestWas was) {
+  const Digest* digest = listed_digest(file, &usual);
+  if (digest != nullptr || was == DigestWas::Asked) return digest;
+  for (const char* name : {"sha512", "sha384"}) {
+    digest = listed_digest(file, find_digest(name));
+    if (digest != nullptr && digest->algorithm->strength() >= usual.strength()) return digest;
+  }
+  return nullptr;
+}
+
+std::optional<Failure> difference_from_sums(const SignedFile& subject, const SignedFile& listed) {
+  std::vector<Digest> digests = subject.other_digests;
+  digests.push_back(subject.digest);
+  bool was_compared = false;
+  for (const Digest& digest : digests) {
+    const Digest* same_kind = listed_digest(listed, digest.algorithm);
+    if (same_kind != nullptr && *same_kind != digest) return digest_mismatch(*digest.algorithm);
+    was_compared = was_compared || same_kind != nullptr;
+  }
+  if (was_compared) return std::nullopt;
+  return Failure{Status::Error,
+                 fmt::format("no list has its {} digest, as the bundle does", subject.digest.algorithm->name)};
+}
+
+// Gives the ledger verdicts a page at a time.
+class PagedVerdicts {
+ public:
+  PagedVerdicts(Job& job, const KnownKey* key) : job_(job), key_(key) {}
+
+  void add(const std::string& name, const std::optional<Failure>& failure = {}) {
+    constexpr size_t on_a_page = 4096;
+    failure ? job_.failed(page_, {name}, *failure) : job_.ledger().passed(page_, {name}, key_, 0);
+    if (page_.verdicts() == on_a_page) deliver();
+  }
+
+  void deliver() {
+    job_.cancellation().throw_if_requested();
+    job_.deliver(page_);
+  }
+
+ private:
+  Job& job_;
+  const KnownKey* key_;
+  Page page_;
+};
+
+}  // namespace
+
+std::vector<SignedFile> read_sums(Job& job, const std::vector<std::string>& lists) {
+  const Job::Timer timer(job, Stage::Read);
+  std::vector<SignedFile> files;
+  for (const std::string& path : lists) add_sums(job, path, files);
+  std::ranges::sort(files, {}, &SignedFile::name);
+
+  size_t last = 0;
+  for (size_t i = 1; i < files.size(); ++i) {
+    if (files[i].name == files[last].name) {
+      join_digest(files[last], files[i].digest);
+      for (const Digest& digest : files[i].other_digests) join_digest(files[last], digest);
+    } else if (++last != i) {
+      files[last] = std::move(files[i]);
+    }
+  }
+  files.resize(last + 1);
+  return files;
+}
+
+void take_as_subjects(Job& job, std::span<SignedFile> listed, const DigestAlgorithm& usual, DigestWas was,
+                      const KnownKey* key) {
+  for (SignedFile& file : listed) {
+    const Digest* digest = digest_to_sign(file, usual, was);
+    if (digest == nullptr) {
+      throw InputError(fmt::format("'{}' is listed by {}, and the bundle needs {}", file.name,
+                                   file.digest.algorithm->name, usual.name),
+                       "make the list with sha512sum, or accept a weaker digest with {--digest}");
+    }
+    file.digest = *digest;
+    file.other_digests = {};
+  }
+
+  PagedVerdicts verdicts(job, key);
+  for (const SignedFile& file : listed) verdicts.add(file.name);
+  verdicts.deliver();
+}
+
+void compare_with_sums(Job& job, std::span<const SignedFile> subjects, std::span<const SignedFile> listed,
+                       const KnownKey* key) {
+  PagedVerdicts verdicts(job, key);
+  std::vector<bool> is_signed(listed.size());
+  for (const SignedFile& subject : subjects) {
+    const std::string name = tidy_name(subject.name);
+    const auto found = std::ranges::lower_bound(listed, name, {}, &SignedFile::name);
+    if (found == listed.end() || found->name != name) {
+      verdicts.add(name, Failure{Status::Missing, "the bundle has it, but it is missing from the lists"});
+      continue;
+    }
+    is_signed[found - listed.begin()] = true;
+    verdicts.add(name, difference_from_sums(subject, *found));
+  }
+
+  for (size_t i = 0; i < listed.size(); ++i) {
+    if (!is_signed[i]) verdicts.add(listed[i].name, Failure{Status::Extra, "it is extra: the bundle does not have it"});
+  }
+  verdicts.deliver();
+}
+
+}  // namespace pqsign

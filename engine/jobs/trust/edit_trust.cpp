@@ -1,0 +1,166 @@
+#include "engine/jobs/trust/edit_trust.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/trust/trust_sources.h"
+#include "formats/text/time.h"
+
+namespace pqsign {
+namespace {
+
+class TrustEditor {
+ public:
+  TrustEditor(const Environment& environment, TrustFile& file) : environment_(environment), file_(file) {}
+
+  void operator()(const EditTrust::Create& create) {
+    file_.name = create.name;
+    (*this)(create.rules);
+  }
+
+  void operator()(const EditTrust::Rules& rules) {
+    if (rules.threshold) file_.threshold = *rules.threshold;
+    if (rules.expires) file_.expires = rules.expires;
+    for (const auto& [name, value] : rules.values) file_.values[name] = value;
+  }
+
+  void operator()(const EditTrust::Add& add) {
+    for (Bytes& certificate : load_authorities(environment_, add.authorities)) {
+      if (std::ranges::count(file_.authorities, certificate) == 0) file_.authorities.push_back(std::move(certificate));
+    }
+    if (!add.signer) return;
+
+    const auto known = std::ranges::find(file_.signers, *add.signer, &TrustFile::Signer::name);
+    TrustFile::Signer& signer =
+        known != file_.signers.end() ? *known : file_.signers.emplace_back(TrustFile::Signer{*add.signer});
+    signer.required = signer.required || add.required;
+    add_keys(signer, add.keys);
+  }
+
+  void operator()(const EditTrust::Remove& remove) {
+    for (const Bytes& certificate : load_authorities(environment_, remove.authorities)) {
+      if (std::erase(file_.authorities, certificate) > 0) continue;
+      throw RequestError(fmt::format("the trust file has no such certificate of {}", authority_name(certificate)));
+    }
+    const auto is_named = [&](const TrustFile::Signer& signer) { return signer.name == remove.signer; };
+    if (remove.signer && std::erase_if(file_.signers, is_named) == 0) {
+      throw RequestError(fmt::format("the trust file has no signer called '{}'", *remove.signer),
+                         "'pqsign trust show' names them");
+    }
+  }
+
+  void operator()(const EditTrust::Revoke& revoke) {
+    const Revocations revocations = load_revocations(environment_, revoke.keys);
+    if (revocations.sources.empty()) {
+      throw KeyError("there is no key to revoke among those that pqsign could trust",
+                     "'pqsign trust remove' takes out a time-stamping authority");
+    }
+
+    const std::set<std::string> held = held_ids();
+    for (const auto& [id, source] : revocations.sources) {
+      if (!held.contains(id)) warn(fmt::format("the key {} is no signer's; it is revoked all the same", id));
+      TrustFile::Since& since = file_.revoked.emplace(id, revoke.since).first->second;
+      if (withdraws_as_much(revoke.since, since)) {
+        since = revoke.since;
+      } else {
+        warn(fmt::format("the key {} stays revoked {}", id, since ? "since " + format_time(*since) : "altogether"));
+      }
+    }
+  }
+
+ private:
+  void warn(const std::string& message) const { environment_.listener.warning(message, {}); }
+
+  std::set<std::string> held_ids() const {
+    std::set<std::string> ids;
+    for (const TrustFile::Signer& signer : file_.signers) {
+      for (const ListedKey& key : signer.keys) ids.insert(key_id({key.algorithm, key.key}));
+    }
+    return ids;
+  }
+
+  // A bare key and each of its certificates are different entries.
+  void add_keys(TrustFile::Signer& signer, const Sources& sources) const {
+    std::set<std::pair<std::string, Bytes>> entries;
+    for (const ListedKey& key : signer.keys) entries.emplace(key_id({key.algorithm, key.key}), key.certificate);
+
+    for (const std::string& source : expand_sources(sources, {public_key_extension})) {
+      ListedKeys list = load_key_list(environment_, source, ListRole::Grants);
+      if (!list.passed_over.empty()) throw Error(list.passed_over.front());
+      for (ListedKey& key : list.keys) {
+        const std::string id = key_id({key.algorithm, key.key});
+        if (file_.revoked.contains(id)) {
+          throw KeyError(fmt::format("{}: the key {} is revoked, and that cannot be undone", input_name(source), id),
+                         "'pqsign keygen' makes another");
+        }
+        if (entries.emplace(id, key.certificate).second) signer.keys.push_back(std::move(key));
+      }
+    }
+  }
+
+  const Environment& environment_;
+  TrustFile& file_;
+};
+
+PlannedOutput& plan_trust_edit(Plan& plan, const EditTrust& request) {
+  Trust inputs;
+  if (const auto* add = std::get_if<EditTrust::Add>(&request.change)) {
+    inputs = {.keys = add->keys, .authorities = add->authorities};
+  } else if (const auto* remove = std::get_if<EditTrust::Remove>(&request.change)) {
+    inputs.authorities = remove->authorities;
+  } else if (const auto* revoke = std::get_if<EditTrust::Revoke>(&request.change)) {
+    inputs.revoked = revoke->keys;
+  }
+  plan.add_trust(inputs);
+
+  if (!std::holds_alternative<EditTrust::Create>(request.change)) return plan_trust_file(plan, request.file);
+  const auto reason_to_keep = [](const OlderFile& /*older*/) {
+    return ReasonToKeep{"exists already", "choose another name; 'pqsign trust set' changes a trust file's rules"};
+  };
+  return plan.add_output(request.file, {"the trust file", reason_to_keep});
+}
+
+void edit_trust(Job& job, const EditTrust& request) {
+  const bool is_new = std::holds_alternative<EditTrust::Create>(request.change);
+  PlannedOutput& output = plan_trust_edit(job.plan(), request);
+  job.begin();
+  if (is_new) output.open();
+  TrustFile file = is_new ? TrustFile() : open_trust_file(job, output);
+
+  const TextBuffer before = write_trust_file(file);
+  std::visit(TrustEditor(job.environment(), file), request.change);
+  const bool has_changed = is_new || write_trust_file(file).view() != before.view();
+  if (has_changed) {
+    if (!is_new) ++file.serial;
+    const TextBuffer text = write_trust_file(file);
+    concerning("the change is refused", [&] { parse_trust_file(job.environment().algorithms, as_bytes(text.view())); });
+    output.write(text.view());
+    output.commit();
+  }
+
+  job.ledger().pass_now({request.file}, nullptr);
+  job.ledger().remark(fmt::format("{} {}serial {}, {} and the threshold {}", request.file,
+                                  has_changed ? "has " : "is unchanged, with ", file.serial,
+                                  counted(file.signers.size(), "signer"), file.threshold));
+}
+
+}  // namespace
+
+PlannedOutput& plan_trust_file(Plan& plan, const std::string& path) {
+  if (Output::is_live(path)) throw RequestError("a trust file is changed in place, so it must be a regular file");
+  return plan.add_output(path,
+                         {"the trust file", [](const OlderFile& /*older*/) { return std::optional<ReasonToKeep>(); }});
+}
+
+TrustFile open_trust_file(Job& job, PlannedOutput& output) {
+  output.open();
+  const SecretBytes text = File::open_input(output.path(), &job.cancellation()).read_text(largest_key_file);
+  return concerning(output.path(), [&] { return parse_trust_file(job.environment().algorithms, text); });
+}
+
+Outcome run(Session& session, const JobSettings& settings, const EditTrust& request) {
+  return Job::run("trust", session, settings, [&](Job& job) { edit_trust(job, request); });
+}
+
+}  // namespace pqsign
