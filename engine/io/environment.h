@@ -1,6 +1,7 @@
 // What the library needs from whoever calls it. It has no state of its own, and prints nothing.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -10,6 +11,12 @@
 #include "formats/envelopes/envelope.h"
 
 namespace pqsign {
+
+// Where the private keys came from that a caller gives as objects.
+struct KeyOrigins {
+  std::vector<std::string> files;
+  std::map<std::string, std::string> ids_at_helpers;  // by each key's name
+};
 
 // Hears how a job goes. Any of the job's threads may call it, and the texts may hold any bytes.
 class Listener {
@@ -34,6 +41,8 @@ class Listener {
   // Empty if there is no one to ask. A new passphrase should be asked for twice.
   virtual std::optional<SecretBytes> ask_passphrase(const std::string& /*key_name*/, bool /*is_new*/) { return {}; }
   virtual std::optional<SecretBytes> ask_pin(const std::string& /*key_name*/) { return {}; }
+
+  virtual KeyOrigins key_origins() const { return {}; }
 };
 
 // For the devices of a job.

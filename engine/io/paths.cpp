@@ -13,7 +13,7 @@ namespace {
 
 Hint hint_for(int code) {
   switch (code) {
-    case ENOENT: return "check the path; a listed one starts at {-C}, or else at the working directory";
+    case ENOENT: return "check the path";
     case EACCES:
     case EPERM: return "check the permissions of the file and of its directory";
     case EROFS: return "write the signatures elsewhere, with {--signature-dir} or {--signatures}";

@@ -10,10 +10,14 @@ void refuse_private_key(ByteView text, const std::string& name) {
   throw RefusedError(name + " holds a private key, which this job would give away", "check which file was meant");
 }
 
-void refuse_private_key_as_word(std::string_view word) {
+bool is_private_key_as_word(std::string_view word) {
   constexpr size_t shortest_key = 60;
-  if (word.size() < shortest_key) return;
-  if (!holds_private_key(as_bytes(word)) && !holds_private_key(as_bytes(word.substr(word.find('=') + 1)))) return;
+  return word.size() >= shortest_key &&
+         (holds_private_key(as_bytes(word)) || holds_private_key(as_bytes(word.substr(word.find('=') + 1))));
+}
+
+void refuse_private_key_as_word(std::string_view word) {
+  if (!is_private_key_as_word(word)) return;
   throw RequestError("a private key's own text was given, where it could be seen",
                      "put it in a variable, and give env:NAME");
 }

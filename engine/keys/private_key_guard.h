@@ -1,4 +1,4 @@
-// For an input whose text would be repeated in an output or in messages. Both throw Error if it holds a private key.
+// For an input whose text would be repeated in an output or in messages. The refusals throw Error.
 #pragma once
 
 #include <string>
@@ -10,6 +10,7 @@ namespace pqsign {
 void refuse_private_key(ByteView text, const std::string& name);
 
 // For a word of a request, which may be KEY=VALUE. The error does not repeat it.
+bool is_private_key_as_word(std::string_view word);
 void refuse_private_key_as_word(std::string_view word);
 
 }  // namespace pqsign

@@ -48,6 +48,14 @@ Key introduced_key(Algorithms algorithms, const helper::Introduction& introducti
   return key;
 }
 
+void refuse_if_replaced(const Listener& listener, const std::string& source, const Keyring& keys) {
+  const KeyOrigins origins = listener.key_origins();
+  const auto known = origins.ids_at_helpers.find(source);
+  if (known == origins.ids_at_helpers.end() || keys.find(known->second) != nullptr) return;
+  throw KeyError(fmt::format("{} is no longer the key {}", source, known->second),
+                 "open the key again, if it was replaced");
+}
+
 }  // namespace
 
 PrivateKeys::PrivateKeys(const Environment& environment, Devices& devices, const PrivateKeySources& keys,
@@ -80,6 +88,7 @@ PrivateKeys::PrivateKeys(const Environment& environment, Devices& devices, const
     const KnownKey* key = ring_.add(
         concerning(helper->name(), [&] { return introduced_key(environment.algorithms, helper->introduction()); }),
         source);
+    refuse_if_replaced(environment.listener, source, ring_);
     if (key == nullptr) continue;
     environment.listener.detail(fmt::format("{}: {} key {}", source, key->algorithm().name, key->id));
     held_.push_back({key, helper});

@@ -232,3 +232,43 @@ def test_a_key_on_a_token_signs(key, project, monkeypatch):
                 impossible()
     assert pqsign.verify_files(key.public_key, ["dist/app", "dist/lib"]).ok == 2
     assert (token / "logins").read_text().split() == ["right"] * 3
+
+
+def test_an_empty_list_of_keys_lifts_no_restriction(project, key):
+    pqsign.sign_files(key, tree="dist", bundle="b.json")
+    for options in ({"revoked": []}, {"require_key": project.glob("*.pub")}, {"require": iter(())}):
+        with pytest.raises(ValueError, match="is empty"):
+            pqsign.verify_files(key.public_key, tree="dist", bundle="b.json", **options)
+
+
+def test_the_file_of_a_key_object_is_not_an_item(project, key):
+    key.save("dist/k")
+    with pytest.raises(pqsign.Error, match="must stay secret"):
+        pqsign.sign_files(pqsign.PrivateKey.load("dist/k.key"), tree="dist", bundle="b.json")
+
+
+def test_a_helper_whose_key_was_replaced_does_not_sign(project, key, monkeypatch):
+    monkeypatch.setenv("PATH", f"{REPOSITORY}/tests/support/key_helpers:{BUILD}:{os.environ['PATH']}")
+    key.save("k")
+    with pqsign.PrivateKey.from_helper("test:k") as held:
+        for name in ("k.key", "k.pub"):
+            os.remove(name)
+        pqsign.PrivateKey.generate("ml-dsa-44").save("k")
+        with pytest.raises(pqsign.Error, match="no longer the key"):
+            pqsign.sign_files(held, "dist/app")
+
+
+def test_a_private_jwk_or_a_pin_is_not_quoted(project, key):
+    secret = "nWGxne_9WmC6hEr0kuwsxERJxWl7MmkZcDusAxyuf2A"
+    jwk = json.dumps({"kty": "OKP", "crv": "Ed25519", "d": secret})
+    calls = [lambda: pqsign.run("inspect", jwk), lambda: pqsign.sign_files(key, jwk), lambda: key.save(jwk)]
+    for call in [*calls, lambda: pqsign.PrivateKey.load(f"pkcs11:object=k?pin-value={secret[:8]}")]:
+        with pytest.raises(pqsign.Error) as raised:
+            call()
+        assert secret[:8] not in str(raised.value)
+
+
+def test_copied_verdicts_have_no_truth_value_either(project, key):
+    verdicts = pickle.loads(pickle.dumps(pqsign.sign_files(key, "dist/app"))).verdicts
+    with pytest.raises(TypeError):
+        bool(verdicts)

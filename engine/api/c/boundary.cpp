@@ -2,6 +2,8 @@
 
 #include "engine/io/cancellation.h"
 #include "engine/io/paths.h"
+#include "engine/keys/private_key_guard.h"
+#include "engine/keys/sources.h"
 #include "formats/text/text.h"
 
 namespace pqsign::api {
@@ -97,13 +99,15 @@ std::string path_of(const char* path, const char* name) {
 }
 
 void refuse_private_key(std::string_view text) {
-  if (text.find("PRIVATE KEY-----") == npos) return;
+  if (text.find("PRIVATE KEY-----") == npos && !is_private_key_as_word(text)) return;
   throw RequestError("a private key's own text was given in place of a name", parse_the_text);
 }
 
 void refuse_key_for_a_file(const std::string& name) {
   refuse_private_key(name);
-  if (!could_be_a_key(name) || status_of(name)) return;
+  refuse_pin_in(name);
+  const std::string directory(directory_part(name));
+  if (!could_be_a_key(name) || (directory.size() > 2 && status_of(directory)) || status_of(name)) return;
   const SystemError cause = system_error("cannot read the key's file, whose name could be a key and so is not shown");
   throw SystemError(cause.what(), parse_the_text);
 }

@@ -36,8 +36,11 @@ class Mailbox final : public Listener {
   std::optional<SecretBytes> ask_passphrase(const std::string& key_name, bool is_new) override;
   std::optional<SecretBytes> ask_pin(const std::string& key_name) override;
 
+  KeyOrigins key_origins() const override { return origins; }
+
   Spelling spelling = library_name;
   Secrets secrets;
+  KeyOrigins origins;
 
  private:
   std::mutex mutex_;

@@ -26,6 +26,7 @@ struct pqsign_key {  // NOLINT(readability-identifier-naming): the C API's name
 
   // Where the key's file says more than the key does: its certificates' dates, or a private key's other names.
   pqsign::SecretBytes file;
+  pqsign::OptionalPath loaded_from;
 
   const pqsign::KnownKey& known() const { return keys->ring().keys().front(); }
   const pqsign::Algorithm& algorithm() const { return known().algorithm(); }

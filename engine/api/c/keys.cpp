@@ -86,7 +86,10 @@ pqsign_key* load_key(const Call& call, const char* given_path, Parse parse) {
   const std::string path = path_of(given_path, "path");
   refuse_key_for_a_file(path);
   SecretBytes file = File::open_input(path, &call.cancellation).read_all(largest_key_stream);
-  return concerning(path, [&] { return parse(std::move(file)); });
+  OptionalPath origin = real_path(path);
+  pqsign_key* key = concerning(path, [&] { return parse(std::move(file)); });
+  key->loaded_from = std::move(origin);
+  return key;
 }
 
 pqsign_key* open_helper(Call& call, Devices& devices, const std::string& name, const pqsign_bytes* pin,

@@ -89,8 +89,14 @@ void pqsign_request::give_key(std::string_view option, const pqsign_key& key) {
   const Option::Description& description = described(option);
   if (!takes_keys(description)) throw RequestError(spelling_(description.name) + " takes no key");
   const bool is_private = description.name == "--key";
+  if (is_private && key.loaded_from) origins_.files.push_back(*key.loaded_from);
   if (is_private && key.helper) {
-    for (const auto& [name, secret] : key.helper->opening->mailbox.secrets) give_secret(name, secret);
+    for (const auto& [name, secret] : key.helper->opening->mailbox.secrets) {
+      if (secrets_.contains(name))
+        throw RequestError("a job can have only one key that needs a PIN", "co-sign with {--add}");
+      give_secret(name, secret);
+    }
+    origins_.ids_at_helpers.emplace(key.known().source, key.known().id);
     return options_.give(description.name, key.known().source);
   }
 
@@ -120,6 +126,7 @@ void pqsign_request::prepare(Call& call) {
   options_.check();
   for (const KeyFileInMemory& file : key_files_) file.rewind();
   call.mailbox.secrets.insert(secrets_.begin(), secrets_.end());
+  call.mailbox.origins = origins_;
 }
 
 Result pqsign_request::run(Call& call, pqsign_engine* engine, VerdictList::Keeping keeping, pqsign_outcome** outcome) {

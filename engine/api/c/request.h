@@ -55,6 +55,7 @@ struct pqsign_request {  // NOLINT(readability-identifier-naming): the C API's n
   std::vector<pqsign_option> listed_;  // in the order of options_, pointing into texts_
 
   pqsign::api::Secrets secrets_;
+  pqsign::KeyOrigins origins_;
   std::deque<pqsign::api::KeyFileInMemory> key_files_;
   std::map<std::string, pqsign::api::KeyFileInMemory*> shared_key_files_;  // by option
   bool is_spoiled_ = false;

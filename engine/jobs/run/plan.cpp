@@ -212,6 +212,7 @@ void Plan::add_key_sources(const Sources& sources, std::string_view extension) {
 
 void Plan::add_keys(const PrivateKeySources& keys) {
   add_key_sources(keys.sources, private_key_extension);
+  for (const std::string& file : environment_.listener.key_origins().files) add_secret(file, "a key");
   add_passphrase(keys.passphrase);
   if (const OptionalPath path = keys.pin ? Passphrase::path_behind(*keys.pin) : std::nullopt)
     add_secret(*path, "the PIN's file");

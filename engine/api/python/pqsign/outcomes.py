@@ -69,8 +69,22 @@ class _JobVerdicts(Result[Verdict]):
             self._handle, range(first + indices.start * step, first + indices.stop * step, indices.step * step)
         )
 
-    def __reduce__(self) -> tuple[type[list[Verdict]], tuple[list[Verdict]]]:
-        return list, (list(self),)
+    def __reduce__(self) -> tuple[type[_CopiedVerdicts], tuple[list[Verdict]]]:
+        return _CopiedVerdicts, (list(self),)
+
+
+class _CopiedVerdicts(Result[Verdict]):
+    def __init__(self, verdicts: list[Verdict]) -> None:
+        self._verdicts = verdicts
+
+    def __len__(self) -> int:
+        return len(self._verdicts)
+
+    def _at(self, index: int) -> Verdict:
+        return self._verdicts[index]
+
+    def _part(self, indices: range) -> _CopiedVerdicts:
+        return _CopiedVerdicts([self._verdicts[index] for index in indices])
 
 
 @dataclass(frozen=True)

@@ -83,8 +83,16 @@ def _values_of(option: Option, value: object) -> Iterable[object]:
             raise TypeError(f"{option.name} takes no mapping")
         return [_pair(option, *pair) for pair in value.items()]
     if option.is_repeatable and isinstance(value, Iterable) and not isinstance(value, str | bytes):
-        return value
+        return _members_of(option, value)
     return (value,)
+
+
+def _members_of(option: Option, values: Iterable[object]) -> list[object]:
+    """A glob that matched nothing, or a generator that is used up, must not lift a restriction."""
+    members = list(values)
+    if not members and (option.value in ("KEY", "KEYS") or isinstance(values, Iterator)):
+        raise ValueError(f"{option.name} is empty; if there is to be none, give None")
+    return members
 
 
 def _pair(option: Option, name: object, value: object) -> bytes:
