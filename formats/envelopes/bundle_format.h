@@ -38,8 +38,8 @@ class Bundle {
   // Its claims, and the text that they sign. They last until the bundle changes.
   virtual Opened open() const = 0;
 
-  // Whether it seems to be a statement of that type. statement() refuses any other.
-  virtual bool is_of_type(const PredicateType& type) const = 0;
+  // Whether it is something else than a statement of that type, which statement() would refuse.
+  virtual bool is_of_other_type(const PredicateType& type) const = 0;
   virtual Statement statement(const PredicateType& type) const = 0;
   // The string at this JSON Pointer (RFC 6901) within the statement's predicate, for each that leads to one.
   virtual Meta predicate_values(std::span<const std::string> pointers) const = 0;

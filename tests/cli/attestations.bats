@@ -105,3 +105,32 @@ check() { pqsign verify -p k.pub --bundle out.json --predicate-type $slsa "$@"; 
   exits_harmlessly 2 attest
   said "jq .predicate"
 }
+
+@test "of several attestations, a damaged one by a trusted key fails, and each file is its own signer's" {
+  pqsign keygen -o other
+  pqsign sign -k k.key a --bundle first --meta v=1
+  pqsign sign -k other.key b --bundle second --meta v=2
+  cat first second >out.json
+  both() { pqsign verify -p k.pub -p other.pub --bundle out.json "$@"; }
+  exits 0 both --json
+  same "$(jq -r '.path + " " + .key_file' <<<"$output" | paste -sd,)" "a k.pub,b other.pub"
+  exits 1 both --require v=1 a b
+  never_shown extra
+  jq -c '.payload |= .[0:-40]' second | cat first - >out.json
+  exits 1 both
+}
+
+@test "a manifest's key_id and context are held to a bundle or a checksum list too" {
+  pqsign keygen -o other
+  pqsign sign -k k.key a --bundle out.json
+  sha256sum a >SUMS && pqsign sign -k k.key SUMS
+  for details in "\"key_id\":\"$(key_id other.pub)\"" '"context":"prod"'; do
+    echo "{\"path\":\"a\",$details}" >manifest
+    exits 2 pqsign verify -p k.pub -p other.pub --batch manifest --bundle out.json
+    exits 2 pqsign verify -p k.pub -p other.pub --batch manifest --sums SUMS
+    exits_harmlessly 2 pqsign sign -k k.key --batch manifest --bundle out.json
+  done
+  echo "{\"path\":\"a\",\"key_id\":\"$(key_id k.pub)\",\"context\":\"prod\"}" >manifest
+  pqsign sign -k k.key --batch manifest --bundle out.json --context prod
+  pqsign verify -p k.pub --batch manifest --bundle out.json --context prod
+}

@@ -23,6 +23,7 @@ edit() { jq -c "$@" out.json >edited && mv edited out.json; }
 @test "--add does not sign a statement that was changed" {
   setup_bundle --expires 1d --meta version=1
   exits_harmlessly 1 add -p k.pub --require version=2
+  never_shown "no file"
   edit '.payload |= (@base64d | fromjson | del(.predicate.expires) | .predicateType = "urn:pqsign:release:v1" | tojson | @base64)'
   exits_harmlessly 1 add -p k.pub
 }

@@ -74,7 +74,7 @@ void write_bundle(const Envelope& row, const Bundle& bundle, PlannedOutput& outp
 }
 
 bool enter_judgement(Job& job, const BundleCheck& check, const JudgedBundle& judged) {
-  const bool items_follow = judged.has_trusted_signer() && !judged.unreadable;
+  const bool items_follow = judged.has_trusted_signer() && !judged.unreadable && judged.files_follow;
   if (items_follow || !judged.judgement.accepted()) {
     job.ledger().enter_policy(check.source, judged.judgement.objections,
                               items_follow ? Ledger::Items::Follow : Ledger::Items::Unknown);

@@ -16,7 +16,9 @@ struct BundleCheck {
 struct JudgedBundle {
   Judgement judgement;
   Statement statement;
-  std::optional<Error> unreadable;  // why there is no statement
+  std::optional<Error> unreadable;                 // why there is no statement
+  bool files_follow = true;                        // even if it is not accepted
+  std::map<std::string, KeyList> signers_by_name;  // where it was joined from several
 
   // Nothing that a text says is used or repeated unless a trusted key has signed it.
   bool has_trusted_signer() const { return !judgement.signers.empty(); }

@@ -14,7 +14,8 @@ namespace {
 
 class DigestChecker {
  public:
-  DigestChecker(Job& job, const Root& root, const KnownKey* key) : job_(job), key_(key), reader_(job, root) {}
+  DigestChecker(Job& job, const Root& root, const Vouchers& vouchers)
+      : job_(job), vouchers_(vouchers), reader_(job, root) {}
 
   void operator()(std::span<const InputFile> files, const Devices::Device& /*device*/, Page& page) {
     tasks_.resize(files.size());
@@ -33,7 +34,8 @@ class DigestChecker {
       if (task != tasks.end() && task->file == &file) {
         report(*task++, page);
       } else {
-        job_.ledger().passed(page, file.label(), key_, file.stamp.size);  // it was read early, and matched
+        job_.ledger().passed(page, file.label(), vouchers_.of(file.path).front(),
+                             file.stamp.size);  // it was read early, and matched
       }
     }
   }
@@ -45,11 +47,11 @@ class DigestChecker {
     if (file.signed_digest != nullptr && task.digests.front() != *file.signed_digest) {
       return job_.failed(page, file.label(), digest_mismatch(*file.signed_digest->algorithm));
     }
-    job_.ledger().passed(page, file.label(), key_, task.bytes);
+    job_.ledger().passed(page, file.label(), vouchers_.of(file.path).front(), task.bytes);
   }
 
   Job& job_;
-  const KnownKey* key_;
+  const Vouchers& vouchers_;
   FileReader reader_;
   std::vector<FileTask> tasks_;
 };
@@ -182,7 +184,7 @@ class ReleaseCheck {
       file.signed_digest = &subject.digest;
       if (!subject.other_digests.empty()) file.detail().digests = std::move(subject.other_digests);
     }
-    match_given_files(release.early);
+    match_given_files(release.early, release.vouchers);
     examine(job_, given_.root, files_, {.confined = !rules_.follow_links});
 
     job_.begin();
@@ -193,13 +195,13 @@ class ReleaseCheck {
     if (rules_.allowances.missing) excuse_missing_files();
     const LaneUse lanes =
         LaneUse::for_digest(job_, files_.empty() ? parallelhash256() : first_digest_of(files_.front()));
-    drive_files(job_, given_.root, files_, lanes, [&] { return DigestChecker(job_, given_.root, release.key); });
+    drive_files(job_, given_.root, files_, lanes, [&] { return DigestChecker(job_, given_.root, release.vouchers); });
     for (const auto& [file, resembling] : unlisted_) report_unlisted(*file, resembling);
   }
 
  private:
   // A manifest that picks the files may list digests of its own, which must match too.
-  void match_given_files(std::span<const EarlyDigests::Found> early) {
+  void match_given_files(std::span<const EarlyDigests::Found> early, const Vouchers& vouchers) {
     Listing listing(given_.root, files_, source_);
     for (const InputFile& given : given_.files) {
       InputFile* listed = given.named && given.failure() ? nullptr : listing.find(given);
@@ -209,6 +211,7 @@ class ReleaseCheck {
         listed->named = true;
         listed->was_read = false;
         add_digests(*listed, given);
+        vouchers.hold_to_entry(given, *listed);
       } else if (!early.empty()) {
         take_if_matching(early[&given - given_.files.data()], *listed);
       }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "engine/jobs/bundles/early_digests.h"
+#include "engine/jobs/bundles/vouchers.h"
 #include "formats/envelopes/bundle_format.h"
 
 namespace pqsign {
 
 struct Release {
   std::string source;                    // what messages call the signed text
-  const KnownKey* key;                   // under which each file is reported
+  Vouchers vouchers;                     // each file is reported under the first of its keys
   std::vector<ListedFile> listed;        // by a checksum list
   std::vector<SignedFile> subjects;      // of a bundle
   std::vector<std::string> uncheckable;  // the names of what it also lists, with no digest of a file

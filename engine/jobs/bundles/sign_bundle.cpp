@@ -148,6 +148,13 @@ class SignBundleJob {
   const Keyring& keys() const { return job_.session().keys().ring(); }
   const KnownKey* first_key() const { return &keys().keys().front(); }
 
+  Vouchers vouchers(const KeyList& others = {}) const {
+    Vouchers all{&request_.mode};
+    for (const KnownKey& key : keys().keys()) all.keys.push_back(&key);
+    all.keys.insert(all.keys.end(), others.begin(), others.end());
+    return all;
+  }
+
   PlannedOutput& plan() {
     if (!request_.add) job_.ledger().treat_missing_as_error();
     if (request_.files.manifest) job_.ledger().set_input_name(input_name(*request_.files.manifest));
@@ -199,6 +206,8 @@ class SignBundleJob {
     }
     if (&digest != &parallelhash256()) suggest_parallel_digest(job_, list->files);
 
+    const Vouchers signers = vouchers();
+    for (InputFile& file : list->files) signers.hold_to_entry(file, file);
     Subjects subjects = subjects_of(*list, digest, job_.devices().threads());
     statement.subjects = std::move(subjects.sorted);
     std::unique_ptr<DraftBundle> draft = format_->create(statement);
@@ -243,7 +252,8 @@ class SignBundleJob {
       judged.judgement.objections.front().hint =
           "give {-p} the public key of someone who has signed it, and any {--context} that was used";
     }
-    if (!enter_judgement(job_, check, judged) || !judged.judgement.accepted()) return nullptr;
+    judged.files_follow = judged.judgement.accepted();
+    if (!enter_judgement(job_, check, judged)) return nullptr;
 
     Statement& statement = judged.statement;
     for (const auto& [name, value] : statement.meta) {
@@ -258,7 +268,11 @@ class SignBundleJob {
       return bundle;
     }
     check_release(job_,
-                  {check.source, first_key(), {}, std::move(statement.subjects), std::move(statement.other_subjects)},
+                  {check.source,
+                   vouchers(earlier_signers_),
+                   {},
+                   std::move(statement.subjects),
+                   std::move(statement.other_subjects)},
                   given, {.follow_links = request_.files.follow_links});
     return bundle;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/jobs/bundles/bundle_check.h"
+#include "formats/lists/names.h"
 
 namespace pqsign {
 namespace {
@@ -13,29 +14,43 @@ bool claims_known_key(const Policy& policy, const Bundle& bundle) {
   });
 }
 
+void add_keys(KeyList& to, const KeyList& keys) {
+  for (const KnownKey* key : keys) {
+    if (std::ranges::count(to, key) == 0) to.push_back(key);
+  }
+}
+
+void join(JudgedBundle& joined, JudgedBundle more) {
+  const KeyList& signers = more.judgement.signers;
+  add_keys(joined.judgement.signers, signers);
+  for (const SignedFile& subject : more.statement.subjects)
+    add_keys(joined.signers_by_name[tidy_name(subject.name)], signers);
+  std::ranges::move(more.statement.subjects, std::back_inserter(joined.statement.subjects));
+  std::ranges::move(more.statement.other_subjects, std::back_inserter(joined.statement.other_subjects));
+}
+
 // A file may hold attestations of other types, and by strangers, which are passed over. Each of the rest must be
 // accepted, and together they list the files. If there is no such one, the nearest says what is wrong.
 JudgedBundle judge_bundles(Job& job, const BundleCheck& check, std::vector<std::unique_ptr<Bundle>> bundles) {
   if (bundles.size() == 1) return judge_bundle(job, check, *bundles.front());
-  std::optional<JudgedBundle> joined, nearest;
+  JudgedBundle joined;
+  const Bundle* nearest = bundles.front().get();
   size_t taken = 0;
   for (const std::unique_ptr<Bundle>& bundle : bundles) {
-    if (!bundle->is_of_type(check.predicate_type)) continue;
     JudgedBundle judged = judge_bundle(job, check, *bundle);
     if (!judged.has_trusted_signer() && !claims_known_key(job.session().policy(), *bundle)) {
-      nearest = std::move(judged);
-    } else if (!judged.judgement.accepted() || judged.unreadable) {
+      if (!judged.unreadable) nearest = bundle.get();
+    } else if (judged.judgement.accepted() && !judged.unreadable) {
+      join(joined, std::move(judged));
+      ++taken;
+    } else if (!judged.unreadable || !judged.has_trusted_signer() || !bundle->is_of_other_type(check.predicate_type)) {
+      judged.files_follow = false;
       return judged;
-    } else if (taken++ == 0) {
-      joined = std::move(judged);
-    } else {
-      std::ranges::move(judged.statement.subjects, std::back_inserter(joined->statement.subjects));
-      std::ranges::move(judged.statement.other_subjects, std::back_inserter(joined->statement.other_subjects));
     }
   }
-  if (!joined) return nearest ? std::move(*nearest) : judge_bundle(job, check, *bundles.front());
+  if (taken == 0) return judge_bundle(job, check, *nearest);
   job.ledger().pass_over(bundles.size() - taken, "attestation", "of another type or by other keys");
-  return std::move(*joined);
+  return joined;
 }
 
 void check_bundle(Job& job, const VerifyBundle& request, const FileList& given, const Envelope& row) {
@@ -56,7 +71,7 @@ void check_bundle(Job& job, const VerifyBundle& request, const FileList& given, 
   Statement& statement = judged.statement;
   check_release(job,
                 {check.source,
-                 signers.front(),
+                 {&request.mode, signers, std::move(judged.signers_by_name)},
                  {},
                  std::move(statement.subjects),
                  std::move(statement.other_subjects),

@@ -27,7 +27,7 @@ void check_sums(Job& job, const VerifySums& request, const FileList& given, cons
   const ManifestPlace place = manifest_place(given.root, request.sums);
   std::vector<ListedFile> listed =
       concerning(source, [&] { return parse_manifest(decode_text(std::move(text)), ManifestFormat::Sums, place); });
-  check_release(job, {source, judgement.signers.front(), std::move(listed)}, given,
+  check_release(job, {source, {&request.mode, judgement.signers}, std::move(listed)}, given,
                 ReleaseRules::for_verifying(request.files, request.allowances));
 }
 

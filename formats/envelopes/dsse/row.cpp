@@ -27,7 +27,7 @@ class Attestation final : public DraftBundle {
   }
 
   Opened open() const override { return envelope_.open(); }
-  bool is_of_type(const PredicateType& type) const override { return has_predicate_type(envelope_, type); }
+  bool is_of_other_type(const PredicateType& type) const override { return !has_predicate_type(envelope_, type); }
   Statement statement(const PredicateType& type) const override { return parse_statement(envelope_, type); }
 
   Meta predicate_values(std::span<const std::string> pointers) const override {
