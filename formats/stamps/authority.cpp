@@ -56,9 +56,9 @@ class StampToken {
   }
 
   std::vector<X509*> own_certificates() const {
-    std::vector<X509*> certificates;
     const STACK_OF(X509)* own = token_->d.sign->cert;
-    for (int i = 0; i < sk_X509_num(own); ++i) certificates.push_back(sk_X509_value(own, i));
+    std::vector<X509*> certificates(std::max(sk_X509_num(own), 0));
+    for (int i = 0; i < sk_X509_num(own); ++i) certificates[i] = sk_X509_value(own, i);
     return certificates;
   }
 

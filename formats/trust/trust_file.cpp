@@ -217,7 +217,8 @@ std::string describe_trust_file(const TrustFile& file) {
   std::string text = fmt::format("name: {}\nserial: {}\n", file.name, file.serial);
   if (file.expires) text += fmt::format("expires: {}\n", format_time(*file.expires));
   text += fmt::format("threshold: {} of {}\n", file.threshold, counted(file.signers.size(), "signer"));
-  for (const auto& [name, value] : file.values) text += fmt::format("require: {}\n", printable(name + "=" + value));
+  for (const auto& [name, value] : file.values)
+    text += fmt::format("require: {}={}\n", printable(name), printable(value));
 
   std::map<std::string, TrustFile::Since> strangers = file.revoked;
   for (const TrustFile::Signer& signer : file.signers) {

@@ -74,6 +74,25 @@ new_key() { pqsign keygen -o new --alg "${1:-ml-dsa-44}"; }
   exits_harmlessly 2 pqsign sign --resign -k new.key --jsonl signed
 }
 
+@test "a long stream keeps its order, and is not replaced if it grows meanwhile" {
+  new_key
+  records 1500 | pqsign sign -k k.key --jsonl - >signed
+  sed -i '1000s/record/forged/' signed
+  exits 1 resign --jsonl signed -o signed --batch-size 32 --threads 3
+  said "line 1000"
+  same "$(jq .id signed)" "$(seq 1500)"
+  exits 1 pqsign verify -p new.pub --jsonl signed
+  said "verified 1499 of 1500"
+
+  # The job waits for its results to be read, which fill the pipe long before its end.
+  cp signed before
+  { pqsign sign --resign -k k.key -p new.pub --jsonl signed -o signed --json --threads 1 2>errors || true; } |
+    { read -r && echo late >>signed && cat >/dev/null; }
+  echo late >>before
+  cmp signed before
+  grep -q changed errors
+}
+
 @test "a token keeps its payload and its header, and is held to its dates" {
   new_key
   printf '%s\n' '{"sub":"a"}' '{"exp":1600000000}' | pqsign sign -k k.key --format jws --header typ=JWT --lines - -o tokens

@@ -21,6 +21,7 @@
 #include "formats/keys/key_list.h"
 #include "formats/keys/keys.h"
 #include "formats/keys/pem_blocks.h"
+#include "formats/lists/manifest.h"
 #include "formats/lists/names.h"
 #include "formats/lists/record.h"
 #include "formats/stamps/authority.h"

@@ -139,8 +139,9 @@ class ResignStreamJob {
     job_.begin();
     if (!output.is_open()) output.open();  // before the input, which it may lock
     const std::optional<FileStamp> before = stamp_if_in_place();
-    LineReader reader =
-        open_stream(job_, path_, request_.stream, format_->input_to_verify(), LineReader::Reading::Serial);
+    // Signed lines are too long for one thread to read, and no chunk of them holds many more than a batch.
+    const auto reading = list ? LineReader::Reading::Serial : LineReader::Reading::Parallel;
+    LineReader reader = open_stream(job_, path_, request_.stream, format_->input_to_verify(), reading);
     if (format_->input_to_verify().holds_signatures) reader.allow_for_signatures();
     job_.write_records_to(output, Job::Records::Everything);
 

@@ -92,7 +92,7 @@ class TrustUpdate {
   Job& job_;
   const UpdateTrust& request_;
   const Mode mode_{};
-  const PredicateType release_{};
+  const PredicateType release_;
   const BundleCheck check_;
 };
 
