@@ -64,6 +64,15 @@ release_by() {
   said "holds no pairs"
 }
 
+@test "a file of several bundles names those who have signed them all" {
+  trusting_k
+  signer l lee
+  release_by k l
+  pqsign sign -k k.key b --bundle - >>r.json
+  exits 0 pqsign verify --trust t.json --bundle r.json --json
+  same "$(jq -c .signers <<<"$output" | paste -sd' ')" '["kim"] ["kim"]'
+}
+
 @test "a required signer must sign, with any key, though not before others co-sign" {
   trusting_k --threshold 2
   signer l lee

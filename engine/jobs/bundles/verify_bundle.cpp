@@ -22,6 +22,10 @@ void add_keys(KeyList& to, const KeyList& keys) {
 
 void join(JudgedBundle& joined, JudgedBundle more) {
   const KeyList& signers = more.judgement.signers;
+  std::vector<std::string_view>& names = joined.judgement.names;  // of those who have signed every one
+  if (joined.judgement.signers.empty()) names = more.judgement.names;
+  std::erase_if(names, [&](std::string_view name) { return std::ranges::count(more.judgement.names, name) == 0; });
+
   add_keys(joined.judgement.signers, signers);
   for (const SignedFile& subject : more.statement.subjects)
     add_keys(joined.signers_by_name[tidy_name(subject.name)], signers);
