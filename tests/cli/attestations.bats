@@ -60,7 +60,7 @@ check() { pqsign verify -p k.pub --bundle out.json --predicate-type $slsa "$@"; 
 
 @test "of several attestations in a file, each of the type that a trusted key signed is checked" {
   pqsign keygen -o other
-  echo '{"a":"} {\"\\"}' >predicate
+  printf '%s\n' '{"a":"} {\"\\"}' >predicate
   pqsign sign -k other.key b --bundle strangers --predicate-type $slsa --predicate predicate
   statement "$(subject a b)" urn:x:other | as_envelope | jq '.note = "} {\"\\"' >other-type
   statement "$(subject a)" | as_envelope | tr -d '\n' >first

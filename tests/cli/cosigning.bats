@@ -31,7 +31,7 @@ edit() { jq -c "$@" out.json >edited && mv edited out.json; }
 @test "--add stops at a signature that names a trusted key and fails" {
   setup_bundle
   pqsign keygen -o third
-  edit --arg id "$(key_id third.pub)" '.signatures += [{keyid: $id, sig: .signatures[0].sig}]'
+  edit ".signatures += [{keyid: \"$(key_id third.pub)\", sig: .signatures[0].sig}]"
   exits_harmlessly 1 add -p k.pub -p third.pub
   said "claims to be by the key $(key_id third.pub)"
   add -p k.pub

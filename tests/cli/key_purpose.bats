@@ -12,7 +12,7 @@ as_record() { base64 -w0 | jq -Rc '{message_base64: .}'; }
     exits_harmlessly 2 pqsign sign -k k.key "${words[@]}"
     [[ $input == --batch* ]] || said "must stay secret"
   done
-  exits_harmlessly 2 pqsign sign -k k.key - -o out <k.key
+  exits_harmlessly 2 pqsign sign -k k.key - -o out <dist/copy
   pqsign sign -k k.key --tree dist --bundle out.json --exclude copy
   echo word >pass
   pqsign keygen -o locked --passphrase file:pass

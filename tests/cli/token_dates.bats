@@ -74,5 +74,6 @@ END
   exits 2 pqsign inspect flat
   said "JWS in its JSON form"
   exits 1 verify flat
+  # shellcheck disable=SC2154 # bats sets stderr
   eval "$(sed -n 's/.*convert it with //p' <<<"$stderr") flat" | cmp - token
 }

@@ -17,10 +17,15 @@ auto find_same(Signatures& signatures, const DsseEnvelope::Signature& wanted) {
   });
 }
 
+// g++ 12 warns wrongly of comparing two vectors of bytes.
+std::string_view in_order(const Bytes& stamp) { return as_text(stamp); }
+std::pair<std::string_view, std::string_view> in_order(const DsseEnvelope::Fields::value_type& field) { return field; }
+
 template <class Value>
 bool includes_all(const std::vector<Value>& all, const std::vector<Value>& some) {
-  const std::set<Value> sorted(all.begin(), all.end());
-  return std::ranges::all_of(some, [&](const Value& each) { return sorted.contains(each); });
+  std::set<decltype(in_order(all.front()))> sorted;
+  for (const Value& each : all) sorted.insert(in_order(each));
+  return std::ranges::all_of(some, [&](const Value& each) { return sorted.contains(in_order(each)); });
 }
 
 void absorb_fields(DsseEnvelope::Fields& own, const DsseEnvelope::Fields& others) {

@@ -95,7 +95,7 @@ class Challenge {
   static void sample_vartime(Challenge* challenges, int count, const uint8_t* const* c_tilde) {
     Sponges<L> sponges;
     sponges.clear();
-    for (int lane = 0; lane < count; ++lane) {
+    for (int lane = 0; lane < count && lane < L::sponges; ++lane) {  // g++ 12 cannot see that `count` is no more
       sponges.template start<shake256_rate, P::c_tilde_size, 0>(lane, c_tilde[lane], 0);
       challenges[lane] = {};
     }
