@@ -20,6 +20,23 @@ std::string identity_at(int directory, const char* path, int flags) {
   return fmt::format("{} {} {}", status.stx_ino, status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
 }
 
+std::pair<time_t, long> birth_of(const std::string& path) {
+  struct statx status {};
+  if (statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME, &status) != 0 || (status.stx_mask & STATX_BTIME) == 0) return {};
+  return {status.stx_btime.tv_sec, status.stx_btime.tv_nsec};
+}
+
+// Whether the times show that `one` was the live log before `other`. The last write alone does not, since a writer may
+// linger on the older log. A compressed log is born when it is compressed, and renaming counts as a change.
+bool was_live_before(const ListedLog& one, const ListedLog& other) {
+  if (one.stamp.modified >= other.stamp.modified) return false;
+  const auto has_own_birth = [](const ListedLog& log) {
+    return log.packing == ListedLog::Packing::None && log.born.first != 0;
+  };
+  if (has_own_birth(one) && has_own_birth(other) && one.born != other.born) return one.born < other.born;
+  return one.stamp.changed <= other.stamp.modified && one.stamp.changed < other.stamp.changed;
+}
+
 std::string_view without_packing(std::string_view name) {
   for (const std::string_view suffix : {".gz", ".xz", ".zst", ".bz2", ".lz4", ".lzo", ".Z", ".zip"}) {
     if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size());
@@ -35,7 +52,8 @@ std::optional<ListedLog> listed_log(const std::string& path) {
   return ListedLog{path, stamp_of(*status), identity_at(AT_FDCWD, path.c_str(), 0),
                    path.ends_with(".gz") ? Packing::Gzip
                    : is_packed           ? Packing::Unreadable
-                                         : Packing::None};
+                                         : Packing::None,
+                   birth_of(path)};
 }
 
 void list_logs(std::string directory, std::string_view but, std::vector<ListedLog>& logs) {
@@ -103,16 +121,22 @@ std::string identity_of(const File& file) { return identity_at(file.descriptor()
 
 std::optional<RotationMark> RotationMark::parse(const std::string& text) {
   RotationMark mark;
-  if (std::istringstream(text) >> mark.modified.first >> mark.modified.second >> mark.count) return mark;
-  return std::nullopt;
+  std::istringstream words(text);
+  if (!(words >> mark.modified.first >> mark.modified.second >> mark.count)) return std::nullopt;
+  words >> mark.horizon.first >> mark.horizon.second;
+  return mark;
 }
 
 std::string RotationMark::text_of(const std::optional<RotationMark>& mark) {
-  return mark ? fmt::format("{} {} {}", mark->modified.first, mark->modified.second, mark->count) : "";
+  if (!mark) return "";
+  return fmt::format("{} {} {} {} {}", mark->modified.first, mark->modified.second, mark->count, mark->horizon.first,
+                     mark->horizon.second);
 }
 
 RotationMark RotationMark::after(const std::optional<RotationMark>& earlier, const FileStamp& stamp) {
-  return {stamp.modified, earlier && earlier->modified == stamp.modified ? earlier->count + 1 : 1};
+  if (!earlier) return {stamp.modified};
+  return {stamp.modified, earlier->modified == stamp.modified ? earlier->count + 1 : 1,
+          std::max(earlier->horizon, earlier->modified)};
 }
 
 File ListedLog::open(const Cancellation* cancellation) const {
@@ -128,6 +152,7 @@ RotatedLogs::RotatedLogs(const std::string& log, const OptionalPath& other_direc
     live_ = listed_log(log);
     all_.clear();
     list_logs(std::string(directory_part(log)), name, all_);
+    std::erase_if(all_, [&](const ListedLog& listed) { return !rotation_tag_of(listed.path, name); });
     if (other_directory) list_logs(*other_directory, name, all_);
     std::ranges::sort(all_, {}, &ListedLog::path);
     sort_out(name);
@@ -201,16 +226,30 @@ std::optional<RotationMark> RotatedLogs::mark_of_first(size_t count) const {
   if (count == 0) return std::nullopt;
   const auto modified = series_[count - 1].stamp.modified;
   const auto is_tie = [&](const ListedLog& log) { return log.stamp.modified == modified; };
-  return RotationMark{modified, static_cast<uint64_t>(std::ranges::count_if(series().first(count), is_tie))};
+  const auto newest = std::ranges::max_element(series_, {}, [](const ListedLog& log) { return log.stamp.modified; });
+  return RotationMark{modified, static_cast<uint64_t>(std::ranges::count_if(series().first(count), is_tie)),
+                      newest->stamp.modified};
 }
 
-// Some programs count upwards. There, a lower number was put aside long before the higher one was last written to.
-std::span<const ListedLog> RotatedLogs::after(size_t count) const {
-  constexpr time_t longest_overlap = 60;
-  const std::span<const ListedLog> later = series().subspan(count);
-  const bool is_older = count > 0 && !later.empty() &&
-                        later[0].stamp.changed.first + longest_overlap < series_[count - 1].stamp.modified.first;
-  return is_older ? std::span<const ListedLog>() : later;
+// Some programs count upwards, or put the day first in a date, so the times can overrule the names.
+std::vector<const ListedLog*> RotatedLogs::after(size_t count) const {
+  std::vector<const ListedLog*> later;
+  for (const ListedLog& log : series().subspan(count)) {
+    if (count == 0 || !was_live_before(log, series_[count - 1])) later.push_back(&log);
+  }
+  return later;
+}
+
+std::vector<const ListedLog*> RotatedLogs::doubtful(const std::optional<RotationMark>& mark) const {
+  std::vector<const ListedLog*> found;
+  if (!mark) return found;
+  const std::optional<size_t> count = count_up_to(mark);
+  for (const ListedLog& log : series().first(count.value_or(series_.size()))) {
+    if (log.stamp.modified <= std::max(mark->modified, mark->horizon)) continue;
+    if (!count || was_live_before(series_[*count - 1], log)) found.push_back(&log);
+  }
+  std::ranges::stable_sort(found, {}, [](const ListedLog* log) { return log->stamp.modified; });
+  return found;
 }
 
 }  // namespace pqsign

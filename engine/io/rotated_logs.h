@@ -17,6 +17,7 @@ std::string identity_of(const File& file);
 struct RotationMark {
   std::pair<time_t, long> modified;
   uint64_t count = 1;
+  std::pair<time_t, long> horizon;  // a log that was modified no later than this has been seen already
 
   // The text of no mark is empty.
   static std::optional<RotationMark> parse(const std::string& text);
@@ -33,6 +34,7 @@ struct ListedLog {
   FileStamp stamp;
   std::string identity;
   Packing packing = Packing::None;
+  std::pair<time_t, long> born;  // zero if the file system does not tell
 
   // Empty if the file has moved since it was listed. Throws Error if it cannot be read.
   File open(const Cancellation* cancellation = nullptr) const;
@@ -53,10 +55,10 @@ class RotatedLogs {
   // Those that are numbered or dated, as app.log.2.gz, app.1.log and app.log-20270131 are. The oldest comes first.
   std::span<const ListedLog> series() const { return series_; }
 
-  // The rest of those whose names begin with the log's. The newest comes first.
+  // Those of another naming, and those in the other directory whose names begin with the log's. The newest comes first.
   std::span<const ListedLog> strays() const { return strays_; }
 
-  // Under any name, or null.
+  // Under the log's name, one that rotation gives, or any in the other directory. Else null.
   const ListedLog* find(const std::string& identity) const;
 
   // How many of the series there are up to and with the marked one. Empty if that is not among them.
@@ -64,13 +66,17 @@ class RotatedLogs {
   std::optional<RotationMark> mark_of_first(size_t count) const;
 
   // Those of the series that were rotated after its first `count`.
-  std::span<const ListedLog> after(size_t count) const;
+  std::vector<const ListedLog*> after(size_t count) const;
+
+  // Those that were written to after the marked one, though no name says that they were rotated after it. Each is
+  // either new or an old one that was edited.
+  std::vector<const ListedLog*> doubtful(const std::optional<RotationMark>& mark) const;
 
  private:
   void sort_out(std::string_view name);
 
   std::optional<ListedLog> live_;
-  std::vector<ListedLog> all_;  // the other files, by path
+  std::vector<ListedLog> all_;  // that may be rotated logs, by path
   std::vector<ListedLog> series_;
   std::vector<ListedLog> strays_;
 };

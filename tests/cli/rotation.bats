@@ -102,9 +102,133 @@ draws() {
     same "$(generations app.log "$newer" "$older.gz")" "1 $older.gz,2 $newer,3 app.log"
     popd
   done
-  : >app.log && seal
-  echo one >>app.log && mv app.log anything && : >app.log && seal
-  audit anything app.log
+  mkdir old && : >app.log && seal
+  echo one >>app.log && mv app.log old/anything && : >app.log && seal --old-logs old
+  audit old/anything app.log
+}
+
+w() { seq -f "$1 %g" 3 >>app.log; }
+
+# The real logrotate, with the rules in $rules.
+rot() {
+  command -v logrotate >/dev/null || lacking logrotate
+  printf '"%s" {\n%s\n}\n' "$PWD/app.log" "${rules//,/$'\n'}" >rules
+  logrotate --force --state state rules
+}
+
+@test "an edited log is not taken for that of an empty generation" {
+  w a && seal && rotate && seal
+  sed -i s/a/X/ app.log.1 && mv app.log gone && w b
+  exits 1 seal
+  said "app.log.1 gets no seal"
+  exits_harmlessly 0 seal
+  same "$(history)" "3 closed,0 gap,3 open"
+}
+
+@test "logs that were rotated after the last closed one was deleted are not passed over in silence" {
+  for rules in "rotate 2,create,compress" "rotate 1,nocreate" "rotate 1,copytruncate"; do
+    rm -rf seals app.log*
+    w a && seal && rot && seal
+    w b && rot && w c
+    [[ $rules == "rotate 1"* ]] || { rot && w d; }
+    exits 1 seal
+    for log in app.log.*; do said "$log gets no seal"; done
+    exits_harmlessly 0 seal
+    same "$(history)" "3 closed,0 gap,3 open"
+  done
+}
+
+@test "copytruncate is noticed though the new log begins with the sealed lines" {
+  rules="rotate 1,copytruncate"
+  echo time,msg >app.log && seal
+  w a && rot && echo time,msg >>app.log && seal
+  same "$(history)" "4 closed,1 open"
+  audit app.log*
+  w b && rot && echo time,msg >>app.log
+  exits 1 seal
+  same "$(history)" "4 closed,1 gap,1 open"
+}
+
+@test "a follower notices such a copytruncate too" {
+  rules="rotate 3,copytruncate"
+  echo time,msg >app.log
+  follow --linger 0.01
+  await has_history "1 open"
+  kill -STOP "$sealer" && w a && rot && echo time,msg >>app.log && w b && kill -CONT "$sealer"
+  await has_history "4 closed,4 open"
+}
+
+@test "an editor's backup is no rotation" {
+  w a && seal
+  sed -i.bak s/a/X/ app.log
+  exits 1 seal
+  follow --linger 0.01
+  w b
+  await has_history "3 gap,6 open"
+  sed -i.orig s/b/X/ app.log
+  await has_history "3 gap,6 gap,6 open"
+}
+
+@test "logs that are numbered upwards, or dated with the day first, are sealed once each or leave a gap" {
+  for names in ".1 .2 .3 .4" "-31-01-2027 -01-02-2027 -01-01-2028 -01-01-2029"; do
+    rm -rf seals app.log*
+    read -r one two three four <<<"$names"
+    w a && seal && mv app.log "app.log$one" && w b && seal && mv app.log "app.log$two" && w c && seal
+    same "$(history)" "3 closed,3 closed,3 open"
+    audit app.log*
+    mv app.log "app.log$three" && sleep 0.05 && w d && mv app.log "app.log$four" && w e
+    if [ "$one" = .1 ]; then
+      exits 1 seal
+      said "app.log.4 gets no seal"
+      same "$(history)" "3 closed,3 closed,3 closed,0 gap,3 open"
+    else
+      seal
+      audit app.log*
+    fi
+    exits_harmlessly 0 seal
+  done
+}
+
+@test "after a gap, the logs that were rotated later are sealed" {
+  w a && seal
+  sed -i s/a/X/ app.log && rotate && w b && rotate && w c
+  exits 1 seal
+  said "app.log.2 gets no seal"
+  rm seals/000001.seal
+  same "$(generations app.log app.log.1 --ignore-missing --since 2999-01-01)" "2 app.log.1,3 app.log"
+}
+
+@test "a live log that is named twice is said to repeat" {
+  w a && printf unfinished >>app.log && seal
+  exits 1 audit app.log app.log --allow-extra
+  printed "it repeats app.log"
+}
+
+@test "a stream's lines wait for the new log, while the old one is compressed" {
+  mkfifo pipe
+  pqsign sign -k k.key --lines pipe -o app.log --seal-dir seals --follow --every 0.01 --linger 0.01 2>errors 3>&- &
+  sealer=$!
+  exec 4>pipe
+  echo one >&4
+  await has_history "1 open"
+  mv app.log app.log.1 && gzip app.log.1 && echo two >&4
+  exec 4>&-
+  ends_with 0
+  same "$(cat app.log)" two
+  audit app.log*
+}
+
+@test "a stream is appended to a log, and to no other kind of file" {
+  pqsign sign -k k.key a && pqsign sign -k k.key --base64 b && pqsign sign -k k.key a --bundle bundle
+  pqsign sign -k k.key --lines a -o list
+  pqsign keygen -q -o other && gzip <a >packed
+  for file in a.sig b.sig bundle list other.pub packed; do
+    exits_harmlessly 2 pqsign sign -k k.key --lines a --follow -o $file --seal-dir seals --force
+    said "will not append"
+  done
+  printf 'caf\xe9 \e[1m\0\n' >app.log
+  echo more | pqsign sign -k k.key --lines - --follow -o app.log --seal-dir seals
+  same "$(history)" "2 open"
 }
 
 @test "a log that is gone or changed leaves a gap, which fails the audit while its seal is there" {

@@ -25,15 +25,17 @@ release_by() {
   pqsign sign -k k.key --format jws --lines a -o tokens
   sha512sum a >SUMS && pqsign sign -k k.key SUMS
   release_by k
-  for job in a "--jsonl signed" "--format jws --lines tokens" "--sums SUMS" "--bundle r.json"; do
+  pqsign sign -k k.key --lines a --seal a.seal
+  pqsign sign -k k.key --lines a --seal-dir seals
+  pqsign prove --lines a --seal a.seal --line 1 -o proof
+  for job in a "--jsonl signed" "--format jws --lines tokens" "--sums SUMS" "--bundle r.json" \
+    "--lines a --seal a.seal" "--seal-dir seals a" "--proof proof"; do
     # shellcheck disable=SC2086 # several words
     exits 0 pqsign verify --trust t.json $job --json
     said "signed by kim"
     same "$(jq -c .signers <<<"$output" | sort -u)" '["kim"]'
   done
 
-  pqsign sign -k k.key --lines a --seal a.seal
-  pqsign verify --trust t.json --lines a --seal a.seal
   signer next kim
   echo more >>a
   exits_harmlessly 1 pqsign sign -k next.key --lines a --seal a.seal

@@ -69,7 +69,7 @@ void Ledger::pass_now(const Label& label, const KnownKey* key, const SealedPerio
   if (rejection_ || !tells_passes_) return pass_now(label, key);
   Page page;
   ++page.counts_[static_cast<size_t>(Status::Ok)];
-  tell(page, {.label = label, .key = key, .period = &period});
+  tell(page, {.label = label, .key = key, .period = &period, .signers = signers_of_each_});
   enter(page);
 }
 

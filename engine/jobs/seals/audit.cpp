@@ -241,6 +241,7 @@ class Audit {
     const SealedPeriod period{generation_of(index)->log, numbers_[index], seal.size(), seal.began,
                               seal.last->created,        seal.is_closed()};
     if (log.fits.lines > seal.size()) ledger_.excuse_extra_lines(log.fits.lines - seal.size());
+    if (ledger_.outcome().policy_met != false) ledger_.credit({.names = seal.last_names});
     ledger_.pass_now({log.name}, seal.checkpoints.back().key, period);
     if (ledger_.outcome().policy_met == false) return;
     job_.environment().listener.info(fmt::format("{}: generation {} of {}, {}, sealed from {} to {}{}", log.name,
@@ -250,7 +251,10 @@ class Audit {
 
   Failure failure_of_spare(const Log& log) const {
     for (const LogFits::Fit& fit : log.fits.fits) {
-      if (fit.failure || log_of_[fit.seal] == nullptr || log.fits.lines != seals_[fit.seal].size()) continue;
+      if (fit.failure || log_of_[fit.seal] == nullptr) continue;
+      const LogFits& paired = log_of_[fit.seal]->fits;
+      const bool has_same_tail = log.fits.lines == paired.lines && log.fits.bytes == paired.bytes;
+      if (log.fits.lines != seals_[fit.seal].size() && !has_same_tail) continue;
       return {Status::Invalid, fmt::format("it repeats {}, and has no generation of its own", log_of_[fit.seal]->name)};
     }
     return unsealed_log_failure(log.fits);

@@ -33,27 +33,37 @@ void LogFeeder::finish() {
 
 void LogFeeder::feed(const std::stop_token& stop) {
   constexpr int milliseconds_between_looks = 20;
+  constexpr size_t most_held = size_t{64} << 20;
   end_older_line();
   bool is_open = true;
   while (is_open && !cancellation_.requested() && !stop.stop_requested()) {
-    const bool is_ready = source_.readable(milliseconds_between_looks);
-    if (reopens_ && !is_within_line_) reopen_if_rotated();
-    if (is_ready) is_open = take(buffer_.size()) > 0;
+    if (source_.readable(milliseconds_between_looks)) is_open = take(buffer_.size()) > 0;
+    if (held_.size() > most_held) await_log();
+    if (has_log()) write_whole_lines();
   }
   if (int arrived = 0; is_open && ioctl(source_.descriptor(), FIONREAD, &arrived) == 0) {
-    for (size_t left = arrived, count = 1; left > 0 && count > 0; left -= count) count = take(left);
+    for (size_t left = arrived, count = 1; left > 0 && count > 0; left -= count) {
+      count = take(left);
+      await_log();
+      write_whole_lines();
+    }
   }
-  if (is_within_line_ || !held_.empty()) write(held_ + '\n');
+  if (held_.empty() && !is_within_line_) return;
+  await_log();
+  write(held_.ends_with('\n') ? held_ : held_ + '\n');
 }
 
 size_t LogFeeder::take(size_t most) {
   const size_t count = source_.read_without_waiting(ByteSpan(buffer_).first(std::min(most, buffer_.size())));
   held_ += as_text(buffer_).substr(0, count);
+  return count;
+}
+
+void LogFeeder::write_whole_lines() {
   size_t ready = held_.rfind('\n') + 1;
   if (ready == 0 && held_.size() > buffer_.size()) ready = held_.size();
   write(std::string_view(held_).substr(0, ready));
   held_.erase(0, ready);
-  return count;
 }
 
 void LogFeeder::write(std::string_view text) {
@@ -63,13 +73,22 @@ void LogFeeder::write(std::string_view text) {
 }
 
 // logrotate makes the new log just after it has renamed the old one, and fails if someone else was sooner.
-void LogFeeder::reopen_if_rotated() {
+// Meanwhile nothing goes to the old one, which may have been compressed and removed already.
+bool LogFeeder::has_log() {
   constexpr std::chrono::milliseconds time_to_create{500};
+  if (!reopens_ || is_within_line_) return true;
   const auto now = std::chrono::steady_clock::now();
-  if (is_at(output_->file(), log_.path())) return void(last_in_place_ = now);
-  if (is_absent(log_.path()) && now - last_in_place_ < time_to_create) return;
-  output_ = log_.open_to_append();
-  end_older_line();
+  if (!is_at(output_->file(), log_.path())) {
+    if (is_absent(log_.path()) && now - last_in_place_ < time_to_create) return false;
+    output_ = log_.open_to_append();
+    end_older_line();
+  }
+  last_in_place_ = now;
+  return true;
+}
+
+void LogFeeder::await_log() {
+  while (!has_log()) std::this_thread::sleep_for(std::chrono::milliseconds(20));
 }
 
 // A writer that was killed may have left one unfinished, which the stream's first line must not join.

@@ -25,7 +25,9 @@ class LogFeeder {
   void feed(const std::stop_token& stop);
   size_t take(size_t most);
   void write(std::string_view text);
-  void reopen_if_rotated();
+  void write_whole_lines();
+  bool has_log();  // moves to the new one after a rotation
+  void await_log();
   void end_older_line();
 
   const File source_;
@@ -34,7 +36,7 @@ class LogFeeder {
   const Cancellation& cancellation_;
   std::optional<GrowingOutput> output_;  // until the end, so that the log is then seen to have no writer
   Bytes buffer_;
-  std::string held_;  // the start of a line, so that a rotation does not cut it in two
+  std::string held_;  // the start of a line, so that a rotation does not cut it in two, and lines that await a log
   bool is_within_line_ = false;
   std::chrono::steady_clock::time_point last_in_place_ = std::chrono::steady_clock::now();
   std::exception_ptr failure_;

@@ -5,7 +5,7 @@
 namespace pqsign {
 namespace {
 
-bool holds_closed_log(Sealing& sealing, const ListedLog& listed, const Seal& seal) {
+bool holds_sealed_lines(Sealing& sealing, const ListedLog& listed, const Seal& seal) {
   File file = listed.packing == ListedLog::Packing::Unreadable ? File() : listed.open();
   if (!file) return false;
   const std::unique_ptr<GrowingLog> log = read_if_sealed(sealing, std::move(file), seal, *seal.digest());
@@ -20,7 +20,7 @@ std::optional<size_t> count_by_content(Sealing& sealing, const RotatedLogs& logs
     const ListedLog& listed = logs.series()[count - 1];
     if (listed.stamp.modified.first < mark.modified.first) break;
     if (!previous) previous = read_previous();
-    if (previous->is_closed() && holds_closed_log(sealing, listed, *previous)) return count;
+    if (previous->is_closed() && holds_sealed_lines(sealing, listed, *previous)) return count;
   }
   return std::nullopt;
 }
@@ -34,34 +34,47 @@ LogSearch search_for_log(Sealing& sealing, const RotatedLogs& logs, const Checkp
   if (!earlier && (earlier = count_by_content(sealing, logs, *search.mark, previous))) {
     search.mark = logs.mark_of_first(*earlier);
   }
-  const std::span<const ListedLog> later = earlier ? logs.after(*earlier) : std::span<const ListedLog>();
+  if (earlier) search.later = logs.after(*earlier);
+  search.doubtful = logs.doubtful(search.mark);
   const auto add = [&](const ListedLog* log) {
     if (log != nullptr && std::ranges::count(search.candidates, log) == 0) search.candidates.push_back(log);
   };
 
-  // copytruncate leaves the file its name, and moves its lines to another.
+  // copytruncate leaves the file its name, and moves its lines to another. The new lines may begin as the old ones did.
   const ListedLog* same = logs.find(bookmark.file);
-  const bool was_copied = same == logs.live() && sealed == 0 && !later.empty();
-  if (same != nullptr && same->packing == ListedLog::Packing::None && !was_copied) add(same);
-  for (const ListedLog& log : later) add(&log);
-  if (!earlier && !bookmark.file.empty() && !logs.series().empty()) {
-    if (logs.series().back().stamp.modified > search.mark->modified) add(&logs.series().back());
-  }
-  add(logs.live());
+  if (same != nullptr && same->packing != ListedLog::Packing::None) same = nullptr;
+  const bool kept_its_name = same != nullptr && same == logs.live();
+  if (!kept_its_name) add(same);
+  for (const ListedLog* log : search.later) add(log);
 
-  // Any file begins as an empty log does, so there the first guess is the only one.
+  // Any file begins as an empty log does, so there the first guess is the only one, and in doubt there is none.
   if (sealed == 0) {
-    search.candidates.resize(std::min<size_t>(search.candidates.size(), 1));
+    add(logs.live());
+    const bool is_in_doubt = kept_its_name ? !earlier && count_possible_copies(logs, search.mark) > 0
+                                           : same == nullptr && !search.doubtful.empty();
+    search.candidates.resize(is_in_doubt ? 0 : std::min<size_t>(search.candidates.size(), 1));
     return search;
   }
+  if (kept_its_name) add(same);
+  for (const ListedLog* log : search.doubtful) add(log);
+  add(logs.live());
   for (size_t count = logs.series().size(); count > earlier.value_or(0); --count) add(&logs.series()[count - 1]);
   for (const ListedLog& log : logs.strays()) add(&log);
   return search;
 }
 
-bool has_logs_after(const RotatedLogs& logs, const std::optional<RotationMark>& mark) {
-  const std::optional<size_t> earlier = logs.count_up_to(mark);
-  return earlier && !logs.after(*earlier).empty();
+bool may_have_been_copied(Sealing& sealing, const RotatedLogs& logs, const LogSearch& search, const Seal& seal) {
+  if (seal.size() == 0 || logs.count_up_to(search.mark) || count_possible_copies(logs, search.mark) == 0) return false;
+  return std::ranges::any_of(search.doubtful,
+                             [&](const ListedLog* log) { return holds_sealed_lines(sealing, *log, seal); });
+}
+
+// A log is truncated after it has been copied.
+size_t count_possible_copies(const RotatedLogs& logs, const std::optional<RotationMark>& mark) {
+  if (const std::optional<size_t> earlier = logs.count_up_to(mark)) return logs.after(*earlier).size();
+  return std::ranges::count_if(logs.doubtful(mark), [&](const ListedLog* log) {
+    return logs.live() == nullptr || log->stamp.modified <= logs.live()->stamp.modified;
+  });
 }
 
 std::unique_ptr<GrowingLog> read_if_sealed(Sealing& sealing, File file, const Seal& seal,
@@ -92,7 +105,7 @@ bool has_packed_copy(Sealing& sealing, const GrowingLog& log, const Seal& seal) 
   const RotatedLogs logs(sealing.log(), sealing.request().old_logs);
   const time_t written = log.file().status().st_mtime;
   return has_unreadable_copy(logs, log) || std::ranges::any_of(logs.series(), [&](const ListedLog& listed) {
-           return listed.stamp.modified.first >= written && holds_closed_log(sealing, listed, seal);
+           return listed.stamp.modified.first >= written && holds_sealed_lines(sealing, listed, seal);
          });
 }
 

@@ -208,10 +208,10 @@ std::optional<merkle::Subtree> LogTree::close() {
 // RFC 9162, section 2.1.1: the hash of no leaves is that of the empty string.
 Digest LogTree::root() const { return !has_leaves_ ? Hasher().digest(digest_, {}) : tree_.root(); }
 
-bool LogTree::looks_compressed() const {
+bool begins_as_compressed(std::string_view start) {
   constexpr std::array<std::string_view, 5> marks = {"\x1f\x8b", "\xfd\x37zXZ", "\x28\xb5\x2f\xfd", "BZh",
                                                      "\x04\x22\x4d\x18"};
-  return std::ranges::any_of(marks, [&](std::string_view mark) { return start_.starts_with(mark); });
+  return std::ranges::any_of(marks, [&](std::string_view mark) { return start.starts_with(mark); });
 }
 
 void LogTree::continue_line(ByteView piece) {

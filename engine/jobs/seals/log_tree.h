@@ -19,6 +19,9 @@ struct LogPrefix {
   bool operator==(const LogPrefix&) const = default;
 };
 
+// Whether it begins as the output of a known compressor does.
+bool begins_as_compressed(std::string_view start);
+
 class LogTree {
  public:
   // For a caller that needs more than the last root.
@@ -64,8 +67,7 @@ class LogTree {
 
   bool can_be_read_again() const { return rereadable_; }
 
-  // Whether what was read begins as the output of a known compressor does.
-  bool looks_compressed() const;
+  bool looks_compressed() const { return begins_as_compressed(start_); }
 
  private:
   class Pass;

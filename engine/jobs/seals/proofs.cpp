@@ -110,6 +110,7 @@ void check_proof(Job& job, const std::string& source, const Proof& proof, const 
     return ledger.fail_now(label, {Status::Invalid, "the proof does not lead to its checkpoint's root",
                                    "the line, its number or the path has changed"});
   }
+  if (judged.objections.empty()) ledger.credit({.names = judged.names});
   ledger.pass_now(label, judged.key());
   const std::optional<Generation>& generation = checkpoint.generation;
   const std::string where =

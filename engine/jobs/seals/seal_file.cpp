@@ -19,7 +19,7 @@ struct SealLine {
 
 JudgedCheckpoint judged_by(const Judgement& judgement, std::optional<Checkpoint> checkpoint) {
   if (judgement.signers.empty()) return {.objections = judgement.objections};
-  return {std::move(checkpoint), judgement.signers, judgement.objections};
+  return {std::move(checkpoint), judgement.signers, judgement.objections, judgement.names};
 }
 
 struct SealChunk {
@@ -156,6 +156,7 @@ class SealReader {
 
     if (judged.checkpoint->size >= uncovered_size_) uncovered_.reset();
     seal_.add(number_, std::move(*judged.checkpoint), text, std::move(judged.signers));
+    seal_.last_names = std::move(judged.names);
     if (!seal_.objections.empty()) return;
     for (const Failure& objection : judged.objections) seal_.objections.push_back(named(objection));
   }

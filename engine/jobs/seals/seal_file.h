@@ -19,6 +19,7 @@ struct JudgedCheckpoint {
   std::optional<Checkpoint> checkpoint;  // empty unless a trusted key signed it
   KeyList signers;                       // those that did
   std::vector<Failure> objections;       // of the policy
+  std::vector<std::string_view> names;   // of the signers in a trust file who count
 
   const KnownKey* key() const { return signers.empty() ? nullptr : signers.front(); }
 };
@@ -48,6 +49,7 @@ struct Seal {
   std::optional<Checkpoint> last;             // of those
   std::string last_envelope;                  // its line
   KeyList last_signers;                       // its trusted signers
+  std::vector<std::string_view> last_names;   // theirs in a trust file
   std::map<size_t, BadCheckpoints> bad;       // by how many good checkpoints precede each
   std::vector<Failure> objections;            // of the policy, to the first good checkpoint that it does not accept
   std::optional<uint64_t> unfinished_offset;  // of a last line that was not written whole

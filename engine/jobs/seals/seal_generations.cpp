@@ -137,17 +137,21 @@ class GenerationSealer {
     const RotatedLogs logs = list();
     const LogSearch search = search_for_log(sealing_, logs, bookmark_, seal().size(), [&] { return read_previous(); });
     bookmark_.rotated = RotationMark::text_of(search.mark);
-    if (search.candidates.empty() && bookmark_.file.empty()) return await_log();
+    if (search.candidates.empty() && search.doubtful.empty() && bookmark_.file.empty()) return await_log();
 
     for (const ListedLog* listed : search.candidates) {
       if (listed->packing == ListedLog::Packing::Unreadable) continue;
       File file = listed->open();
       if (!file) return Next::Search;
       log_ = read_if_sealed(sealing_, std::move(file), seal(), *digest_);
+      if (log_ && listed == logs.live() && may_have_been_copied(sealing_, logs, search, seal())) {
+        log_.reset();
+        break;
+      }
       if (log_) return seal_found(logs, *listed);
       if (const auto now = status_of(listed->path); !now || is_cut_since(*listed, *now)) return Next::Search;
     }
-    if (logs == list()) end_with_gap(logs);
+    if (logs == list()) end_with_gap(logs, search);
     return Next::Search;
   }
 
@@ -169,8 +173,17 @@ class GenerationSealer {
     return Next::Stop;
   }
 
-  void end_with_gap(const RotatedLogs& logs) {
-    bookmark_.rotated = RotationMark::text_of(logs.mark_of_first(logs.series().size()));
+  // The first of the later logs may be the one that was changed. Those after it become generations, if they can be
+  // read.
+  void end_with_gap(const RotatedLogs& logs, const LogSearch& search) {
+    std::vector<const ListedLog*> left_out = search.later;
+    while (left_out.size() > 1 && left_out.back()->packing != ListedLog::Packing::Unreadable) left_out.pop_back();
+    const size_t passed = left_out.empty() ? logs.series().size() : left_out.back() - logs.series().data() + 1;
+    bookmark_.rotated = RotationMark::text_of(logs.mark_of_first(passed));
+    left_out.insert(left_out.end(), search.doubtful.begin(), search.doubtful.end());
+    for (const ListedLog* log : left_out) {
+      listener_.warning(log->path + " gets no seal, since nothing shows that it is as it was written", {});
+    }
     add(unchanged_checkpoint(Checkpoint::State::Gap));
     job_.ledger().fail_now({seal().name}, gap_failure(*seal().last));
   }
@@ -184,6 +197,7 @@ class GenerationSealer {
     }
     bookmark_.file = listed.identity;
     is_vetted_ = !is_live || seal().size() > 0;
+    known_copies_ = count_possible_copies(logs, RotationMark::parse(bookmark_.rotated));
     const auto place = std::ranges::find(logs.series(), listed.path, &ListedLog::path);
     is_superseded_ = logs.series().end() - place > 1;
     sealing_.start_following();
@@ -209,9 +223,19 @@ class GenerationSealer {
   // not sealed, and no run ends, without a look for such a copy.
   bool vet() {
     if (is_vetted_) return true;
-    if (has_logs_after(list(), RotationMark::parse(bookmark_.rotated))) return false;
+    if (has_new_copy(list())) return false;
     is_vetted_ = log_->prefix().lines > 0;
     return true;
+  }
+
+  bool has_new_copy(const RotatedLogs& logs) const {
+    return count_possible_copies(logs, RotationMark::parse(bookmark_.rotated)) > known_copies_;
+  }
+
+  // Nor does the truncation show if the new lines begin as those that were read.
+  bool was_copied() const {
+    const RotatedLogs logs = list();
+    return logs.live() != nullptr && logs.live()->identity == bookmark_.file && has_new_copy(logs);
   }
 
   Next seal_while_it_grows() {
@@ -224,7 +248,11 @@ class GenerationSealer {
       const bool has_only_grown = read_on();
       if ((is_first || is_ending || !is_live || log_->prefix().lines > 0) && !vet()) return Next::Search;
       if (is_finished && has_only_grown && log_->tree().bytes() == bytes) return close();
-      if (is_first || !has_only_grown || (is_ending && is_live) || sealing_.is_due()) record();
+      if (is_first || !has_only_grown || (is_ending && is_live) || sealing_.is_due()) {
+        const bool has_news = is_ending || log_->prefix().lines > seal().size();
+        if (has_only_grown && has_news && was_copied()) return Next::Search;
+        record();
+      }
       sealing_.cancellation().throw_if_requested();
       if (!has_only_grown) return Next::Search;
       writer_->check_in_place();
@@ -254,11 +282,15 @@ class GenerationSealer {
     return log_->is_finished(request_.linger, is_superseded_ || log_->is_removed() || (live && live->st_size > 0));
   }
 
-  // A log that has been removed or changed is searched for, since a compressed copy of it may be whole.
+  // A log that has been removed or changed is searched for, since a compressed copy of it may be whole. So is one
+  // under a name that no rotation gives, as an editor's backup is.
   Next close() {
     const bool is_intact = log_->is_unchanged();
     sealing_.cancellation().throw_if_requested();
-    if (!is_intact || (log_->is_removed() && !has_unreadable_copy(list(), *log_))) {
+    const RotatedLogs logs = list();
+    const bool is_rotated =
+        log_->is_removed() ? has_unreadable_copy(logs, *log_) : logs.find(bookmark_.file) != nullptr;
+    if (!is_intact || !is_rotated) {
       record();
       return Next::Search;
     }
@@ -300,6 +332,7 @@ class GenerationSealer {
   std::optional<SealWriter> writer_;  // once it has a file
   std::unique_ptr<GrowingLog> log_;   // once that is found
   bool is_vetted_ = false;            // what has been read of it is known to be this generation's
+  size_t known_copies_ = 0;           // possible ones, when it was found
   bool is_superseded_ = false;        // another log has been rotated after it
   std::optional<std::chrono::steady_clock::time_point> next_warning_;  // that it is rotated, and still has a writer
 };

@@ -4,8 +4,55 @@
 
 #include "engine/jobs/run/digest_choice.h"
 #include "engine/jobs/streams/stream.h"
+#include "formats/lists/record_shapes.h"
+#include "formats/text/text.h"
 
 namespace pqsign {
+namespace {
+
+// A log may have many control characters, or many bytes beyond ASCII. A raw signature has both.
+bool is_binary_data(std::string_view start) {
+  const auto is_control = [](unsigned char byte) {
+    return byte > 0 && byte < ' ' && std::isspace(byte) == 0 && byte != '\x1b';
+  };
+  const size_t controls = std::ranges::count_if(start, is_control);
+  const auto is_high = [](unsigned char byte) { return byte >= 0x80; };
+  const size_t high = std::ranges::count_if(start, is_high);
+  return controls > start.size() / 32 && high > start.size() / 4;
+}
+
+bool is_base64_signature(std::string_view start) {
+  constexpr size_t shortest_signature = 3000;
+  const std::string_view line = trimmed(start);
+  const auto is_base64 = [](unsigned char byte) {
+    return std::isalnum(byte) != 0 || byte == '+' || byte == '/' || byte == '=';
+  };
+  return line.size() > shortest_signature && std::ranges::all_of(line, is_base64);
+}
+
+const char* other_kind_than_log(const OlderFile& older) {
+  const std::string_view start = as_text(older.start);
+  if (trimmed(start).empty()) return nullptr;
+  if (begins_as_compressed(start)) return "compressed data";
+  if (is_binary_data(start)) return "binary data";
+  if (trimmed(start).starts_with("-----BEGIN ")) return "a key, a certificate or a signature";
+  const std::string_view first_line = start.substr(0, start.find('\n'));
+  if (first_line.starts_with(R"({"payloadType":)")) return "a bundle";
+  if (is_base64_signature(first_line) || is_list_entry(first_line) || is_signed_record(first_line)) return "signatures";
+  return nullptr;
+}
+
+// It throws, since a reason to keep the file would let --force empty it, and a log is only ever added to.
+OutputKind log_kind(const std::string& path) {
+  return {"the log", [path](const OlderFile& older) -> std::optional<ReasonToKeep> {
+            const char* kind = other_kind_than_log(older);
+            if (kind == nullptr) return std::nullopt;
+            throw RefusedError(fmt::format("will not append to {}, which holds {}", path, kind),
+                               "give the log another name");
+          }};
+}
+
+}  // namespace
 
 Sealing::Sealing(Job& job, const SealLog& request)
     : job_(job), request_(request), rules_(job.environment(), request.mode) {}
@@ -23,9 +70,8 @@ void Sealing::begin() {
 
 // Gives the log, if it is an output.
 const PlannedOutput* Sealing::plan() {
-  const auto is_any_text = [](const OlderFile& /*older*/) { return std::optional<ReasonToKeep>(); };
   const PlannedOutput* copy =
-      request_.copy ? &job_.plan().add_output(*request_.copy, {"the log", is_any_text}) : nullptr;
+      request_.copy ? &job_.plan().add_output(*request_.copy, log_kind(*request_.copy)) : nullptr;
   job_.plan().add_keys(request_.keys);
   job_.plan().add_trust(request_.earlier_signers);
   source_ = plan_stream(job_, request_.files.log);

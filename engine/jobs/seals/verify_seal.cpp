@@ -53,6 +53,7 @@ Outcome run(Session& session, const JobSettings& settings, const VerifySeal& req
     if (!seal->checkpoints.empty()) {
       ledger.allow_empty();
       ledger.enter_policy(seal->name, seal->objections, Ledger::Items::Follow);
+      if (seal->objections.empty() && history.agrees()) ledger.credit({.names = seal->last_names});
       ledger.remark("the seal has " + counted(seal->checkpoints.size(), "signed checkpoint"));
     }
     report_sealed_lines(ledger, history);
