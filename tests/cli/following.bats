@@ -138,7 +138,7 @@ teardown() { [ -z "${sealer:-}" ] || kill -9 "$sealer"; }
   kill -STOP "$sealer" && cat lines >>log && kill -CONT "$sealer"
   has_read() { (($(read_so_far) > wanted)); }
   await has_read
-  is_idle() { before=$(read_so_far) && sleep 0.1 && same "$(read_so_far)" "$before" && ! grep -q ') [RD] ' "/proc/$sealer"/task/*/stat; }
+  is_idle() { before=$(read_so_far) && sleep 0.1 && (($(read_so_far) - before < 1000)) && ! grep -q ') [RD] ' "/proc/$sealer"/task/*/stat; }
   await is_idle
   cp log copy && : >log
   ends_with 2
