@@ -50,6 +50,14 @@ inline dom::object parse_object(dom::parser& parser, ByteView text, std::string_
   return object;
 }
 
+// Making a parser takes longer than a short text does. What this one gives lasts until the thread uses it again, and it
+// keeps the memory of the longest text, so it is for short ones alone.
+constexpr size_t longest_short_text = size_t{64} << 10;
+inline dom::parser& parser_for_short_text() {
+  thread_local dom::parser parser;
+  return parser;
+}
+
 inline SecretBytes base64_member(dom::object object, std::string_view name) {
   SecretBytes bytes;
   if (!from_loose_base64(member<std::string_view>(object, name), bytes)) {

@@ -81,6 +81,35 @@ Digest Tree::root() const {
   return root;
 }
 
+void RootHasher::add(const Tree& tree) {
+  const size_t first = peaks_.size() / algorithm_.size;
+  for (const Subtree& peak : tree.peaks()) append(peaks_, peak.hash.view());
+  trees_.push_back({first, first + tree.peaks().size() - 1});
+}
+
+// In each round, the last two peaks of every tree become one.
+std::vector<Digest> RootHasher::take_roots() {
+  const size_t size = algorithm_.size;
+  std::vector<ByteView> pairs;
+  Bytes parents(trees_.size() * size);
+  do {
+    pairs.clear();
+    for (const Waiting& tree : trees_) {
+      if (tree.last > tree.first) pairs.push_back(ByteView(peaks_).subspan((tree.last - 1) * size, 2 * size));
+    }
+    hasher_.hash(node_prefix, pairs, parents);
+    for (size_t done = 0; Waiting & tree : trees_) {
+      if (tree.last > tree.first) std::copy_n(&parents[done++ * size], size, &peaks_[--tree.last * size]);
+    }
+  } while (!pairs.empty());
+
+  std::vector<Digest> roots(trees_.size(), Digest{&algorithm_});
+  for (size_t i = 0; i < roots.size(); ++i) std::copy_n(&peaks_[trees_[i].first * size], size, roots[i].bytes.begin());
+  peaks_.clear();
+  trees_.clear();
+  return roots;
+}
+
 PathMaker::PathMaker(uint64_t index, uint64_t size)
     : index_(index), ranges_(siblings_of(index, size)), siblings_(ranges_.size()) {}
 

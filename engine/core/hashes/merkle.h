@@ -50,9 +50,35 @@ class Tree {
   // Of a tree that has a leaf.
   Digest root() const;
 
+  std::span<const Subtree> peaks() const { return peaks_; }
+
  private:
   std::vector<Subtree> peaks_;
   mutable Hasher hasher_;
+};
+
+// The roots of many trees at once, which can then share the lanes.
+class RootHasher {
+ public:
+  RootHasher(const DigestAlgorithm& algorithm, const sha2::Kernels* kernels)
+      : algorithm_(algorithm), hasher_(algorithm, kernels) {}
+
+  // Of a tree that has a leaf, as it is now.
+  void add(const Tree& tree);
+
+  // In the order in which they were added. It then begins afresh.
+  std::vector<Digest> take_roots();
+
+ private:
+  struct Waiting {
+    size_t first;  // in peaks_
+    size_t last;   // which holds the hash of all the peaks from there on
+  };
+
+  const DigestAlgorithm& algorithm_;
+  sha2::BatchHasher hasher_;
+  Bytes peaks_;
+  std::vector<Waiting> trees_;
 };
 
 // Gathers the inclusion proof of leaf `index` in a tree of `size` leaves, from subtrees as they go by.

@@ -19,16 +19,36 @@ uint64_t History::next_cut(uint64_t lines) const {
 void History::see_end() {
   if (seal_.is_closed() && log_.has_unfinished_line() && matches_.size() + 1 == seal_.checkpoints.size()) {
     compare_at(log_.all_lines());
+    catch_up();
   }
 }
 
+// A caller that stops at the first difference must know of it at once.
 void History::compare_at(uint64_t lines) {
-  while (wants_more() && seal_.checkpoints[matches_.size()].size == lines) {
-    const bool matches = log_.root() == seal_.checkpoints[matches_.size()].root;
-    if (matches && agreed_ == matches_.size()) ++agreed_;
-    matches_.push_back(matches);
-    if (!matches && extent_ == Extent::ToFirstDifference) has_given_up_ = true;
+  constexpr size_t roots_at_once = 128;
+  const std::vector<Seal::GoodCheckpoint>& checkpoints = seal_.checkpoints;
+  while (!has_given_up_ && reached_ < checkpoints.size() && checkpoints[reached_].size == lines) {
+    ++reached_;
+    if (lines == 0 || extent_ == Extent::ToFirstDifference) {
+      note(log_.root());
+      continue;
+    }
+    if (!roots_) roots_ = log_.root_hasher();
+    roots_->add(log_.tree());
+    if (reached_ == matches_.size() + roots_at_once) catch_up();
   }
+}
+
+void History::catch_up() {
+  if (reached_ == matches_.size()) return;
+  for (const Digest& root : roots_->take_roots()) note(root);
+}
+
+void History::note(const Digest& root) {
+  const bool matches = root == seal_.checkpoints[matches_.size()].root;
+  if (matches && agreed_ == matches_.size()) ++agreed_;
+  matches_.push_back(matches);
+  if (!matches && extent_ == Extent::ToFirstDifference) has_given_up_ = true;
 }
 
 std::optional<Failure> History::change_since_closing() const {

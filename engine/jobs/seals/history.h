@@ -28,6 +28,7 @@ class History final : public LogTree::Observer {
 
   uint64_t next_cut(uint64_t lines) const override;
   void see(const merkle::Subtree& subtree) override { compare_at(subtree.end()); }
+  void catch_up() override;
 
   // Once the log is closed. Only the checkpoint that closes a seal covers a line that lacks its LF.
   void see_end();
@@ -52,6 +53,7 @@ class History final : public LogTree::Observer {
 
  private:
   void compare_at(uint64_t lines);
+  void note(const Digest& root);
   size_t end_of_range(size_t first) const;
   std::optional<Failure> failure_of(size_t checkpoint) const;
 
@@ -59,6 +61,8 @@ class History final : public LogTree::Observer {
   const LogTree& log_;
   const Extent extent_;
   std::vector<bool> matches_;  // for each good checkpoint that the log has reached
+  size_t reached_ = 0;         // the roots of those that matches_ lacks wait in roots_
+  std::unique_ptr<merkle::RootHasher> roots_;
   size_t agreed_ = 0;
   std::atomic<bool> has_given_up_ = false;
 };

@@ -133,6 +133,7 @@ class LogTree::Pass {
       tree_.unfinished_size_ = 0;
       tree_.continue_line(block.piece(ends));
     }
+    if (observer_ != nullptr) observer_->catch_up();
     const auto done = static_cast<double>(block.offset + block.text.size());
     job_.environment().listener.progress(tree_.lines_,
                                          end_ > 0 ? std::optional(done / static_cast<double>(end_)) : std::nullopt);
@@ -207,6 +208,10 @@ std::optional<merkle::Subtree> LogTree::close() {
 
 // RFC 9162, section 2.1.1: the hash of no leaves is that of the empty string.
 Digest LogTree::root() const { return !has_leaves_ ? Hasher().digest(digest_, {}) : tree_.root(); }
+
+std::unique_ptr<merkle::RootHasher> LogTree::root_hasher() const {
+  return std::make_unique<merkle::RootHasher>(digest_, job_.devices().sha2());
+}
 
 bool begins_as_compressed(std::string_view start) {
   constexpr std::array<std::string_view, 5> marks = {"\x1f\x8b", "\xfd\x37zXZ", "\x28\xb5\x2f\xfd", "BZh",

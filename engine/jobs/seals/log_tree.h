@@ -35,6 +35,9 @@ class LogTree {
     // Called in order, once the subtree has joined the tree.
     virtual void see(const merkle::Subtree& subtree) = 0;
 
+    // After each block of the log. Until then it may put off its conclusions.
+    virtual void catch_up() {}
+
    protected:
     ~Observer() = default;
   };
@@ -64,6 +67,8 @@ class LogTree {
   uint64_t bytes() const { return offset_; }
   bool has_unfinished_line() const { return unfinished_size_ > 0; }
   Digest root() const;
+  const merkle::Tree& tree() const { return tree_; }
+  std::unique_ptr<merkle::RootHasher> root_hasher() const;
 
   bool can_be_read_again() const { return rereadable_; }
 

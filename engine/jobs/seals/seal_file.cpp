@@ -107,7 +107,7 @@ class SealReader {
   }
 
   bool read(Chunk& chunk, const Devices::Device& /*device*/, const std::stop_token& stop) {
-    constexpr size_t lines_at_once = 256;
+    constexpr size_t lines_at_once = 32;  // with all that is made of them, they stay in a core's own cache
     const Job::Timer timer(job_, Stage::Read);
     return reader_.read(chunk.text, lines_at_once, stop);
   }

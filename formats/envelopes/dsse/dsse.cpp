@@ -125,7 +125,8 @@ void DsseEnvelope::add_signature(const std::string& key_id, Bytes signature) {
 }
 
 DsseEnvelope parse_envelope(SecretBytes text) {
-  dom::parser parser;
+  dom::parser own;
+  dom::parser& parser = text.size() <= longest_short_text ? parser_for_short_text() : own;
   const dom::object object = parse_object(parser, text, "it", what_a_bundle_is);
   text = SecretBytes();
   return envelope_of(object);

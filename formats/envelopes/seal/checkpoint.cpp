@@ -93,7 +93,8 @@ Checkpoint parse_checkpoint(const DsseEnvelope& envelope) {
     throw InputError(fmt::format("its payload type is '{}', not '{}'", envelope.payload_type.substr(0, 200),
                                  checkpoint_payload_type));
   }
-  dom::parser parser;
+  dom::parser own;
+  dom::parser& parser = envelope.payload.size() <= longest_short_text ? parser_for_short_text() : own;
   const dom::object object = parse_object(parser, envelope.payload, "its payload");
   const DigestAlgorithm& digest = tree_digest(member<std::string_view>(object, "digest"));
   Checkpoint checkpoint{.size = member<uint64_t>(object, "size"),
