@@ -208,6 +208,7 @@ class ManifestReader {
     }
 
     file.detail().digests = {sum.digest()};
+    file.detail().lacks_tag = sum.tag().empty();
     file.detail().untagged = sum.could_be_blake2b();
     if (file.path == "-") file.detail().hint = "this digest is of standard input; make the list from the file's name";
     kinds_.insert(file.detail().digests.front().algorithm);

@@ -32,9 +32,14 @@ bool ends_with_secret(std::string_view line) {
 
 }  // namespace
 
-bool is_list_entry(std::string_view line) {
-  const auto names_item = [](const Record& record) { return record.signature && (record.path || record.line); };
-  return is_record(line, RecordParser::Use::Entry, names_item) && !has_message(line);
+bool is_entry_for_file(std::string_view line) {
+  const auto names_file = [](const Record& record) { return record.signature && record.path; };
+  return is_record(line, RecordParser::Use::Entry, names_file) && !has_message(line);
+}
+
+bool is_entry_for_line(std::string_view line) {
+  const auto names_line = [](const Record& record) { return record.signature && record.line && !record.path; };
+  return is_record(line, RecordParser::Use::Entry, names_line) && !has_message(line);
 }
 
 bool is_signed_record(std::string_view line) {

@@ -6,7 +6,8 @@
 namespace pqsign {
 
 bool is_signed_record(std::string_view line);
-bool is_list_entry(std::string_view line);
+bool is_entry_for_file(std::string_view line);  // of a list of signatures
+bool is_entry_for_line(std::string_view line);
 bool is_encapsulation(std::string_view line);
 bool is_decapsulation(std::string_view line);
 

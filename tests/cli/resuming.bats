@@ -80,3 +80,22 @@ zero_end() { truncate -s 512 "$1" && truncate -s 3000 "$1"; }
   echo 'rm -rf /' >dist/app.p7s
   exits 3 pqsign verify -p k.pub --tree dist
 }
+
+@test "a list for files and a list for lines do not replace each other" {
+  pqsign sign -k k.key a b --signatures files
+  pqsign sign -k k.key --lines a -o lines
+  exits_harmlessly 2 pqsign sign -k k.key --lines /dev/null -o files
+  exits_harmlessly 2 pqsign sign -k k.key a --signatures lines
+}
+
+@test "an archive is not taken for a signature that was cut short" {
+  seq 1000 | gzip >a.sig
+  exits_harmlessly 2 pqsign sign -k k.key a --resume
+}
+
+@test "what a killed run left in a tree is not signed" {
+  make_tree
+  echo half >"dist/.pqsign-$(printf %016d 1).tmp"
+  exits_harmlessly 2 pqsign sign -k k.key --tree dist --bundle out.json
+  said "a run that was killed"
+}

@@ -194,6 +194,11 @@ class SignatureList(Envelope):
     def named_outputs(self, job):
         return [Output(job.at(job.envelope_path + ending), self.kind) for ending in ("", ".partial")]
 
+    def may_replace(self, world, job, older):
+        """A list for files is of another kind than one for lines."""
+        signed = [record for record in map(json.loads, split_lines(older)) if "signature" in record]
+        return self.kind != "list" or all(("path" in each) != (job.source in ("lines", "jsonl")) for each in signed)
+
     def entries(self, job):
         """The records for each name. A tree's names are exact, since a followed link gives a file a second one."""
         found = {}

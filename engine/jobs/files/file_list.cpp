@@ -161,6 +161,10 @@ void FileList::add_tree(Job& job, const FileSelection& selection, const GatherRu
   reserve_large(files, tree.entries.size());
   for (Tree::Entry& entry : tree.entries) {
     InputFile& file = files.emplace_back(InputFile{{std::move(entry.name)}});
+    if (rules.signing && PendingFile::is_temporary(file.path)) {
+      file.detail().problem = "it is the temporary file of a run that was killed, or that is still going";
+      file.detail().hint = "once no pqsign writes here, remove every .pqsign-*.tmp";
+    }
     if (entry.problem.empty()) continue;
     file.detail().problem = std::move(entry.problem);
     file.detail().hint = "leave it out with {--exclude}";

@@ -276,6 +276,8 @@ void FileReader::finish_digests(Lane& lane) {
     if (found.bytes == listed.bytes) continue;
     if (is_untagged(*task.file->details, listed) && matches_other_reading(lane, listed, *found.algorithm)) continue;
     task.failure = digest_mismatch(*listed.algorithm);
+    if (task.file->details->lacks_tag)
+      task.failure->hint = "a digest without a tag is taken for SHA-2; for SHA-3 or another, the list needs tags";
     return;
   }
 }

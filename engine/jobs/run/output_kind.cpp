@@ -77,7 +77,9 @@ OutputKind report_kind(const std::string& path) {
 
 OutputKind chart_kind() { return whole_text_kind("the chart", "a chart of pqsign's", is_chart); }
 
-OutputKind signature_list_kind() { return records_kind("the signatures", "a list of signatures", is_list_entry); }
+OutputKind signature_list_kind() {
+  return records_kind("the signatures", "a list of signatures on files", is_entry_for_file);
+}
 
 OutputKind encapsulations_kind() { return secrets_kind("a file of encapsulated secrets", is_encapsulation); }
 

@@ -50,13 +50,22 @@ bool could_be_classical(ByteView signature) {
   return std::ranges::count(sizes, signature.size()) > 0 || (take_content(rest, DerTag::Sequence) && rest.empty());
 }
 
+// Archives, programs and images are noise too, after their first bytes.
+bool has_well_known_start(std::string_view file) {
+  constexpr std::array<std::string_view, 10> marks = {
+      "\x1f\x8b\x08", "\xfd\x37zXZ", "\x28\xb5\x2f\xfd", "BZh",  "PK\x03\x04",
+      "\177ELF",      "\x89PNG",     "\xff\xd8\xff",     "%PDF", "\x04\x22\x4d\x18"};
+  return std::ranges::any_of(marks, [&](std::string_view mark) { return file.starts_with(mark); });
+}
+
 // The start of a bare signature is noise, or base64 that has lost its line end. Another tool's signature is no damage.
 bool could_be_cut_short(const Catalogue& catalogue, ByteView file, ByteView content, const Keyring& keys) {
   const auto is_longer = [&](const Algorithm* algorithm) { return algorithm->signature_size > content.size(); };
   const std::string_view text = as_text(file);
   const auto is_digit = [](unsigned char c) { return std::isalnum(c) != 0 || c == '+' || c == '/'; };
   return std::ranges::any_of(keys.algorithms(), is_longer) && (!is_utf8(text) || std::ranges::all_of(text, is_digit)) &&
-         recognise(catalogue, file) == nullptr && !foreign_signature(content) && !could_be_classical(content);
+         recognise(catalogue, file) == nullptr && !foreign_signature(content) && !could_be_classical(content) &&
+         !has_well_known_start(text);
 }
 
 class Format final : public FileFormat {

@@ -187,8 +187,8 @@ class Format final : public LineFormat {
   std::unique_ptr<LineOpener> opener() const override { return std::make_unique<Opener>(settings_, Of); }
 
   std::optional<ReasonToKeep> reason_to_keep(std::string_view older_line) const override {
-    if (writes_list_ ? is_list_entry(older_line) : is_signed_record(older_line)) return std::nullopt;
-    return ReasonToKeep{writes_list_ ? "is not a list of signatures" : "is not a file of signed records"};
+    if (writes_list_ ? is_entry_for_line(older_line) : is_signed_record(older_line)) return std::nullopt;
+    return ReasonToKeep{writes_list_ ? "is not a list of signatures on lines" : "is not a file of signed records"};
   }
 
   std::string_view unchecked() const override { return is_json ? "the fields beside each message are not signed" : ""; }
