@@ -12,9 +12,10 @@
 
 namespace pqsign {
 
-// Where the private keys came from that a caller gives as objects.
+// Where the keys came from that a caller gives as objects.
 struct KeyOrigins {
-  std::vector<std::string> files;
+  std::vector<std::string> private_files;
+  std::vector<std::string> public_files;
   std::map<std::string, std::string> ids_at_helpers;  // by each key's name
 };
 

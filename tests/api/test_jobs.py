@@ -272,3 +272,34 @@ def test_copied_verdicts_have_no_truth_value_either(project, key):
     verdicts = pickle.loads(pickle.dumps(pqsign.sign_files(key, "dist/app"))).verdicts
     with pytest.raises(TypeError):
         bool(verdicts)
+
+
+def test_the_file_of_a_public_key_object_is_not_replaced(project, key):
+    key.save("k")
+    pqsign.sign_files(key, "dist/app")
+    with pytest.raises(pqsign.Error, match="also a key"):
+        pqsign.verify_files(pqsign.PublicKey.load("k.pub"), "dist/app", report="k.pub", force=True)
+
+
+def test_no_token_or_error_holds_a_private_key(key):
+    for payloads in ([key.pem().encode()], key.pem().encode().splitlines()):
+        with pytest.raises(pqsign.Error, match="holds a private key"):
+            key.sign_tokens(payloads)
+    for call in (lambda: pqsign.run(key.pem()), lambda: pqsign.run("sign", **{key.pem(): 1})):
+        with pytest.raises((pqsign.Error, TypeError)) as raised:
+            call()
+        assert key.pem().splitlines()[1][:8] not in str(raised.value)
+
+
+def test_a_failed_verdict_passes_no_comparison(key):
+    result = pqsign.verify_tokens(key.public_key, ["forged"])
+    for failed in (result.outcome.verdicts[0], result.outcome.verdicts[0].status):
+        assert (failed != False, failed == True) == (False, False)  # noqa: E712
+    with pytest.raises(TypeError):
+        bool(result.payloads[:1])
+
+
+def test_a_masked_array_is_no_message(key):
+    numpy = pytest.importorskip("numpy")
+    with pytest.raises(TypeError, match="filled"):
+        key.sign(numpy.ma.array(numpy.frombuffer(b"ab", "u1"), mask=[0, 1]))

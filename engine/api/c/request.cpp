@@ -89,7 +89,7 @@ void pqsign_request::give_key(std::string_view option, const pqsign_key& key) {
   const Option::Description& description = described(option);
   if (!takes_keys(description)) throw RequestError(spelling_(description.name) + " takes no key");
   const bool is_private = description.name == "--key";
-  if (is_private && key.loaded_from) origins_.files.push_back(*key.loaded_from);
+  if (key.loaded_from) (is_private ? origins_.private_files : origins_.public_files).push_back(*key.loaded_from);
   if (is_private && key.helper) {
     for (const auto& [name, secret] : key.helper->opening->mailbox.secrets) {
       if (secrets_.contains(name))

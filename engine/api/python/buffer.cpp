@@ -17,6 +17,10 @@ bool is_scalar(nb::handle object) {
   return nb::getattr(object, "ndim", nb::none()).equal(nb::int_(0));
 }
 
+bool is_masked(nb::handle object) {
+  return !nb::isinstance<nb::bytes>(object) && !nb::isinstance<nb::bytearray>(object) && nb::hasattr(object, "mask");
+}
+
 [[noreturn]] void refuse_buffer(nb::handle object, const char* what, const char* fault, const char* remedy) {
   const std::string type = nb::type_name(object.type()).c_str();
   throw nb::type_error((std::string(what) + " must be bytes, and this " + type + " " + fault + ": " + remedy).c_str());
@@ -42,6 +46,7 @@ Buffer::Buffer(nb::handle object, const char* what, Use use) {
   try {
     if (!holds_bytes(view_) || is_scalar(object))
       refuse_buffer(object, what, "holds values of another type", give_bytes);
+    if (is_masked(object)) refuse_buffer(object, what, "may hide some of its values", "give its filled()");
     if (PyBuffer_IsContiguous(&view_, 'C') == 0) refuse_buffer(object, what, "is not contiguous", "give its tobytes()");
     if (use == Use::Writing && view_.readonly != 0) throw nb::buffer_error("the output is read-only");
   } catch (...) {

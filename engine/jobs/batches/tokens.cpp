@@ -6,6 +6,7 @@
 #include "engine/core/memory/uncached_copy.h"
 #include "engine/jobs/batches/runs.h"
 #include "engine/jobs/run/ledger.h"
+#include "engine/keys/private_key_guard.h"
 #include "engine/session/signer.h"
 #include "engine/session/verifier.h"
 #include "formats/envelopes/line_format.h"
@@ -40,7 +41,7 @@ class PaddedTexts {
 
 const Envelope& token_envelope(const Session& session, const Mode& mode) {
   const Envelope& row = envelope_for(session.environment().envelopes, mode.format, Subject::Lines);
-  if (row.is_bare) throw RequestError(fmt::format("{} is no token, since it does not hold its message", row.noun));
+  if (row.is_bare) throw RequestError(fmt::format("the format {} has no tokens", mode.format));
   return row;
 }
 
@@ -205,6 +206,9 @@ void sign_tokens(Session& session, const Mode& mode, const Texts& payloads, std:
   if (offsets.front() != 0 || std::cmp_not_equal(offsets.back(), tokens.size()) || !std::ranges::is_sorted(offsets)) {
     throw RequestError("the offsets are not those of these tokens");
   }
+  std::vector<std::string_view> first(std::min(payloads.count, lines_searched_for_a_key));
+  for (size_t i = 0; i < first.size(); ++i) first[i] = as_text(payloads.at(i));
+  refuse_private_key_in(first);
   drive_runs(session, shape_for_signing(session, payloads.count),
              [&] { return TokenSigner(session, *format, payloads, offsets, tokens); });
 }

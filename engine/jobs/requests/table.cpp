@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/keys/private_key_guard.h"
 #include "formats/text/nearest.h"
 
 namespace pqsign {
@@ -30,6 +31,7 @@ std::span<const RequestRow> builtin_requests() {
 }
 
 const RequestRow& request_named(std::string_view name) {
+  refuse_private_key_as_word(name);
   Words names;
   for (const RequestRow& row : builtin_requests()) {
     if (row.name == name) return row;

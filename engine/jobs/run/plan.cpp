@@ -93,6 +93,12 @@ void PlannedOutput::write_whole(std::string_view text) {
   commit();
 }
 
+Plan::Plan(const Environment& environment, bool force) : environment_(environment), force_(force) {
+  const KeyOrigins origins = environment.listener.key_origins();
+  for (const std::string& file : origins.private_files) add_secret(file, "a key");
+  for (const std::string& file : origins.public_files) add_input(file, "a key");
+}
+
 PlannedOutput& Plan::add_output(const std::string& path, OutputKind kind) {
   PlannedOutput& output =
       *outputs_.emplace_back(std::unique_ptr<PlannedOutput>(new PlannedOutput(*this, path, std::move(kind))));
@@ -212,7 +218,6 @@ void Plan::add_key_sources(const Sources& sources, std::string_view extension) {
 
 void Plan::add_keys(const PrivateKeySources& keys) {
   add_key_sources(keys.sources, private_key_extension);
-  for (const std::string& file : environment_.listener.key_origins().files) add_secret(file, "a key");
   add_passphrase(keys.passphrase);
   if (const OptionalPath path = keys.pin ? Passphrase::path_behind(*keys.pin) : std::nullopt)
     add_secret(*path, "the PIN's file");

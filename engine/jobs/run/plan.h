@@ -60,7 +60,7 @@ bool is_rewritten(const std::string& input, const std::string& output);
 
 class Plan {
  public:
-  Plan(const Environment& environment, bool force) : environment_(environment), force_(force) {}
+  Plan(const Environment& environment, bool force);
 
   // These note a clash and do not throw, so that the report of a failed job knows all that it must keep clear of.
   // `what` completes "it is also ...", and "-" is a standard stream.

@@ -2,7 +2,6 @@
 
 #include "engine/jobs/files/file_list.h"
 #include "engine/keys/private_key_guard.h"
-#include "formats/keys/private_key_check.h"
 
 namespace pqsign {
 
@@ -22,14 +21,12 @@ LineReader open_stream(Job& job, const std::string& path, const StreamSelection&
 }
 
 void refuse_private_key_at_start(const Lines& lines) {
-  constexpr uint64_t first_lines = 256;
-  SecretBytes start;
+  std::vector<std::string_view> first;
   for (const Lines::Line& line : lines) {
-    if (line.number > first_lines || line.too_long || start.size() > private_key_search_size) break;
-    append(start, as_bytes(lines[line].substr(0, private_key_search_size)));
-    start.push_back('\n');
+    if (line.number > lines_searched_for_a_key || line.too_long) break;
+    first.push_back(lines[line]);
   }
-  if (!start.empty()) refuse_private_key(start, "the input");
+  refuse_private_key_in(first);
 }
 
 }  // namespace pqsign

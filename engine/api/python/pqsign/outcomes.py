@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from . import _core
-from .results import Result
+from .results import Copied, Result
 
 
 class Status(enum.Enum):
@@ -23,6 +23,13 @@ class Status(enum.Enum):
 
     def __bool__(self) -> bool:
         return self is Status.OK
+
+    def __eq__(self, other: object) -> bool:
+        """It equals its own truth value, or else `status != False` would always hold."""
+        return bool(self) == other if isinstance(other, bool) else self is other
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,14 @@ class Verdict:
 
     def __bool__(self) -> bool:
         return bool(self.status)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            vars(self) == vars(other) if isinstance(other, Verdict) else isinstance(other, bool) and bool(self) == other
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.status, self.path, self.line))
 
 
 class _JobVerdicts(Result[Verdict]):
@@ -69,22 +84,8 @@ class _JobVerdicts(Result[Verdict]):
             self._handle, range(first + indices.start * step, first + indices.stop * step, indices.step * step)
         )
 
-    def __reduce__(self) -> tuple[type[_CopiedVerdicts], tuple[list[Verdict]]]:
-        return _CopiedVerdicts, (list(self),)
-
-
-class _CopiedVerdicts(Result[Verdict]):
-    def __init__(self, verdicts: list[Verdict]) -> None:
-        self._verdicts = verdicts
-
-    def __len__(self) -> int:
-        return len(self._verdicts)
-
-    def _at(self, index: int) -> Verdict:
-        return self._verdicts[index]
-
-    def _part(self, indices: range) -> _CopiedVerdicts:
-        return _CopiedVerdicts([self._verdicts[index] for index in indices])
+    def __reduce__(self) -> tuple[type[Copied[Verdict]], tuple[list[Verdict]]]:
+        return Copied, (list(self),)
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def request_for(job: str, operands: Sequence[object], values: Mapping[str, objec
         for name, value in values.items():
             if name not in named:
                 meant = "".join(f"; did you mean {each}?" for each in difflib.get_close_matches(name, named, 1))
-                raise TypeError(f"{job} has no option {name}{meant}")
+                raise TypeError(f"{job} has no option {name[:24]}{meant}")
             for each in _values_of(named[name], value):
                 _give(request, named[name], each)
         yield request

@@ -50,6 +50,22 @@ class Result(Sequence[_Item]):
         return f"<pqsign.{type(self).__name__} of {len(self)}>"
 
 
+class Copied(Result[_Item]):
+    """Some results, apart from their batch."""
+
+    def __init__(self, items: list[_Item]) -> None:
+        self._items = items
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def _at(self, index: int) -> _Item:
+        return self._items[index]
+
+    def _part(self, indices: range) -> Copied[_Item]:
+        return Copied([self._items[index] for index in indices])
+
+
 def memory_for(size: int, out: Buffer | None = None) -> memoryview:
     """The bytes of `out`, or else zeros that are not touched until the threads fill them, in large pages."""
     if out is not None:

@@ -12,7 +12,7 @@ from .engines import engine
 from .errors import error_for
 from .outcomes import Outcome, outcome_of
 from .requests import request_for
-from .results import Result, memory_for
+from .results import Copied, Result, memory_for
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -55,8 +55,11 @@ class Payloads(Result[bytes | None]):
     def _at(self, index: int) -> bytes | None:
         return self._handle.payload(index)
 
-    def __reduce__(self) -> tuple[type[list[bytes | None]], tuple[list[bytes | None]]]:
-        return list, (list(self),)
+    def _part(self, indices: range) -> Copied[bytes | None]:
+        return Copied([self._at(index) for index in indices])
+
+    def __reduce__(self) -> tuple[type[Copied[bytes | None]], tuple[list[bytes | None]]]:
+        return Copied, (list(self),)
 
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
         offsets = array.array("q", [0]) * (len(self) + 1)
