@@ -12,6 +12,11 @@ old=$1 new=$2 directory=$3 old_from=${4:-} new_from=${5:-${4:-}}
 bundle=$directory/release.dsse.json
 case $(pqsign inspect --json "$old.key") in *'"encrypted":true'*) new_from=${new_from:-prompt} ;; esac
 
+if [ -n "${TRUST:-}" ]; then # a misspelt name would be a second signer, and so a second vote
+  copy=$(mktemp) && cp "$TRUST" "$copy"
+  pqsign trust add -q "$copy" "$SIGNER" "$old.pub" || { rm "$copy" && exit 2; }
+  rm "$copy"
+fi
 pqsign verify -p "$old.pub" --tree "$directory" --bundle "$bundle"
 pqsign keygen -o "$new" ${new_from:+--passphrase "$new_from"}
 # A successor that nothing vouches for would only be in the way of a second try.

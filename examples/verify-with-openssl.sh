@@ -65,6 +65,7 @@ for file in "$bundle" "$directory/."; do [ -r "$file" ] || cannot "cannot read $
 
 jq -ner 'input | select(.payload) | (.payloadType | @base64), .payload, .signatures[].sig' <"$bundle" >"$work/parts" \
   2>/dev/null || cannot "$bundle is not a whole bundle; was its download cut short?"
+[ "$(jq -s length <"$bundle" 2>/dev/null)" = 1 ] || cannot "$bundle holds more than one bundle; give them one at a time"
 head -n 1 "$work/parts" | base64 -d >"$work/type"
 head -n 2 "$work/parts" | tail -n 1 | base64 -d >"$work/statement" || cannot "the payload of $bundle is not base64"
 tail -n +3 "$work/parts" >"$work/signatures"

@@ -62,7 +62,8 @@ void Passphrase::obtain(const std::string& key_name, bool is_new) {
   if (source_ == by_prompt) {
     std::optional<SecretBytes> typed = listener_.ask_passphrase(key_name, is_new);
     if (!typed)
-      throw KeyError("a passphrase is needed, and there is no terminal to ask for it",
+      throw KeyError(is_new ? "a new passphrase is needed, and there is no terminal to ask for it"
+                            : "a passphrase is needed, and there is no terminal to ask for it",
                      "give {--passphrase} env:NAME, file:PATH or fd:N");
     return readings_.push_back(std::move(*typed));
   }

@@ -137,3 +137,22 @@ new_key() { pqsign keygen -o new --alg "${1:-ml-dsa-44}"; }
   pqsign trust revoke t.json k.pub --since 2020-01-01
   exits_harmlessly 1 pqsign sign --resign -k new.key --trust t.json b
 }
+
+@test "a run in which nothing verifies leaves another output alone, and notes are no output" {
+  pqsign keygen -o next
+  pqsign sign -k next.key --format jws --lines a -o tokens
+  exits_harmlessly 1 pqsign sign -k next.key --resign -p k.pub --format jws --lines b -o tokens
+  pqsign sign -k k.key --format jws --lines a -o older
+  cat a older b >notes
+  exits_harmlessly 2 pqsign sign -k next.key --resign -p k.pub --format jws --lines older -o notes
+}
+
+@test "a co-signer whose key was not given is not dropped" {
+  needs_openssl
+  for key in second next; do pqsign keygen -o $key; done
+  for key in k second next; do "$OPENSSL" req -x509 -key $key.key -subj /CN=$key -out $key.crt; done
+  "$OPENSSL" cms -sign -binary -in a -signer k.crt -inkey k.key -signer second.crt -inkey second.key -md sha512 -outform DER -out a.p7s
+  resign() { pqsign sign -k next.key --cert next.crt --format cms a --resign -p k.pub "$@"; }
+  exits_harmlessly 2 resign
+  resign -p second.pub
+}

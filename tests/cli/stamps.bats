@@ -167,3 +167,19 @@ sys.exit(subprocess.call([*sys.argv[1:], "--timestamp=http://127.0.0.1:%d" % hel
     never_shown sesame
   done
 }
+
+@test "--resign and --resume keep a signature only with the stamp and the form that are asked for" {
+  certify_k
+  cms() { pqsign sign -k k.key --cert k.crt --format cms a "$@"; }
+  cms
+  cp a.p7s plain
+  cms --resign -p k.pub --base64
+  grep -q "BEGIN CMS" a.p7s
+  cp plain a.p7s
+  cms --resign -p k.pub --timestamp "$TSA"
+  (($(wc -c <a.p7s) > $(wc -c <plain)))
+  exits_harmlessly 0 cms --resign -p k.pub --timestamp "$TSA"
+  exits_harmlessly 0 cms --resume --timestamp "$TSA"
+  exits_harmlessly 0 cms --resume
+  exits_harmlessly 2 cms --resume --base64
+}

@@ -268,3 +268,9 @@ END
   pqsign sign -k l.key --trust t.json "${attest[@]}" --add
   pqsign verify --trust t.json "${attest[@]}"
 }
+
+@test "a key's file is not taken for a signer's name" {
+  pqsign keygen -o other
+  pqsign trust init named.json --name acme
+  exits_harmlessly 2 pqsign trust add named.json k.pub other.pub
+}

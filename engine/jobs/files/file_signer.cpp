@@ -68,7 +68,7 @@ void FileSigner::prepare(FileTask& task, Slot& slot) {
   const InputFile& file = *task.file;
   choose_keys(file, slot.keys);
   if (shared_.writer != nullptr) {
-    if (!shared_.resign) shared_.writer->check_writable(file);
+    if (!verifier_) shared_.writer->check_writable(file);  // else once it is known not to stay
   } else if (!is_utf8(file.path)) {
     throw InputError("its name is not UTF-8, so JSON cannot hold it", "rename it, or sign it to a .sig file");
   }
@@ -113,6 +113,7 @@ std::optional<Failure> FileSigner::ask_about_replaced(FileTask& task, Slot& slot
   const SignatureFiles& files = shared_.writer->files();
   std::optional<SecretBytes> older = files.read_own(file);
   if (!older) return missing_signature(shared_.job.environment().envelopes, shared_.format, files.path_of(file));
+  slot.older_file = as_text(*older);
   return slot.older->ask(*verifier_, task, shared_.format.stored_in(std::move(*older)), {.context = file.context()});
 }
 
@@ -122,7 +123,12 @@ void FileSigner::admit(FileTask& task, Slot& slot, const Judgement& judgement) c
     return std::ranges::count(judgement.signers, key->id, &KnownKey::id) > 0;
   };
   slot.older_is_kept = std::ranges::all_of(slot.keys, has_signed);
-  if (!judgement.accepted()) task.failure = judgement.objections.front();
+  if (!judgement.accepted()) {
+    task.failure = judgement.objections.front();
+  } else if (judgement.signers.size() < slot.older->opened().claims.size() && !shared_.job.plan().is_forced()) {
+    task.failure = {Status::Error, "it also has a signature that does not count, and that would be lost",
+                    "give {-p} that signer's key too, or drop the signature with {--force}"};
+  }
 }
 
 void FileSigner::verify_older(const Devices::Device& device) {
@@ -149,14 +155,36 @@ bool FileSigner::could_have_written(const FileTask& task, Slot& slot) {
   for (const Claim& claim : slot.older->opened().claims) signatures_.push_back(claim.signature);
   if (signatures_.size() != slot.keys.size()) return false;
   for (size_t key = 0; key < slot.keys.size(); ++key) slot.wrapper->message(task, key);
-  return shared_.format->encode(slot.wrapper->wrap(signatures_)) == slot.older_file;
+  return shared_.format->encode(with_older_stamps(slot.wrapper->wrap(signatures_), slot)) == slot.older_file;
+}
+
+// And with the stamp that this run asks for, if they lack it.
+Bytes FileSigner::with_older_stamps(Bytes stored, const Slot& slot) const {
+  const std::vector<Claim>& claims = slot.older->opened().claims;
+  const StampSource next_older = [&](ByteView signature, std::span<const Bytes> held) -> std::optional<Bytes> {
+    for (const Claim& claim : claims) {
+      if (held.size() < claim.stamps.size() && std::ranges::equal(claim.signature, signature))
+        return claim.stamps[held.size()];
+    }
+    return std::nullopt;
+  };
+  size_t most = 0;
+  for (const Claim& claim : claims) most = std::max(most, claim.stamps.size());
+  for (size_t round = 0; round < most; ++round) stored = stamped(stored, next_older);
+  return shared_.stamps ? stamped(stored, shared_.stamps) : stored;
+}
+
+Bytes FileSigner::stamped(const Bytes& stored, const StampSource& source) const {
+  const TextBuffer text =
+      shared_.format.row().add_stamps(shared_.job.environment(), {stored.begin(), stored.end()}, source);
+  return {text.view().begin(), text.view().end()};
 }
 
 void FileSigner::add(const FileTask& task, Slot& slot) {
   slot.tickets.clear();
-  slot.older_is_kept = slot.older_is_kept && (shared_.resign || could_have_written(task, slot));
+  slot.older_is_kept = slot.older_is_kept && (shared_.writer == nullptr || could_have_written(task, slot));
   if (slot.older_is_kept) return;
-  if (shared_.resign && shared_.writer != nullptr) shared_.writer->check_writable(*task.file);
+  if (verifier_ && shared_.writer != nullptr) shared_.writer->check_writable(*task.file);
   for (size_t key = 0; key < slot.keys.size(); ++key) {
     slot.tickets.push_back(signer_.add(*slot.keys[key], slot.wrapper->message(task, key)));
   }
@@ -189,10 +217,7 @@ void FileSigner::list(const FileTask& task, const Slot& slot, Page& page) {
 
 Bytes FileSigner::wrapped(const Slot& slot) {
   Bytes stored = slot.wrapper->wrap(signatures_of(slot));
-  if (!shared_.stamps) return stored;
-  const TextBuffer stamped =
-      shared_.format.row().add_stamps(shared_.job.environment(), {stored.begin(), stored.end()}, shared_.stamps);
-  return {stamped.view().begin(), stamped.view().end()};
+  return shared_.stamps ? stamped(stored, shared_.stamps) : stored;
 }
 
 SignatureQueue::Item FileSigner::write(const FileTask& task, const Slot& slot) {

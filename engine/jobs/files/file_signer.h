@@ -50,6 +50,8 @@ class FileSigner {
   void admit(FileTask& task, Slot& slot, const Judgement& judgement) const;
   void verify_older(const Devices::Device& device);
   bool could_have_written(const FileTask& task, Slot& slot);
+  Bytes with_older_stamps(Bytes stored, const Slot& slot) const;
+  Bytes stamped(const Bytes& stored, const StampSource& source) const;
   void add(const FileTask& task, Slot& slot);
   std::span<const ByteView> signatures_of(const Slot& slot);
   Bytes wrapped(const Slot& slot);

@@ -49,7 +49,7 @@ class SignRequest final : public Request {
     options.flag("--resign", resign_, "Verify each older signature, then replace it")
         .needs_one_of({"--public-key", "--trust"})
         .excludes({"--bundle", "--resume", "--external-mu", "--header"});
-    describe_stamp_service(options, stamps_).excludes({"--resume"});
+    describe_stamp_service(options, stamps_);
   }
 
   void describe_statement(Options& options) {

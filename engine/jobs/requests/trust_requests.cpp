@@ -116,10 +116,19 @@ class TrustAddRequest final : public TrustRequest {
       expect(operand_count() > 2 || (operand_count() == 1 && !authorities_.empty() && !required_),
              "the trust file, and then a signer's name and key, or {--timestamps}");
       check_trust_name(operand(1).value_or(""));
+      refuse_file_as_name(operand(1).value_or(""));
     });
   }
 
  private:
+  // With the name forgotten, the first key would be taken for it, and left out.
+  static void refuse_file_as_name(std::string_view name) {
+    for (const std::string_view ending : {".pub", ".crt", ".cer", ".pem", ".der", ".jwk", ".key"}) {
+      if (!name.ends_with(ending) && !name.starts_with("env:") && !name.starts_with("fd:")) continue;
+      throw RequestError(std::string(name) + " is a key, and no signer's name", "give the name before the keys");
+    }
+  }
+
   Outcome run_job(Session& session, const JobSettings& settings) const override {
     return pqsign::run(session, settings,
                        EditTrust{file(), EditTrust::Add{operand(1), operands_from(2), required_, authorities_}});

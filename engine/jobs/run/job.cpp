@@ -134,9 +134,9 @@ void Job::deliver(Page& page, std::optional<double> fraction_done) {
 void Job::commit_records() {
   const Timer timer(*this, Stage::Write);
   const Outcome& so_far = ledger_.outcome();
-  const bool loses_nothing = records_hold_ == Records::Everything || !records_->replaces_content();
-  if (so_far.failures() == 0 || loses_nothing) return records_->commit();
   const bool any_ok = so_far.count(Status::Ok) > 0;
+  const bool loses_nothing = (records_hold_ == Records::Everything && any_ok) || !records_->replaces_content();
+  if (so_far.failures() == 0 || loses_nothing) return records_->commit();
   environment_.listener.warning(
       fmt::format("{} item failed, so the older output is left as it was", any_ok ? "an" : "every"), {});
   any_ok ? records_->abandon() : records_->discard();

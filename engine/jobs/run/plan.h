@@ -105,6 +105,7 @@ class Plan {
   // What the file is to this job, if it is an input other than an item.
   const std::string* input(FileId id) const;
 
+  bool is_forced() const { return force_; }
   bool has_output_ending(std::string_view suffix) const;
 
   // The job's own files, which are no part of a tree.

@@ -174,19 +174,19 @@ class ResignStreamJob {
     return output;
   }
 
-  // An earlier run has carried over the lines that failed, whatever they are. So one line of the kind is enough.
+  // An earlier run has carried over the lines that failed, whatever they are. So most need only be of the kind.
   OutputKind output_kind() const {
     const auto reason_to_keep = [this](OlderFile& older) -> std::optional<ReasonToKeep> {
-      bool has_signed_line = in_place_;
+      int64_t lead = 0;
       std::optional<ReasonToKeep> reason;
       const auto note = [&](std::string_view line) {
         std::optional<ReasonToKeep> own = format_->reason_to_keep(line);
-        has_signed_line = has_signed_line || !own;
+        lead += own ? -1 : 1;
         if (own) reason = std::move(own);
         return std::optional<ReasonToKeep>();
       };
       lines_kind("", note).reason_to_keep(older);
-      return has_signed_line ? std::nullopt : reason;
+      return in_place_ || lead > 0 ? std::nullopt : reason;
     };
     return {.what = "the signatures", .reason_to_keep = reason_to_keep};
   }

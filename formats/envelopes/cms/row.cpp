@@ -197,7 +197,8 @@ class Format final : public FileFormat {
       if (!resigning_ && !signer.key_id) return keep_signature_file("holds a signature that may be another key's");
       if (!resigning_ && keys.find(*signer.key_id) == nullptr) return signed_by_another(*signer.key_id);
       if (signer.has_unsigned_attributes) {
-        return keep_signature_file("holds a countersignature, a time stamp or another unsigned attribute");
+        return ReasonToKeep{"holds a countersignature, a time stamp or another unsigned attribute",
+                            "keep a copy of it, and then replace it with {--force}"};
       }
     }
     return std::nullopt;
