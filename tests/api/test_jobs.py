@@ -237,7 +237,7 @@ def test_a_key_on_a_token_signs(key, project, monkeypatch):
 def test_an_empty_list_of_keys_lifts_no_restriction(project, key):
     pqsign.sign_files(key, tree="dist", bundle="b.json")
     for options in ({"revoked": []}, {"require_key": project.glob("*.pub")}, {"require": iter(())}):
-        with pytest.raises(ValueError, match="is empty"):
+        with pytest.raises(pqsign.Error, match="is empty"):
             pqsign.verify_files(key.public_key, tree="dist", bundle="b.json", **options)
 
 

@@ -51,7 +51,7 @@ def test_only_an_accepted_token_gives_its_payload(key):
     revoked = key.public_key.verify_tokens([first], revoked=key.public_key)
     assert revoked == [False] and revoked.payloads == [None]
     assert not key.public_key.verify_tokens([]).all()
-    with pytest.raises(pqsign.Error, match="no public key"):
+    with pytest.raises(pqsign.Error, match="public_key is empty"):
         pqsign.verify_tokens([], tokens)
 
 

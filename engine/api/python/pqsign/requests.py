@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from . import _core
+from .errors import Error
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def _members_of(option: Option, values: Iterable[object]) -> list[object]:
     """A glob that matched nothing, or a generator that is used up, must not lift a restriction."""
     members = list(values)
     if not members and (option.value in ("KEY", "KEYS") or isinstance(values, Iterator)):
-        raise ValueError(f"{option.name} is empty; if there is to be none, give None")
+        raise Error(f"{option.name} is empty", hint="give None if there is to be none")
     return members
 
 
