@@ -38,7 +38,9 @@ const char* other_kind_than_log(const OlderFile& older) {
   if (trimmed(start).starts_with("-----BEGIN ")) return "a key, a certificate or a signature";
   const std::string_view first_line = start.substr(0, start.find('\n'));
   if (first_line.starts_with(R"({"payloadType":)")) return "a bundle";
-  if (is_base64_signature(first_line) || is_list_entry(first_line) || is_signed_record(first_line)) return "signatures";
+  if (is_base64_signature(first_line) || is_entry_for_file(first_line) || is_entry_for_line(first_line) ||
+      is_signed_record(first_line))
+    return "signatures";
   return nullptr;
 }
 
