@@ -115,6 +115,12 @@ std::optional<RotationTag> rotation_tag_of(std::string_view path, std::string_vi
   return parse_rotation_tag(name.substr(stem.size(), name.size() - log.size()));
 }
 
+bool has_extension_after_tag(std::string_view path, std::string_view log) {
+  const std::string_view name = without_packing(last_part(path));
+  const std::string_view stem = name.substr(0, name.rfind('.'));
+  return stem != log && !rotation_tag_of(name, log) && rotation_tag_of(stem, log);
+}
+
 }  // namespace
 
 std::string identity_of(const File& file) { return identity_at(file.descriptor(), "", AT_EMPTY_PATH); }
@@ -152,6 +158,8 @@ RotatedLogs::RotatedLogs(const std::string& log, const OptionalPath& other_direc
     live_ = listed_log(log);
     all_.clear();
     list_logs(std::string(directory_part(log)), name, all_);
+    has_unknown_naming_ =
+        std::ranges::any_of(all_, [&](const ListedLog& listed) { return has_extension_after_tag(listed.path, name); });
     std::erase_if(all_, [&](const ListedLog& listed) { return !rotation_tag_of(listed.path, name); });
     if (other_directory) list_logs(*other_directory, name, all_);
     std::ranges::sort(all_, {}, &ListedLog::path);

@@ -125,6 +125,13 @@ rot() {
   same "$(history)" "3 closed,0 gap,3 open"
 }
 
+@test "a log that was empty at the last run, and then went to a name that is no rotation, is a gap" {
+  w a && seal && rotate && seal
+  w b && mv app.log app.log.1.old && gzip app.log.1.old && w c
+  exits 1 seal
+  same "$(history)" "3 closed,0 gap,3 open"
+}
+
 @test "logs that were rotated after the last closed one was deleted are not passed over in silence" {
   for rules in "rotate 2,create,compress" "rotate 1,nocreate" "rotate 1,copytruncate"; do
     rm -rf seals app.log*

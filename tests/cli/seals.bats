@@ -406,3 +406,8 @@ lines 11 to 30: cannot be checked, since the log differs before that"
   done
   exits 2 prove --line 0
 }
+
+@test "a first checkpoint must have the pairs that are required" {
+  exits_harmlessly 2 pqsign sign -k k.key --lines a --seal new --require product=a
+  pqsign sign -k k.key --lines a --seal new --require product=a --meta product=a
+}

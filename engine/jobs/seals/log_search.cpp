@@ -31,8 +31,9 @@ LogSearch search_for_log(Sealing& sealing, const RotatedLogs& logs, const Checkp
                          uint64_t sealed, const std::function<Seal()>& previous) {
   LogSearch search{.mark = RotationMark::parse(bookmark.rotated)};
   std::optional<size_t> earlier = logs.count_up_to(search.mark);
-  if (!earlier && (earlier = count_by_content(sealing, logs, *search.mark, previous))) {
-    search.mark = logs.mark_of_first(*earlier);
+  if (!earlier) {
+    earlier = count_by_content(sealing, logs, *search.mark, previous);
+    if (earlier) search.mark = logs.mark_of_first(*earlier);
   }
   if (earlier) search.later = logs.after(*earlier);
   search.doubtful = logs.doubtful(search.mark);
@@ -49,7 +50,8 @@ LogSearch search_for_log(Sealing& sealing, const RotatedLogs& logs, const Checkp
 
   // Any file begins as an empty log does, so there the first guess is the only one, and in doubt there is none.
   if (sealed == 0) {
-    add(logs.live());
+    const bool may_lie_unseen = same == nullptr && !bookmark.file.empty() && logs.has_unknown_naming();
+    if (!may_lie_unseen) add(logs.live());
     const bool is_in_doubt = kept_its_name ? !earlier && count_possible_copies(logs, search.mark) > 0
                                            : same == nullptr && !search.doubtful.empty();
     search.candidates.resize(is_in_doubt ? 0 : std::min<size_t>(search.candidates.size(), 1));

@@ -105,7 +105,18 @@ void Sealing::open_keys() const {
   for (const KnownKey& key : keys().keys()) {
     if (policy->revocation(key.id)) throw KeyError(fmt::format("the signing key {} is revoked", key.source));
   }
+  refuse_unmet_pairs(*policy);
   job_.session().use_policy(policy);
+}
+
+// Or else no later run would accept the checkpoint. A directory's checkpoints hold the log's name by themselves.
+void Sealing::refuse_unmet_pairs(const Policy& policy) const {
+  for (const auto& [name, value] : policy.requirements().values) {
+    const auto given = request_.meta.find(name);
+    if (given != request_.meta.end() || (request_.directory && name == "log")) continue;
+    throw RequestError(fmt::format("{}={} is required, but the checkpoint would lack it", name, value),
+                       "give it with {--meta}");
+  }
 }
 
 const DigestAlgorithm& Sealing::digest_for(const Seal& seal) const {

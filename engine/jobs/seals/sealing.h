@@ -45,6 +45,8 @@ class Sealing {
   void finish(const GrowingLog* log);
 
  private:
+  void refuse_unmet_pairs(const Policy& policy) const;
+
   const PlannedOutput* plan();
   void check_log() const;
   void open_keys() const;
