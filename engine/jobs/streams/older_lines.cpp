@@ -11,14 +11,18 @@ namespace {
 bool is_signed_by_own_key(Session& signing, const Envelope& row, const LineFormat& format, std::string_view line) {
   Session session(signing, signing.environment());
   session.use_policy(std::make_shared<const Policy>(signing.environment(), signing.keys().ring()));
+  return has_trusted_signer(session, row, format, line);
+}
+
+}  // namespace
+
+bool has_trusted_signer(Session& session, const Envelope& row, const LineFormat& format, std::string_view line) {
   const std::string padded = std::string(line) + std::string(line_padding, ' ');
   const std::unique_ptr<LineOpener> opener = format.opener();
   Opened opened;
   if (opener->open(std::string_view(padded).substr(0, line.size()), opened)) return false;
   return !Verifier(session, row).judge_alone(opened).signers.empty();
 }
-
-}  // namespace
 
 OutputKind signed_lines_kind(Session& session, const Envelope& row, const std::shared_ptr<const LineFormat>& format) {
   if (!format->lines_have_owners()) {

@@ -5,6 +5,7 @@
 #include "engine/jobs/files/file_list.h"
 #include "engine/jobs/run/items.h"
 #include "engine/jobs/streams/line_claims.h"
+#include "engine/jobs/streams/older_lines.h"
 #include "engine/jobs/streams/stream.h"
 #include "engine/session/signer.h"
 #include "engine/session/verifier.h"
@@ -181,6 +182,10 @@ class ResignStreamJob {
       std::optional<ReasonToKeep> reason;
       const auto note = [&](std::string_view line) {
         std::optional<ReasonToKeep> own = format_->reason_to_keep(line);
+        if (!own && !in_place_ && format_->lines_have_owners() &&
+            !has_trusted_signer(job_.session(), row_, *format_, line)) {
+          own = {fmt::format("holds {} by a key that was not given", row_.noun)};
+        }
         lead += own ? -1 : 1;
         if (own) reason = std::move(own);
         return std::optional<ReasonToKeep>();
