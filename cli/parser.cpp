@@ -28,7 +28,7 @@ class Parser {
     optind = 0;  // makes glibc start afresh
     while (parse_next()) {
     }
-    const Words rest(words_.begin() + optind, words_.end());
+    Words rest(words_.begin() + optind, words_.end());
     if (operands_ == Operands::BeginACommand) return rest;
     for (const std::string& word : rest) take_operand(word);
     return {};

@@ -19,7 +19,7 @@ std::optional<Failure> Verifier::ask(const Opened& opened, Content& content) {
   std::vector<Failure> untried;
   for (const Claim& claim : opened.claims) {
     std::optional<Failure> failure = find_candidates(policy_, claim, opened.framing, keys_);
-    if (claim.fault || failure) untried.push_back(claim.fault ? *claim.fault : std::move(*failure));
+    if (claim.fault || failure) untried.push_back(claim.fault ? *claim.fault : *failure);
     if (!claim.signs_content) continue;
     for (const KnownKey* key : keys_) content.hashes.emplace_back(key->key, opened.framing, claim.signature);
   }
@@ -120,7 +120,7 @@ void Verifier::add_claims(uint32_t item, const Opened& opened, const Content* co
         claim.own_key != nullptr ? try_own_key(item, index, claim) : choose_keys(item, opened, claim);
     const size_t first_hash = std::exchange(hash, hash + (claim.signs_content ? keys_.size() : 0));
     if (claim.fault || untried) {
-      notes_of(item).untried.push_back(claim.fault ? *claim.fault : std::move(*untried));
+      notes_of(item).untried.push_back(claim.fault ? *claim.fault : *untried);
       continue;
     }
 

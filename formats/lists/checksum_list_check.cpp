@@ -47,9 +47,13 @@ bool is_accepted(ByteView text, const char* list_name) {
 
 }  // namespace
 
+bool is_sha256_without_line_end(ByteView text) {
+  return text.size() == 64 && std::ranges::all_of(text, [](uint8_t byte) { return std::isxdigit(byte) != 0; });
+}
+
 // A digest that stands alone is for the file that its list is named after.
 bool is_checksum_list(ByteView text) {
-  if (!has_room_for_digest(text) || is_other_line(as_text(text))) return false;
+  if (!has_room_for_digest(text) || is_sha256_without_line_end(text) || is_other_line(as_text(text))) return false;
   return is_accepted(text, "x.sha256") || is_accepted(text, "x.sha384") || is_accepted(text, "x.sha512");
 }
 

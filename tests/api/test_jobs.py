@@ -241,6 +241,12 @@ def test_an_empty_list_of_keys_lifts_no_restriction(project, key):
             pqsign.verify_files(key.public_key, tree="dist", bundle="b.json", **options)
 
 
+def test_a_glob_that_matches_nothing_verifies_nothing(project, key):
+    pqsign.sign_files(key, tree="dist", bundle="b.json")
+    with pytest.raises(pqsign.Error, match="files is empty"):
+        pqsign.verify_files(key.public_key, list(project.glob("*.whl")), bundle="b.json", root="dist")
+
+
 def test_the_file_of_a_key_object_is_not_an_item(project, key):
     key.save("dist/k")
     with pytest.raises(pqsign.Error, match="must stay secret"):

@@ -72,9 +72,14 @@ as_record() { base64 -w0 | jq -Rc '{message_base64: .}'; }
   {
     echo "stored sha256=$(sha256sum <a | cut -c-64) by app"
     echo "example.com"
+    sha256sum <a | cut -c-64
     echo "Done. DSSEv1 is a format"
     echo "0123456789 0123456789 0123456789 0123456789 0123456789 0123456789 0123456789"
     echo '{}' | pqsign sign -q -k k.key --format jws --lines -
   } >log
   pqsign sign -k k.key --lines log -o list
+  sha256sum <a | cut -c-64 | tr -d '\n' >a.sha256
+  jq -r 'select(.line == 3).signature' list >a.sha256.sig
+  exits 2 pqsign verify -p k.pub --sums a.sha256
+  said "no line end"
 }

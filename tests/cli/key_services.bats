@@ -44,7 +44,7 @@ make_token() {
   make_token release
   make_tree
   # shellcheck disable=SC2016 # Markdown's backticks
-  sed -n '/^```bash$/,/^```$/{/^```/!p}' "$REPO/man/pqsign-guide.7.md" >script
+  sed -n '/^# KEEP THE KEY IN AN HSM/,$p' "$REPO/man/pqsign-guide.7.md" | sed -n '/^```bash$/,/^```$/{/^```$/q; /^```/!p}' >script
   HSM_KEY="pkcs11:token=release;object=ml-dsa-65$MODULE" HSM_PIN=$PIN bash -eu script
   pqsign verify -p release.token/ml-dsa-65.pub --tree dist --bundle hsm.dsse.json
 }

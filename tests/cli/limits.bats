@@ -4,7 +4,7 @@ load helpers
 # Under a cap on memory, in MiB, and on CPU time.
 capped() {
   [ -n "${PQSIGN_SANITIZED:-}" ] || ulimit -d $(($1 * 1024)) -t 20 || return 99
-  "${@:2}" --threads 1
+  if [ "$3" = inspect ]; then "${@:2}"; else "${@:2}" --threads 1; fi
 }
 
 repeated() { head -c "$1" /dev/zero | tr '\0' "$2"; }

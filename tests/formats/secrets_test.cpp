@@ -121,7 +121,8 @@ TEST_F(Secrets, NoneIsLeftOfAJwk) {
   for (const std::string& file : {jwk + R"("})", R"({"keys":[)" + jwk + R"("}]})", jwk}) {
     SecretBytes text(file.begin(), file.end());
     plant(text, 1);
-    EXPECT_THROW(read_key_members(builtin_algorithms(), std::move(text)), Error);
+    EXPECT_THROW(read_key_members(builtin_algorithms(), text), Error);
+    wipe(text);
     EXPECT_FALSE(left_behind(1)) << file.substr(file.size() - 4);
   }
 }

@@ -20,7 +20,7 @@ def cosign(world, check, log):
     """`check` is that job of verify, and its first key is to sign. Returns the model's outcome."""
     path = check.at(check.envelope_path)
     older = read(path)
-    check.keyring = KeyFiles(None, world, check)
+    check.keyring, check.date = KeyFiles(None, world, check), None
     expected = expect(world, check)
     if expected.outcome == "succeeds" and has_forgery(world, check, json.loads(older)):
         expected.outcome = "fails"

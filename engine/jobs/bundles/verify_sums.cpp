@@ -4,6 +4,7 @@
 #include "engine/jobs/bundles/release.h"
 #include "engine/jobs/files/file_check.h"
 #include "engine/jobs/files/signature_files.h"
+#include "formats/lists/checksum_list_check.h"
 
 namespace pqsign {
 namespace {
@@ -24,6 +25,10 @@ void check_sums(Job& job, const VerifySums& request, const FileList& given, cons
   job.ledger().credit(judgement);
   job.ledger().remark(format->unchecked());
 
+  if (is_sha256_without_line_end(text)) {
+    throw InputError(source + " is a SHA-256 digest with no name and no line end, as any signed record might be",
+                     "ask its signer for a list that sha256sum has written");
+  }
   const ManifestPlace place = manifest_place(given.root, request.sums);
   std::vector<ListedFile> listed =
       concerning(source, [&] { return parse_manifest(decode_text(std::move(text)), ManifestFormat::Sums, place); });

@@ -26,6 +26,11 @@ void check_can_create(const std::string& path, const std::string& what) {
   }
 }
 
+std::optional<FileStamp> stamp_at(const std::string& path) {
+  const auto status = status_of(path);
+  return status ? std::optional(stamp_of(*status)) : std::nullopt;
+}
+
 OlderFile start_of_older(const File& file) {
   OlderFile older{file};
   older.whole = !file.read_up_to(older.start, private_key_search_size);
@@ -73,7 +78,7 @@ void PlannedOutput::open() {
 }
 
 void PlannedOutput::commit() {
-  if (!Output::is_live(path_)) plan_.check_replaceable(path_, kind_);
+  if (!Output::is_live(path_) && stamp_at(path_) != approved_older_) plan_.check_replaceable(path_, kind_);
   output_->commit();
   output_.reset();
 }
@@ -286,10 +291,12 @@ bool Plan::approve_alone(PlannedOutput& output) {
   return output.approved_ = true;
 }
 
-void Plan::check(const PlannedOutput& output) const {
+void Plan::check(PlannedOutput& output) const {
   if (Output::is_live(output.path_)) return;
   if (output.kind_.grows == nullptr || is_absent(output.path_)) check_can_create(output.path_, output.kind_.what);
+  const std::optional<FileStamp> older = stamp_at(output.path_);
   check_replaceable(output.path_, output.kind_);
+  output.approved_older_ = older;
   if (!output.partial_.empty()) check_replaceable(output.partial_, output.kind_);
 }
 

@@ -51,6 +51,7 @@ class PlannedOutput {
   OutputKind kind_;
   std::string partial_;  // empty if there will be none
   bool approved_ = false;
+  std::optional<FileStamp> approved_older_;  // which need not be read again while it is the same
   std::optional<Output> output_;
 };
 
@@ -133,7 +134,7 @@ class Plan {
   void note_if_secret(FileId id, const std::string& what);
   std::optional<FileId> note_read(const std::string& path, const std::string& what);
   bool note_clashes(const OptionalPath& destination, std::optional<FileId> id, const std::string& what);
-  void check(const PlannedOutput& output) const;
+  void check(PlannedOutput& output) const;
 
   const Environment& environment_;
   bool force_;

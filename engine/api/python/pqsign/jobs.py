@@ -56,7 +56,12 @@ def verify_files(
     **options: Any,  # noqa: ANN401
 ) -> Outcome:
     """The job "verify", with its keys first. A mismatch raises InvalidSignature, and any other failure Error."""
-    return run("verify", *_each(files), public_key=keys, **_less_empty_context(options))
+    names = list(_each(files))
+    if not names and files != () and options.get("tree") is None:  # with a bundle, that would mean all that it lists
+        raise Error(
+            "files is empty", "incomplete", Outcome(0, 0, ()), "to verify all that a bundle lists, leave it out"
+        )
+    return run("verify", *names, public_key=keys, **_less_empty_context(options))
 
 
 def _each(files: Path | Iterable[Path]) -> Iterable[Path]:
