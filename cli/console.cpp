@@ -25,7 +25,8 @@ void print(std::string_view text) {
 
 Catalogue builtin_catalogue() { return {builtin_algorithms(), builtin_envelopes()}; }
 
-Console::Console(std::string_view noun) : environment_{builtin_catalogue(), *this, interruption()}, noun_(noun) {}
+Console::Console(std::string_view noun, Prompts prompts)
+    : environment_{builtin_catalogue(), *this, interruption()}, noun_(noun), prompts_(prompts) {}
 
 bool Console::wants_details() const { return log::is_verbose(); }
 void Console::detail(const std::string& message) { log::detail(message); }
@@ -68,8 +69,9 @@ void Console::show_progress(const std::stop_token& stop) const {
   log::progress("");
 }
 
-static std::optional<SecretBytes> ask_secret(std::string_view what, const std::string& key_name, bool is_new) {
-  if (isatty(STDERR_FILENO) != 1 || !File::open("/dev/tty", O_RDWR)) return std::nullopt;
+std::optional<SecretBytes> Console::ask_secret(std::string_view what, const std::string& key_name, bool is_new) const {
+  const bool is_watched = prompts_ == Prompts::OnAnyTerminal || isatty(STDERR_FILENO) == 1;
+  if (!is_watched || !File::open("/dev/tty", O_RDWR)) return std::nullopt;
   Secret<std::array<char, 1024>> typed;
   const std::string question = fmt::format("{} for {}: ", what, printable(key_name));
   if (EVP_read_pw_string(typed.value.data(), typed.value.size() - 1, question.c_str(), is_new ? 1 : 0) != 0) {

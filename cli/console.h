@@ -16,8 +16,11 @@ Catalogue builtin_catalogue();
 
 class Console final : public Listener {
  public:
+  // A job whose messages go elsewhere is taken to have no one watching, unless its caller is known to collect them.
+  enum class Prompts { WhereMessagesAreSeen, OnAnyTerminal };
+
   // The progress line counts in `noun`s. Without one, there is no such line.
-  explicit Console(std::string_view noun = {});
+  explicit Console(std::string_view noun = {}, Prompts prompts = Prompts::WhereMessagesAreSeen);
 
   const Environment& environment() const { return environment_; }
 
@@ -38,9 +41,11 @@ class Console final : public Listener {
 
  private:
   void show_progress(const std::stop_token& stop) const;
+  std::optional<SecretBytes> ask_secret(std::string_view what, const std::string& key_name, bool is_new) const;
 
   const Environment environment_;
   const std::string_view noun_;
+  const Prompts prompts_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::atomic<uint64_t> items_ = 0;
   std::atomic<double> fraction_ = -1;  // while it is not known

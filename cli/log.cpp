@@ -20,6 +20,7 @@ struct Console {
   bool colour = terminal && (std::getenv("NO_COLOR") == nullptr || is("NO_COLOR", ""));
   size_t progress_width = 0;
   std::set<std::string> hints;
+  Spelling spelling = [](std::string_view option) { return std::string(option); };
 
   Console() { logger.set_pattern("%n: %v"); }
 
@@ -54,9 +55,7 @@ void write(spdlog::level::level_enum level, std::string_view label, int ansi_col
   console().write(level, label, ansi_colour, message);
 }
 
-std::string in_words(const Hint& hint) {
-  return hint.spelled([](std::string_view option) { return std::string(option); });
-}
+std::string in_words(const Hint& hint) { return hint.spelled(console().spelling); }
 
 constexpr int red = 31;
 constexpr int yellow = 33;
@@ -69,6 +68,8 @@ void set_verbosity(Verbosity verbosity) {
                              : verbosity == Verbosity::Normal ? spdlog::level::info
                                                               : spdlog::level::debug);
 }
+
+void set_spelling(Spelling spelling) { console().spelling = std::move(spelling); }
 
 bool is_verbose() { return console().logger.should_log(spdlog::level::debug); }
 

@@ -13,6 +13,9 @@ enum class Verbosity { Quiet, Normal, Verbose };
 void set_verbosity(Verbosity verbosity);
 bool is_verbose();
 
+// How hints name options, for a front end that has other names than the command's. Call it before any thread starts.
+void set_spelling(Spelling spelling);
+
 void detail(const std::string& message);  // with -v only
 void info(const std::string& message);
 void warning(const std::string& message, const Hint& hint = {});

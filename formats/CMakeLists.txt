@@ -5,6 +5,7 @@ pqsign_layer(formats ${envelopes}
   keys/private_key_check.cpp keys/public_key.cpp
   keys/der_members.cpp keys/key_list.cpp keys/key_reader.cpp keys/key_terms.cpp keys/key_text.cpp keys/not_a_key.cpp
   keys/certificate.cpp keys/helper_protocol.cpp keys/jwk.cpp keys/keyring.cpp keys/openssh.cpp
+  keys/bcrypt_pbkdf.cpp keys/krl.cpp keys/openssh_private.cpp trust/allowed_signers.cpp
   lists/checksum_line.cpp lists/clear_signed.cpp lists/gpg_digest.cpp lists/list_lines.cpp lists/manifest.cpp
   lists/checksum_list_check.cpp lists/names.cpp lists/record.cpp lists/record_shapes.cpp
   reports/chart.cpp reports/description.cpp reports/report.cpp shells/completions.cpp

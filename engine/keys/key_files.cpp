@@ -30,7 +30,9 @@ class PrivateKeyFile {
 
   void add_all(ByteView file, KeyUse use, Passphrase& passphrase) {
     for (KeyMember& member : private_members(read_key_members(environment_.algorithms, file), use)) {
-      if (member.kind == KeyKind::Encrypted) member.der = decrypt_private_key(member.der, passphrase.to_open(source_));
+      if (member.kind == KeyKind::Encrypted) {
+        member.der = decrypt_member(environment_.algorithms, member, passphrase.to_open(source_));
+      }
       const PrivateKeyParts parts = decode_private_key(environment_.algorithms, member.der);
       check_use(*parts.algorithm, use);
       add(parts, member.names);
@@ -92,7 +94,11 @@ Keyring load_private_keys(const Environment& environment, Devices& devices, cons
 }
 
 ListedKeys load_key_list(const Environment& environment, const std::string& file, ListRole role, KeyUse use) {
-  const SecretBytes text = read_key_source(file);
+  return read_key_list(environment, file, read_key_source(file), role, use);
+}
+
+ListedKeys read_key_list(const Environment& environment, const std::string& file, ByteView text, ListRole role,
+                         KeyUse use) {
   ListedKeys list = concerning(input_name(file), [&] {
     const KeyMembers members = read_key_members(environment.algorithms, text, role);
     return list_keys(environment.algorithms, members, role, use, issuer_check(environment));

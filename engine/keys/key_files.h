@@ -40,6 +40,10 @@ void refuse_if_lapsed(const KnownKey& key);
 ListedKeys load_key_list(const Environment& environment, const std::string& file, ListRole role,
                          KeyUse use = KeyUse::Signatures);
 
+// The same for a file that has been read.
+ListedKeys read_key_list(const Environment& environment, const std::string& file, ByteView text, ListRole role,
+                         KeyUse use = KeyUse::Signatures);
+
 // The ids of the keys that must have signed, each once. Throws Error for anything that cannot be read, or can never
 // sign.
 std::vector<std::string> load_required_keys(const Environment& environment, const Sources& sources);

@@ -16,8 +16,14 @@ ListedKey public_half_of(const Environment& environment, ByteView private_key) {
 }
 
 // Returns how many keys the file names.
-size_t add_revocations(const Environment& environment, const std::string& file, Revocations& revocations) {
-  ListedKeys list = load_key_list(environment, file, ListRole::Revokes);
+size_t add_revocations(const Environment& environment, const std::string& file, Krls krls, Revocations& revocations) {
+  const SecretBytes text = read_key_source(file);
+  if (krls == Krls::Accepted && is_krl(text)) {
+    const std::string name = input_name(file);
+    return revocations.krls.emplace(name, concerning(name, [&] { return Krl(text); })).first->second.size();
+  }
+
+  ListedKeys list = read_key_list(environment, file, text, ListRole::Revokes);
   for (const SecretBytes& der : list.private_keys) {
     list.keys.push_back(concerning(input_name(file), [&] { return public_half_of(environment, der); }));
   }
@@ -38,11 +44,13 @@ size_t add_revocations(const Environment& environment, const std::string& file, 
 
 }  // namespace
 
-Revocations load_revocations(const Environment& environment, const Sources& sources) {
+Revocations load_revocations(const Environment& environment, const Sources& sources, Krls krls) {
   Revocations revocations;
   for (const std::string& source : sources) {
     size_t named = 0;
-    for (const std::string& file : every_file_of(source)) named += add_revocations(environment, file, revocations);
+    for (const std::string& file : every_file_of(source)) {
+      named += add_revocations(environment, file, krls, revocations);
+    }
     if (named == 0) environment.listener.warning(input_name(source) + " revokes no key", {});
   }
   return revocations;

@@ -67,9 +67,31 @@ class Hearing {
                    "{--at} judges at another time, and 'pqsign pubkey -p FILE' prints the bare key"};
   }
 
+  // One line of an allowed_signers file must allow all three: the principal, the namespace and the time.
+  std::optional<Failure> objection_to_use_of(const KnownKey& key) const {
+    const std::span<const AllowedSigner> lines = policy_.lines_allowing(key);
+    if (lines.empty()) return std::nullopt;
+
+    const std::string file = input_name(key.source);
+    const std::string& name_space = evidence_.terms.name_space;
+    std::string reason = fmt::format("which {} does not give to '{}'", file, policy_.principal());
+    for (const AllowedSigner& each : lines) {
+      if (!each.principals.matches(policy_.principal())) continue;
+      if (each.namespaces && !each.namespaces->matches(name_space)) {
+        reason = fmt::format("which line {} of {} does not allow in the namespace '{}'", each.line, file, name_space);
+      } else if (const std::optional<std::string> lapse = each.validity.lapse(time())) {
+        reason = fmt::format("whose entry on line {} of {} {}", each.line, file, *lapse);
+      } else {
+        return std::nullopt;
+      }
+    }
+    return Failure{Status::Invalid, fmt::format("it is signed by the key {}, {}", key.id, reason)};
+  }
+
   // Why a valid signature by this key counts for nothing.
   std::optional<Failure> objection_to(const KnownKey& key) const {
     if (auto revocation = policy_.revocation(key.id); revocation && !was_stamped_in_time(key)) return revocation;
+    if (auto misuse = objection_to_use_of(key)) return misuse;
     if (policy_.trusted().holds(key)) return objection_to_dates_of(key);
     if (policy_.trusts_own_keys()) return std::nullopt;
     return Failure{Status::Invalid, fmt::format("the key {} is not trusted", key.id)};

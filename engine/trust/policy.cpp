@@ -20,16 +20,21 @@ Policy::Policy(const Environment& environment, const Trust& trust, ClassicalKeys
   GrantedKeys granted = load_granted_keys(environment, trust.keys, KeyUse::Signatures, classical);
   trusted_ = std::move(granted.ring);
   needs_post_quantum_ = granted.any_post_quantum;
-  revocations_ = load_revocations(environment, trust.revoked);
+  revocations_ = load_revocations(environment, trust.revoked, trust.own_keys ? Krls::Refused : Krls::Accepted);
   required_ = load_required_keys(environment, trust.requirements.keys);
   for (const Bytes& certificate : load_authorities(environment, trust.authorities)) authorities_.add(certificate);
   if (trust.file) adopt(load_trust_file(environment, *trust.file), *trust.file, classical);
+  if (trust.allowed_signers) {
+    principal_ = trust.principal;
+    adopt_allowed_signers(load_allowed_signers(environment, *trust.allowed_signers), *trust.allowed_signers);
+  }
 
   for (const KnownKey& key : own.keys()) {
     trusted_.add_public_half(key);
     job_keys_.push_back(key.id);
   }
   std::ranges::sort(job_keys_);
+  apply_krls();
   set_aside_revoked_keys();
 }
 
@@ -70,6 +75,34 @@ void Policy::adopt_signer(const TrustFile::Signer& signer, const std::string& so
     if (refusal_of_key(*key.algorithm, classical)) continue;
     const KnownKey* added = trusted_.add(make_key(*key.algorithm, key.key), source, key.names, key.validity);
     if (added != nullptr) signers_by_key_id_.emplace(added->id, &named);
+  }
+}
+
+void Policy::adopt_allowed_signers(std::vector<AllowedSigner> signers, const std::string& source) {
+  for (AllowedSigner& signer : signers) {
+    if (signer.algorithm == nullptr) continue;
+    trusted_.add(make_key(*signer.algorithm, signer.key), source, signer.names);
+    std::vector<AllowedSigner>& lines = allowed_by_key_id_[signer.key_id];
+    lines.push_back(std::move(signer));
+  }
+  if (allowed_by_key_id_.empty()) {
+    throw KeyError(input_name(source) + " has no post-quantum key",
+                   "add a line with a principal, and then what 'pqsign pubkey --format ssh' prints");
+  }
+}
+
+std::span<const AllowedSigner> Policy::lines_allowing(const KnownKey& key) const {
+  const auto found = allowed_by_key_id_.find(key.id);
+  return found == allowed_by_key_id_.end() ? std::span<const AllowedSigner>() : found->second;
+}
+
+void Policy::apply_krls() {
+  for (const auto& [name, krl] : revocations_.krls) {
+    for (const KnownKey& key : trusted_.keys()) {
+      if (!krl.revokes(key.public_half())) continue;
+      revocations_.sources.emplace(key.id, name);
+      revoked_since_.erase(key.id);
+    }
   }
 }
 

@@ -7,6 +7,7 @@
 #include "engine/keys/revocations.h"
 #include "formats/envelopes/claims.h"
 #include "formats/stamps/authority.h"
+#include "formats/trust/allowed_signers.h"
 #include "formats/trust/trust_file.h"
 
 namespace pqsign {
@@ -34,6 +35,10 @@ struct Trust {
   Requirements requirements;
   Sources authorities;              // whose time stamps count
   std::optional<std::string> file;  // a trust file, in place of `keys` and `authorities`; the rest can only tighten it
+
+  // OpenSSH's file, in place of those. A key then counts only as a line there allows it to sign for the principal.
+  std::optional<std::string> allowed_signers;
+  std::string principal;
 };
 
 // It never changes, and any thread may use it. Only judge() draws a conclusion from it.
@@ -86,6 +91,10 @@ class Policy {
   const NamedSigner* signer_of(const KnownKey& key) const;
   const std::vector<const NamedSigner*>& required_signers() const { return required_signers_; }
 
+  // What an allowed_signers file adds. Without one, these are empty. With one, each trusted key has a line.
+  const std::string& principal() const { return principal_; }
+  std::span<const AllowedSigner> lines_allowing(const KnownKey& key) const;
+
   // Throws RequestError if no item with so many signatures, and with or without values, could meet a trust file's
   // rules.
   void check_attainable(std::string_view noun, size_t most_signers, bool holds_values) const;
@@ -94,6 +103,8 @@ class Policy {
   Policy(const Environment& environment, const Trust& trust, ClassicalKeys classical, const Keyring& own);
   void adopt(const TrustFile& file, const std::string& source, ClassicalKeys classical);
   void adopt_signer(const TrustFile::Signer& signer, const std::string& source, ClassicalKeys classical);
+  void adopt_allowed_signers(std::vector<AllowedSigner> signers, const std::string& source);
+  void apply_krls();
   void set_aside_revoked_keys();
 
   Catalogue catalogue_;
@@ -113,6 +124,9 @@ class Policy {
   std::deque<NamedSigner> signers_;
   std::map<std::string, const NamedSigner*, std::less<>> signers_by_key_id_;
   std::vector<const NamedSigner*> required_signers_;
+
+  std::string principal_;
+  std::map<std::string, std::vector<AllowedSigner>, std::less<>> allowed_by_key_id_;
 };
 
 }  // namespace pqsign

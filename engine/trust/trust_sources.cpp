@@ -29,6 +29,12 @@ TrustFile load_trust_file(const Environment& environment, const std::string& sou
   return concerning(input_name(source), [&] { return parse_trust_file(environment.algorithms, text); });
 }
 
+std::vector<AllowedSigner> load_allowed_signers(const Environment& environment, const std::string& source) {
+  const SecretBytes text =
+      after("env:", source) ? read_key_source(source) : open_source(source).read_text(largest_allowed_signers);
+  return concerning(input_name(source), [&] { return parse_allowed_signers(environment.algorithms, as_text(text)); });
+}
+
 std::vector<Bytes> load_authorities(const Environment& environment, const Sources& sources) {
   std::vector<Bytes> authorities;
   for (const std::string& source : sources) {

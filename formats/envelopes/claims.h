@@ -33,8 +33,9 @@ struct Terms {
   std::optional<int64_t> expires;
   Meta values;
   std::optional<Failure> unreadable;  // why they are not known
+  std::string name_space;             // what the signature is for, where its format says so
 
-  bool empty() const { return !not_before && !expires && values.empty() && !unreadable; }
+  bool empty() const { return !not_before && !expires && values.empty() && !unreadable && name_space.empty(); }
 };
 
 // A text that may be too long to copy: its header, and then its body.

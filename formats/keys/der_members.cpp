@@ -95,8 +95,9 @@ KeyMembers take_binary_members(ByteView& bytes) {
       throw KeyError("it is a PKCS#12 file, which pqsign does not open",
                      "'openssl pkcs12 -in FILE -out NAME.pem' writes its key and its certificates as PEM");
     case Form::Krl:
-      throw KeyError("it is an OpenSSH key revocation list (KRL), which pqsign does not read",
-                     "'ssh-keygen -Q -f FILE *.pub' shows which keys it revokes; give {--revoked} those");
+      throw KeyError("it is an OpenSSH key revocation list (KRL), which cannot serve here",
+                     "a file of its own for {--revoked} checks the trusted keys against it; elsewhere, give the keys "
+                     "that 'ssh-keygen -Q -f FILE *.pub' shows it to revoke");
     case Form::None: break;
   }
   damaged("key");

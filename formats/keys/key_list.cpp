@@ -6,6 +6,7 @@
 
 #include "engine/core/scheme/key.h"
 #include "formats/keys/oid.h"
+#include "formats/keys/openssh.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -96,7 +97,9 @@ class Lister {
 
   void add_private(const KeyMember& member) {
     if (member.kind == KeyKind::Encrypted) {
-      return pass_over({Unusable::Kind::Other, KeyError("it holds an encrypted private key", give_public_half)});
+      const Algorithm* known = algorithm_of_ssh_type(algorithms_, member.names.ssh_type);
+      return pass_over({known != nullptr ? kind_of(*known) : Unusable::Kind::Other,
+                        KeyError("it holds an encrypted private key", give_public_half)});
     }
     if (const auto unusable = unusable_algorithm(algorithms_, member.der)) return pass_over(*unusable);
     if (role_ == ListRole::Revokes) return list_.private_keys.push_back(member.der);

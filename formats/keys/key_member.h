@@ -23,7 +23,7 @@ struct Unusable {
 
 struct KeyMember {
   KeyKind kind;
-  SecretBytes der;                   // PKCS#8, SubjectPublicKeyInfo or X.509, not yet decoded; or the bytes of an id
+  SecretBytes der;                   // PKCS#8, SubjectPublicKeyInfo or X.509, undecoded; an id; or an encrypted key
   std::optional<Unusable> unusable;  // then `der` is empty, and `kind` only says whether it is private
   KeyNames names;
   KeyPurposes purposes;  // a certificate's are in `der`

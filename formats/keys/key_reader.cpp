@@ -9,6 +9,7 @@
 #include "formats/keys/key_text.h"
 #include "formats/keys/not_a_key.h"
 #include "formats/keys/openssh.h"
+#include "formats/keys/openssh_private.h"
 #include "formats/keys/pem.h"
 #include "formats/text/text.h"
 
@@ -233,6 +234,11 @@ KeyMembers read_key_members(Algorithms algorithms, ByteView file, ListRole role)
     throw members.empty() ? not_a_key(algorithms, text) : KeyError("it holds a key id, and not the key itself");
   }
   return members;
+}
+
+SecretBytes decrypt_member(Algorithms algorithms, const KeyMember& member, std::span<const SecretBytes> passphrases) {
+  if (!is_openssh_private_key(member.der)) return decrypt_private_key(member.der, passphrases);
+  return read_openssh_private_key(algorithms, decrypt_openssh_key(member.der, passphrases)).der;
 }
 
 }  // namespace pqsign

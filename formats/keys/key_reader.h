@@ -16,4 +16,7 @@ enum class ListRole { Grants, Requires, Revokes };
 // restricts there may only be # comments, which hold no key. Throws Error; no message quotes a key.
 KeyMembers read_key_members(Algorithms algorithms, ByteView file, ListRole role = ListRole::Grants);
 
+// The PKCS#8 within an encrypted member, by the first of the passphrases that fits. Throws Error.
+SecretBytes decrypt_member(Algorithms algorithms, const KeyMember& member, std::span<const SecretBytes> passphrases);
+
 }  // namespace pqsign

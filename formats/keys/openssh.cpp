@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/core/hashes/digest.h"
 #include "formats/keys/ssh_wire.h"
 #include "formats/text/text.h"
 
@@ -27,29 +28,10 @@ std::string_view take_type(std::string_view& text) {
   return type;
 }
 
-const Algorithm* algorithm_of_key(Algorithms algorithms, std::string_view type) {
-  return type == ed25519_type ? find_algorithm(algorithms, "ed25519") : algorithm_of_ssh_type(algorithms, type);
-}
-
-// A certificate of Ed25519 holds a key that pqsign could trust in another form.
-KeyMember of_other_type(KeyKind kind, std::string_view type) {
-  using enum Unusable::Kind;
-  if (!is_like_key_type(type)) damaged(what);
-  const bool classical = type.starts_with("ssh-rsa") || type.starts_with("ssh-dss") || type.starts_with("ecdsa-") ||
-                         type.starts_with("sk-ecdsa-") || type == "sk-ssh-ed25519@openssh.com";
-  const bool ed25519 = type.starts_with(ed25519_type) || type.starts_with("sk-ssh-ed25519");
-  return unusable_member(kind,
-                         classical ? Classical
-                         : ed25519 ? Other
-                                   : PostQuantum,
-                         fmt::format("it is an OpenSSH key of the type {}", type.substr(0, longest_type)),
-                         "pqsign reads Ed25519 and the post-quantum type, which 'ssh-keygen -t mldsa44-ed25519' makes");
-}
-
 // Whatever was joined to its base64 must not be passed over with it. A plain key's fields are all strings, which
 // shows where it ends. A certificate's are not, so no list that restricts may pass over one.
 KeyMember read_other_blob(std::string_view type, WireReader blob) {
-  KeyMember member = of_other_type(KeyKind::Public, type);
+  KeyMember member = ssh_key_of_other_type(KeyKind::Public, type);
   blob.expect(blob.text() == type);
   if (type.find("-cert-") == npos) {
     while (!blob.rest().empty()) blob.string();
@@ -86,11 +68,47 @@ const Algorithm* algorithm_of_ssh_type(Algorithms algorithms, std::string_view t
   return std::ranges::count(ssh_key_types, type) > 0 ? find_algorithm(algorithms, openssh::algorithm_name) : nullptr;
 }
 
+const Algorithm* algorithm_of_ssh_key(Algorithms algorithms, std::string_view type) {
+  return type == openssh::ed25519_type ? find_algorithm(algorithms, "ed25519")
+                                       : algorithm_of_ssh_type(algorithms, type);
+}
+
+// A certificate of Ed25519 holds a key that pqsign could trust in another form.
+KeyMember ssh_key_of_other_type(KeyKind kind, std::string_view type) {
+  using namespace openssh;
+  using enum Unusable::Kind;
+  if (!is_like_key_type(type)) damaged(what);
+  const bool classical = type.starts_with("ssh-rsa") || type.starts_with("ssh-dss") || type.starts_with("ecdsa-") ||
+                         type.starts_with("sk-ecdsa-") || type == "sk-ssh-ed25519@openssh.com";
+  const bool ed25519 = type.starts_with(ed25519_type) || type.starts_with("sk-ssh-ed25519");
+  return unusable_member(kind,
+                         classical ? Classical
+                         : ed25519 ? Other
+                                   : PostQuantum,
+                         fmt::format("it is an OpenSSH key of the type {}", type.substr(0, longest_type)),
+                         "pqsign reads Ed25519 and the post-quantum type, which 'ssh-keygen -t mldsa44-ed25519' makes");
+}
+
 Bytes encode_ssh_blob(std::string_view type, ByteView bytes) {
   Bytes blob;
   append_wire_string(blob, as_bytes(type));
   append_wire_string(blob, bytes);
   return blob;
+}
+
+std::vector<Bytes> ssh_blobs_of(PublicKeyView key) {
+  std::vector<Bytes> blobs;
+  for (const std::string_view type : {ssh_key_types[0], ssh_key_types[1], openssh::ed25519_type}) {
+    const bool fits = algorithm_of_ssh_key(std::array{key.algorithm}, type) != nullptr;
+    if (fits) blobs.push_back(encode_ssh_blob(type, key.key));
+  }
+  return blobs;
+}
+
+std::string ssh_fingerprint(std::string_view type, ByteView key) {
+  TextBuffer base64;
+  append_base64(base64, Hasher().digest(*find_digest("sha256"), encode_ssh_blob(type, key)).view());
+  return fmt::format("SHA256:{}", base64.view().substr(0, base64.view().find('=')));
 }
 
 bool begins_with_openssh_key(std::string_view text) {
@@ -103,7 +121,7 @@ bool begins_with_openssh_key(std::string_view text) {
 KeyMember take_openssh_key(Algorithms algorithms, std::string_view& text) {
   using namespace openssh;
   const std::string_view type = take_type(text);
-  const Algorithm* algorithm = algorithm_of_key(algorithms, type);
+  const Algorithm* algorithm = algorithm_of_ssh_key(algorithms, type);
   std::string_view base64 = algorithm != nullptr ? text.substr(0, digits_of_key(*algorithm, text)) : text;
   base64 = base64.substr(0, base64.find_first_not_of(digits));
   text.remove_prefix(base64.size());
@@ -114,7 +132,7 @@ KeyMember take_openssh_key(Algorithms algorithms, std::string_view& text) {
   if (algorithm == nullptr) return read_other_blob(type, blob);
 
   const std::string_view own_type = blob.text();
-  blob.expect(algorithm_of_key(algorithms, own_type) == algorithm);
+  blob.expect(algorithm_of_ssh_key(algorithms, own_type) == algorithm);
   KeyMember member = public_member({algorithm, take_key_bytes(*algorithm, blob)});
   blob.expect(blob.rest().empty());
   member.names.ssh_type = own_type;
@@ -128,42 +146,6 @@ KeyMember with_openssh_options(Algorithms algorithms, const KeyMember& key) {
   return unusable_member(KeyKind::Public, post_quantum ? Unusable::Kind::PostQuantum : Unusable::Kind::Other,
                          "principals, options or other text stand before the OpenSSH key",
                          "write each key as in its .pub file");
-}
-
-KeyMember read_openssh_private_key(Algorithms algorithms, ByteView block) {
-  using namespace openssh;
-  using namespace std::string_view_literals;
-  constexpr std::string_view magic = "openssh-key-v1\0"sv;
-  WireReader file(block, what);
-  file.expect(as_text(file.bytes(magic.size())) == magic);
-  const bool encrypted = file.text() != "none";
-  file.string();  // the key derivation, and its options
-  file.string();
-  file.expect(file.number() == 1);
-
-  WireReader open_part(file.string(), what);
-  const std::string_view type = open_part.text();
-  const Algorithm* algorithm = algorithm_of_key(algorithms, type);
-  if (algorithm == nullptr) return of_other_type(KeyKind::Private, type);
-  const ByteView key = take_key_bytes(*algorithm, open_part);
-  if (encrypted) {
-    return unusable_member(KeyKind::Encrypted,
-                           algorithm->post_quantum ? Unusable::Kind::PostQuantum : Unusable::Kind::Other,
-                           "it is an encrypted OpenSSH key, which pqsign cannot open",
-                           "take the passphrase off a copy of it, with 'ssh-keygen -p -f COPY'");
-  }
-
-  WireReader secret_part(file.string(), what);
-  const uint32_t check = secret_part.number();
-  secret_part.expect(secret_part.number() == check && file.rest().empty() && secret_part.text() == type);
-  secret_part.expect(std::ranges::equal(take_key_bytes(*algorithm, secret_part), key));
-
-  // Ed25519's seed is followed by its public key again. Then come a comment and padding.
-  const ByteView secret = secret_part.string();
-  secret_part.expect(secret.size() == algorithm->seed_size + (type == ed25519_type ? key.size() : 0));
-  return {.kind = KeyKind::Private,
-          .der = encode_key_pair({algorithm, key}, secret.first(algorithm->seed_size)),
-          .names = {.ssh_type = std::string(type)}};
 }
 
 std::string openssh_public_line(PublicKeyView key, const KeyNames& names, std::string_view asked) {

@@ -7,7 +7,7 @@
 
 #include "formats/keys/der.h"
 #include "formats/keys/der_members.h"
-#include "formats/keys/openssh.h"
+#include "formats/keys/openssh_private.h"
 #include "formats/text/text.h"
 
 namespace pqsign {

@@ -6,6 +6,7 @@
 #include "engine/core/base/random.h"
 #include "engine/device/key_derivation.h"
 #include "engine/keys/issuers.h"
+#include "formats/keys/openssh_private.h"
 #include "formats/keys/pem.h"
 #include "formats/text/encoding.h"
 
@@ -39,7 +40,13 @@ pqsign_key* private_key_in(Call& call, SecretBytes file, const pqsign_bytes* pas
   if (member.kind == KeyKind::Encrypted) {
     if (passphrase == nullptr) throw KeyError("the key is encrypted, and no passphrase was given");
     const ByteView given = view_of(*passphrase);
-    member.der = decrypt_private_key(member.der, std::array{SecretBytes(given.begin(), given.end())});
+    const std::array passphrases{SecretBytes(given.begin(), given.end())};
+    if (is_openssh_private_key(member.der)) {  // the handle keeps such a file for its names, and jobs read it again
+      SecretBytes plain;
+      append_pem_block(plain, openssh_private_label, decrypt_openssh_key(member.der, passphrases));
+      return private_key_in(call, std::move(plain), nullptr, devices);
+    }
+    member.der = decrypt_member(call.environment.algorithms, member, passphrases);
   }
   const PrivateKeyParts parts = decode_private_key(call.environment.algorithms, member.der);
   Keyring ring;

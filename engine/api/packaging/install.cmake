@@ -1,5 +1,5 @@
 # What `cmake --install`, CPack's packages and the wheel hold.
-set(programs pqsign)
+set(programs pqsign pqsign-ssh-keygen)
 if(TARGET pqsign-key-pkcs11)
   list(APPEND programs pqsign-key-pkcs11)
 endif()

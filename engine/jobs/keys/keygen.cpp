@@ -218,7 +218,7 @@ std::vector<std::string> run(Session& session, const CopyKeys& request) {
   concerning(input_name(request.source), [&] {
     for (KeyMember& member : private_members(read_key_members(environment.algorithms, file), KeyUse::Any)) {
       if (member.kind == KeyKind::Encrypted)
-        member.der = decrypt_private_key(member.der, older.to_open(request.source));
+        member.der = decrypt_member(environment.algorithms, member, older.to_open(request.source));
       const PrivateKeyParts parts = decode_private_key(environment.algorithms, member.der);
       const Key key = complete_key(session.devices(), *parts.algorithm, parts.seed, parts.expanded, parts.public_key);
       ids.push_back(key_id({key.algorithm, key.public_key}));

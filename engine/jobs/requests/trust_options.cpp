@@ -29,6 +29,17 @@ Option& describe_required_values(Options& options, Requirements& requirements) {
   return options.value({"--require", "KEY=VALUE", "This pair must have been signed"}, take).repeatable();
 }
 
+void describe_allowed_signers(Options& options, Trust& trust) {
+  options.text({"--allowed-signers", "FILE", "OpenSSH's list of signers, in place of -p"}, trust.allowed_signers)
+      .needs("--principal")
+      .excludes({"--public-key", "--trust", "--timestamps"});
+  const auto take = [&trust](const std::string& name) {
+    check_principal(name);
+    trust.principal = name;
+  };
+  options.value({"--principal", "NAME", "Who, of that list, must have signed"}, take).needs("--allowed-signers");
+}
+
 }  // namespace
 
 void describe_earlier_signers(Options& options, Trust& trust, const Words& uses) {
@@ -46,6 +57,7 @@ void describe_trust(Options& options, Trust& trust) {
   options.group("Trust");
   options.list({"-p,--public-key", "KEY", "Trusted key: file, directory, env:NAME or fd:N"}, trust.keys);
   describe_trust_file(options, trust);
+  describe_allowed_signers(options, trust);
   describe_revoked(options, trust);
   options.list({"--timestamps", "CERT", "Trust the time stamps of this authority"}, trust.authorities)
       .excludes({"--trust"});
@@ -56,6 +68,11 @@ void describe_trust(Options& options, Trust& trust) {
 }
 
 void check_attainable(const Options& options, const Requirements& requirements, const Envelope& envelope) {
+  const auto is_namespace = [](const FormatOption& option) { return std::string_view(option.name) == "--namespace"; };
+  if (options.given("--allowed-signers") && std::ranges::none_of(envelope.options, is_namespace)) {
+    options.refuse(fmt::format("{} has no namespace, so {{--allowed-signers}} cannot judge it", envelope.noun),
+                   "that file is for {--format} ssh");
+  }
   if (requirements.threshold > envelope.most_signers) {
     throw RequestError(fmt::format("{} has at most {}, so it cannot meet a threshold of {}", envelope.noun,
                                    counted(envelope.most_signers, "signer"), requirements.threshold),

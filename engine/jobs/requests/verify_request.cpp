@@ -60,7 +60,7 @@ class VerifyRequest final : public Request {
   void check_inputs() const {
     const Words& names = items_.files.names;
     const bool release = items_.bundle || sums_;
-    if (trust_.keys.empty() && !trust_.file && !trust_.own_keys) {
+    if (trust_.keys.empty() && !trust_.file && !trust_.allowed_signers && !trust_.own_keys) {
       throw RequestError("there is no public key", "give {-p} NAME.pub, or {--trust} FILE");
     }
     if (!items_.has_files() && !items_.has_stream() && !release && !proof_) {

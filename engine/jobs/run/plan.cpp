@@ -248,6 +248,7 @@ void Plan::add_trust(const Trust& trust) {
   add_restricting_lists(trust.revoked, "a list of revoked keys");
   add_restricting_lists(trust.authorities, "the certificate of a time-stamping authority");
   if (trust.file) add_restricting_lists({*trust.file}, "the trust file");
+  if (trust.allowed_signers) add_restricting_lists({*trust.allowed_signers}, "the file of allowed signers");
 }
 
 void Plan::add_restricting_lists(const Sources& sources, const char* role) {

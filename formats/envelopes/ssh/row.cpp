@@ -91,6 +91,7 @@ class Opener final : public FileOpener {
     }
 
     content.ask_for(*parsed_.digest);
+    opened.terms.name_space = name_space_;
     opened.claims.push_back({.signature = parsed_.signature, .key_id = parsed_.key_id});
     return std::nullopt;
   }

@@ -27,6 +27,7 @@ void read_key_and_signature(Algorithms algorithms, WireReader key, WireReader si
   if (into.algorithm == nullptr) return;
   const ByteView public_key = key.string();
   key.expect(public_key.size() == into.algorithm->public_key_size && key.rest().empty());
+  append(into.public_key, public_key);
   into.key_id = key_id({into.algorithm, public_key});
   signature.expect(algorithm_of_ssh_type(algorithms, signature.text()) == into.algorithm);
   append(into.signature, signature.string());

@@ -14,7 +14,8 @@ constexpr size_t longest_ssh_namespace = 1024;
 // What the file says. None of it has been verified.
 struct SshSignature {
   std::string key_type;
-  const Algorithm* algorithm = nullptr;  // null for a type that pqsign lacks, and then the next two are empty
+  const Algorithm* algorithm = nullptr;  // null for a type that pqsign lacks, and then the next three are empty
+  Bytes public_key;
   std::string key_id;
   Bytes signature;
   std::string name_space;
