@@ -18,6 +18,7 @@ for prefix in "$work"/{installed,deb/usr,tar}; do
   has_documents "$prefix"
   ldd "$prefix/bin/pqsign" | grep "simdjson.* => $prefix/" >/dev/null
   signs_a_release "$prefix/bin/pqsign"
+  serves_git "$prefix/bin"
   serves_c_programs "$prefix"
   ("$prefix/bin/pqsign" pubkey -k 'pkcs11:?module-path=/dev/null' 2>&1 || true) | grep 'cannot load /dev/null' >/dev/null
 done

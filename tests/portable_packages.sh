@@ -48,6 +48,7 @@ serves_python() (
   grep -q sign_tokens guide.py
   "$1/bin/python" guide.py
   signs_a_release "$1/bin/pqsign"
+  serves_git "$(realpath "$1/bin")"
   grep -q nanobind "$1"/lib/python*/site-packages/pqsign_batch-*/licenses/THIRD-PARTY-NOTICES
   ls "$1"/lib/python*/site-packages/pqsign/{py.typed,_core.pyi} >/dev/null
 )

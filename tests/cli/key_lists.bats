@@ -139,7 +139,7 @@ revokes() {
 
   "$SSH_KEYGEN" -q -Y sign -f id -n file a
   "$SSH_KEYGEN" -q -k -f revoked.krl id.pub
-  exits 2 pqsign verify -p id.pub --revoked revoked.krl --format ssh a
+  exits 2 pqsign verify -p revoked.krl --format ssh a
   said "(KRL)"
   said "ssh-keygen -Q -f FILE *.pub"
   exits 1 "$SSH_KEYGEN" -Q -f revoked.krl id.pub

@@ -84,12 +84,47 @@ verify() { pqsign verify --format ssh "$@"; }
   exits 1 pqsign verify -p trusted a
 }
 
+@test "an encrypted OpenSSH key opens with its passphrase, and with no other" {
+  setup_keys
+  export RIGHT='sésame ouvre-toi' WRONG=barley
+  lock() { cp id locked && "$SSH_KEYGEN" -q -p -N "$RIGHT" -f locked "$@"; }
+  for cipher in aes{128,192,256}-{cbc,ctr} aes{128,256}-gcm@openssh.com 3des-cbc; do
+    lock -a 1 -Z "$cipher"
+    same "$(pqsign pubkey -k locked --passphrase env:RIGHT --format ssh) a comment" "$(cat id.pub)"
+  done
+  lock -a 1 -Z chacha20-poly1305@openssh.com
+  exits 2 pqsign pubkey -k locked
+  said "ssh-keygen -p -f FILE"
+
+  lock -a 3
+  sign -k locked --passphrase env:RIGHT a
+  verify -p id.pub a
+  lock -a 1
+  exits_harmlessly 2 sign -k locked --passphrase env:WRONG b
+  said "wrong passphrase"
+  same "$(pqsign inspect --json locked | jq -c '[.type, .encrypted]')" '["private key",true]'
+  same "$(pqsign inspect --json locked --passphrase env:RIGHT | jq -r .key_id)" "$(key_id id.pub)"
+  pqsign keygen --from locked --from-passphrase env:RIGHT --no-passphrase -o copy
+  same "$(key_id copy.key)" "$(key_id id.pub)"
+  exits 2 verify -p id.pub --revoked locked a
+
+  "$SSH_KEYGEN" -q -t ed25519 -N "$RIGHT" -a 1 -f classic
+  pqsign sign -k classic --passphrase env:RIGHT a --bundle bundle
+  pqsign verify -p classic.pub --bundle bundle
+  cat classic.pub locked >mixed
+  exits 1 pqsign verify -p mixed --bundle bundle
+  printed "no trusted post-quantum key"
+
+  der_of locked >block
+  flip_byte block 64 # in the number of rounds
+  (head -n 1 locked && base64 block && tail -n 1 locked) >slow
+  exits 2 pqsign pubkey -k slow
+  said "limit of 2048 rounds"
+}
+
 @test "an OpenSSH key that cannot be used is named for what it is" {
   setup_keys
-  "$SSH_KEYGEN" -q -t mldsa44-ed25519 -N secret -a 1 -f locked
   "$SSH_KEYGEN" -q -t ed25519 -N '' -f classic
-  exits_harmlessly 2 sign -k locked a
-  said "encrypted OpenSSH key"
   exits_harmlessly 2 sign -k classic a
   said "an Ed25519 key is not post-quantum"
   exits_harmlessly 2 sign -k id.pub a

@@ -20,7 +20,10 @@
 #include "formats/keys/helper_protocol.h"
 #include "formats/keys/key_list.h"
 #include "formats/keys/keys.h"
+#include "formats/keys/krl.h"
+#include "formats/keys/openssh_private.h"
 #include "formats/keys/pem_blocks.h"
+#include "formats/keys/ssh_wire.h"
 #include "formats/lists/manifest.h"
 #include "formats/lists/names.h"
 #include "formats/lists/record.h"
@@ -28,6 +31,7 @@
 #include "formats/text/encoding.h"
 #include "formats/text/json_members.h"
 #include "formats/text/text.h"
+#include "formats/trust/allowed_signers.h"
 #include "formats/trust/trust_file.h"
 #include "tests/support/algorithms.h"
 #include "tests/support/split_lines.h"
@@ -61,6 +65,7 @@ void fuzz_keys(const SecretBytes& input) {
 }
 
 void fuzz_revocations(const SecretBytes& input) {
+  if (is_krl(input)) return require(Krl(input).size() <= input.size() / 4);
   const KeyMembers members = read_key_members(builtin_algorithms(), decode_text(input), ListRole::Revokes);
   for (const std::string& id : list_keys(builtin_algorithms(), members, ListRole::Revokes).ids)
     require(id.size() == 64);
@@ -175,11 +180,38 @@ void fuzz_cms(const SecretBytes& input) {
   require(signer.signed_attributes == attributes && std::ranges::equal(signer.signature, input));
 }
 
+// Whether an OpenSSH key is under one round of bcrypt, as the fixture's is.
+bool opens_quickly(ByteView key) {
+  WireReader file(key, "key");
+  file.bytes(sizeof "openssh-key-v1");
+  file.string();
+  if (file.text() != "bcrypt") return false;
+  WireReader options(file.string(), "key");
+  options.string();
+  return options.number() == 1;
+}
+
+void fuzz_allowed_signers(const SecretBytes& input) {
+  const SecretBytes text = decode_text(input);
+  for (const AllowedSigner& signer : parse_allowed_signers(builtin_algorithms(), as_text(text))) {
+    require(signer.validity.not_before < signer.validity.not_after);
+    require(signer.key.size() == (signer.algorithm == nullptr ? 0 : signer.algorithm->public_key_size));
+    const bool rules_out = signer.principals.text().find('!') != npos;
+    for (const std::string_view pattern : signer.principals.patterns()) {
+      require(rules_out || signer.principals.matches(pattern));  // git gives each back as the principal
+    }
+  }
+}
+
 // Few changes to base64 would reach what it holds, so bare bytes are wrapped here.
 void fuzz_ssh(const SecretBytes& input) {
   const bool is_key = as_text(input).starts_with("openssh-key");
   SecretBytes text;
   append_pem_block(text, is_key ? "OPENSSH PRIVATE KEY" : "SSH SIGNATURE", input);
+  if (is_key && opens_quickly(input)) {
+    const std::string_view passphrase = "sesame";
+    return fuzz_ssh(decrypt_openssh_key(input, std::array{SecretBytes(passphrase.begin(), passphrase.end())}));
+  }
   if (is_key) return fuzz_keys(text);
   parse_ssh_signature(builtin_algorithms(), looks_like_ssh_signature(input) ? input : text);
 }
@@ -256,15 +288,25 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace pqsign;
   static const auto target =
       std::map<std::string, void (*)(const SecretBytes&)>{
-          {"keys", fuzz_keys},         {"revocations", fuzz_revocations},
-          {"manifest", fuzz_manifest}, {"record", fuzz_record},
-          {"bundle", fuzz_bundle},     {"signature", fuzz_signature},
-          {"cms", fuzz_cms},           {"ssh", fuzz_ssh},
-          {"jws", fuzz_jws},           {"attestation", fuzz_attestation},
-          {"lines", fuzz_lines},       {"ciphertext", fuzz_ciphertext},
-          {"helper", fuzz_helper},     {"seal", fuzz_seal},
-          {"gzip", fuzz_gzip},         {"trust", fuzz_trust},
-          {"stamp", fuzz_stamp},       {"members", fuzz_members},
+          {"keys", fuzz_keys},
+          {"revocations", fuzz_revocations},
+          {"manifest", fuzz_manifest},
+          {"record", fuzz_record},
+          {"bundle", fuzz_bundle},
+          {"signature", fuzz_signature},
+          {"cms", fuzz_cms},
+          {"ssh", fuzz_ssh},
+          {"jws", fuzz_jws},
+          {"attestation", fuzz_attestation},
+          {"lines", fuzz_lines},
+          {"ciphertext", fuzz_ciphertext},
+          {"helper", fuzz_helper},
+          {"seal", fuzz_seal},
+          {"gzip", fuzz_gzip},
+          {"trust", fuzz_trust},
+          {"stamp", fuzz_stamp},
+          {"members", fuzz_members},
+          {"allowed-signers", fuzz_allowed_signers},
       }
           .at(std::getenv("FUZZ_TARGET"));
   try {

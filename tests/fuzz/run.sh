@@ -28,9 +28,11 @@ for file in 65.crt message.sig openssh; do grep -v ^- "$fixtures/../envelopes/$f
 printf '{"alg":"ML-DSA-44","kid":"x","typ":"JWT"}' >"$work/seeds/header"
 
 for file in "$fixtures"/../trust/*; do cp "$file" "$work/seeds/trust-${file##*/}"; done
+cp "$fixtures"/../git/{allowed_signers,revoked.krl} "$work/seeds"
+grep -v ^- "$fixtures/../git/locked" | base64 -d >"$work/seeds/bare-locked"
 declare -A pids
 for target in keys revocations helper manifest record bundle seal gzip signature cms ssh jws attestation lines ciphertext \
-  trust stamp members; do
+  trust stamp members allowed-signers; do
   mkdir "$work/$target"
   FUZZ_TARGET=$target "$1" -max_total_time="$2" -max_len=20000 -timeout=60 "$work/$target" "$work/seeds" 2>"$work/$target.log" &
   pids[$target]=$!

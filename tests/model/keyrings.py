@@ -144,6 +144,25 @@ class Certified(KeyFiles):
         put(self.files[0], b"".join(certificate(world.key_files[f"{key}.pub"], period) for key, period in periods))
 
 
+class AllowedSigners(KeyFiles):
+    """Of SSH signatures: every key has lines in OpenSSH's file, and only the job's keys have one that allows it."""
+
+    ALLOWING = (b"ann", b"bob,a*", b'a?n namespaces="git,f*"', b'ann valid-after="20000101Z"')
+    BARRING = (b"bob", b"*,!ann", b'ann namespaces="git"', b'ann valid-before="20000101Z"', b"# ann")
+
+    def __init__(self, rng, world, job):
+        self.environment = {}
+        perhaps_withdraw_signer(rng, job)
+        terms = [(rng.choice(self.ALLOWING), key) for key in job.keys]
+        terms += [(rng.choice(self.BARRING), key) for key in KEYS]
+        rng.shuffle(terms)
+        self.files = [world.keys / "allowed_signers"]
+        self.values = []
+        self.words = ("--allowed-signers", os.path.relpath(self.files[0], job.cwd), "--principal", "ann")
+        lines = [start + b" " + rng.choice(forms_of(world.key_files[f"{key}.pub"])[-2:]) for start, key in terms]
+        put(self.files[0], b"".join(lines))
+
+
 # With the weight of each.
 SIGNING = {KeyFiles: 30, Variables: 5, Misspelt: 1, Helpers: 1}
 VERIFYING = {KeyFiles: 60, Variables: 5, Misspelt: 1, TrustFile: 12, DamagedTrustFile: 2, Revoking: 20}
@@ -152,4 +171,6 @@ VERIFYING |= {Requiring: 12, Certified: 16}
 
 def draw_keyring(rng, world, job):
     ways = SIGNING if job.signing else VERIFYING
+    if not job.signing and job.envelope.signature_kind == "ssh":
+        ways = ways | {AllowedSigners: 60}
     return rng.choices(list(ways), list(ways.values()))[0](rng, world, job)

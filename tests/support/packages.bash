@@ -30,6 +30,13 @@ signs_a_release() (
   (($? == 1))
 )
 
+# The argument is a directory of programs.
+serves_git() (
+  new_project
+  cp "$repository"/tests/fixtures/git/* .
+  PATH=$1:$PATH sh ./script.sh
+)
+
 serves_c_programs() (
   prefix=$1
   diff <(nm -D --defined-only "$prefix/lib/libpqsign.so" | awk '$2 != "A" { print $3 }' | sed 's/@@PQSIGN_[0-9]*$//' | sort) \
