@@ -18,6 +18,7 @@ namespace pqsign {
 namespace allowed_signers {
 namespace {
 
+constexpr size_t longest_signer_line = size_t{1} << 20;
 constexpr std::string_view blanks = " \t";
 constexpr const char* form_of_a_line = "a line has principals, any options, and then the key as in its .pub file";
 
@@ -56,6 +57,9 @@ class LineParser {
 
   // Empty for a blank line or a comment.
   std::optional<AllowedSigner> parse(size_t number) {
+    if (rest_.size() > longest_signer_line) {
+      throw KeyError(fmt::format("it is longer than the limit of {} MiB", longest_signer_line >> 20));
+    }
     if (rest_.find_first_of({"\r\0", 2}) != npos) {
       throw KeyError("it holds a NUL, or a carriage return without a line feed", "save the file as UTF-8, with LF");
     }

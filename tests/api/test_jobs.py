@@ -309,3 +309,16 @@ def test_a_masked_array_is_no_message(key):
     numpy = pytest.importorskip("numpy")
     with pytest.raises(TypeError, match="filled"):
         key.sign(numpy.ma.array(numpy.frombuffer(b"ab", "u1"), mask=[0, 1]))
+
+
+def test_an_encrypted_openssh_key_signs_for_its_allowed_signer(project):
+    fixture = REPOSITORY / "tests/fixtures/git"
+    with pytest.raises(pqsign.Error, match="wrong passphrase"):
+        pqsign.PrivateKey.load(fixture / "locked", "barley")
+    key = pqsign.PrivateKey.load(fixture / "locked", "sesame")
+    (project / "commit").write_text("work")
+    pqsign.run("sign", "commit", key=key, format="ssh", namespace="git")
+    rules = {"format": "ssh", "namespace": "git", "allowed_signers": fixture / "allowed_signers", "at": "2027-01-01"}
+    assert pqsign.run("verify", "commit", principal="ann@example.com", **rules).ok == 1
+    with pytest.raises(pqsign.Error, match="does not give to 'bob'"):
+        pqsign.run("verify", "commit", principal="bob", **rules)

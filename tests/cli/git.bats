@@ -222,6 +222,9 @@ verify() { pqsign-ssh-keygen -Y verify -f allowed -I ann@example.com -n git -s a
   refused "$(printf %01023d 0) $key" "limit of 1022"
   refused "$(cat s.key)" PEM
   never_shown "$(sed -n 2p s.key)"
+  : >allowed && truncate -s 2M allowed
+  exits 2 verify
+  said "limit of 1 MiB"
   truncate -s 65M allowed
   exits 2 verify
   said "64 MiB"
