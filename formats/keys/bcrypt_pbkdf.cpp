@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "engine/core/base/compiler.h"
 #include "engine/core/base/error.h"
 #include "engine/core/base/owned.h"
 #include "formats/keys/ssh_wire.h"
