@@ -17,8 +17,8 @@ void lock_against_other_runs(const File& file) {
   throw RefusedError(file.name() + " is in use: another run is writing to it", "stop that run, or wait until it ends");
 }
 
-GrowingOutput::GrowingOutput(const std::string& path)
-    : file_(open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666), path) {
+GrowingOutput::GrowingOutput(const std::string& path, mode_t permissions)
+    : file_(open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, permissions), path) {
   if (!file_) throw system_error("cannot write " + path);
   lock_against_other_runs(file_);
   stamp_ = stamp_of(file_.status());

@@ -10,8 +10,8 @@ void lock_against_other_runs(const File& file);
 
 class GrowingOutput {
  public:
-  // Creates the file if it is absent. Throws Error if another run has it open.
-  explicit GrowingOutput(const std::string& path);
+  // Creates the file if it is absent, with at most those permissions. Throws Error if another run has it open.
+  GrowingOutput(const std::string& path, mode_t permissions);
 
   const File& file() const { return file_; }
 

@@ -28,6 +28,7 @@ struct OutputKind {
 
   Output::Readers readers = Output::Readers::Usual;
   bool keeps_partial = false;       // what a job that fails has finished is kept as FILE.partial
+  bool is_judged_once = false;      // the reason is slow to find, and stays the same as long as the older file does
   const Envelope* grows = nullptr;  // if it adds to an older file of this envelope, and does not replace it
 };
 

@@ -63,9 +63,9 @@ void PlannedOutput::require_approval() const {
   if (!approved_) throw std::logic_error("an output was opened before its plan was approved");
 }
 
-GrowingOutput PlannedOutput::open_to_append() const {
+GrowingOutput PlannedOutput::open_to_append(mode_t permissions) const {
   require_approval();
-  GrowingOutput output(path_);
+  GrowingOutput output(path_, permissions);
   plan_.check_replaceable(path_, kind_);  // again, now that no other run can change it
   const File file = output.reader();
   if (OlderFile older = start_of_older(file); kind_.reason_to_keep(older)) output.cut_to(0);
@@ -78,7 +78,8 @@ void PlannedOutput::open() {
 }
 
 void PlannedOutput::commit() {
-  if (!Output::is_live(path_) && stamp_at(path_) != approved_older_) plan_.check_replaceable(path_, kind_);
+  const bool is_judged = kind_.is_judged_once && stamp_at(path_) == approved_older_;
+  if (!Output::is_live(path_) && !is_judged) plan_.check_replaceable(path_, kind_);
   output_->commit();
   output_.reset();
 }

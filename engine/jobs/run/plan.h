@@ -37,7 +37,7 @@ class PlannedOutput {
   void write_whole(std::string_view text);
 
   // For a seal, in place of all the above. A file of another kind is emptied, if that is forced.
-  GrowingOutput open_to_append() const;
+  GrowingOutput open_to_append(mode_t permissions = 0666) const;
 
  private:
   friend Plan;
@@ -51,7 +51,7 @@ class PlannedOutput {
   OutputKind kind_;
   std::string partial_;  // empty if there will be none
   bool approved_ = false;
-  std::optional<FileStamp> approved_older_;  // which need not be read again while it is the same
+  std::optional<FileStamp> approved_older_;
   std::optional<Output> output_;
 };
 

@@ -80,7 +80,7 @@ bool LogFeeder::has_log() {
   const auto now = std::chrono::steady_clock::now();
   if (!is_at(output_->file(), log_.path())) {
     if (is_absent(log_.path()) && now - last_in_place_ < time_to_create) return false;
-    output_ = log_.open_to_append();
+    output_ = log_.open_to_append(output_->file().status().st_mode & DEFFILEMODE);
     end_older_line();
   }
   last_in_place_ = now;
