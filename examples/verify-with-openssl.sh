@@ -16,7 +16,7 @@ mismatch() { printf '%s\n' "$1" >&2 && exit 1; }
 for tool in jq "$openssl"; do command -v "$tool" >/dev/null || cannot "$tool is not installed"; done
 work=$(mktemp -d) || cannot "there is no temporary directory"
 trap 'rm -r "$work"' EXIT
-needs_post_quantum=false threshold=1
+needs_post_quantum=false threshold=
 : >"$work/pairs"
 
 # Keeps the key in $work/key, which is from the file $1. It is named by its digest, so that none counts twice.
@@ -51,12 +51,16 @@ trust() {
 while getopts p:t:r: option; do
   case $option${OPTARG:-} in
     p*) trust "$OPTARG" ;;
-    t[1-9] | t[1-9][0-9]) threshold=$OPTARG ;;
+    t[1-9] | t[1-9][0-9])
+      [ -z "$threshold" ] || cannot "-t is given twice"
+      threshold=$OPTARG
+      ;;
     r?*=*) jq -n --arg key "${OPTARG%%=*}" --arg value "${OPTARG#*=}" '{$key, $value}' >>"$work/pairs" ;;
     *) cannot "the options are -p KEYS, -t NUMBER and -r KEY=VALUE" ;;
   esac
 done
 shift $((OPTIND - 1))
+threshold=${threshold:-1}
 [ $# -ge 3 ] || cannot "give a public key, a bundle and a directory"
 trust "$1"
 bundle=$2 directory=$3

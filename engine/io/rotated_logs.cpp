@@ -37,6 +37,16 @@ bool was_live_before(const ListedLog& one, const ListedLog& other) {
   return one.stamp.changed <= other.stamp.modified && one.stamp.changed < other.stamp.changed;
 }
 
+// While a log is being compressed it is there twice. The packed one is whole once it has been given the plain one's
+// time, and the plain one may then be shredded.
+bool is_better_copy(const ListedLog& one, const ListedLog& other) {
+  const auto supersedes = [](const ListedLog& packed, const ListedLog& plain) {
+    return packed.packing == ListedLog::Packing::Gzip && packed.stamp.modified < packed.stamp.changed &&
+           packed.stamp.changed <= plain.stamp.modified;
+  };
+  return one.packing < other.packing ? !supersedes(other, one) : supersedes(one, other);
+}
+
 std::string_view without_packing(std::string_view name) {
   for (const std::string_view suffix : {".gz", ".xz", ".zst", ".bz2", ".lz4", ".lzo", ".Z", ".zip"}) {
     if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size());
@@ -115,12 +125,6 @@ std::optional<RotationTag> rotation_tag_of(std::string_view path, std::string_vi
   return parse_rotation_tag(name.substr(stem.size(), name.size() - log.size()));
 }
 
-bool has_extension_after_tag(std::string_view path, std::string_view log) {
-  const std::string_view name = without_packing(last_part(path));
-  const std::string_view stem = name.substr(0, name.rfind('.'));
-  return stem != log && !rotation_tag_of(name, log) && rotation_tag_of(stem, log);
-}
-
 }  // namespace
 
 std::string identity_of(const File& file) { return identity_at(file.descriptor(), "", AT_EMPTY_PATH); }
@@ -158,9 +162,10 @@ RotatedLogs::RotatedLogs(const std::string& log, const OptionalPath& other_direc
     live_ = listed_log(log);
     all_.clear();
     list_logs(std::string(directory_part(log)), name, all_);
-    has_unknown_naming_ =
-        std::ranges::any_of(all_, [&](const ListedLog& listed) { return has_extension_after_tag(listed.path, name); });
-    std::erase_if(all_, [&](const ListedLog& listed) { return !rotation_tag_of(listed.path, name); });
+    std::erase_if(all_, [&](const ListedLog& listed) {
+      const bool is_in_transit = last_part(listed.path) == fmt::format("{}.tmp", name);  // by logrotate's renamecopy
+      return !is_in_transit && !rotation_tag_of(listed.path, name);
+    });
     if (other_directory) list_logs(*other_directory, name, all_);
     std::ranges::sort(all_, {}, &ListedLog::path);
     sort_out(name);
@@ -195,9 +200,8 @@ void RotatedLogs::sort_out(std::string_view name) {
       strays_.push_back(*log);
       continue;
     }
-    // While a log is being compressed it is there twice, and only the plain one is whole.
     const auto [entry, is_new] = in_order.emplace(tag, log);
-    if (!is_new && log->packing < entry->second->packing) entry->second = log;
+    if (!is_new && is_better_copy(*log, *entry->second)) entry->second = log;
   }
   for (const auto& [tag, log] : in_order) series_.push_back(*log);
   std::ranges::stable_sort(strays_, std::greater(), [](const ListedLog& log) { return log.stamp.modified; });

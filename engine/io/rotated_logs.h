@@ -58,9 +58,6 @@ class RotatedLogs {
   // Those of another naming, and those in the other directory whose names begin with the log's. The newest comes first.
   std::span<const ListedLog> strays() const { return strays_; }
 
-  // Whether a file beside the log is named like a rotated one with a further extension, as app.log.1.old is.
-  bool has_unknown_naming() const { return has_unknown_naming_; }
-
   // Under the log's name, one that rotation gives, or any in the other directory. Else null.
   const ListedLog* find(const std::string& identity) const;
 
@@ -82,7 +79,6 @@ class RotatedLogs {
   std::vector<ListedLog> all_;  // that may be rotated logs, by path
   std::vector<ListedLog> series_;
   std::vector<ListedLog> strays_;
-  bool has_unknown_naming_ = false;
 };
 
 }  // namespace pqsign

@@ -223,7 +223,8 @@ class Hearing {
     for (const auto& [name, value] : policy_.requirements().values) {
       const auto found = values.find(name);
       if (found != values.end() && found->second == value) continue;
-      const std::string actual = found == values.end() ? "no " + name : fmt::format("{}={}", name, found->second);
+      const std::string actual = found == values.end() ? (name.starts_with('/') ? "no string at " : "no ") + name
+                                                       : fmt::format("{}={}", name, found->second);
       objections_.push_back({Status::Invalid, fmt::format("{}={} is required, but it has {}", name, value, actual)});
     }
   }

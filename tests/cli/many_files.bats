@@ -56,6 +56,16 @@ listed_digests() { jq -r .payload "$1" | base64 -d | jq -r '.subject[] | "\(.dig
   pqsign verify -p k.pub --tree tree
 }
 
+@test "a file that takes an older signature's place while its item is signed is not replaced" {
+  for files in 1 12; do
+    numbered_files "tree$files" $files
+    pqsign sign -k k.key --tree "tree$files"
+    WHEN_READ=tree$files/0000 THEN="echo notes >tree$files/0000.sig" exits 2 faulty pqsign sign -k k.key --tree "tree$files"
+    same "$(cat "tree$files/0000.sig")" notes
+    no_temporaries
+  done
+}
+
 @test "a waiting signature that another run removes or rewrites is written again" {
   numbered_files tree 12
   for meddling in 'rm "$f"' 'echo torn >"$f"'; do

@@ -41,6 +41,18 @@ load helpers
   pqsign verify -p small.pub --bundle mixed.json
 }
 
+@test "lists of any style that are joined without a line break are refused, and so is one that names the bundle" {
+  for first in --tag --text; do
+    for second in --tag --text; do
+      { sha512sum $first a | tr -d '\n' && sha512sum $second b; } >joined
+      exits_harmlessly 2 pqsign sign -k k.key --from-sums joined --bundle r.json
+    done
+  done
+  cp a r.json && sha512sum a r.json >list && rm r.json
+  exits_harmlessly 2 pqsign sign -k k.key --from-sums list --bundle ./r.json
+  said "is also the bundle"
+}
+
 @test "a co-signer's lists must cover the bundle exactly" {
   pqsign keygen -o l
   pqsign sign -k k.key a b --bundle r.json

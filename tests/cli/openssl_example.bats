@@ -97,6 +97,7 @@ openssl_without() {
   cat idle.pub k.pub k.pub >ring
   rm -r dist/lib
   exits 0 check -p l.pub -t 2 -r version=1=4 ring out.json dist app
+  exits 2 check -t 2 -t 1 ring out.json dist app
   exits 1 check -t 2 ring out.json dist app
   said "the threshold is 2"
   exits 1 check -p classic.pub idle.pub out.json dist app

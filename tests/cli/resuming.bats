@@ -98,4 +98,7 @@ zero_end() { truncate -s 512 "$1" && truncate -s 3000 "$1"; }
   echo half >"dist/.pqsign-$(printf %016d 1).tmp"
   exits_harmlessly 2 pqsign sign -k k.key --tree dist --bundle out.json
   said "a run that was killed"
+  find dist -name '.pqsign-*' >manifest
+  exits_harmlessly 2 pqsign sign -k k.key --batch manifest
+  said "a run that was killed"
 }

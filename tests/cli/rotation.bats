@@ -125,11 +125,45 @@ rot() {
   same "$(history)" "3 closed,0 gap,3 open"
 }
 
-@test "a log that was empty at the last run, and then went to a name that is no rotation, is a gap" {
+@test "a log that was empty at the last run, and has gone since, is a gap" {
   w a && seal && rotate && seal
-  w b && mv app.log app.log.1.old && gzip app.log.1.old && w c
+  w b && mkdir old && mv app.log old && w c
   exits 1 seal
   same "$(history)" "3 closed,0 gap,3 open"
+}
+
+@test "an edited log does not pass as the tail of an empty generation" {
+  w a && seal && rotate && seal
+  sed s/a/X/ app.log.1 >app.log.2
+  exits 1 audit --allow-extra app.log.1 app.log.2
+  w b && audit --allow-extra app.log.1 app.log
+}
+
+@test "a sealer that follows finds a log that is shredded, or is in transit to another directory" {
+  for rules in "rotate 3,create,compress,shred" "rotate 3,create,renamecopy,olddir old,postrotate,sleep 0.5,endscript"; do
+    rm -rf seals old app.log* && mkdir old
+    w a
+    pqsign sign -k k.key --lines app.log --seal-dir seals --old-logs old --linger 0.01 --follow --every 0.01 2>errors 3>&- &
+    sealer=$!
+    await has_history "3 open"
+    rot && w b
+    await has_history "3 closed,3 open"
+    kill "$sealer"
+    ends_with 143
+    shopt -s nullglob && audit app.log* old/*
+  done
+}
+
+@test "a stream's next log is as private as its last" {
+  : >app.log && chmod 600 app.log
+  { echo one && await has_history "1 open" && mv app.log app.log.1 && echo two; } |
+    pqsign sign -k k.key --lines - --follow -o app.log --seal-dir seals --linger 0.01 --every 0.01
+  same "$(stat -c %a app.log)" 600
+}
+
+@test "a proof does not take the name of a later seal" {
+  w a && seal
+  exits_harmlessly 2 pqsign prove --lines app.log --seal-dir seals --line 1 -o ./seals/000002.seal
 }
 
 @test "logs that were rotated after the last closed one was deleted are not passed over in silence" {

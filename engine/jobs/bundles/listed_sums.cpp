@@ -21,10 +21,12 @@ const Digest* listed_digest(const SignedFile& file, const DigestAlgorithm* algor
 // As the last name of a list does, when the next list follows it without a line break.
 bool runs_into_a_checksum(std::string_view name) {
   constexpr size_t fewest_digits = 64;
-  for (size_t space = name.find(' ', fewest_digits); space != npos; space = name.find(' ', space + 1)) {
-    const bool is_separator = name.substr(space).starts_with("  ") || name.substr(space).starts_with(" *");
-    const auto is_digit = [](unsigned char c) { return std::isxdigit(c) != 0; };
-    if (is_separator && std::ranges::all_of(name.substr(space - fewest_digits, fewest_digits), is_digit)) return true;
+  constexpr std::string_view digits = "0123456789abcdefABCDEF";
+  for (size_t start = name.find_first_of(digits), end = 0; start != npos; start = name.find_first_of(digits, end)) {
+    end = std::min(name.find_first_not_of(digits, start), name.size());
+    if (end - start < fewest_digits) continue;
+    const std::string_view after = name.substr(end);
+    if (name.substr(0, start).ends_with("= ") || after.starts_with("  ") || after.starts_with(" *")) return true;
   }
   return false;
 }
@@ -140,6 +142,12 @@ std::vector<SignedFile> read_sums(Job& job, const std::vector<std::string>& list
   }
   files.resize(last + 1);
   return files;
+}
+
+void refuse_own_name(std::span<const SignedFile> listed, const std::string& bundle) {
+  if (!std::ranges::binary_search(listed, bundle, {}, &SignedFile::name)) return;
+  throw InputError(fmt::format("'{}' is listed, and is also the bundle to be written", bundle),
+                   "leave an older bundle out of the list, or give {--bundle} another name");
 }
 
 void take_as_subjects(Job& job, std::span<SignedFile> listed, const DigestAlgorithm& usual, DigestWas was,

@@ -20,4 +20,7 @@ void take_as_subjects(Job& job, std::span<SignedFile> listed, const DigestAlgori
 void compare_with_sums(Job& job, std::span<const SignedFile> subjects, std::span<const SignedFile> listed,
                        const KnownKey* key);
 
+// Throws Error if the lists name the bundle, which cannot hold its own digest.
+void refuse_own_name(std::span<const SignedFile> listed, const std::string& bundle);
+
 }  // namespace pqsign

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "engine/core/base/parallel_sort.h"
 #include "engine/core/memory/large_vector.h"
@@ -163,7 +164,8 @@ class SignBundleJob {
       if (request_.add) return std::nullopt;  // adding reads it as a bundle
       return format_->reason_to_keep(older.take_up_to(row_.largest), request_.predicate_type, keys());
     };
-    PlannedOutput& output = job_.plan().add_output(request_.bundle, {"the bundle", reason_to_keep});
+    PlannedOutput& output = job_.plan().add_output(
+        request_.bundle, {.what = "the bundle", .reason_to_keep = reason_to_keep, .is_judged_once = true});
     FileList::plan(job_.plan(), request_.files);
     for (const std::string& list : request_.sums) job_.plan().add_content(list, "a checksum list");
     job_.plan().add_keys(request_.keys);
@@ -200,6 +202,8 @@ class SignBundleJob {
     const DigestAlgorithm& digest = choose_digest(request_.digest, keys(), job_.environment().listener);
     if (!request_.sums.empty()) {
       statement.subjects = read_sums(job_, request_.sums);
+      refuse_own_name(statement.subjects,
+                      list->root.canonical_name(std::filesystem::absolute(request_.bundle).native()));
       take_as_subjects(job_, statement.subjects, digest,
                        request_.digest != nullptr ? DigestWas::Asked : DigestWas::Chosen, first_key());
       return format_->create(statement);

@@ -54,6 +54,12 @@ void drop_leftovers(std::vector<Tree::Entry>& entries, std::string_view prefix, 
   std::erase_if(entries, [&](const Tree::Entry& entry) { return leftovers.contains(entry.name); });
 }
 
+void refuse_if_temporary(InputFile& file) {
+  if (!PendingFile::is_temporary(file.path)) return;
+  file.detail().problem = "it is the temporary file of a run that was killed, or that is still going";
+  file.detail().hint = "once no pqsign writes here, remove every .pqsign-*.tmp";
+}
+
 std::vector<std::string> without_signatures(Job& job, const Root& root, std::vector<std::string> paths,
                                             std::string_view extension) {
   std::vector<std::string> names;
@@ -161,10 +167,7 @@ void FileList::add_tree(Job& job, const FileSelection& selection, const GatherRu
   reserve_large(files, tree.entries.size());
   for (Tree::Entry& entry : tree.entries) {
     InputFile& file = files.emplace_back(InputFile{{std::move(entry.name)}});
-    if (rules.signing && PendingFile::is_temporary(file.path)) {
-      file.detail().problem = "it is the temporary file of a run that was killed, or that is still going";
-      file.detail().hint = "once no pqsign writes here, remove every .pqsign-*.tmp";
-    }
+    if (rules.signing) refuse_if_temporary(file);
     if (entry.problem.empty()) continue;
     file.detail().problem = std::move(entry.problem);
     file.detail().hint = "leave it out with {--exclude}";
@@ -204,6 +207,7 @@ void FileList::add_named(Job& job, const FileSelection& selection, const GatherR
       file.detail().problem = fmt::format("line {} lists the same file, with other details", files[first].line);
     }
     InputFile& added = files.emplace_back(InputFile{std::move(file)});
+    if (rules.signing) refuse_if_temporary(added);
     added.named = true;
     added.is_pipe = selection.is_standard_input();
   }

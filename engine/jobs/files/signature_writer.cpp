@@ -75,6 +75,13 @@ void SignatureWriter::check_no_twin(const InputFile& file) const {
   }
 }
 
+// An item may be read for hours, and its signature may then wait for a group.
+void SignatureWriter::check_again_if_changed(const InputFile& file) const {
+  constexpr time_t coarsest_file_time = 2;
+  const auto older = status_of(files_.path_of(file));
+  if (older && older->st_ctime + coarsest_file_time >= began_) check_writable(file);
+}
+
 int SignatureWriter::Location::descriptor() const { return directory ? directory.descriptor() : AT_FDCWD; }
 
 SignatureWriter::Location SignatureWriter::locate(const InputFile& file) const {
@@ -117,6 +124,7 @@ std::optional<SignatureWriter::Replacement> SignatureWriter::write(const InputFi
   pending.file().write(text);
   if (sync_each_) {
     pending.file().sync();
+    check_again_if_changed(file);
     pending.replace();
     sync_directory_of(location.path);
     return std::nullopt;
@@ -136,6 +144,7 @@ std::optional<SignatureWriter::Replacement> SignatureWriter::write(const InputFi
 void SignatureWriter::replace(const InputFile& file, const Replacement& replacement) const {
   const Location location = locate(file);
   const std::string shown = files_.path_of(file);
+  check_again_if_changed(file);
   if (PendingFile::replace_if_still(replacement.set_aside, location.descriptor(), location.path, shown)) return;
 
   // Another run took it for a leftover.

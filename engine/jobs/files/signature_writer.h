@@ -1,6 +1,7 @@
 // Writes signature files, by the million if need be, and gets them onto the disk.
 #pragma once
 
+#include <ctime>
 #include <future>
 #include <mutex>
 
@@ -47,6 +48,7 @@ class SignatureWriter {
   };
 
   void check_no_twin(const InputFile& file) const;
+  void check_again_if_changed(const InputFile& file) const;
   Location locate(const InputFile& file) const;
   File open_mirror_directory(const std::string& name) const;
   void note_file_system(const File& file);
@@ -61,6 +63,7 @@ class SignatureWriter {
   const OutputKind kind_;
   PlannedOutput* const single_;
   const bool sync_each_;
+  const time_t began_ = std::time(nullptr);
   std::vector<FileId> items_;  // sorted
 
   std::mutex mutex_;

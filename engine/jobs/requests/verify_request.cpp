@@ -65,7 +65,9 @@ class VerifyRequest final : public Request {
     }
     if (!items_.has_files() && !items_.has_stream() && !release && !proof_) {
       throw RequestError("there is no input",
-                         "give files, {--batch}, {--tree}, {--jsonl}, {--lines}, {--bundle} or {--sums}");
+                         items_.seal_dir
+                             ? "name the logs, the rotated ones too"
+                             : "give files, {--batch}, {--tree}, {--jsonl}, {--lines}, {--bundle} or {--sums}");
     }
     if (items_.files.tree && !names.empty() && !release) options().refuse("{--tree} excludes other files");
     if (items_.single && !sums_ && names.size() != 1) {

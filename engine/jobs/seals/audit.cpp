@@ -119,38 +119,41 @@ class Audit {
     const auto claim = [&](const auto& wants) {
       for (size_t seal = 0; seal < seals_.size(); ++seal) {
         for (auto log = logs_.begin(); log != logs_.end() && log_of_[seal] == nullptr; ++log) {
-          if (log->is_paired || !wants(seal, log->fits)) continue;
+          if (log->is_paired || !wants(seal, *log)) continue;
           log->is_paired = true;
           log_of_[seal] = &*log;
         }
       }
     };
-    const auto is_exact = [&](size_t seal, const LogFits& log) {
-      return log.is_log_of(seal) && log.lines == seals_[seal].size();
+    const auto is_exact = [&](size_t seal, const Log& log) {
+      return log.fits.is_log_of(seal) && log.fits.lines == seals_[seal].size();
     };
-    const auto resembles = [](size_t seal, const LogFits& log) {
-      return log.fit_of(seal) != nullptr && log.fit_of(seal)->agreed_lines > 0;
+    const auto resembles = [](size_t seal, const Log& log) {
+      return log.fits.fit_of(seal) != nullptr && log.fits.fit_of(seal)->agreed_lines > 0;
     };
-    claim([&](size_t seal, const LogFits& log) {
+    claim([&](size_t seal, const Log& log) {
       return seals_[seal].is_closed() && !is_excusable(seals_[seal]) && is_exact(seal, log);
     });
-    claim([&](size_t seal, const LogFits& log) { return seals_[seal].is_closed() && is_exact(seal, log); });
+    claim([&](size_t seal, const Log& log) { return seals_[seal].is_closed() && is_exact(seal, log); });
     claim(is_exact);
-    claim([&](size_t seal, const LogFits& log) { return seal == 0 && log.is_log_of(seal) && !is_anothers(log); });
+    claim([&](size_t seal, const Log& log) { return seal == 0 && log.fits.is_log_of(seal) && !is_anothers(log); });
     take_newest_from_excusable(is_exact);
     claim(resembles);
   }
 
-  // Every log begins as an empty one does. The newest generation must not hide an older one's damaged log as its tail.
-  bool is_anothers(const LogFits& log) const {
-    const auto fits_better = [&](const LogFits::Fit& fit) { return fit.agreed_lines > seals_[0].size(); };
-    return seals_[0].size() == 0 && (log.looks_compressed || std::ranges::any_of(log.fits, fits_better));
+  // Every log begins as an empty one does, so there only its name is left to go by. The newest generation must not
+  // hide an older one's damaged log as its tail.
+  bool is_anothers(const Log& log) const {
+    if (seals_[0].size() > 0) return false;
+    if (generation_of(0) != nullptr && last_part(log.path) != generation_of(0)->log) return true;
+    return log.fits.looks_compressed ||
+           std::ranges::any_of(log.fits.fits, [](const LogFits::Fit& fit) { return fit.agreed_lines > 0; });
   }
 
   // The log may have gone to an old generation that was alike, and that needs none.
-  void take_newest_from_excusable(const std::function<bool(size_t, const LogFits&)>& is_exact) {
+  void take_newest_from_excusable(const std::function<bool(size_t, const Log&)>& is_exact) {
     for (size_t seal = seals_.size(); seal-- > 1 && log_of_[0] == nullptr && !awaits_log(0);) {
-      if (log_of_[seal] == nullptr || !is_excusable(seals_[seal]) || !is_exact(0, log_of_[seal]->fits)) continue;
+      if (log_of_[seal] == nullptr || !is_excusable(seals_[seal]) || !is_exact(0, *log_of_[seal])) continue;
       log_of_[0] = std::exchange(log_of_[seal], nullptr);
     }
   }

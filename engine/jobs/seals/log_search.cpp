@@ -28,7 +28,7 @@ std::optional<size_t> count_by_content(Sealing& sealing, const RotatedLogs& logs
 }  // namespace
 
 LogSearch search_for_log(Sealing& sealing, const RotatedLogs& logs, const Checkpoint::Bookmark& bookmark,
-                         uint64_t sealed, const std::function<Seal()>& previous) {
+                         const std::string& seals, uint64_t sealed, const std::function<Seal()>& previous) {
   LogSearch search{.mark = RotationMark::parse(bookmark.rotated)};
   std::optional<size_t> earlier = logs.count_up_to(search.mark);
   if (!earlier) {
@@ -50,8 +50,9 @@ LogSearch search_for_log(Sealing& sealing, const RotatedLogs& logs, const Checkp
 
   // Any file begins as an empty log does, so there the first guess is the only one, and in doubt there is none.
   if (sealed == 0) {
-    const bool may_lie_unseen = same == nullptr && !bookmark.file.empty() && logs.has_unknown_naming();
-    if (!may_lie_unseen) add(logs.live());
+    // A file that has gone may have taken lines with it.
+    const bool has_gone = same == nullptr && !bookmark.file.empty() && bookmark.seals == seals;
+    if (!has_gone) add(logs.live());
     const bool is_in_doubt = kept_its_name ? !earlier && count_possible_copies(logs, search.mark) > 0
                                            : same == nullptr && !search.doubtful.empty();
     search.candidates.resize(is_in_doubt ? 0 : std::min<size_t>(search.candidates.size(), 1));

@@ -14,8 +14,9 @@ struct LogSearch {
 };
 
 // For a generation that has `sealed` lines so far. `previous` gives the seal of the one before, and is seldom called.
+// `seals` is the identity that their directory has now.
 LogSearch search_for_log(Sealing& sealing, const RotatedLogs& logs, const Checkpoint::Bookmark& bookmark,
-                         uint64_t sealed, const std::function<Seal()>& previous);
+                         const std::string& seals, uint64_t sealed, const std::function<Seal()>& previous);
 
 // How many logs since the marked one may be copies that copytruncate made of the live one.
 size_t count_possible_copies(const RotatedLogs& logs, const std::optional<RotationMark>& mark);

@@ -13,7 +13,19 @@ namespace {
 
 std::string seal_name(uint64_t generation) { return fmt::format("{:06}.seal", generation); }
 
+// Zero if the name is no generation's.
+uint64_t generation_named(std::string_view name) {
+  uint64_t number = 0;
+  std::from_chars(name.data(), name.data() + name.size(), number);
+  return name == seal_name(number) ? number : 0;
+}
+
 }  // namespace
+
+bool is_seal_path(const std::string& directory, const std::string& path) {
+  const uint64_t number = generation_named(last_part(path));
+  return number > 0 && place_of(path) == place_of(seal_path(directory, number));
+}
 
 std::string seal_path(const std::string& directory, uint64_t generation) {
   return std::filesystem::path(directory) / seal_name(generation);
@@ -23,10 +35,7 @@ std::vector<uint64_t> list_generations(const std::string& directory) {
   std::vector<uint64_t> generations;
   std::error_code failed;
   for (std::filesystem::directory_iterator entry(directory, failed), end; entry != end; entry.increment(failed)) {
-    const std::string name = entry->path().filename();
-    uint64_t number = 0;
-    std::from_chars(name.data(), name.data() + name.size(), number);
-    if (number > 0 && name == seal_name(number)) generations.push_back(number);
+    if (const uint64_t number = generation_named(entry->path().filename().native())) generations.push_back(number);
   }
   if (failed && failed != std::errc::no_such_file_or_directory) {
     throw system_error("cannot list " + directory, failed.value());

@@ -118,6 +118,7 @@ class GenerationSealer {
       writer_->take_over();
     }
     checkpoint.generation = generation_;
+    bookmark_.seals = identity_of(lock_);
     checkpoint.bookmark = bookmark_;
     writer_->check_in_place();
     writer_->add_if_new(std::move(checkpoint), log_.get());
@@ -135,7 +136,8 @@ class GenerationSealer {
     next_warning_.reset();
     if (seal().has_ended()) begin_next_generation();
     const RotatedLogs logs = list();
-    const LogSearch search = search_for_log(sealing_, logs, bookmark_, seal().size(), [&] { return read_previous(); });
+    const LogSearch search =
+        search_for_log(sealing_, logs, bookmark_, identity_of(lock_), seal().size(), [&] { return read_previous(); });
     bookmark_.rotated = RotationMark::text_of(search.mark);
     if (search.candidates.empty() && search.doubtful.empty() && bookmark_.file.empty()) return await_log();
 

@@ -113,6 +113,7 @@ Checkpoint parse_checkpoint(const DsseEnvelope& envelope) {
     const auto bookmark = as<dom::object>(*found, "bookmark");
     checkpoint.bookmark = {std::string(member<std::string_view>(bookmark, "file")),
                            std::string(member<std::string_view>(bookmark, "rotated"))};
+    if (const auto seals = find(bookmark, "seals")) checkpoint.bookmark.seals = as<std::string_view>(*seals, "seals");
   }
   return checkpoint;
 }
@@ -136,7 +137,8 @@ void write_members(JsonWriter& json, const Checkpoint& checkpoint) {
     json.name("created").text(previous->created).end_object();
   }
   json.name("bookmark").begin_object().name("file").text(checkpoint.bookmark.file);
-  json.name("rotated").text(checkpoint.bookmark.rotated).end_object();
+  json.name("rotated").text(checkpoint.bookmark.rotated);
+  json.name("seals").text(checkpoint.bookmark.seals).end_object();
 }
 
 OpenedCheckpoint open_checkpoint(const DsseEnvelope& envelope, const Framing& framing) {

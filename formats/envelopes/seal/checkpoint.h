@@ -35,6 +35,7 @@ struct Checkpoint {
   struct Bookmark {
     std::string file;     // the identity of the log's file
     std::string rotated;  // the mark of the newest rotated log that needs no more sealing, if there is one
+    std::string seals;    // the identity of the directory of seals; where that is another, all has been copied
 
     bool operator==(const Bookmark&) const = default;
   };
