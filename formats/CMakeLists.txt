@@ -1,6 +1,7 @@
 # A format is a folder below envelopes/, and a row in envelopes/table.cpp.
 file(GLOB_RECURSE envelopes CONFIGURE_DEPENDS envelopes/*.cpp)
-pqsign_layer(formats ${envelopes}
+file(GLOB certificates CONFIGURE_DEPENDS certificates/*.cpp)
+pqsign_layer(formats ${envelopes} ${certificates}
   keys/der.cpp keys/der_writer.cpp keys/encryption.cpp keys/oid.cpp keys/pem.cpp keys/pem_blocks.cpp keys/pkcs8.cpp keys/private_key.cpp
   keys/private_key_check.cpp keys/public_key.cpp
   keys/der_members.cpp keys/key_list.cpp keys/key_reader.cpp keys/key_terms.cpp keys/key_text.cpp keys/not_a_key.cpp

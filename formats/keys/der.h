@@ -52,15 +52,23 @@ inline ByteView content_of(const ASN1_STRING* string) {
 // which takes longer than verifying a file. Where either matters, it reads and writes one element at a time.
 enum class DerTag {
   None = 0,
+  Boolean = V_ASN1_BOOLEAN,
   Integer = V_ASN1_INTEGER,
   BitString = V_ASN1_BIT_STRING,
   OctetString = V_ASN1_OCTET_STRING,
   Oid = V_ASN1_OBJECT,
+  Utf8String = V_ASN1_UTF8STRING,
+  PrintableString = V_ASN1_PRINTABLESTRING,
+  Ia5String = V_ASN1_IA5STRING,
+  UtcTime = V_ASN1_UTCTIME,
+  GeneralizedTime = V_ASN1_GENERALIZEDTIME,
   Sequence = V_ASN1_CONSTRUCTED | V_ASN1_SEQUENCE,
   Set = V_ASN1_CONSTRUCTED | V_ASN1_SET,
   Context0 = V_ASN1_CONTEXT_SPECIFIC,  // [0] IMPLICIT, of a string
   Context1 = V_ASN1_CONTEXT_SPECIFIC | 1,
   Context2 = V_ASN1_CONTEXT_SPECIFIC | 2,
+  Context6 = V_ASN1_CONTEXT_SPECIFIC | 6,
+  Context7 = V_ASN1_CONTEXT_SPECIFIC | 7,
   Constructed0 = V_ASN1_CONTEXT_SPECIFIC | V_ASN1_CONSTRUCTED,  // [0] EXPLICIT, or of a list
   Constructed1 = V_ASN1_CONTEXT_SPECIFIC | V_ASN1_CONSTRUCTED | 1,
   Constructed3 = V_ASN1_CONTEXT_SPECIFIC | V_ASN1_CONSTRUCTED | 3,

@@ -4,6 +4,17 @@
 
 namespace pqsign {
 
+ShortBytes<longest_der_header> der_header(DerTag tag, size_t size) {
+  constexpr size_t long_form = 0x80;
+  const size_t length_bytes = size < long_form ? 0 : (std::bit_width(size) + 7) / 8;
+  ShortBytes<longest_der_header> header;
+  const auto put = [&](size_t byte) { header.append(std::array{static_cast<uint8_t>(byte)}); };
+  put(static_cast<size_t>(tag));
+  put(length_bytes == 0 ? size : long_form | length_bytes);
+  for (size_t i = length_bytes; i-- > 0;) put(size >> 8 * i);
+  return header;
+}
+
 DerWriter& DerWriter::begin(DerTag tag) {
   unended_.push_back({tag, der_.size()});
   return *this;
@@ -13,12 +24,8 @@ DerWriter& DerWriter::end() {
   const auto [tag, start] = unended_.back();
   unended_.pop_back();
 
-  const int bits = static_cast<int>(tag);
-  std::array<uint8_t, longest_der_header> header{};
-  uint8_t* header_end = header.data();
-  ASN1_put_object(&header_end, (bits & V_ASN1_CONSTRUCTED) != 0 ? 1 : 0, static_cast<int>(der_.size() - start),
-                  bits & V_ASN1_PRIMITIVE_TAG, bits & V_ASN1_PRIVATE);
-  der_.insert(der_.begin() + static_cast<ptrdiff_t>(start), header.data(), header_end);
+  const auto header = der_header(tag, der_.size() - start);
+  der_.insert(der_.begin() + static_cast<ptrdiff_t>(start), header.view().begin(), header.view().end());
   return *this;
 }
 

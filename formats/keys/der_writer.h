@@ -6,6 +6,9 @@
 
 namespace pqsign {
 
+// What stands before so many bytes of content.
+ShortBytes<longest_der_header> der_header(DerTag tag, size_t size);
+
 // Appends elements one after another, in memory that is wiped:
 //
 //   der.begin(DerTag::Sequence).oid("1.3.101.112").end();
@@ -30,6 +33,7 @@ class DerWriter {
   ByteView view() const { return der_; }
   Bytes bytes() const { return {der_.begin(), der_.end()}; }
   SecretBytes take() { return std::move(der_); }
+  void clear() { der_.clear(); }  // and keeps its memory
 
  private:
   struct Unended {

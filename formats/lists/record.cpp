@@ -20,6 +20,7 @@ Hint shape_hint(RecordParser::Use use) {
   if (use == RecordParser::Use::Claims) return "a token's claims are one JSON object on one line, as jq -c writes them";
   if (use == RecordParser::Use::Entry) return R"(each line is one JSON object, such as {"path":"NAME"})";
   if (use == RecordParser::Use::Ciphertext) return R"(each line is one JSON object, such as {"ciphertext":"BASE64"})";
+  if (use == RecordParser::Use::Application) return R"(each line is one JSON object, such as {"csr_base64":"BASE64"})";
   return R"(each line is one JSON object, such as {"message":"text"}; {--lines} signs any lines)";
 }
 
@@ -100,7 +101,8 @@ class RecordParser::Implementation {
     constexpr std::string_view before = R"("signature":")";
     constexpr std::string_view after = R"("})";
     last_signature_ = {};
-    if (use_ == Use::Ciphertext || use_ == Use::Claims || !line.ends_with(after)) return line;
+    const bool has_none = use_ == Use::Ciphertext || use_ == Use::Claims || use_ == Use::Application;
+    if (has_none || !line.ends_with(after)) return line;
     const auto* name = static_cast<const char*>(memmem(line.data(), line.size() / 2, before.data(), before.size()));
     if (name == nullptr) return line;  // or so much comes before it that the copy would cost more than it spares
     const std::string_view head(line.data(), name + before.size());
@@ -123,6 +125,7 @@ class RecordParser::Implementation {
 
   void read(std::string_view name, ondemand::value value) {
     if (use_ == Use::Claims) return validate(value, 2);
+    if (use_ == Use::Application) return read_application(name, value);
     if (name == "key_id") return set(record_.key_id, name, text(name, value));
     if (name == "alg") return set(record_.alg, name, text(name, value));
     if (use_ == Use::Ciphertext) {
@@ -142,6 +145,22 @@ class RecordParser::Implementation {
     if (entry && name == "path") return set(record_.path, name, text(name, value));
     if (uint64_t line = 0; entry && name == "line" && value.get(line) == simdjson::SUCCESS) {
       return set(record_.line, name, line);
+    }
+    validate(value, 2);
+  }
+
+  void read_application(std::string_view name, ondemand::value value) {
+    if (name == "csr_base64") return set(record_.request, name, base64(name, value, message_));
+    if (name == "public_key_base64") return set(record_.public_key, name, base64(name, value, public_key_));
+    if (name == "subject") return set(record_.subject, name, text(name, value));
+    if (name == "names" && checked(value.type()) == ondemand::json_type::array) {
+      requested_names_.clear();
+      for (auto each : checked(value.get_array())) requested_names_.push_back(text("names[]", checked(each)));
+      return set(record_.names, name, std::span<const std::string_view>(requested_names_));
+    }
+    if (name == "names") note("the field 'names' is not a list");
+    if (name == "certificate_base64" || name == "serial") {
+      note(fmt::format("the record already has a '{}', which its answer would repeat", name));
     }
     validate(value, 2);
   }
@@ -224,6 +243,7 @@ class RecordParser::Implementation {
   size_t unescaped_size_ = 0;
   Record record_;
   std::vector<std::string_view> names_;
+  std::vector<std::string_view> requested_names_;
   std::string problem_;
   Bytes message_, mu_, context_, signature_, public_key_, ciphertext_;
 };

@@ -31,6 +31,10 @@ struct Record {
   std::optional<std::string_view> key_id;
   std::optional<std::string_view> alg;
   std::optional<uint64_t> line;
+  // In a record that asks for a certificate.
+  std::optional<ByteView> request;
+  std::optional<std::string_view> subject;
+  std::optional<std::span<const std::string_view>> names;
   std::string_view id;        // as JSON, within the line itself; empty if there is none
   std::string_view error;     // the same
   std::string_view exp, nbf;  // the same, in a token's claims
@@ -39,7 +43,7 @@ struct Record {
 class RecordParser {
  public:
   // What a line is decides which fields have a meaning. The others are any JSON, and are left alone.
-  enum class Use { Message, MessageAndKey, Entry, Ciphertext, Claims };
+  enum class Use { Message, MessageAndKey, Entry, Ciphertext, Claims, Application };
 
   explicit RecordParser(Use use);
   RecordParser(RecordParser&&) noexcept;

@@ -1,4 +1,4 @@
-// Base64: whole blocks on SIMD lanes where the CPU has them, and the rest by libcrypto, which is ten times slower.
+// Base64: on SIMD lanes where the CPU has them, and else by libcrypto, which is ten times slower.
 #include <openssl/evp.h>
 
 #include <algorithm>
@@ -41,6 +41,28 @@ std::optional<size_t> decode_by_libcrypto(std::string_view text, ByteSpan out) {
   return text.ends_with(as_text(ByteView(last).first(4))) ? std::optional(padding) : std::nullopt;
 }
 
+// The same for a block or less, which is filled up with zeros.
+std::optional<size_t> decode_last_block(const BlockCodec& codec, std::string_view text, ByteSpan out) {
+  const size_t padding = text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0;
+  Secret<std::array<uint8_t, block_digits>> digits;
+  Secret<std::array<uint8_t, block_bytes>> bytes;
+  digits.value.fill('A');
+  std::copy(text.begin(), text.end() - padding, digits.value.begin());
+  if (!codec.decode(digits.value.data(), 1, bytes.value.data())) return std::nullopt;
+  std::copy_n(bytes.value.begin(), out.size(), out.begin());
+  const bool has_spare_bits = padding > 0 && out[out.size() - padding] != 0;
+  return has_spare_bits ? std::nullopt : std::optional(padding);
+}
+
+void encode_last_block(const BlockCodec& codec, ByteView rest, ByteSpan out) {
+  Secret<std::array<uint8_t, block_bytes>> bytes;
+  Secret<std::array<uint8_t, block_digits>> digits;
+  std::ranges::copy(rest, bytes.value.begin());
+  codec.encode(bytes.value.data(), 1, digits.value.data());
+  std::copy_n(digits.value.begin(), out.size(), out.begin());
+  std::ranges::fill(out.last((3 - rest.size() % 3) % 3), '=');
+}
+
 template <class Container>
 bool decode_base64(std::string_view text, Container& out) {
   if (text.size() % 4 != 0 || text.size() > size_t{std::numeric_limits<int>::max()}) return false;
@@ -49,13 +71,14 @@ bool decode_base64(std::string_view text, Container& out) {
   const auto codec = quickest_codec<Alphabet::Standard>();
   const size_t blocks = codec ? (text.size() - 4) / block_digits : 0;  // never the group with the padding
   if (blocks > 0 && !codec->decode(as_bytes(text).data(), blocks, out.data())) return false;
-  const auto padding =
-      decode_by_libcrypto(text.substr(blocks * block_digits), ByteSpan(out).subspan(blocks * block_bytes));
+  const std::string_view rest = text.substr(blocks * block_digits);
+  const ByteSpan room = ByteSpan(out).subspan(blocks * block_bytes);
+  const auto padding = codec ? decode_last_block(*codec, rest, room) : decode_by_libcrypto(rest, room);
   if (padding) out.resize(out.size() - *padding);
   return padding.has_value();
 }
 
-// Returns the digits that libcrypto wrote, which are in the standard alphabet and padded.
+// Returns the digits after the whole blocks, which are padded, and may be in the standard alphabet.
 template <Alphabet A>
 ByteSpan encode_base64(TextBuffer& out, ByteView bytes) {
   const ByteSpan room = out.extend(digits_for(bytes.size()) + 1);
@@ -63,9 +86,14 @@ ByteSpan encode_base64(TextBuffer& out, ByteView bytes) {
   const size_t blocks = codec ? bytes.size() / block_bytes : 0;
   if (blocks > 0) codec->encode(bytes.data(), blocks, room.data());
   const ByteView rest = bytes.subspan(blocks * block_bytes);
-  EVP_EncodeBlock(&room[blocks * block_digits], rest.data(), static_cast<int>(rest.size()));
-  out.truncate(out.size() - 1);  // its terminator
-  return room.subspan(blocks * block_digits, digits_for(rest.size()));
+  const ByteSpan last = room.subspan(blocks * block_digits, digits_for(rest.size()));
+  if (codec) {
+    encode_last_block(*codec, rest, last);
+  } else {
+    EVP_EncodeBlock(last.data(), rest.data(), static_cast<int>(rest.size()));
+  }
+  out.truncate(out.size() - 1);  // the room for libcrypto's terminator
+  return last;
 }
 
 }  // namespace

@@ -1,0 +1,146 @@
+#include "formats/certificates/issuer.h"
+
+#include <openssl/err.h>
+#include <openssl/x509v3.h>
+
+#include "engine/core/base/owned.h"
+#include "formats/certificates/certificate_writer.h"
+#include "formats/text/time.h"
+
+namespace pqsign::pki {
+namespace {
+
+// Looking for a decoder of a key that it does not know, libcrypto leaves errors behind.
+std::shared_ptr<X509> parsed_by_libcrypto(ByteView der) {
+  std::shared_ptr<X509> parsed(parse_whole(d2i_X509, X509_free, der, "certificate"), X509_free);
+  const bool is_sound = (X509_get_extension_flags(parsed.get()) & EXFLAG_INVALID) == 0;
+  ERR_clear_error();
+  if (!is_sound) damaged("certificate");
+  return parsed;
+}
+
+std::optional<std::string> unfit_to_issue(const Certificate& certificate, Issuer::Signing signing, int64_t now) {
+  const std::shared_ptr<X509> parsed = parsed_by_libcrypto(certificate.fields.whole);
+  if ((X509_get_extension_flags(parsed.get()) & EXFLAG_CA) == 0) return "is not an authority's";
+  const bool of_lists = signing == Issuer::Signing::RevocationLists;
+  if ((X509_get_key_usage(parsed.get()) & (of_lists ? KU_CRL_SIGN : KU_KEY_CERT_SIGN)) == 0) {
+    return fmt::format("is not for signing {}, by its key usage", of_lists ? "revocation lists" : "certificates");
+  }
+  return certificate.validity.lapse(now);
+}
+
+// Of those that are wanted, the one that lasts longest.
+template <class Wanted>
+const Certificate* latest(std::span<const Certificate> certificates, Wanted is_wanted) {
+  const Certificate* found = nullptr;
+  for (const Certificate& each : certificates) {
+    if ((found == nullptr || each.validity.not_after > found->validity.not_after) && is_wanted(each)) found = &each;
+  }
+  return found;
+}
+
+// As RFC 5280, section 7.1, and libcrypto compare it.
+std::string folded(const ASN1_STRING* value) {
+  uint8_t* utf8 = nullptr;
+  const int size = ASN1_STRING_to_UTF8(&utf8, value);
+  std::string text;
+  for (int i = 0; i < size; ++i) {
+    const char c = utf8[i] <= ' ' ? ' ' : in_lower_case(static_cast<char>(utf8[i]));
+    if (c != ' ' || (!text.empty() && text.back() != ' ')) text += c;
+  }
+  OPENSSL_free(utf8);
+  if (text.ends_with(' ')) text.pop_back();
+  return text;
+}
+
+uint32_t usage_bit(Purpose purpose) {
+  return purpose == Purpose::Client ? XKU_SSL_CLIENT : purpose == Purpose::Server ? XKU_SSL_SERVER : XKU_CODE_SIGN;
+}
+
+}  // namespace
+
+Issuer::Issuer(std::span<const Certificate> certificates, PublicKeyView key, Signing signing, int64_t now) {
+  const Bytes key_info = encode_public_key(key);
+  std::optional<std::string> objection;
+  const Certificate* link = latest(certificates, [&](const Certificate& each) {
+    return same(each.fields.public_key_info, key_info) && !(objection = unfit_to_issue(each, signing, now));
+  });
+  if (link == nullptr) {
+    throw KeyError(objection ? "the certificate " + *objection : "it holds no certificate of the key " + key_id(key),
+                   "give {--cert} the certificate of the authority whose key signs; 'pqsign cert create --ca' makes one");
+  }
+  append(subject_, link->fields.subject);
+  key_identifier_ = link->fields.subject_key_identifier();
+  if (key_identifier_.empty()) key_identifier_ = pki::key_identifier(key.key);
+
+  while (link != nullptr && chain_.size() < certificates.size()) {
+    add_to_chain(*link);
+    const CertificateFields& below = link->fields;
+    if (same(below.issuer, below.subject)) break;
+    link = latest(certificates, [&](const Certificate& each) { return same(each.fields.subject, below.issuer); });
+  }
+
+  const X509_NAME* name = X509_get_subject_name(chain_.front().get());
+  for (int i = 0; i < X509_NAME_entry_count(name); ++i) {
+    const X509_NAME_ENTRY* entry = X509_NAME_get_entry(name, i);
+    const ASN1_OBJECT* oid = X509_NAME_ENTRY_get_object(entry);
+    attributes_.emplace_back(as_text({OBJ_get0_data(oid), OBJ_length(oid)}), folded(X509_NAME_ENTRY_get_data(entry)));
+  }
+}
+
+void Issuer::add_to_chain(const Certificate& certificate) {
+  X509* parsed = chain_.emplace_back(parsed_by_libcrypto(certificate.fields.whole)).get();
+  not_after_ = std::min(not_after_, certificate.validity.not_after);
+  if (auto* found = static_cast<NAME_CONSTRAINTS*>(X509_get_ext_d2i(parsed, NID_name_constraints, nullptr, nullptr))) {
+    constraints_.emplace_back(found, NAME_CONSTRAINTS_free);
+  }
+}
+
+void Issuer::check_purposes(const Purposes& purposes) const {
+  long authorities_below = purposes.contains(Purpose::Ca) ? 1 : 0;
+  for (const std::shared_ptr<X509>& link : chain_) {
+    const long most = X509_get_pathlen(link.get());
+    if (most >= 0 && most < authorities_below) {
+      throw RequestError("the issuer's path length allows no such authority", "issue it under one that is higher up");
+    }
+    ++authorities_below;
+    for (const Purpose purpose : purposes) {
+      if (purpose == Purpose::Ca || (X509_get_extended_key_usage(link.get()) & usage_bit(purpose)) != 0) continue;
+      throw RequestError(fmt::format("the issuer is limited to other purposes than {}", name_of(purpose)));
+    }
+  }
+}
+
+void Issuer::check_validity(const Validity& validity) const {
+  if (validity.not_after <= validity.not_before) throw RequestError("the profile's 'expires' has passed");
+  if (validity.not_after <= not_after_) return;
+  throw RequestError(fmt::format("a certificate that expires at {} would outlive its issuer, which does at {}",
+                                 format_time(validity.not_after), format_time(not_after_)),
+                     "shorten the profile's 'expires', or renew the issuer's certificate");
+}
+
+bool Issuer::has_subject_of(const Identity& identity) const {
+  if (identity.attribute_count() != attributes_.size()) return false;
+  for (size_t i = 0; i < attributes_.size(); ++i) {
+    const auto [type, value] = identity.attribute(i);
+    if (type.oid != attributes_[i].first) return false;
+    if (!std::ranges::equal(value, attributes_[i].second, {}, in_lower_case)) return false;
+  }
+  return true;
+}
+
+std::optional<std::string> Issuer::broken_constraint(ByteView signed_part, ByteView algorithm) const {
+  if (constraints_.empty()) return std::nullopt;
+  TextBuffer der;
+  append_signed(der, {.signed_part = signed_part, .algorithm = algorithm, .signature = {}});
+  const std::shared_ptr<X509> parsed = parsed_by_libcrypto(as_bytes(der.view()));
+  for (const std::shared_ptr<void>& each : constraints_) {
+    auto* constraints = static_cast<NAME_CONSTRAINTS*>(each.get());
+    int code = NAME_CONSTRAINTS_check(parsed.get(), constraints);
+    if (code == X509_V_OK) code = NAME_CONSTRAINTS_check_CN(parsed.get(), constraints);
+    if (code != X509_V_OK) return X509_verify_cert_error_string(code);
+  }
+  return std::nullopt;
+}
+
+}  // namespace pqsign::pki

@@ -1,0 +1,147 @@
+#include "formats/certificates/revocation_list.h"
+
+#include <unordered_set>
+
+#include "formats/text/text.h"
+
+namespace pqsign::pki {
+namespace {
+
+// Also as OpenSSL and other tools print one: "serial=0A1B", "0a:1b" or "0xa1b".
+std::optional<Serial> parse_serial(std::string_view text) {
+  constexpr size_t longest = 20;
+  for (const std::string_view prefix : {"serial=", "0x", "0X"}) {
+    if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
+  }
+  if (text.empty() || text.ends_with(':')) return std::nullopt;
+  const bool has_colons = text.find(':') != npos;
+  std::array<char, 2 * (longest + 1)> digits;
+  digits.fill('0');
+  size_t room = digits.size();
+  for (size_t taken = 0; taken < text.size(); ++taken) {
+    const char c = text[text.size() - 1 - taken];
+    if (has_colons && taken % 3 == 2 && c == ':') continue;
+    if (room == 0 || (has_colons && taken % 3 == 2)) return std::nullopt;
+    digits[--room] = c;
+  }
+  std::array<uint8_t, longest + 1> bytes{};
+  if (!from_hex({digits.data(), digits.size()}, bytes) || bytes[0] != 0) return std::nullopt;
+  ByteView content = bytes;
+  while (content.size() > 1 && content[0] == 0 && content[1] < 0x80) content = content.subspan(1);
+  Serial serial{};
+  serial.append(content);
+  return serial;
+}
+
+void take_moment(DerReader& fields) {
+  fields.take(fields.next_is(DerTag::UtcTime) ? DerTag::UtcTime : DerTag::GeneralizedTime);
+}
+
+void read_list_extensions(DerReader extensions, RevocationList& list) {
+  while (!extensions.at_end()) {
+    const Extension extension = take_extension(extensions);
+    if (is(extension, ExtensionId::ListNumber)) {
+      DerReader value(extension.value, revocation_list_kind.noun);
+      list.number = value.take(DerTag::Integer).content;
+      value.expect(value.at_end() && !list.number.empty() && list.number[0] < 0x80);
+    } else if (extension.is_critical) {
+      throw InputError("the revocation list has a critical extension, as a delta or a partial list has",
+                       "give the issuer's whole list");
+    }
+  }
+}
+
+Bytes next_number(ByteView number) {
+  Bytes next = joined(std::array<uint8_t, 1>{0}, number);
+  for (size_t i = next.size(); i-- > 0 && ++next[i] == 0;) continue;
+  while (next.size() > 1 && next[0] == 0 && next[1] < 0x80) next.erase(next.begin());
+  return next;
+}
+
+std::unordered_set<std::string_view> serials_of(const RevocationList& list) {
+  std::unordered_set<std::string_view> serials(list.entries.size());
+  for (const RevocationList::Entry& entry : list.entries) serials.insert(as_text(entry.serial));
+  return serials;
+}
+
+}  // namespace
+
+std::string serial_text(ByteView content) {
+  return to_hex(content.size() > 1 && content[0] == 0 ? content.subspan(1) : content);
+}
+
+std::vector<Serial> parse_serials(std::string_view text) {
+  if (text.empty()) throw InputError("it is empty", "leave {--serials} out if there is none to add");
+  std::vector<Serial> serials;
+  for (uint64_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
+    const std::string_view word = trimmed(line.substr(0, line.find('#')));
+    if (word.empty()) continue;
+    const std::optional<Serial> serial = parse_serial(word);
+    if (!serial) {
+      throw InputError(fmt::format("line {} is not a serial of up to 40 digits in hex", number),
+                       "'pqsign inspect' shows a certificate's serial");
+    }
+    serials.push_back(*serial);
+  }
+  return serials;
+}
+
+bool RevocationList::succeeds(const RevocationList& older) const {
+  const auto value = [](ByteView integer) { return std::pair(integer.size(), as_text(integer)); };
+  if (!same(issuer, older.issuer) || value(number) <= value(older.number)) return false;
+  const auto is_kept = [](const Entry& own, const Entry& old) { return same(own.serial, old.serial); };
+  const size_t common = std::min(entries.size(), older.entries.size());
+  if (std::ranges::equal(std::span(entries).first(common), older.entries, is_kept)) return true;
+  const auto listed = serials_of(*this);
+  return std::ranges::all_of(older.entries, [&](const Entry& old) { return listed.contains(as_text(old.serial)); });
+}
+
+RevocationList read_revocation_list(ByteView der) {
+  RevocationList list{};
+  list.object = read_signed(der, revocation_list_kind);
+  DerReader fields = DerReader(list.object.signed_part, revocation_list_kind.noun).enter(DerTag::Sequence);
+  if (fields.next_is(DerTag::Integer)) fields.take();  // the version
+  fields.expect(same(fields.take(DerTag::Sequence).whole, list.object.algorithm));
+  list.issuer = fields.take(DerTag::Sequence).whole;
+  take_moment(fields);
+  if (fields.next_is(DerTag::UtcTime) || fields.next_is(DerTag::GeneralizedTime)) take_moment(fields);
+  if (fields.next_is(DerTag::Sequence)) {
+    for (DerReader entries = fields.enter(DerTag::Sequence); !entries.at_end();) {
+      const DerReader::Element entry = entries.take(DerTag::Sequence);
+      DerReader parts(entry.content, revocation_list_kind.noun);
+      list.entries.push_back({parts.take(DerTag::Integer).content, entry.whole});
+      take_moment(parts);
+    }
+  }
+  if (!fields.at_end()) read_list_extensions(fields.enter_last(DerTag::Constructed0).enter_last(DerTag::Sequence), list);
+  return list;
+}
+
+SecretBytes write_revocation_list(const Issuer& issuer, ByteView algorithm, const RevocationList& previous,
+                                  std::span<const Serial> serials, const Validity& validity) {
+  DerWriter now;
+  write_time(now, validity.not_before);
+  DerWriter der;
+  der.begin(DerTag::Sequence).small_integer(1).encoded(algorithm).encoded(issuer.subject()).encoded(now.view());
+  write_time(der, validity.not_after);
+
+  if (!previous.entries.empty() || !serials.empty()) {
+    der.begin(DerTag::Sequence);
+    for (const RevocationList::Entry& entry : previous.entries) der.encoded(entry.whole);
+    auto listed = serials_of(previous);
+    for (const Serial& serial : serials) {
+      if (!listed.insert(as_text(serial.view())).second) continue;
+      der.begin(DerTag::Sequence).element(DerTag::Integer, serial.view()).encoded(now.view()).end();
+    }
+    der.end();
+  }
+
+  write_authority_key(der.begin(DerTag::Constructed0).begin(DerTag::Sequence), issuer.key_identifier());
+  end_extension(begin_extension(der, ExtensionId::ListNumber).element(DerTag::Integer, next_number(previous.number)));
+  return der.end().end().end().take();
+}
+
+}  // namespace pqsign::pki
