@@ -9,6 +9,7 @@ extern const Command keygen_command;
 extern const Command sign_command;
 extern const Command verify_command;
 extern const Command trust_command;
+extern const Command cert_command;
 extern const Command merge_command;
 extern const Command timestamp_command;
 extern const Command prove_command;

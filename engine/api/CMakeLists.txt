@@ -3,7 +3,7 @@ add_library(api_catalogue STATIC EXCLUDE_FROM_ALL c/catalogue.cpp)
 pqsign_show_headers(api_catalogue PRIVATE .)
 target_link_libraries(api_catalogue PRIVATE jobs schemes)
 
-add_library(api OBJECT EXCLUDE_FROM_ALL c/batches.cpp c/boundary.cpp c/call.cpp c/engine.cpp c/exit.cpp c/jobs.cpp
+add_library(api OBJECT EXCLUDE_FROM_ALL c/batches.cpp c/boundary.cpp c/call.cpp c/certificates.cpp c/engine.cpp c/exit.cpp c/jobs.cpp
   c/key_file.cpp c/key_forms.cpp c/keys.cpp c/outcome.cpp c/request.cpp c/tokens.cpp)
 pqsign_show_headers(api PUBLIC .)
 target_link_libraries(api PRIVATE api_catalogue jobs)

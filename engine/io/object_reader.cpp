@@ -150,14 +150,14 @@ void ObjectReader::cut_as_it_comes(Objects& chunk, size_t size, const std::stop_
   Stream& stream = *stream_;
   TextBuffer& text = chunk.text_;
   size_t whole = 0;  // the size of the blocks that have ended
-  chunk.is_last_part_ = false;
+  chunk.is_last_part_ = stream.offset == 0 && pki::begins_as_der(stream.ahead);
+  if (chunk.is_last_part_) return void(text += as_text(stream.ahead));
   while (whole < size) {
     const std::string_view waiting = as_text(stream.ahead).substr(stream.ahead_start);
     const size_t before = text.size();
     if (!waiting.empty()) {
-      text += stream.offset == 0 && pki::begins_as_der(stream.ahead) ? waiting : waiting.substr(0, at_once);
+      text += waiting.substr(0, at_once);
       stream.ahead_start += text.size() - before;
-      if (stream.offset == 0 && pki::begins_as_der(stream.ahead)) continue;
     } else if (!stream.ended) {
       if (whole > 0 && !stream.file.readable(0)) break;  // no request waits for company
       text.truncate(before + stream.file.read_some(text.extend(at_once), stop));

@@ -23,23 +23,22 @@ bool libcrypto_verifies(const CertificateFields& issuer, const CertificateFields
   return verifies;
 }
 
-// RFC 9881, section 3: the signed part is a pure message, with an empty context.
 bool scheme_verifies(Devices& devices, PublicKeyView issuer, const CertificateFields& subject) {
   ByteView field = subject.signature;
   const ByteView bits = take_content(field, DerTag::BitString).value_or(ByteView());
-  if (bits.empty() || !issuer.algorithm->signs() || !could_be_signature(*issuer.algorithm, bits.subspan(1))) {
-    return false;
-  }
+  return !bits.empty() && verifies_signed_part(devices, issuer, subject.signed_part, bits.subspan(1));
+}
 
-  const Key key = make_key(*issuer.algorithm, issuer.key);
+}  // namespace
+
+bool verifies_signed_part(Devices& devices, PublicKeyView key, ByteView signed_part, ByteView signature) {
+  if (!key.algorithm->signs() || !could_be_signature(*key.algorithm, signature)) return false;
   Batcher batcher(devices.absorber());
-  const Ticket ticket = batcher.add(key, Message::whole(subject.signed_part), bits.subspan(1));
+  const Ticket ticket = batcher.add(make_key(*key.algorithm, key.key), Message::whole(signed_part), signature);
   devices.run(devices.choose(), batcher.algorithms(), batcher.size(),
               [&](Backend& backend) { batcher.verify(backend); });
   return batcher.valid(ticket);
 }
-
-}  // namespace
 
 HasSigned issuer_check(const Environment& environment) {
   return [&environment, devices = std::shared_ptr<Devices>()](const CertificateFields& issuer,

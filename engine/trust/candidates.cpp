@@ -20,11 +20,25 @@ std::optional<Failure> find_named(const Policy& policy, const Claim& claim, std:
   return failure;
 }
 
+// Whether its chain is any good is for the judge to say.
+std::optional<Failure> find_certified(const Policy& policy, const Claim& claim, KeyList& keys) {
+  if (claim.certificate.empty()) return Failure{Status::Invalid, "the signature does not hold its signer's certificate"};
+  try {
+    const KnownKey& key = policy.chains()->certified_key(claim.certificate, claim.certificates).key;
+    std::optional<Failure> failure = misfit(policy.catalogue(), claim, key.algorithm());
+    if (!failure) keys.push_back(&key);
+    return failure;
+  } catch (const KeyError& error) {
+    return Failure{Status::Invalid, fmt::format("in the signature, {}", error.what())};
+  }
+}
+
 }  // namespace
 
 std::optional<Failure> find_candidates(const Policy& policy, const Claim& claim, const Framing& framing,
                                        KeyList& keys) {
   keys.clear();
+  if (policy.chains() != nullptr) return find_certified(policy, claim, keys);
   if (claim.key_id) return find_named(policy, claim, *claim.key_id, keys);
 
   const KnownKey* nearest = nullptr;

@@ -10,6 +10,41 @@
 namespace pqsign {
 namespace {
 
+Failure objection_to_link(const Chain::Link& link, std::string_view reason, Hint hint = {}) {
+  return {Status::Invalid, fmt::format("the certificate of '{}' {}", link.subject, reason), std::move(hint)};
+}
+
+// libcrypto has held the path to the purposes that it knows, which are a client's and a server's.
+std::optional<Failure> objection_to_purpose(const Chain& chain, std::optional<pki::Purpose> purpose) {
+  const Chain::Link& own = chain.links.front();
+  if (purpose == pki::Purpose::Ca && !own.is_authority) return objection_to_link(own, "is not an authority's");
+  if (purpose != pki::Purpose::CodeSigning) return std::nullopt;
+  if (!own.names_code_signing || !own.may_sign) return objection_to_link(own, "is not for code signing");
+  for (const Chain::Link& link : chain.links) {
+    if (!link.allows_code_signing) return objection_to_link(link, "is limited to other purposes than code signing");
+  }
+  return std::nullopt;
+}
+
+// All but its dates.
+std::optional<Failure> objection_to_chain(const Policy& policy, const Chain& chain) {
+  if (chain.fault) return chain.fault;
+  const Chain::Link& own = chain.links.front();
+  for (const Chain::Link& link : chain.links) {
+    if (policy.revocation(link.key_id)) return objection_to_link(link, "is of the revoked key " + link.key_id);
+    if (link.is_weak) return objection_to_link(link, "has a key or a signature that is too weak");
+    if (own.is_post_quantum && !link.is_post_quantum) {
+      return objection_to_link(link, "has a classical key, and so cannot vouch for a post-quantum one");
+    }
+  }
+  const ChainTrust& trust = policy.chains()->trust();
+  if (!trust.subjects.empty() && std::ranges::count(trust.subjects, own.subject) == 0) {
+    return Failure{Status::Invalid, fmt::format("it is signed by '{}', who is not a trusted signer", own.subject),
+                   "{--signer} must be the whole subject, exactly"};
+  }
+  return objection_to_purpose(chain, trust.purpose);
+}
+
 class Hearing {
  public:
   Hearing(const Policy& policy, const Evidence& evidence, Judgement& judgement)
@@ -88,11 +123,24 @@ class Hearing {
     return Failure{Status::Invalid, fmt::format("it is signed by the key {}, {}", key.id, reason)};
   }
 
+  std::optional<Failure> objection_to_certified(const KnownKey& key, const Chain& chain) const {
+    if (auto objection = objection_to_chain(policy_, chain)) return objection;
+    const Chain::Link& own = chain.links.front();
+    if (!own.is_post_quantum) return objection_to_link(own, "has a classical key");
+    const std::optional<std::string> lapse = lapse_of(key);
+    if (!lapse) return std::nullopt;
+    return Failure{Status::Invalid, fmt::format("the certificate of '{}', or one above it, {}", own.subject, *lapse),
+                   "{--at} judges at another time"};
+  }
+
   // Why a valid signature by this key counts for nothing.
   std::optional<Failure> objection_to(const KnownKey& key) const {
     if (auto revocation = policy_.revocation(key.id); revocation && !was_stamped_in_time(key)) return revocation;
     if (auto misuse = objection_to_use_of(key)) return misuse;
     if (policy_.trusted().holds(key)) return objection_to_dates_of(key);
+    if (const Chain* chain = policy_.chains() != nullptr ? policy_.chains()->chain_of(key) : nullptr) {
+      return objection_to_certified(key, *chain);
+    }
     if (policy_.trusts_own_keys()) return std::nullopt;
     return Failure{Status::Invalid, fmt::format("the key {} is not trusted", key.id)};
   }
@@ -245,6 +293,15 @@ void judge(const Policy& policy, const Evidence& evidence, Judgement& judgement)
   const auto is_revoked = [&](const KnownKey* key) { return policy.revocation(key->id).has_value(); };
   judgement.is_by_revoked_key =
       judgement.signers.empty() && (evidence.names_revoked_key || std::ranges::any_of(evidence.signers, is_revoked));
+}
+
+std::optional<Failure> judge_certificate(const Policy& policy, const Chain& chain) {
+  if (auto objection = objection_to_chain(policy, chain)) return objection;
+  const int64_t time = policy.requirements().time.value_or(std::time(nullptr));
+  for (const Chain::Link& link : chain.links) {
+    if (const auto lapse = link.validity.lapse(time)) return objection_to_link(link, *lapse);
+  }
+  return std::nullopt;
 }
 
 }  // namespace pqsign

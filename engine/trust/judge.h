@@ -38,4 +38,7 @@ struct Judgement {
 // Replaces what `judgement` held, in the same memory, so that accepting an item allocates nothing.
 void judge(const Policy& policy, const Evidence& evidence, Judgement& judgement);
 
+// Why a certificate itself is not accepted, under a policy that has chains.
+std::optional<Failure> judge_certificate(const Policy& policy, const Chain& chain);
+
 }  // namespace pqsign

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ctime>
 
 #include "engine/trust/trust_sources.h"
 #include "formats/text/time.h"
@@ -23,6 +24,9 @@ Policy::Policy(const Environment& environment, const Trust& trust, ClassicalKeys
   revocations_ = load_revocations(environment, trust.revoked, trust.own_keys ? Krls::Refused : Krls::Accepted);
   required_ = load_required_keys(environment, trust.requirements.keys);
   for (const Bytes& certificate : load_authorities(environment, trust.authorities)) authorities_.add(certificate);
+  if (!trust.chains.authorities.empty()) {
+    chains_ = std::make_shared<Chains>(environment, trust.chains, requirements_.time.value_or(std::time(nullptr)));
+  }
   if (trust.file) adopt(load_trust_file(environment, *trust.file), *trust.file, classical);
   if (trust.allowed_signers) {
     principal_ = trust.principal;
@@ -136,6 +140,11 @@ std::optional<int64_t> Policy::revoked_since(std::string_view key_id) const {
 const Policy::NamedSigner* Policy::signer_of(const KnownKey& key) const {
   const auto found = signers_by_key_id_.find(key.id);
   return found == signers_by_key_id_.end() ? nullptr : found->second;
+}
+
+std::string_view Policy::unchecked(std::string_view by_format) const {
+  if (!chains_) return by_format;
+  return chains_->trust().revocation_lists.empty() ? "no revocation list was checked" : "";
 }
 
 void Policy::check_attainable(std::string_view noun, size_t most_signers, bool holds_values) const {

@@ -5,6 +5,7 @@
 
 #include "engine/keys/key_files.h"
 #include "engine/keys/revocations.h"
+#include "engine/trust/chains.h"
 #include "formats/envelopes/claims.h"
 #include "formats/stamps/authority.h"
 #include "formats/trust/allowed_signers.h"
@@ -35,6 +36,7 @@ struct Trust {
   Requirements requirements;
   Sources authorities;              // whose time stamps count
   std::optional<std::string> file;  // a trust file, in place of `keys` and `authorities`; the rest can only tighten it
+  ChainTrust chains;                // in place of `keys`, if it has authorities
 
   // OpenSSH's file, in place of those. A key then counts only as a line there allows it to sign for the principal.
   std::optional<std::string> allowed_signers;
@@ -85,6 +87,11 @@ class Policy {
 
   const StampAuthorities& authorities() const { return authorities_; }
 
+  // Null unless the keys that count are those that an authority has certified.
+  const Chains* chains() const { return chains_.get(); }
+  // For the summary: what is not checked of an item, given what its format says of that.
+  std::string_view unchecked(std::string_view by_format) const;
+
   // What a trust file adds. Without one, these are empty.
   const std::string& file_name() const { return file_name_; }
   std::optional<int64_t> file_expires() const { return file_expires_; }
@@ -118,6 +125,7 @@ class Policy {
   std::vector<std::string> required_;
   Requirements requirements_;
   StampAuthorities authorities_;
+  std::shared_ptr<const Chains> chains_;
 
   std::string file_name_;
   std::optional<int64_t> file_expires_;

@@ -91,9 +91,8 @@ std::vector<std::string_view> strings_in(simdjson::dom::object object, std::stri
   return strings;
 }
 
-Purpose purpose_called(std::string_view name) {
-  const auto* found = std::ranges::find(purpose_names, name);
-  if (found != purpose_names.end()) return Purpose(found - purpose_names.begin());
+Purpose known_purpose(std::string_view name) {
+  if (const std::optional<Purpose> purpose = purpose_called(name)) return *purpose;
   throw InputError(fmt::format("there is no purpose called '{}'", excerpt(name)),
                    "the purposes are client, server, code-signing and ca");
 }
@@ -163,7 +162,7 @@ Profile::Profile(ByteView text) {
   }
   const auto expires = json_fields::member<std::string_view>(object, "expires", profile_hint);
   expires_ = concerning("its 'expires'", [&] { return When::parse(expires); });
-  for (const std::string_view name : strings_in(object, "purposes")) purposes_.insert(purpose_called(name));
+  for (const std::string_view name : strings_in(object, "purposes")) purposes_.insert(known_purpose(name));
   if (purposes_.empty()) throw InputError("it has no 'purposes', and so allows nothing", profile_hint);
 
   for (const std::string_view subject : strings_in(object, "subject")) subjects_.push_back(split_subject(subject));

@@ -96,7 +96,6 @@ KeyAlgorithms::KeyAlgorithms(Algorithms algorithms) {
 const Algorithm* KeyAlgorithms::of(const KeyInfo& key) const {
   for (const auto& [identifier, algorithm] : identifiers_) {
     if (!same(identifier, key.algorithm)) continue;
-    if (!algorithm->signs()) throw KeyError(fmt::format("the key is {}, which does not sign", algorithm->name));
     check_public_key(*algorithm, key.key);
     return algorithm;
   }

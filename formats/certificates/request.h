@@ -34,7 +34,7 @@ class KeyAlgorithms {
  public:
   explicit KeyAlgorithms(Algorithms algorithms);
 
-  // Null if it has none of them. Throws Error if it has one, and is damaged or cannot sign.
+  // Null if it has none of them. Throws Error if it has one, and is damaged.
   const Algorithm* of(const KeyInfo& key) const;
 
  private:

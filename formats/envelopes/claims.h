@@ -25,6 +25,9 @@ struct Claim {
 
   std::optional<Failure> fault;   // why it cannot count, whatever the key
   std::span<const Bytes> stamps;  // time stamps, which claim to be on `signature`
+
+  ByteView certificate;   // that it gives as its signer's
+  ByteView certificates;  // all that came with it, one after another
 };
 
 // What the signed bytes say of their own use.

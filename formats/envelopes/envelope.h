@@ -111,6 +111,7 @@ struct Envelope {
   bool is_bare = false;     // it stores the signature and no more, which can then lie in a list
   bool takes_mode = false;  // a context or a pre-hash; other formats fix what is signed
   bool holds_values = false;
+  bool holds_certificates = false;  // its claims have their signers'
   ClassicalKeys classical_keys = ClassicalKeys::Refused;
   bool is_irreplaceable = false;  // no output may take its place, even by force
 

@@ -17,6 +17,8 @@ class TextBuffer {
   size_t size() const { return size_; }
   std::string_view view() const { return {memory_.get(), size_}; }
 
+  ByteSpan bytes() { return {reinterpret_cast<uint8_t*>(memory_.get()), size_}; }
+
   void reserve(size_t size) {
     if (size > capacity_) grow(size);
   }

@@ -175,13 +175,13 @@ pqsign_code pqsign_decapsulate(pqsign_engine* engine, const pqsign_key* key, con
 
 /* Requests */
 
-/* The options of one job of the command, or of a batch of tokens. For one thread at a time. */
+/* The options of one job of the command, or of a batch. For one thread at a time. */
 typedef struct pqsign_request pqsign_request;
 
 /* The name of each job, such as "sign" or "kem encaps", counting from 0; and then NULL. */
 const char* pqsign_request_name(size_t index);
 
-/* `name` is one of those, "sign tokens" or "verify tokens". */
+/* `name` is one of those, "sign tokens", "verify tokens" or "issue certificates". */
 pqsign_code pqsign_request_new(const char* name, pqsign_request** request, pqsign_error* error);
 void pqsign_request_free(pqsign_request* request);
 
@@ -225,6 +225,15 @@ pqsign_code pqsign_sign_tokens(pqsign_engine* engine, const pqsign_key* key, pqs
  * line i + 1. `valid` may be NULL, and is all false after a code above PQSIGN_INCOMPLETE. */
 pqsign_code pqsign_verify_tokens(pqsign_engine* engine, pqsign_request* request, const pqsign_bytes* tokens,
                                  size_t count, bool* valid, pqsign_outcome** outcome, pqsign_error* error);
+
+/* Certificates */
+
+/* Gives each of `requests`, in PEM or DER, a certificate as `pqsign cert issue` would. `request` is of "issue
+ * certificates". The code and `outcome` are as for a job, in which request i is line i + 1, and its certificate, in DER,
+ * is payload i. `issued` may be NULL. After a code above PQSIGN_INCOMPLETE it is all false, and there is no outcome. */
+pqsign_code pqsign_issue_certificates(pqsign_engine* engine, const pqsign_key* key, pqsign_request* request,
+                                      const pqsign_bytes* requests, size_t count, unsigned flags, bool* issued,
+                                      pqsign_outcome** outcome, pqsign_error* error);
 
 /* Files, trees and bundles, in one call */
 
@@ -298,7 +307,7 @@ typedef struct pqsign_verdict {
 size_t pqsign_outcome_verdicts(const pqsign_outcome* outcome);
 bool pqsign_outcome_verdict(const pqsign_outcome* outcome, size_t index, pqsign_verdict* verdict);
 
-/* That of a token, counting from 0. It returns false unless the token was accepted. */
+/* A token's payload or a request's certificate, counting from 0. It returns false unless that item is ok. */
 bool pqsign_outcome_payload(const pqsign_outcome* outcome, size_t index, pqsign_bytes* payload);
 
 /* What a job such as "pubkey" or "inspect" has found, in the text that the command prints; or "". */

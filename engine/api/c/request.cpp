@@ -41,6 +41,8 @@ pqsign_request::pqsign_request(std::string_view name, Spelling spelling) : name_
     made_ = std::make_unique<SignTokensRequest>(options_, catalogue);
   } else if (name == "verify tokens") {
     made_ = std::make_unique<VerifyTokensRequest>(options_, catalogue);
+  } else if (name == "issue certificates") {
+    made_ = std::make_unique<IssueBatchRequest>(options_);
   } else {
     made_ = request_named(name).make(options_, catalogue);
   }

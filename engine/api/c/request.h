@@ -6,6 +6,7 @@
 #include "engine/api/c/handles.h"
 #include "engine/api/c/key_file.h"
 #include "engine/api/c/outcome.h"
+#include "engine/jobs/requests/certificate_requests.h"
 #include "engine/jobs/requests/request.h"
 #include "engine/jobs/requests/token_requests.h"
 
@@ -48,7 +49,7 @@ struct pqsign_request {  // NOLINT(readability-identifier-naming): the C API's n
   pqsign::Spelling spelling_;
   pqsign::Options options_{[this](std::string_view option) { return spelling_(option); }};
   std::variant<std::unique_ptr<pqsign::Request>, std::unique_ptr<pqsign::SignTokensRequest>,
-               std::unique_ptr<pqsign::VerifyTokensRequest>>
+               std::unique_ptr<pqsign::VerifyTokensRequest>, std::unique_ptr<pqsign::IssueBatchRequest>>
       made_;
 
   std::deque<std::string> texts_;

@@ -185,6 +185,17 @@ nb::tuple verify_tokens(const Engine& engine, const Request& request, const Item
   });
 }
 
+nb::tuple issue_certificates(const Engine& engine, const Key& key, const Request& request, const Items& requests,
+                             unsigned flags, nb::handle issued) {
+  const auto held = key.hold();
+  const Buffer room = Buffer::of_any(issued, writing);
+  bool* place = room.exactly<bool>(requests.size());
+  return ending_of(nb::none(), [&](pqsign_outcome** outcome, pqsign_error* error) {
+    pqsign_issue_certificates(engine.get(), held.get(), request.get(), requests.data(), requests.size(), flags, place,
+                              outcome, error);
+  });
+}
+
 nb::list options_of(const Request& request) {
   nb::list all;
   while (const pqsign_option* option = pqsign_request_option(request.get(), all.size())) {
@@ -292,6 +303,7 @@ void define_batches(nb::module_& module) {
   module.def("verify", verify, plain, plain, plain, plain, nb::arg().none(), plain, plain);
   module.def("compute_mu", compute_mu).def("encapsulate", encapsulate).def("decapsulate", decapsulate);
   module.def("measure_tokens", measure_tokens).def("sign_tokens", sign_tokens).def("verify_tokens", verify_tokens);
+  module.def("issue_certificates", issue_certificates);
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ void measure_tokens(Session& session, const Mode& mode, const Texts& payloads, s
 void sign_tokens(Session& session, const Mode& mode, const Texts& payloads, std::span<const int64_t> offsets,
                  ByteSpan tokens);
 
-// Those of the tokens that were accepted.
+// Those of the tokens that were accepted, or the certificates that were issued.
 class Payloads {
  public:
   // Of one run of tokens.

@@ -23,7 +23,7 @@ void check_sums(Job& job, const VerifySums& request, const FileList& given, cons
   const Judgement judgement = judge_text(job.session(), format, text, format.stored_in(std::move(*signature)));
   if (!judgement.accepted()) return job.ledger().fail_now({source}, judgement.objections.front());
   job.ledger().credit(judgement);
-  job.ledger().remark(format->unchecked());
+  job.ledger().remark(job.session().policy().unchecked(format->unchecked()));
 
   if (is_sha256_without_line_end(text)) {
     throw InputError(source + " is a SHA-256 digest with no name and no line end, as any signed record might be",

@@ -148,7 +148,7 @@ Outcome run(Session& session, const JobSettings& settings, const VerifyFiles& re
         job, request.files,
         {.signature_files = signature_file_names(place, format), .may_be_pipe = place.kind == Kind::File});
     format->prepare_verifying(job.open_policy(request.trust, request.mode, format.row()));
-    job.ledger().remark(format->unchecked());
+    job.ledger().remark(job.session().policy().unchecked(format->unchecked()));
 
     if (place.kind == Kind::List) return verify_by_list({job, list.root, format}, list, request);
     const SignatureFiles files(job, list, place, format);

@@ -5,6 +5,7 @@
 #include "engine/device/key_derivation.h"
 #include "engine/jobs/inspect/specimen_file.h"
 #include "engine/keys/passphrase.h"
+#include "formats/certificates/revocation_list.h"
 #include "formats/envelopes/recognition.h"
 #include "formats/keys/oid.h"
 #include "formats/text/text.h"
@@ -75,6 +76,10 @@ class Inspector {
 
   void describe_certificate(JsonWriter& json, const Certificate& certificate) const {
     describe_public(json, "certificate", decode_public_key(catalogue_.algorithms, certificate.fields.public_key_info));
+    ByteView serial = certificate.fields.serial_number;
+    json.name("subject").text(pki::subject_text(certificate.fields.subject));
+    json.name("issuer").text(pki::subject_text(certificate.fields.issuer));
+    json.name("serial").word(pki::serial_text(take_der_element(serial).content));
     json.name("not_before").word(format_time(certificate.validity.not_before));
     json.name("not_after").word(format_time(certificate.validity.not_after));
   }

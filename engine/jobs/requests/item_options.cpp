@@ -42,6 +42,11 @@ void check_format_options(const Options& options, const Mode& mode, Envelopes en
 
 }  // namespace
 
+void describe_shard(Options& options, std::optional<Shard>& shard) {
+  options.value({"--shard", "K/N", "Only the items whose index is K modulo N"},
+                [&shard](const std::string& text) { shard = parse_shard(text); });
+}
+
 void ItemOptions::describe_inputs(Options& options) {
   options.group("Input");
   options.list({"FILE", "FILE", "Files; - is standard input"}, files.names);
@@ -61,8 +66,7 @@ void ItemOptions::describe_inputs(Options& options) {
   options.text({"--jsonl", "FILE", "Records with a message, one a line"}, jsonl);
   options.text({"--lines", "FILE", "Each line's own bytes"}, lines);
   options.text({"-C,--root", "DIR", "Where relative paths and stored names start"}, files.root);
-  options.value({"--shard", "K/N", "Only the items whose index is K modulo N"},
-                [this](const std::string& text) { files.shard = parse_shard(text); });
+  describe_shard(options, files.shard);
   options.at_most_one_of({"FILE", "--batch", "--jsonl", "--lines"});
   options.at_most_one_of({"--tree", "--batch", "--jsonl", "--lines"});
 }

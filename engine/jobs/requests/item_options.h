@@ -6,6 +6,8 @@
 
 namespace pqsign {
 
+void describe_shard(Options& options, std::optional<Shard>& shard);
+
 struct ItemOptions {
   enum class Purpose { Signing, Verifying };
 

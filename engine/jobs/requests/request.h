@@ -83,6 +83,11 @@ std::unique_ptr<Request> trust_remove_request(Options& options, const Catalogue&
 std::unique_ptr<Request> trust_revoke_request(Options& options, const Catalogue& catalogue);
 std::unique_ptr<Request> trust_show_request(Options& options, const Catalogue& catalogue);
 std::unique_ptr<Request> trust_update_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> cert_create_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> cert_request_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> cert_issue_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> cert_crl_request(Options& options, const Catalogue& catalogue);
+std::unique_ptr<Request> cert_verify_request(Options& options, const Catalogue& catalogue);
 std::unique_ptr<Request> encapsulate_request(Options& options, const Catalogue& catalogue);
 std::unique_ptr<Request> decapsulate_request(Options& options, const Catalogue& catalogue);
 

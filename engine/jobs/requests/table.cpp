@@ -26,6 +26,11 @@ std::span<const RequestRow> builtin_requests() {
       RequestRow{"trust revoke", trust_revoke_request},
       RequestRow{"trust show", trust_show_request},
       RequestRow{"trust update", trust_update_request},
+      RequestRow{"cert create", cert_create_request},
+      RequestRow{"cert request", cert_request_request},
+      RequestRow{"cert issue", cert_issue_request},
+      RequestRow{"cert crl", cert_crl_request},
+      RequestRow{"cert verify", cert_verify_request},
   };
   return table;
 }

@@ -4,6 +4,7 @@
 
 #include <ctime>
 
+#include "formats/certificates/identity.h"
 #include "formats/text/time.h"
 
 namespace pqsign {
@@ -40,7 +41,37 @@ void describe_allowed_signers(Options& options, Trust& trust) {
   options.value({"--principal", "NAME", "Who, of that list, must have signed"}, take).needs("--allowed-signers");
 }
 
+Option& describe_chains(Options& options, ChainTrust& trust) {
+  Option& authorities = options.list({"--ca", "CERT", "Trust what this authority has certified"}, trust.authorities);
+  options.list({"--intermediates", "CERT", "Certificates that may complete a chain"}, trust.intermediates).needs("--ca");
+  options.list({"--crl", "FILE", "Revocation lists; each issuer then needs one"}, trust.revocation_lists).needs("--ca");
+  return authorities;
+}
+
 }  // namespace
+
+void describe_certified_signers(Options& options, Trust& trust) {
+  options.group("Trust in certificates, for cms");
+  describe_chains(options, trust.chains)
+      .needs("--signer")
+      .excludes({"--public-key", "--trust", "--allowed-signers", "--keys-from-records", "--threshold", "--require-key"});
+  const auto take = [&trust](const std::string& subject) {
+    pki::Identity identity;
+    identity.parse_subject(subject);
+    trust.chains.subjects.push_back(pki::subject_text(identity.subject()));
+  };
+  options.value({"--signer", "SUBJECT", "The whole subject of a trusted signer"}, take).repeatable().needs("--ca");
+  trust.chains.purpose = pki::Purpose::CodeSigning;
+}
+
+void describe_certificate_trust(Options& options, Trust& trust) {
+  options.group("Trust");
+  describe_chains(options, trust.chains).required();
+  const auto take = [&trust](const std::string& name) { trust.chains.purpose = pki::purpose_called(name); };
+  options.value({"--purpose", "USE", "client, server, code-signing or ca"}, take)
+      .one_of({pki::purpose_names.begin(), pki::purpose_names.end()});
+  describe_time(options, trust.requirements);
+}
 
 void describe_earlier_signers(Options& options, Trust& trust, const Words& uses) {
   options.group("Checking what others have signed");

@@ -8,6 +8,10 @@ namespace pqsign {
 
 void describe_trust(Options& options, Trust& trust);
 
+// For `verify`, where a certified signer may stand in place of a key; and for `cert verify`.
+void describe_certified_signers(Options& options, Trust& trust);
+void describe_certificate_trust(Options& options, Trust& trust);
+
 // For `sign`, which checks another's word before it adds its own. These need one of the options that do so.
 void describe_earlier_signers(Options& options, Trust& trust, const Words& uses);
 

@@ -20,6 +20,7 @@ class VerifyRequest final : public Request {
     options.flag("--keys-from-records", trust_.own_keys, "Use each record's key; trusts no signer")
         .needs("--jsonl")
         .excludes({"--public-key", "--trust", "--require-key"});
+    describe_certified_signers(options, trust_);
     items_.describe_inputs(options);
     describe_places(options);
     describe_lists(options);
@@ -60,7 +61,8 @@ class VerifyRequest final : public Request {
   void check_inputs() const {
     const Words& names = items_.files.names;
     const bool release = items_.bundle || sums_;
-    if (trust_.keys.empty() && !trust_.file && !trust_.allowed_signers && !trust_.own_keys) {
+    const bool has_signers = !trust_.keys.empty() || trust_.file || trust_.allowed_signers;
+    if (!has_signers && !trust_.own_keys && trust_.chains.authorities.empty()) {
       throw RequestError("there is no public key", "give {-p} NAME.pub, or {--trust} FILE");
     }
     if (!items_.has_files() && !items_.has_stream() && !release && !proof_) {
@@ -87,6 +89,9 @@ class VerifyRequest final : public Request {
     if (subject == Subject::Lines && envelope.is_bare && !items_.signatures) {
       options().refuse("{--lines} needs {--signatures} or {--seal}",
                        "lines that hold their own signatures need their format, as in {--format} jws {--lines} FILE");
+    }
+    if (!trust_.chains.authorities.empty() && !envelope.holds_certificates) {
+      options().refuse(fmt::format("{} holds no certificate for {{--ca}}", envelope.noun), "{--format} cms does");
     }
     check_attainable(options(), trust_.requirements, envelope);
     if (predicate_type_) envelope.bundles({catalogue(), items_.mode})->check_predicate_type(*predicate_type_);

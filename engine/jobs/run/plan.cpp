@@ -248,6 +248,9 @@ void Plan::add_trust(const Trust& trust) {
   add_restricting_lists(trust.requirements.keys, "a list of required keys");
   add_restricting_lists(trust.revoked, "a list of revoked keys");
   add_restricting_lists(trust.authorities, "the certificate of a time-stamping authority");
+  add_restricting_lists(trust.chains.authorities, "the certificate of an authority");
+  add_restricting_lists(trust.chains.intermediates, "an intermediate certificate");
+  add_restricting_lists(trust.chains.revocation_lists, "a revocation list");
   if (trust.file) add_restricting_lists({*trust.file}, "the trust file");
   if (trust.allowed_signers) add_restricting_lists({*trust.allowed_signers}, "the file of allowed signers");
 }

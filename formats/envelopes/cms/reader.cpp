@@ -151,7 +151,10 @@ CmsSigner read_signer(Algorithms algorithms, const SignerInfo& info, std::span<c
       throw InputError("the signer's algorithm is " + signer.algorithm + ", which pqsign lacks");
     const auto own =
         std::ranges::find_if(certificates, [&](const auto& each) { return is_named(each, *info.identifier); });
-    if (own != certificates.end()) signer.key_id = id_of_key(algorithms, own->public_key_info, key_ids);
+    if (own != certificates.end()) {
+      signer.key_id = id_of_key(algorithms, own->public_key_info, key_ids);
+      append(signer.certificate, own->whole);
+    }
     if (info.signature_algorithm->parameter != nullptr) throw InputError("the signer's algorithm has parameters");
     if (info.signed_attributes != nullptr) read_signed_attributes(info, signer);
   } catch (const Error& error) {
@@ -178,6 +181,7 @@ CmsSignature parse_ber(Algorithms algorithms, ByteView ber, Memo& key_ids) {
 
   const std::vector<CertificateFields> certificates = certificates_of(data);
   CmsSignature signature{.certificates = certificates.size()};
+  for (const CertificateFields& each : certificates) append(signature.joined_certificates, each.whole);
   if (const ASN1_OCTET_STRING* content = data.encapsulated->content) {
     signature.content_inside = Hasher().digest(*find_digest("sha512"), content_of(content));
   }

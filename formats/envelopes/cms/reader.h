@@ -22,6 +22,7 @@ struct CmsSigner {
   std::string algorithm;              // as a row names it, or else as libcrypto does
   std::optional<std::string> key_id;  // of the key in its certificate, if that is there
   Bytes identifier;                   // in DER, if it names its certificate by issuer and serial number
+  Bytes certificate;                  // its own, if that is there
   Bytes signature;
   Bytes signed_attributes;               // as they were signed; empty if the signature is on the content itself
   Digest content_digest;                 // the one among those attributes
@@ -34,6 +35,7 @@ struct CmsSigner {
 struct CmsSignature {
   std::optional<Digest> content_inside;  // the SHA-512 of the content, unless that is detached
   size_t certificates = 0;
+  Bytes joined_certificates;
   std::vector<CmsSigner> signers;
 };
 

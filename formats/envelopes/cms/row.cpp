@@ -18,7 +18,7 @@ namespace {
 
 constexpr const char* certificate_option = "--cert";
 constexpr const char* give_certificate =
-    "give {--cert} the key's certificate, with any chain; openssl req -x509 makes one";
+    "give {--cert} the key's certificate, with any chain; 'pqsign cert create' makes one";
 
 constexpr const char* maybe_signed_as_text =
     "either the file has changed, or it was signed as text, with CRLF line ends, as 'openssl cms -sign' does without "
@@ -76,6 +76,8 @@ class Opener final : public FileOpener {
     for (const CmsSigner& signer : parsed_.signers) {
       Claim& claim = opened.claims.emplace_back(Claim{signer.signature, signer.key_id, signer.algorithm});
       claim.stamps = signer.stamps;
+      claim.certificate = signer.certificate;
+      claim.certificates = parsed_.joined_certificates;
       if (!signer.fault.empty()) {
         claim.fault = {Status::Invalid, signer.fault};
       } else if (writer_ != nullptr && signer.identifier != writer_->signer().identifier) {
@@ -247,6 +249,7 @@ constexpr Envelope row = {
     .extension = ".p7s",
     .largest = largest_cms,
     .most_signers = most_cms_signers,
+    .holds_certificates = true,
     .recognises = [](const Catalogue& /*catalogue*/, ByteView start) { return looks_like_cms(start); },
     .describe = describe,
     .is_signed_text = is_signed_der,

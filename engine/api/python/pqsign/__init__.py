@@ -7,6 +7,7 @@ import itertools
 
 from . import _core
 from .batches import ByteStrings, Verdicts
+from .certificates import Certificates
 from .errors import Error, InvalidSignature, Notice
 from .jobs import run, sign_files, verify_files
 from .keys import PrivateKey, PublicKey
@@ -18,6 +19,7 @@ __all__ = [
     "ALGORITHMS",
     "JOBS",
     "ByteStrings",
+    "Certificates",
     "Error",
     "InvalidSignature",
     "Notice",

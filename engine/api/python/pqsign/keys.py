@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from . import _core
 from .batches import Batch, ByteStrings, Verdicts, items_of
+from .certificates import Certificates, issue_certificates
 from .engines import engine
 from .errors import InvalidSignature
 from .requests import Key, flag
@@ -257,6 +258,18 @@ class PrivateKey(Key):
         """Makes a JWS token of each payload. The options are the format's, such as `header={"typ": "JWT"}`."""
         flags = _flags(deterministic, self_check)
         return sign_tokens(self._handle, payloads, engine(device, threads), flags, out, options)
+
+    def issue_certificates(
+        self,
+        requests: Iterable[str] | Batch,
+        device: str = "auto",
+        *,
+        threads: int = 0,
+        self_check: bool = True,
+        **options: object,
+    ) -> Certificates:
+        """Gives each request, in PEM or DER, a certificate. The options `cert` and `profile` name their files."""
+        return issue_certificates(self._handle, requests, engine(device, threads), _flags(False, self_check), options)
 
     def decapsulate(self, ciphertext: Buffer) -> bytes:
         return self.decapsulate_batch([ciphertext], "cpu")[0]

@@ -34,7 +34,7 @@ class Key:
 
 @functools.cache
 def options(job: str) -> tuple[Option, ...]:
-    """The options of one of pqsign.JOBS, of "sign tokens" or of "verify tokens"."""
+    """The options of one of pqsign.JOBS, or of "sign tokens", "verify tokens" or "issue certificates"."""
     return tuple(Option(*each) for each in _core.Request(str.encode(job)).options())
 
 

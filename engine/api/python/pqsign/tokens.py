@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from .keys import Path, PublicKey
 
-_LAST_CODE_WITH_VERDICTS = 3  # PQSIGN_INCOMPLETE
+LAST_CODE_WITH_VERDICTS = 3  # PQSIGN_INCOMPLETE
 
 
 class Tokens(Result[str]):
@@ -109,6 +109,6 @@ def verify_tokens(
     accepted = bytearray(len(items))
     with request_for("verify tokens", (), dict(public_key=keys, **options)) as request:
         code, message, hint, handle = _core.verify_tokens(engine(device, threads), request, items, accepted)
-    if code > _LAST_CODE_WITH_VERDICTS:
+    if code > LAST_CODE_WITH_VERDICTS:
         raise error_for(code, message, hint)
     return TokenVerdicts(accepted, handle)
