@@ -13,10 +13,10 @@
 namespace pqsign {
 namespace {
 
-constexpr std::array all_commands = {&keygen_command,   &sign_command,       &verify_command,  &trust_command, &cert_command,
-                                     &merge_command,    &timestamp_command,  &prove_command,   &kem_command,
-                                     &bench_command,    &pubkey_command,     &inspect_command, &devices_command,
-                                     &selftest_command, &completions_command};
+constexpr std::array all_commands = {&keygen_command,  &sign_command,     &verify_command,     &trust_command,
+                                     &cert_command,    &merge_command,    &timestamp_command,  &prove_command,
+                                     &kem_command,     &bench_command,    &pubkey_command,     &inspect_command,
+                                     &devices_command, &selftest_command, &completions_command};
 
 std::string version() {
   std::string text = "pqsign " PQSIGN_VERSION "\nback ends:";

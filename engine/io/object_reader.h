@@ -62,7 +62,8 @@ class ObjectReader {
   // "-" is standard input. Unless `names_files`, a label has only a line.
   ObjectReader(std::vector<std::string> paths, bool names_files, Shard shard, const Cancellation& cancellation);
 
-  // About `limit` objects; fewer if they are long, or if the producer has no more ready. False at the end. Throws Error.
+  // About `limit` objects; fewer if they are long, or if the producer has no more ready. False at the end. Throws
+  // Error.
   bool read(Objects& chunk, size_t limit, const std::stop_token& stop);
 
   // Makes a chunk ready for use, on any thread. It waits for the chunks before it to be counted.

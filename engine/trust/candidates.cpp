@@ -22,7 +22,8 @@ std::optional<Failure> find_named(const Policy& policy, const Claim& claim, std:
 
 // Whether its chain is any good is for the judge to say.
 std::optional<Failure> find_certified(const Policy& policy, const Claim& claim, KeyList& keys) {
-  if (claim.certificate.empty()) return Failure{Status::Invalid, "the signature does not hold its signer's certificate"};
+  if (claim.certificate.empty())
+    return Failure{Status::Invalid, "the signature does not hold its signer's certificate"};
   try {
     const KnownKey& key = policy.chains()->certified_key(claim.certificate, claim.certificates).key;
     std::optional<Failure> failure = misfit(policy.catalogue(), claim, key.algorithm());

@@ -218,8 +218,8 @@ class Chains::Implementation {
     });
   }
 
-  // libcrypto would hash a list of a million serials again for each certificate. Unless the list has a scope, that check
-  // depends only on the list, its issuer and the time.
+  // libcrypto would hash a list of a million serials again for each certificate. Unless the list has a scope, that
+  // check depends only on the list, its issuer and the time.
   static int check_list_once(X509_STORE_CTX* validation, X509_CRL* list) noexcept {
     Implementation& self = owner_of(validation);
     const X509* issuer = X509_STORE_CTX_get0_current_issuer(validation);

@@ -1,5 +1,5 @@
-// Paths from certificates to trusted authorities. libcrypto builds and validates them, and what it finds is evidence for
-// the judge.
+// Paths from certificates to trusted authorities. libcrypto builds and validates them, and what it finds is evidence
+// for the judge.
 #pragma once
 
 #include "engine/keys/key_files.h"
@@ -51,8 +51,8 @@ class Chains {
   // `others` are certificates in DER, one after another, which came with it. Throws Error if it is damaged.
   Chain chain_of(ByteView certificate, ByteView others = {}) const;
 
-  // The same for a signer's certificate. Most of a job's items bring the same ones, so the result is kept for as long as
-  // this lasts. Throws Error unless the key is one of ours.
+  // The same for a signer's certificate. Most of a job's items bring the same ones, so the result is kept for as long
+  // as this lasts. Throws Error unless the key is one of ours.
   const CertifiedKey& certified_key(ByteView certificate, ByteView others) const;
   // Null unless the key is one that it has given.
   const Chain* chain_of(const KnownKey& key) const;

@@ -153,7 +153,8 @@ void offer(const Algorithm& algorithm) {
   }
 
   State& all = state();
-  const char* names = all.names.emplace_back(fmt::format("{}:{}:{}", OBJ_nid2sn(number), OBJ_nid2ln(number), oid)).c_str();
+  const char* names =
+      all.names.emplace_back(fmt::format("{}:{}:{}", OBJ_nid2sn(number), OBJ_nid2ln(number), oid)).c_str();
   all.algorithms.push_back(&algorithm);
   all.decoders.push_back({names, "provider=pqsign,input=der,structure=SubjectPublicKeyInfo", decoder.data(), nullptr});
   all.key_managers.push_back({names, "provider=pqsign", key_manager.data(), nullptr});

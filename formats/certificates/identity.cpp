@@ -235,7 +235,8 @@ void Identity::add_name(NameKind kind, std::string_view value) {
     throw InputError(fmt::format("the name '{}' is malformed", Name{kind, excerpt(value)}.text()),
                      "pqsign-cert(1) says what a name may hold");
   }
-  if (names_.size() == most_names) throw InputError(fmt::format("there are more than the limit of {} names", most_names));
+  if (names_.size() == most_names)
+    throw InputError(fmt::format("there are more than the limit of {} names", most_names));
   const size_t start = values_.size();
   names_.push_back({kind, start, value.size()});
   values_ += value;
@@ -262,7 +263,8 @@ void Identity::read_subject(ByteView der) {
     fields.finish();
     const auto* type = std::ranges::find(attribute_types, oid, &AttributeType::oid);
     if (type == attribute_types.end()) {
-      throw InputError("the subject has an attribute of a type that no profile allows", "pqsign-cert(1) lists the types");
+      throw InputError("the subject has an attribute of a type that no profile allows",
+                       "pqsign-cert(1) lists the types");
     }
     const bool is_ascii = std::ranges::all_of(value.content, [](uint8_t byte) { return byte < 0x80; });
     if (value.tag != DerTag::Utf8String &&

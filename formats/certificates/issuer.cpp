@@ -66,8 +66,9 @@ Issuer::Issuer(std::span<const Certificate> certificates, PublicKeyView key, Sig
     return same(each.fields.public_key_info, key_info) && !(objection = unfit_to_issue(each, signing, now));
   });
   if (link == nullptr) {
-    throw KeyError(objection ? "the certificate " + *objection : "it holds no certificate of the key " + key_id(key),
-                   "give {--cert} the certificate of the authority whose key signs; 'pqsign cert create --ca' makes one");
+    throw KeyError(
+        objection ? "the certificate " + *objection : "it holds no certificate of the key " + key_id(key),
+        "give {--cert} the certificate of the authority whose key signs; 'pqsign cert create --ca' makes one");
   }
   append(subject_, link->fields.subject);
   key_identifier_ = link->fields.subject_key_identifier();

@@ -105,7 +105,8 @@ const Algorithm* KeyAlgorithms::of(const KeyInfo& key) const {
 bool check_classical(const Application& application) {
   const auto key = sound_classical_key(application.key);
   if (application.request.empty()) return true;
-  const Owned<X509_REQ, X509_REQ_free> request(parse_whole(d2i_X509_REQ, X509_REQ_free, application.request, "request"));
+  const Owned<X509_REQ, X509_REQ_free> request(
+      parse_whole(d2i_X509_REQ, X509_REQ_free, application.request, "request"));
   const bool verifies = X509_REQ_verify(request.get(), key.get()) == 1;
   ERR_clear_error();
   return verifies;

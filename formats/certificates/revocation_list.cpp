@@ -116,7 +116,8 @@ RevocationList read_revocation_list(ByteView der) {
       take_moment(parts);
     }
   }
-  if (!fields.at_end()) read_list_extensions(fields.enter_last(DerTag::Constructed0).enter_last(DerTag::Sequence), list);
+  if (!fields.at_end())
+    read_list_extensions(fields.enter_last(DerTag::Constructed0).enter_last(DerTag::Sequence), list);
   return list;
 }
 

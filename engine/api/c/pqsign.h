@@ -229,8 +229,9 @@ pqsign_code pqsign_verify_tokens(pqsign_engine* engine, pqsign_request* request,
 /* Certificates */
 
 /* Gives each of `requests`, in PEM or DER, a certificate as `pqsign cert issue` would. `request` is of "issue
- * certificates". The code and `outcome` are as for a job, in which request i is line i + 1, and its certificate, in DER,
- * is payload i. `issued` may be NULL. After a code above PQSIGN_INCOMPLETE it is all false, and there is no outcome. */
+ * certificates". The code and `outcome` are as for a job, in which request i is line i + 1, and its certificate, in
+ * DER, is payload i. `issued` may be NULL. After a code above PQSIGN_INCOMPLETE it is all false, and there is no
+ * outcome. */
 pqsign_code pqsign_issue_certificates(pqsign_engine* engine, const pqsign_key* key, pqsign_request* request,
                                       const pqsign_bytes* requests, size_t count, unsigned flags, bool* issued,
                                       pqsign_outcome** outcome, pqsign_error* error);

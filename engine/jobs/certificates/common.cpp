@@ -10,9 +10,10 @@ namespace {
 void check_certifying(const Keyring& keys) {
   for (const Algorithm* algorithm : keys.algorithms()) {
     if (pki::signs_certificates(*algorithm)) continue;
-    throw KeyError(fmt::format("the key is {}, and pqsign signs X.509 only with a post-quantum key that has a form there",
-                               algorithm->name),
-                   "'pqsign keygen' makes one");
+    throw KeyError(
+        fmt::format("the key is {}, and pqsign signs X.509 only with a post-quantum key that has a form there",
+                    algorithm->name),
+        "'pqsign keygen' makes one");
   }
 }
 
@@ -28,7 +29,8 @@ const Keyring& open_certifying_keys(Job& job, const SigningKeySources& sources) 
 
 const KnownKey& only_certifying_key(const Session& session) {
   const Keyring& keys = session.keys().ring();
-  if (keys.keys().size() != 1) throw RequestError("there are several keys, and only one can sign this", "give one {--key}");
+  if (keys.keys().size() != 1)
+    throw RequestError("there are several keys, and only one can sign this", "give one {--key}");
   check_certifying(keys);
   return keys.keys().front();
 }

@@ -43,7 +43,8 @@ void describe_allowed_signers(Options& options, Trust& trust) {
 
 Option& describe_chains(Options& options, ChainTrust& trust) {
   Option& authorities = options.list({"--ca", "CERT", "Trust what this authority has certified"}, trust.authorities);
-  options.list({"--intermediates", "CERT", "Certificates that may complete a chain"}, trust.intermediates).needs("--ca");
+  options.list({"--intermediates", "CERT", "Certificates that may complete a chain"}, trust.intermediates)
+      .needs("--ca");
   options.list({"--crl", "FILE", "Revocation lists; each issuer then needs one"}, trust.revocation_lists).needs("--ca");
   return authorities;
 }
@@ -54,7 +55,8 @@ void describe_certified_signers(Options& options, Trust& trust) {
   options.group("Trust in certificates, for cms");
   describe_chains(options, trust.chains)
       .needs("--signer")
-      .excludes({"--public-key", "--trust", "--allowed-signers", "--keys-from-records", "--threshold", "--require-key"});
+      .excludes(
+          {"--public-key", "--trust", "--allowed-signers", "--keys-from-records", "--threshold", "--require-key"});
   const auto take = [&trust](const std::string& subject) {
     pki::Identity identity;
     identity.parse_subject(subject);
