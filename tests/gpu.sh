@@ -68,6 +68,24 @@ check_tokens() {
   for device in cuda cpu; do pqsign verify -p key.pub --device $device --format jws --lines tokens; done
 }
 
+# The key of the first of 20,000 requests is changed, so that its signature no longer matches.
+check_certificates() {
+  local status
+  pqsign keygen -o ca
+  pqsign keygen --device cuda --alg ml-dsa-44 --count 20000 -o devices
+  pqsign cert create -k ca.key --subject CN=Root --ca --expires 52w -o ca.crt
+  pqsign cert request -k devices.key --device cuda --subject 'CN=d{n}' --name 'dns:d{n}.example.com' -o requests
+  sed -i '10,20y/ABCDEFGH/BCDEFGHA/' requests
+  echo '{"expires":"1d","purposes":["client"],"subject":"CN=*","names":["dns:*.example.com"]}' >profile
+  for device in cuda cpu; do
+    status=0
+    pqsign cert issue -k ca.key --cert ca.crt --profile profile --requests requests --device $device -o $device || status=$?
+    [[ $status == 1 ]]
+    pqsign cert verify --ca ca.crt --purpose client $device
+    cmp <(pqsign pubkey -p $device) <(awk '/-BEGIN/ { ++seen } seen > 1' devices.pub)
+  done
+}
+
 # So many lines get the same bytes from the GPU as from the CPU.
 check_same_bytes() {
   seq "$2" >lines
@@ -144,6 +162,7 @@ for set in ml-dsa-65 falcon-512; do start check_real_files $set; done
 start check_records ml-dsa-65 2000000
 start check_records falcon-512 1000000
 start check_tokens
+start check_certificates
 start check_same_bytes ml-dsa-65-ed25519 50000
 for set in sha2-128s sha2-256f shake-192f; do start check_same_bytes slh-dsa-$set 300; done
 start check_many_keys ml-dsa-44 ml-dsa-87

@@ -1,11 +1,11 @@
 #!/usr/bin/env bats
 load helpers
 
-# The commands that do work, one a line: those of kem and trust stand in their place.
+# The commands that do work, one a line: those of cert, kem and trust stand in their place.
 commands() {
   listed() { pqsign "$@" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'; }
-  listed | grep -vxE 'kem|trust'
-  for parent in kem trust; do listed $parent | sed "s/^/$parent /"; done
+  listed | grep -vxE 'cert|kem|trust'
+  for parent in cert kem trust; do listed $parent | sed "s/^/$parent /"; done
 }
 options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | sort -u; }
 
@@ -37,12 +37,13 @@ options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | so
 
 @test "each command's options are those that its part of the manual lists" {
   while read -ra command; do
-    pages=("$REPO"/man/*.1.md)
+    pages=("$REPO"/man/pqsign{,-cert}.1.md) # cert has a verify of its own
+    [[ ${command[0]} == cert ]] || mapfile -t pages < <(find "$REPO/man" -name '*.1.md' ! -name '*-cert.*')
     documented=$(awk -v name="${command[-1]}" '/^#/ { inside = $0 ~ " (" name "|Every command)(,| |$)" } inside && /^- `-/ {
       sub(/`:.*/, ""); print }' "${pages[@]}" | options_in)
     same "$(pqsign "${command[@]}" --help | grep '^  -' | cut -c1-28 | options_in)" "$documented"
   done < <(commands)
-  same "$(commands | wc -l)" 21
+  same "$(commands | wc -l)" 26
 }
 
 @test "help fits 80 columns and has an example" {
@@ -51,7 +52,7 @@ options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | so
     printed "Example:"
     same "$(pqsign help "${command[@]}")" "$output"
     same "$(awk 'length > 80' <<<"$output")" ""
-  done < <(printf '\nkem\ntrust\n' && commands)
+  done < <(printf '\ncert\nkem\ntrust\n' && commands)
   exits 0 pqsign --version
   printed "cpu:portable"
 }

@@ -7,6 +7,9 @@
 #include "engine/io/gzip_reader.h"
 #include "engine/io/rotated_logs.h"
 #include "engine/schemes/table.h"
+#include "formats/certificates/profile.h"
+#include "formats/certificates/request.h"
+#include "formats/certificates/revocation_list.h"
 #include "formats/envelopes/cms/reader.h"
 #include "formats/envelopes/cms/writer.h"
 #include "formats/envelopes/dsse/dsse.h"
@@ -276,6 +279,74 @@ void fuzz_members(const SecretBytes& input) {
   values_in_predicate({std::string(in_toto_payload_type), write_statement(statement)}, pointers);
 }
 
+// What is written from an identity is read as the same, by us and by libcrypto.
+void check_identity(const pki::Identity& identity) {
+  static const pki::Profile profile(as_bytes(
+      R"({"expires":"1d","purposes":["server"],"subject":["CN=*",""],"names":["dns:*.example.com","uri:a://*/*"]})"));
+  try {
+    pki::Identity again;
+    again.parse_subject(pki::subject_text(identity.subject()));
+    for (size_t i = 0; i < identity.name_count(); ++i) again.parse_name(identity.name(i).text());
+    require(again.subject() == identity.subject());
+    require(profile.objection_to(again) == profile.objection_to(identity));
+  } catch (const Error&) {
+    require(false);
+  }
+}
+
+// As a request, or as a record that asks for a certificate.
+void fuzz_request(const SecretBytes& input) {
+  pki::Application application;
+  if (as_text(input).starts_with('{')) {
+    const Bytes padded = joined(input, Bytes(line_padding, ' '));
+    RecordParser parser(RecordParser::Use::Application);
+    const Record& record = parser.parse(as_text(padded).substr(0, input.size()));
+    application.identity.parse_subject(record.subject.value_or(""));
+    for (const auto name : record.names.value_or(std::span<const std::string_view>()))
+      application.identity.parse_name(name);
+    return check_identity(application.identity);
+  }
+  pki::PemCodec codec;
+  pki::read_request(codec.decode(as_text(input), pki::request_kind), application);
+  check_identity(application.identity);
+  if (pki::KeyAlgorithms(builtin_algorithms()).of(application.key) == nullptr) pki::check_classical(application);
+}
+
+// As a profile, a list of serials or a revocation list.
+void fuzz_authority(const SecretBytes& input) {
+  if (as_text(input).starts_with('{')) {
+    pki::Identity identity;
+    identity.parse_subject("CN=d1");
+    for (const char* name : {"dns:d1.example.com", "ip:10.0.0.1", "email:a@b.c", "uri:a://b/c"})
+      identity.parse_name(name);
+    return void(pki::Profile(input).objection_to(identity));
+  }
+  if (!pki::begins_as_der(input)) {
+    for (const pki::Serial& serial : pki::parse_serials(as_text(input))) {
+      require(pki::same(pki::parse_serials(pki::serial_text(serial.view())).at(0).view(), serial.view()));
+    }
+    return;
+  }
+  const pki::RevocationList list = pki::read_revocation_list(input);
+  require(!list.succeeds(list));
+}
+
+// Objects lie one after another within the text, and each PEM block that we write comes back.
+void fuzz_objects(const SecretBytes& input) {
+  std::vector<std::string_view> objects;
+  pki::find_objects(as_text(input), objects);
+  const char* done = as_text(input).data();
+  for (const std::string_view object : objects) {
+    require(!object.empty() && object.data() >= done);
+    done = object.data() + object.size();
+  }
+  require(done <= as_text(input).data() + input.size());
+  pki::PemCodec codec;
+  TextBuffer text;
+  codec.append(text, input, pki::request_kind);
+  require(pki::same(codec.decode(text.view(), pki::request_kind), input));
+}
+
 void fuzz_lines(const SecretBytes& input) {
   require(test::reader_splits_plainly(as_text(input), 1 + input.size() % 7, LineReader::Reading::Parallel,
                                       {0, 1 + input.size() % 3}));
@@ -288,25 +359,17 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace pqsign;
   static const auto target =
       std::map<std::string, void (*)(const SecretBytes&)>{
-          {"keys", fuzz_keys},
-          {"revocations", fuzz_revocations},
-          {"manifest", fuzz_manifest},
-          {"record", fuzz_record},
-          {"bundle", fuzz_bundle},
-          {"signature", fuzz_signature},
-          {"cms", fuzz_cms},
-          {"ssh", fuzz_ssh},
-          {"jws", fuzz_jws},
-          {"attestation", fuzz_attestation},
-          {"lines", fuzz_lines},
-          {"ciphertext", fuzz_ciphertext},
-          {"helper", fuzz_helper},
-          {"seal", fuzz_seal},
-          {"gzip", fuzz_gzip},
-          {"trust", fuzz_trust},
-          {"stamp", fuzz_stamp},
-          {"members", fuzz_members},
-          {"allowed-signers", fuzz_allowed_signers},
+          {"keys", fuzz_keys},         {"revocations", fuzz_revocations},
+          {"manifest", fuzz_manifest}, {"record", fuzz_record},
+          {"bundle", fuzz_bundle},     {"signature", fuzz_signature},
+          {"cms", fuzz_cms},           {"ssh", fuzz_ssh},
+          {"jws", fuzz_jws},           {"attestation", fuzz_attestation},
+          {"lines", fuzz_lines},       {"ciphertext", fuzz_ciphertext},
+          {"helper", fuzz_helper},     {"seal", fuzz_seal},
+          {"gzip", fuzz_gzip},         {"trust", fuzz_trust},
+          {"stamp", fuzz_stamp},       {"members", fuzz_members},
+          {"request", fuzz_request},   {"authority", fuzz_authority},
+          {"objects", fuzz_objects},   {"allowed-signers", fuzz_allowed_signers},
       }
           .at(std::getenv("FUZZ_TARGET"));
   try {

@@ -19,6 +19,7 @@ from pathlib import Path
 
 from draws import Draw
 from envelopes import ENVELOPES, Disagreement
+from fleets import Fleet
 from lives import Life, set_up
 from rotations import Rotations
 from world import Stock
@@ -55,8 +56,8 @@ def play(stock, setting, folder, seed, keep, number):
     top = folder / str(number)
     log = Log()
     chance = random.Random(f"{seed}/{number}")
-    if number % 20 == 4:
-        draw = Life(chance, setting, top, log)
+    if number % 10 == 4:
+        draw = (Life if number % 20 == 4 else Fleet)(chance, setting, top, log)
     else:
         draw = (Rotations if number % 10 == 9 else Draw)(chance, stock, top, log)
     agreed = False
@@ -88,6 +89,7 @@ def unreached(outcomes):
     wanted += [("add", "Bundle", end) for end in ("succeeds", "fails")]
     wanted += [(command, "Rotations", end) for command in ("sign", "verify") for end in ("succeeds", "fails")]
     wanted += [(step, "Life", end) for step in ("verify", "update", "resign") for end in ("succeeds", "fails")]
+    wanted += [(step, "Fleet", end) for step in ("issue", "crl", "verify", "cms") for end in ("succeeds", "fails")]
     return [outcome for outcome in wanted if outcome not in outcomes]
 
 

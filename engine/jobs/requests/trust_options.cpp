@@ -45,7 +45,7 @@ Option& describe_chains(Options& options, ChainTrust& trust) {
   Option& authorities = options.list({"--ca", "CERT", "Trust what this authority has certified"}, trust.authorities);
   options.list({"--intermediates", "CERT", "Certificates that may complete a chain"}, trust.intermediates)
       .needs("--ca");
-  options.list({"--crl", "FILE", "Revocation lists; each issuer then needs one"}, trust.revocation_lists).needs("--ca");
+  options.list({"--crl", "CRL", "Revocation lists; each issuer then needs one"}, trust.revocation_lists).needs("--ca");
   return authorities;
 }
 

@@ -91,7 +91,7 @@ def _values_of(option: Option, value: object) -> Iterable[object]:
 def _members_of(option: Option, values: Iterable[object]) -> list[object]:
     """A glob that matched nothing, or a generator that is used up, must not lift a restriction."""
     members = list(values)
-    if not members and (option.value in ("KEY", "KEYS") or isinstance(values, Iterator)):
+    if not members and (option.value in ("KEY", "KEYS", "CRL") or isinstance(values, Iterator)):
         raise Error(f"{option.name} is empty", hint="give None if there is to be none")
     return members
 

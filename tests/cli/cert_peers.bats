@@ -1,0 +1,110 @@
+#!/usr/bin/env bats
+# Requests, certificates and revocation lists, both ways with OpenSSL and with Python's cryptography.
+# shellcheck disable=SC2154 # bats sets output and stderr
+load helpers
+load fleet
+
+needs_cryptography() {
+  "${PYTHON:=python3}" -c 'import cryptography.hazmat.primitives.asymmetric.mldsa' || lacking "cryptography in \$PYTHON"
+}
+peer() { "$PYTHON" "$BATS_TEST_DIRNAME/cert_peer.py" "$@"; }
+their_request() { "$OPENSSL" req -new -noenc -keyout their.key -subj /CN=d -addext subjectAltName=DNS:d.example.com "$@" 2>/dev/null; }
+
+@test "OpenSSL accepts our requests, certificates and lists, in its strict mode" {
+  needs_openssl
+  theirs() {
+    "$OPENSSL" verify -x509_strict -check_ss_sig -purpose sslserver -verify_hostname leaf.example.com -crl_check_all \
+      -CAfile ca.crt -untrusted sub.crt -CRLfile ca.crl -CRLfile sub.crl leaf.crt
+  }
+  for algorithm in ml-dsa-44 ml-dsa-87 slh-dsa-sha2-128f; do
+    rm -f ca.* sub.*
+    new_authority ca --alg $algorithm
+    enrol sub ca ca 100d
+    enrol leaf sub server
+    pqsign cert request -k ca.key --subject 'CN=é\, x,C=DE' --name ip:::1 -o ca.csr
+    exits 0 "$OPENSSL" req -in ca.csr -verify -noout -subject -nameopt RFC2253,-esc_msb
+    printed 'subject=CN=é\, x,C=DE'
+    pqsign cert crl -k sub.key --cert sub.crt --first --expires 1d -o sub.crl
+    crl --first -o ca.crl
+    theirs
+    crl --previous ca.crl --serials <("$OPENSSL" x509 -in sub.crt -noout -serial) -o ca.crl
+    exits 2 theirs
+    said "certificate revoked"
+    same "$("$OPENSSL" crl -in ca.crl -noout -crlnumber)" crlNumber=0x02
+  done
+  pqsign cert create -k k.key --subject CN=k --expires 2060-01-01 -o k.crt
+  same "$("$OPENSSL" x509 -in k.crt -noout -enddate)" "notAfter=Jan  1 00:00:00 2060 GMT"
+}
+
+@test "OpenSSL's requests get certificates, unless their keys are weak, and never the extensions that they ask for" {
+  needs_openssl
+  new_authority ca
+  profile client
+  for key in ml-dsa-44 ml-dsa-65 slh-dsa-sha2-128f rsa:2048 ed25519 "ec -pkeyopt ec_paramgen_curve:P-256"; do
+    read -ra key <<<"$key"
+    their_request -newkey "${key[@]}" -text -addext basicConstraints=CA:true -addext extendedKeyUsage=codeSigning >d.csr
+    issue --requests d.csr -o d.crt --force
+    "$OPENSSL" verify -x509_strict -purpose sslclient -CAfile ca.crt d.crt
+    pqsign cert verify --ca ca.crt --purpose client d.crt
+    same "$("$OPENSSL" x509 -in d.crt -noout -text | grep -cE 'CA:TRUE|Code Signing')" 0
+    "$OPENSSL" req -in d.csr -outform DER -out d.der
+    flip_byte d.der $(($(wc -c <d.der) - 9))
+    exits 1 issue --requests d.der
+  done
+  exits 2 issue --requests <(their_request -newkey rsa:1024)
+  said "1024 bits"
+  exits 2 issue --requests <(their_request -newkey ec -pkeyopt ec_paramgen_curve:P-256 -pkeyopt ec_param_enc:explicit)
+}
+
+@test "OpenSSL's authority signs our request, and we go on with its list and keep its constraints" {
+  needs_openssl
+  new_fleet 1
+  "$OPENSSL" req -x509 -key ca.key -subj /CN=theirs -days 400 -out ca.crt -addext extendedKeyUsage=clientAuth \
+    -addext 'nameConstraints=critical,permitted;DNS:d1.example.com'
+  "$OPENSSL" x509 -req -in all.csr -CA ca.crt -CAkey ca.key -set_serial 0x80ff -copy_extensions copy -out d.crt
+  pqsign cert verify --ca ca.crt d.crt
+
+  printf '%s\n' '[ca]' 'default_ca=it' '[it]' database=index crlnumber=number default_md=default default_crl_days=1 >ca.cnf
+  : >index && echo FF >number
+  "$OPENSSL" ca -config ca.cnf -keyfile ca.key -cert ca.crt -revoke d.crt -crl_reason keyCompromise
+  "$OPENSSL" ca -config ca.cnf -keyfile ca.key -cert ca.crt -gencrl -out ca.crl
+  exits 1 pqsign cert verify --ca ca.crt --crl ca.crl d.crt
+  printed revoked
+  exits 0 crl --previous ca.crl --serials <(printf '0x80ff\n7\n') -o ca.crl
+  said "2 serials, 1 of them new"
+  exits 0 "$OPENSSL" crl -in ca.crl -CAfile ca.crt -noout -text -crlnumber
+  printed "Key Compromise"
+  printed crlNumber=0x0100
+
+  issue --requests all.csr -o inside.crt
+  "$OPENSSL" verify -CAfile ca.crt inside.crt
+  exits 1 enrol outside ca client
+  said "name constraints"
+  exits 2 enrol d1 ca server
+  said "limited to other purposes"
+}
+
+@test "cryptography accepts ours, and we accept cryptography's" {
+  needs_cryptography
+  new_fleet 2
+  issue --requests all.csr -o all.crt
+  crl --first --serials <(field serial <(block 2 all.crt)) -o ca.crl
+  same "$(peer read)" "d1.example.com good, d2.example.com revoked"
+
+  peer write
+  exits 1 pqsign cert verify --ca their-ca.crt --crl their.crl --purpose client their.crt --json
+  same "$(jq -r .status <<<"$output" | paste -sd' ')" "ok invalid"
+  pqsign cert verify --ca ca.crt <(issue --requests their.csr)
+}
+
+@test "on drawn chains, our verdict is OpenSSL's, or stricter for a stated reason" {
+  needs_openssl
+  needs_cryptography
+  "$PYTHON" "$BATS_TEST_DIRNAME/chain_draws.py" "$OPENSSL" "${PQSIGN_CHAIN_DRAWS:-120}"
+}
+
+@test "no drawn request gets what its profile does not allow, as cryptography reads the certificate" {
+  needs_cryptography
+  new_authority ca --alg ml-dsa-44
+  PYTHONPATH=$REPO/tests/model "$PYTHON" -B "$BATS_TEST_DIRNAME/request_draws.py" "${PQSIGN_REQUEST_DRAWS:-20}"
+}
