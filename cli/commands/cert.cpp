@@ -22,7 +22,7 @@ constexpr Command cert_request_command = {
 
 constexpr Command cert_issue_command = {
     .name = "issue",
-    .description = "Give each request a certificate, if the profile allows it",
+    .description = "Certify the requests that a profile allows",
     .examples =
         "pqsign cert issue -k ca.key --cert ca.crt --profile profile.json \\\n"
         "  --requests all.csr -o all.crt",

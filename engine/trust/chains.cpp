@@ -3,11 +3,12 @@
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
 
+#include <ctime>
+
 #include "engine/keys/issuers.h"
 #include "engine/trust/provider.h"
 #include "formats/certificates/revocation_list.h"
 #include "formats/keys/oid.h"
-#include "formats/text/encoding.h"
 
 namespace pqsign {
 namespace chains {
@@ -63,8 +64,8 @@ Hint hint_for(int code) {
 
 class Chains::Implementation {
  public:
-  Implementation(const Environment& environment, const ChainTrust& trust, int64_t time)
-      : trust_(trust), algorithms_(environment.algorithms), context_(validating_context(algorithms_)) {
+  Implementation(const Environment& environment, const ChainTrust& trust, std::optional<int64_t> time)
+      : trust_(trust), time_(time), algorithms_(environment.algorithms), context_(validating_context(algorithms_)) {
     chains::allocated(store_ && list_stack_);
     for_each_file(trust.authorities, [&](ByteView text) { add_authorities(environment, text); });
     for_each_file(trust.intermediates, [&](ByteView text) {
@@ -73,7 +74,7 @@ class Chains::Implementation {
     for_each_file(trust.revocation_lists, [&](ByteView text) { add_lists(text); });
 
     X509_VERIFY_PARAM* rules = X509_STORE_get0_param(store_.get());
-    X509_VERIFY_PARAM_set_time(rules, time);
+    if (time) X509_VERIFY_PARAM_set_time(rules, *time);
     X509_VERIFY_PARAM_set_flags(rules, X509_V_FLAG_PARTIAL_CHAIN | X509_V_FLAG_CHECK_SS_SIGNATURE);
     if (!lists_.empty()) X509_VERIFY_PARAM_set_flags(rules, X509_V_FLAG_CRL_CHECK | X509_V_FLAG_CRL_CHECK_ALL);
     if (trust.purpose == pki::Purpose::Client) X509_VERIFY_PARAM_set_purpose(rules, X509_PURPOSE_SSL_CLIENT);
@@ -229,7 +230,9 @@ class Chains::Implementation {
       return self.usual_list_check_(validation, list);
     }
     const std::lock_guard lock(self.lists_mutex_);
-    if (self.good_lists_.contains(name)) return 1;
+    const ASN1_TIME* end = X509_CRL_get0_nextUpdate(list);
+    const bool is_still_current = self.time_ || end == nullptr || ASN1_TIME_cmp_time_t(end, std::time(nullptr)) > 0;
+    if (is_still_current && self.good_lists_.contains(name)) return 1;
     if (self.usual_list_check_(validation, list) != 1) return 0;
     self.good_lists_.insert(name);
     return 1;
@@ -283,6 +286,7 @@ class Chains::Implementation {
   }
 
   const ChainTrust trust_;
+  const std::optional<int64_t> time_;
   const Algorithms algorithms_;
   OSSL_LIB_CTX* const context_;
   std::vector<chains::OwnedCertificate> authorities_;  // one of which must be on each path
@@ -300,7 +304,7 @@ class Chains::Implementation {
   std::map<const KnownKey*, const Chain*> chains_by_key_;
 };
 
-Chains::Chains(const Environment& environment, const ChainTrust& trust, int64_t time)
+Chains::Chains(const Environment& environment, const ChainTrust& trust, std::optional<int64_t> time)
     : implementation_(std::make_unique<Implementation>(environment, trust, time)) {}
 
 Chains::~Chains() = default;

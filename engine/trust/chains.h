@@ -42,8 +42,8 @@ struct CertifiedKey {
 // Any thread may use it.
 class Chains {
  public:
-  // Loads the files. Revocation lists must be current at `time`. Throws Error.
-  Chains(const Environment& environment, const ChainTrust& trust, int64_t time);
+  // Loads the files. Revocation lists must be current at `time`, or else whenever they are used. Throws Error.
+  Chains(const Environment& environment, const ChainTrust& trust, std::optional<int64_t> time);
   ~Chains();
 
   const ChainTrust& trust() const;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ctime>
 
 #include "engine/trust/trust_sources.h"
 #include "formats/text/time.h"
@@ -25,7 +24,7 @@ Policy::Policy(const Environment& environment, const Trust& trust, ClassicalKeys
   required_ = load_required_keys(environment, trust.requirements.keys);
   for (const Bytes& certificate : load_authorities(environment, trust.authorities)) authorities_.add(certificate);
   if (!trust.chains.authorities.empty()) {
-    chains_ = std::make_shared<Chains>(environment, trust.chains, requirements_.time.value_or(std::time(nullptr)));
+    chains_ = std::make_shared<Chains>(environment, trust.chains, requirements_.time);
   }
   if (trust.file) adopt(load_trust_file(environment, *trust.file), *trust.file, classical);
   if (trust.allowed_signers) {

@@ -5,6 +5,7 @@ Nothing here passes or fails.
 
   certificates.py PQSIGN 20000 --peer --threads 1 --device cpu    one core, beside a loop of Python's cryptography
   certificates.py PQSIGN 3000000 --device cuda                    a GPU; the requests take 16 GB in $TMPDIR
+  GPU_FAULT=idle certificates.py PQSIGN_FAULTY_GPU 200000 --device cuda    the host's share of that, without a GPU
 
 Other options go to the command. Past 100,000, the same requests come again, which spares the command no work.
 """
@@ -26,7 +27,7 @@ PROFILE = {"expires": "90d", "purposes": ["client"], "subject": "CN=*", "names":
 
 def prepare(pqsign, count):
     def run(words):
-        subprocess.run([pqsign, *words.split(), "-q"], check=True)
+        subprocess.run([pqsign, *words.split(), "-q", "--device=cpu"], check=True)
 
     keys = min(count, MOST_KEYS)
     run("keygen -o ca --alg ml-dsa-65")

@@ -66,7 +66,7 @@ load fleet
     printf -- -----BEG
   } >mixed
   exits 1 issue --requests mixed -o out.crt --json
-  same "$(jq -r .status <<<"$output" | paste -sd' ')" "ok invalid error error error error ok error"
+  same "$(jq -r .status <<<"$output" | paste -sd' ')" "ok invalid error error error error error ok error"
   never_shown "$(sed -n 2p k.key)"
   same "$(field subject out.crt)" "CN=d1 CN=d3"
   same "$(grep -vc '^[-A-Za-z0-9+/= ]*$' out.crt)" 0

@@ -1,6 +1,7 @@
 // Takes the place of the CUDA back end, with one that works on the CPU until $GPU_FAULT strikes:
 //   open    it cannot be opened          launch  its third batch fails      memory  it cannot pin memory
 //   wrong   its third batch is wrong     weak    it ignores the randomness
+//   idle    it does nothing with a large batch, and calls it valid, so that a benchmark sees the host's work alone
 #include <atomic>
 
 #include "engine/core/base/error.h"
@@ -15,6 +16,8 @@ bool fault_is(std::string_view name) {
   return fault != nullptr && fault == name;
 }
 
+bool is_idle_for(const Batch& batch) { return batch.items.size() > 256 && fault_is("idle"); }
+
 class NoMemory final : public std::pmr::memory_resource {
   void* do_allocate(size_t /*size*/, size_t /*alignment*/) override { throw DeviceError("the GPU is out of memory"); }
   void do_deallocate(void* /*memory*/, size_t /*size*/, size_t /*alignment*/) override {}
@@ -28,10 +31,12 @@ class FaultyGpu final : public Backend {
   const keccak::Absorber& absorber() const override { return cpu_->absorber(); }
   void generate(const KeyBatch& batch) override { cpu_->generate(batch); }
   void verify(const Batch& batch, ByteView signatures, ByteSpan verdicts) override {
+    if (is_idle_for(batch)) return void(std::ranges::fill(verdicts, 1));
     cpu_->verify(batch, signatures, verdicts);
   }
 
   void sign(const Batch& batch, ByteView randomness, ByteSpan signatures) override {
+    if (is_idle_for(batch)) return;
     const bool third = ++batches_ == 3;
     if (third && fault_is("launch")) throw DeviceError("the GPU could not launch a kernel");
     cpu_->sign(batch, fault_is("weak") ? Bytes(randomness.size()) : randomness, signatures);
