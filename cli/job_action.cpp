@@ -20,7 +20,8 @@ class JobAction final : public Action {
     if (manner_.holds_secrets) forbid_core_dumps();
     const Wording wording = request_->wording();
     Console console(wording.noun);
-    VerdictPrinter printer(console.environment(), manner_.failures, json_);
+    const auto failures = request_->writes_standard_output() ? VerdictPrinter::Failures::Logged : manner_.failures;
+    VerdictPrinter printer(console.environment(), failures, json_);
     Session session(console.environment(), request_->devices());
     const Outcome outcome = request_->run(session, printer);
     if (!outcome.text.empty()) print(outcome.text);

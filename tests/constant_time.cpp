@@ -147,6 +147,7 @@ int main(int argc, char** argv) {
                 path.supported ? "checking" : "SKIPPED, not available here");
     if (!path.supported) continue;
     for (const Algorithm* algorithm : builtin_algorithms()) {
+      if (!algorithm->bound_to.empty() && algorithm->composition == nullptr) continue;  // another row's kernels
       if (exercise(*cpu::open(path), *algorithm, planted)) continue;
       std::printf("%s gave a wrong result\n", std::string(algorithm->name).c_str());
       return 2;

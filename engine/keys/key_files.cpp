@@ -30,6 +30,10 @@ class PrivateKeyFile {
 
   void add_all(ByteView file, KeyUse use, Passphrase& passphrase) {
     for (KeyMember& member : private_members(read_key_members(environment_.algorithms, file), use)) {
+      if (member.is_transferable()) {
+        add_transferable(member.der, use, passphrase);
+        continue;
+      }
       if (member.kind == KeyKind::Encrypted) {
         member.der = decrypt_member(environment_.algorithms, member, passphrase.to_open(source_));
       }
@@ -56,6 +60,21 @@ class PrivateKeyFile {
     } else {
       Key key = complete_key(devices_, *parts.algorithm, parts.seed, parts.expanded, parts.public_key);
       tell_of(environment_, ring_.add(std::move(key), source_, names));
+    }
+  }
+
+  // Its public halves are in the clear, and are all that is wanted for any other use.
+  void add_transferable(ByteView packets, KeyUse use, Passphrase& passphrase) {
+    expand_seeds();
+    if (use == KeyUse::Signatures) {
+      const auto passphrases = [&] { return passphrase.to_open(source_); };
+      return tell_of(environment_, add_signing_key(environment_, devices_, packets, passphrases, source_, ring_));
+    }
+    const BoundKeys bound = bound_keys(environment_.algorithms, packets, own_signature_check(environment_));
+    if (bound.keys.empty()) throw binds_no_key(bound);
+    for (const ListedKey& key : bound.keys) {
+      check_use(*key.algorithm, use);
+      ring_.add(make_key(*key.algorithm, key.key), source_, key.names, key.validity);
     }
   }
 
@@ -107,22 +126,37 @@ ListedKeys read_key_list(const Environment& environment, const std::string& file
   return list;
 }
 
-GrantedKeys load_granted_keys(const Environment& environment, const Sources& sources, KeyUse use,
-                              ClassicalKeys classical) {
+std::optional<Error> grant(GrantedKeys& granted, const TransferablePool::Member& member, KeysTaken taken) {
+  granted.any_post_quantum = true;
+  for (const std::string& id : member.bound.revoked) granted.revoked.emplace(id, input_name(member.source));
+  if (member.bound.keys.empty()) return binds_no_key(member.bound);
+  for (const ListedKey& key : member.bound.keys) {
+    if (std::optional<Error> refusal = refusal_of_key(*key.algorithm, taken)) return refusal;
+    granted.ring.add(make_key(*key.algorithm, key.key), member.source, key.names, key.validity);
+  }
+  return std::nullopt;
+}
+
+GrantedKeys load_granted_keys(const Environment& environment, const Sources& sources, KeyUse use, KeysTaken taken) {
   GrantedKeys granted;
+  TransferablePool pool;
   std::vector<Error> passed_over;
   for (const std::string& file : expand_sources(sources, {public_key_extension})) {
-    const ListedKeys list = load_key_list(environment, file, ListRole::Grants, use);
+    ListedKeys list = load_key_list(environment, file, ListRole::Grants, use);
+    for (Bytes& packets : list.transferable) pool.add(std::move(packets), file);
     for (const ListedKey& key : list.keys) {
-      if (const auto refusal = refusal_of_key(*key.algorithm, classical)) {
+      granted.any_post_quantum = granted.any_post_quantum || key.algorithm->post_quantum;
+      if (const auto refusal = refusal_of_key(*key.algorithm, taken)) {
         passed_over.push_back(in_file(file, *refusal));
         continue;
       }
       tell_of(environment, granted.ring.add(make_key(*key.algorithm, key.key), file, key.names, key.validity));
-      granted.any_post_quantum = granted.any_post_quantum || key.algorithm->post_quantum;
     }
     granted.any_post_quantum = granted.any_post_quantum || list.passed_over_post_quantum;
     passed_over.insert(passed_over.end(), list.passed_over.begin(), list.passed_over.end());
+  }
+  for (const TransferablePool::Member& member : pool.resolve(environment)) {
+    if (const auto refusal = grant(granted, member, taken)) passed_over.push_back(in_file(member.source, *refusal));
   }
 
   if (!passed_over.empty() && (use == KeyUse::Kem || granted.ring.keys().empty())) throw Error(passed_over.front());
@@ -136,7 +170,7 @@ GrantedKeys load_granted_keys(const Environment& environment, const Sources& sou
 }
 
 Keyring load_public_keys(const Environment& environment, const Sources& sources, KeyUse use) {
-  return load_granted_keys(environment, sources, use, ClassicalKeys::Accepted).ring;
+  return load_granted_keys(environment, sources, use, {ClassicalKeys::Accepted, std::nullopt}).ring;
 }
 
 std::vector<std::string> load_required_keys(const Environment& environment, const Sources& sources) {

@@ -4,6 +4,7 @@
 #include "engine/device/devices.h"
 #include "engine/io/environment.h"
 #include "engine/keys/sources.h"
+#include "engine/keys/transferable_keys.h"
 #include "formats/envelopes/mode.h"
 #include "formats/keys/key_list.h"
 #include "formats/keys/keyring.h"
@@ -24,14 +25,17 @@ Keyring load_private_keys(const Environment& environment, Devices& devices, cons
 
 struct GrantedKeys {
   Keyring ring;
-  bool any_post_quantum = false;  // even among the members that cannot be used
+  bool any_post_quantum = false;               // even among the members that cannot be used
+  std::map<std::string, std::string> revoked;  // by id, the keys that have revoked themselves, and in which file
 };
 
 // A list that grants. A member that cannot serve `use` is passed over with a warning, unless there is no other. For a
 // KEM it is an Error, since a recipient would go without; so is a certificate that is not valid now.
-GrantedKeys load_granted_keys(const Environment& environment, const Sources& sources, KeyUse use,
-                              ClassicalKeys classical);
+GrantedKeys load_granted_keys(const Environment& environment, const Sources& sources, KeyUse use, KeysTaken taken);
 Keyring load_public_keys(const Environment& environment, const Sources& sources, KeyUse use);
+
+// Adds what a transferable key binds, as far as it is taken. Says why not, if it gives no key at all.
+std::optional<Error> grant(GrantedKeys& granted, const TransferablePool::Member& member, KeysTaken taken);
 
 // For a key that is about to sign or to be a recipient. Throws KeyError unless it is valid now.
 void refuse_if_lapsed(const KnownKey& key);

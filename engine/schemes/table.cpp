@@ -10,6 +10,15 @@
 namespace pqsign {
 namespace {
 
+// The format has no place for a mode, and puts a random salt and the time into each signature.
+constexpr Algorithm for_openpgp(std::string_view name, Algorithm algorithm) {
+  constexpr Offer none = lacking("OpenPGP has no such mode");
+  algorithm.name = name;
+  algorithm.bound_to = "openpgp";
+  algorithm.modes = {none, none, none, lacking("each OpenPGP signature has a random salt, and the time")};
+  return algorithm;
+}
+
 constexpr std::array rows = {
     mldsa::row<mldsa::MlDsa44>("ml-dsa-44", "2.16.840.1.101.3.4.3.17"),
     mldsa::row<mldsa::MlDsa65>("ml-dsa-65", "2.16.840.1.101.3.4.3.18"),
@@ -35,6 +44,11 @@ constexpr std::array rows = {
     mlkem::row<mlkem::MlKem768>("ml-kem-768", "2.16.840.1.101.3.4.4.2"),
     mlkem::row<mlkem::MlKem1024>("ml-kem-1024", "2.16.840.1.101.3.4.4.3"),
     ed25519::row("ed25519", "1.3.101.112"),
+    for_openpgp("openpgp-ml-dsa-65-ed25519", composite::openpgp_row<mldsa::MlDsa65>()),
+    for_openpgp("openpgp-ml-dsa-87-ed448", composite::openpgp_row<mldsa::MlDsa87>()),
+    for_openpgp("openpgp-slh-dsa-shake-128s", slhdsa::row("", "", slhdsa::set_128s(slhdsa::Family::Shake))),
+    for_openpgp("openpgp-slh-dsa-shake-128f", slhdsa::row("", "", slhdsa::set_128f(slhdsa::Family::Shake))),
+    for_openpgp("openpgp-slh-dsa-shake-256s", slhdsa::row("", "", slhdsa::set_256s(slhdsa::Family::Shake))),
 };
 
 constexpr auto addresses_of_rows = [] {

@@ -74,9 +74,11 @@ void Verifier::note_stamps(uint32_t item, const Opened& opened) {
   }
 }
 
-// Only the stamps of a valid signature are looked at, and they speak for that signature's key alone.
+// Only the dates and stamps of a valid signature are looked at, and they speak for that signature's key alone.
 void Verifier::attest(const Match& match) {
   if (items_[match.item].notes == no_notes) return;
+  const auto& dates = notes_of(match.item).dates;
+  if (const auto found = dates.find(match.claim); found != dates.end()) dates_.push_back({match.key, found->second});
   for (const StampedClaim& each : notes_of(match.item).stamped) {
     if (each.claim != match.claim) continue;
     for (const Bytes& stamp : each.stamps) {
@@ -125,6 +127,7 @@ void Verifier::add_claims(uint32_t item, const Opened& opened, const Content* co
     }
 
     ++items_[item].claims_tried;
+    if (claim.dates) notes_of(item).dates.emplace(index, *claim.dates);
     if (claim.signs_content) {
       add_tries(item, [&] {
         for (size_t i = 0; i < keys_.size(); ++i) {
@@ -251,6 +254,7 @@ void Verifier::verify(const std::function<const Opened&(size_t item)>& reopen) {
 const Judgement& Verifier::judgement_of(size_t item) {
   keys_.clear();
   stamps_.clear();
+  dates_.clear();
   while (matches_judged_ < matches_.size() && matches_[matches_judged_].item == item) {
     attest(matches_[matches_judged_]);
     keys_.push_back(matches_[matches_judged_++].key);
@@ -269,6 +273,7 @@ const Judgement& Verifier::judgement_of(size_t item) {
          .terms = notes != nullptr ? notes->terms : no_terms_,
          .alleged = notes != nullptr ? notes->alleged : std::span<const KnownKey* const>(),
          .stamps = stamps_,
+         .dates = dates_,
          .untried = notes != nullptr ? notes->untried : std::span<const Failure>(),
          .tried_in_vain = counts.claims_valid < counts.claims_tried,
          .names_revoked_key = notes != nullptr && notes->names_revoked_key},

@@ -74,7 +74,8 @@ class Verifier {
     std::vector<Failure> untried;
     KeyList alleged;
     std::vector<StampedClaim> stamped;
-    std::optional<Failure> failure;  // in place of a judgement
+    std::map<uint32_t, SignatureDates> dates;  // by claim
+    std::optional<Failure> failure;            // in place of a judgement
     bool names_revoked_key = false;
   };
 
@@ -127,6 +128,7 @@ class Verifier {
 
   KeyList keys_;
   std::vector<StampedSignature> stamps_;
+  std::vector<DatedSignature> dates_;
   Bytes joined_text_;
   const Terms no_terms_{};
   Judgement judgement_;

@@ -93,13 +93,35 @@ class Hearing {
            });
   }
 
+  // The signer's clock may be a little ahead.
+  std::optional<std::string> lapse_of(const KnownKey& key, const SignatureDates& dates) const {
+    constexpr int64_t leeway = 300;
+    if (dates.made > time() + leeway) return "is dated " + format_time(dates.made) + ", which is still to come";
+    if (dates.expires && time() >= *dates.expires) return "expired at " + format_time(*dates.expires);
+    if (key.lapse(dates.made)) return "is dated " + format_time(dates.made) + ", when that key was not valid";
+    return std::nullopt;
+  }
+
+  // Where signatures have dates of their own, one of the key's must be in force.
+  std::optional<Failure> objection_to_signatures_of(const KnownKey& key) const {
+    std::optional<Failure> objection;
+    for (const DatedSignature& signature : evidence_.dates) {
+      if (signature.key != &key) continue;
+      const std::optional<std::string> lapse = lapse_of(key, signature.dates);
+      if (!lapse) return std::nullopt;
+      objection = {Status::Invalid, fmt::format("the signature by the key {} {}", key.id, *lapse)};
+    }
+    return objection;
+  }
+
   std::optional<Failure> objection_to_dates_of(const KnownKey& key) const {
     const std::optional<std::string> lapse = lapse_of(key);
-    if (!lapse) return std::nullopt;
+    if (!lapse) return objection_to_signatures_of(key);
     const std::string place = key.source.empty() ? "" : " in " + input_name(key.source);
-    return Failure{Status::Invalid,
-                   fmt::format("it is signed by the key {}, whose certificate{} {}", key.id, place, *lapse),
-                   "{--at} judges at another time, and 'pqsign pubkey -p FILE' prints the bare key"};
+    return Failure{
+        Status::Invalid, fmt::format("it is signed by the key {}, whose certificate{} {}", key.id, place, *lapse),
+        key.names.binding ? "{--at} judges at another time, and a newer copy of the key may last longer"
+                          : "{--at} judges at another time, and 'pqsign pubkey -p FILE' prints the bare key"};
   }
 
   // One line of an allowed_signers file must allow all three: the principal, the namespace and the time.
@@ -210,9 +232,16 @@ class Hearing {
     return std::ranges::none_of(signers_, [this](const KnownKey* key) { return policy_.is_of_this_job(*key); });
   }
 
+  // The subkeys of one key have one vote.
+  size_t count_owners() const {
+    return std::ranges::count_if(signers_, [this](const KnownKey* key) {
+      return *std::ranges::find(signers_, key->owner(), &KnownKey::owner) == key;
+    });
+  }
+
   void check_votes() {
     const bool are_named = !policy_.file_name().empty();
-    const size_t votes = are_named ? names_.size() : signers_.size();
+    const size_t votes = are_named ? names_.size() : count_owners();
     if (const unsigned threshold = policy_.requirements().threshold; votes < threshold) {
       object_to_signers(fmt::format("{} signed it, and the threshold is {}",
                                     counted(votes, are_named ? "trusted signer" : "trusted key"), threshold));
@@ -232,12 +261,13 @@ class Hearing {
     }
 
     for (const std::string& required : policy_.required()) {
-      const KnownKey* key = policy_.trusted().find(required);
-      if (std::ranges::count(signers_, key) > 0) continue;
+      const auto meets_it = [&](const KnownKey& key) { return key.id == required || key.owner() == required; };
+      if (std::ranges::any_of(signers_, [&](const KnownKey* key) { return meets_it(*key); })) continue;
       object_to_signers(fmt::format("the required key {} {}", required,
                                     policy_.revocation(required) ? "is revoked"
-                                    : key != nullptr             ? "has not signed it"
-                                                                 : "is not among the trusted keys"));
+                                    : std::ranges::any_of(policy_.trusted().keys(), meets_it)
+                                        ? "has not signed it"
+                                        : "is not among the trusted keys"));
     }
   }
 

@@ -11,6 +11,12 @@ struct StampedSignature {
   StampedTime time;
 };
 
+// What a valid signature by this key says of its own life.
+struct DatedSignature {
+  const KnownKey* key;
+  SignatureDates dates;
+};
+
 // What verifying an item's claims has shown.
 struct Evidence {
   const Envelope& envelope;
@@ -18,6 +24,7 @@ struct Evidence {
   const Terms& terms;
   std::span<const KnownKey* const> alleged;  // the trusted keys that its signatures name, where the policy asks
   std::span<const StampedSignature> stamps;
+  std::span<const DatedSignature> dates;
 
   // These only explain a refusal.
   std::span<const Failure> untried;  // why a claim could not be tried under any key

@@ -9,24 +9,25 @@
 
 namespace pqsign {
 
-Policy::Policy(const Environment& environment, const Trust& trust, ClassicalKeys classical)
-    : Policy(environment, trust, classical, Keyring()) {}
+Policy::Policy(const Environment& environment, const Trust& trust, KeysTaken taken)
+    : Policy(environment, trust, taken, Keyring()) {}
 
-Policy::Policy(const Environment& environment, const Keyring& keys, const Trust& others, ClassicalKeys classical)
-    : Policy(environment, others, classical, keys) {}
+Policy::Policy(const Environment& environment, const Keyring& keys, const Trust& others, KeysTaken taken)
+    : Policy(environment, others, taken, keys) {}
 
-Policy::Policy(const Environment& environment, const Trust& trust, ClassicalKeys classical, const Keyring& own)
+Policy::Policy(const Environment& environment, const Trust& trust, KeysTaken taken, const Keyring& own)
     : catalogue_(environment), trusts_own_keys_(trust.own_keys), requirements_(trust.requirements) {
-  GrantedKeys granted = load_granted_keys(environment, trust.keys, KeyUse::Signatures, classical);
+  GrantedKeys granted = load_granted_keys(environment, trust.keys, KeyUse::Signatures, taken);
   trusted_ = std::move(granted.ring);
   needs_post_quantum_ = granted.any_post_quantum;
   revocations_ = load_revocations(environment, trust.revoked, trust.own_keys ? Krls::Refused : Krls::Accepted);
+  revocations_.sources.insert(granted.revoked.begin(), granted.revoked.end());
   required_ = load_required_keys(environment, trust.requirements.keys);
   for (const Bytes& certificate : load_authorities(environment, trust.authorities)) authorities_.add(certificate);
   if (!trust.chains.authorities.empty()) {
     chains_ = std::make_shared<Chains>(environment, trust.chains, requirements_.time);
   }
-  if (trust.file) adopt(load_trust_file(environment, *trust.file), *trust.file, classical);
+  if (trust.file) adopt(environment, load_trust_file(environment, *trust.file), *trust.file, taken);
   if (trust.allowed_signers) {
     principal_ = trust.principal;
     adopt_allowed_signers(load_allowed_signers(environment, *trust.allowed_signers), *trust.allowed_signers);
@@ -43,18 +44,19 @@ Policy::Policy(const Environment& environment, const Trust& trust, ClassicalKeys
 
 Policy::Policy(const Environment& environment, const TrustFile& file, const std::string& source)
     : catalogue_(environment) {
-  adopt(file, source, ClassicalKeys::Accepted);
+  adopt(environment, file, source, ClassicalKeys::Accepted);
   set_aside_revoked_keys();
 }
 
-void Policy::adopt(const TrustFile& file, const std::string& source, ClassicalKeys classical) {
+void Policy::adopt(const Environment& environment, const TrustFile& file, const std::string& source, KeysTaken taken) {
   file_name_ = input_name(source);
   file_expires_ = file.expires;
   requirements_.threshold = std::max(requirements_.threshold, file.threshold);
   requirements_.values.insert(file.values.begin(), file.values.end());
   for (const Bytes& certificate : file.authorities) authorities_.add(certificate);
 
-  for (const TrustFile::Signer& signer : file.signers) adopt_signer(signer, source, classical);
+  for (const TrustFile::Signer& signer : file.signers) adopt_signer(signer, source, taken);
+  if (taken.bound_to != "") adopt_transferable(environment, file, source, taken);
   if (trusted_.keys().empty()) {
     throw KeyError(file_name_ + " has no key that could have signed this",
                    "'pqsign trust add' gives it a signer's key");
@@ -69,13 +71,13 @@ void Policy::adopt(const TrustFile& file, const std::string& source, ClassicalKe
   }
 }
 
-void Policy::adopt_signer(const TrustFile::Signer& signer, const std::string& source, ClassicalKeys classical) {
+void Policy::adopt_signer(const TrustFile::Signer& signer, const std::string& source, KeysTaken taken) {
   const NamedSigner& named = signers_.emplace_back(NamedSigner{signer.name, signer.has_post_quantum_key()});
   if (signer.required) required_signers_.push_back(&named);
   needs_post_quantum_ = needs_post_quantum_ || named.has_post_quantum_key;
 
   for (const ListedKey& key : signer.keys) {
-    if (refusal_of_key(*key.algorithm, classical)) continue;
+    if (refusal_of_key(*key.algorithm, taken)) continue;
     const KnownKey* added = trusted_.add(make_key(*key.algorithm, key.key), source, key.names, key.validity);
     if (added != nullptr) signers_by_key_id_.emplace(added->id, &named);
   }
@@ -109,8 +111,37 @@ void Policy::apply_krls() {
   }
 }
 
+void Policy::adopt_transferable(const Environment& environment, const TrustFile& file, const std::string& source,
+                                KeysTaken taken) {
+  for (size_t i = 0; i < file.signers.size(); ++i) {
+    TransferablePool pool;
+    for (const Bytes& packets : file.signers[i].transferable) pool.add(packets, source);
+    GrantedKeys granted;
+    for (const TransferablePool::Member& member : pool.resolve(environment)) grant(granted, member, taken);
+
+    revocations_.sources.insert(granted.revoked.begin(), granted.revoked.end());
+    for (const KnownKey& key : granted.ring.keys()) {
+      trusted_.add_public_half(key);
+      signers_by_key_id_.emplace(key.id, &signers_[i]);
+    }
+  }
+}
+
+// No time stamp excuses a subkey, since the formats that have subkeys have no stamps.
+void Policy::revoke_subkeys() {
+  for (const KnownKey& key : trusted_.keys()) {
+    if (key.owner() == key.id) continue;
+    if (const auto owner = revocations_.sources.find(key.owner()); owner != revocations_.sources.end()) {
+      revocations_.sources.emplace(key.id, owner->second);
+    } else if (revoked_since_.contains(key.owner())) {
+      revocations_.sources.emplace(key.id, file_name_);
+    }
+  }
+}
+
 void Policy::set_aside_revoked_keys() {
   if (!revokes_any()) return;
+  revoke_subkeys();
   given_ = std::exchange(trusted_, {});
   for (const KnownKey& key : given_.keys()) {
     (revocations_.sources.contains(key.id) ? revocations_.keys : trusted_).add_public_half(key);

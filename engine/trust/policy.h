@@ -52,12 +52,12 @@ class Policy {
     bool has_post_quantum_key;  // even one that is revoked
   };
 
-  // Loads the keys. Classical ones that are refused are passed over, as any other that cannot be used is.
-  Policy(const Environment& environment, const Trust& trust, ClassicalKeys classical = ClassicalKeys::Accepted);
+  // Loads the keys. Those that are not taken are passed over, as any other that cannot be used is.
+  Policy(const Environment& environment, const Trust& trust, KeysTaken taken = ClassicalKeys::Accepted);
 
   // Trusts the public halves of a job's own keys too. They do not make it need a post-quantum signature.
   Policy(const Environment& environment, const Keyring& keys, const Trust& others = {},
-         ClassicalKeys classical = ClassicalKeys::Accepted);
+         KeysTaken taken = ClassicalKeys::Accepted);
 
   // For a trust file that has been read already, from `source`.
   Policy(const Environment& environment, const TrustFile& file, const std::string& source);
@@ -107,11 +107,14 @@ class Policy {
   void check_attainable(std::string_view noun, size_t most_signers, bool holds_values) const;
 
  private:
-  Policy(const Environment& environment, const Trust& trust, ClassicalKeys classical, const Keyring& own);
-  void adopt(const TrustFile& file, const std::string& source, ClassicalKeys classical);
-  void adopt_signer(const TrustFile::Signer& signer, const std::string& source, ClassicalKeys classical);
+  Policy(const Environment& environment, const Trust& trust, KeysTaken taken, const Keyring& own);
+  void adopt(const Environment& environment, const TrustFile& file, const std::string& source, KeysTaken taken);
+  void adopt_signer(const TrustFile::Signer& signer, const std::string& source, KeysTaken taken);
+  void adopt_transferable(const Environment& environment, const TrustFile& file, const std::string& source,
+                          KeysTaken taken);
   void adopt_allowed_signers(std::vector<AllowedSigner> signers, const std::string& source);
   void apply_krls();
+  void revoke_subkeys();
   void set_aside_revoked_keys();
 
   Catalogue catalogue_;

@@ -11,6 +11,12 @@ namespace pqsign {
 // The pairs that a signer adds to what it signs.
 using Meta = std::map<std::string, std::string>;
 
+// What a signature says of its own life.
+struct SignatureDates {
+  int64_t made = 0;
+  std::optional<int64_t> expires;
+};
+
 // One signature. It points into what was opened.
 struct Claim {
   ByteView signature;
@@ -25,6 +31,7 @@ struct Claim {
 
   std::optional<Failure> fault;   // why it cannot count, whatever the key
   std::span<const Bytes> stamps;  // time stamps, which claim to be on `signature`
+  std::optional<SignatureDates> dates;
 
   ByteView certificate;   // that it gives as its signer's
   ByteView certificates;  // all that came with it, one after another

@@ -9,6 +9,7 @@ namespace pqsign {
 void Content::clear() {
   hashes.clear();
   digests.clear();
+  taps.clear();
   bytes = 0;
   start = {};
 }

@@ -7,11 +7,22 @@
 
 namespace pqsign {
 
+// For an envelope that needs more of a file than a plain digest.
+class Tap {
+ public:
+  // The file's bytes, once and in order. An Error is the failure of that file.
+  virtual void take(ByteView piece) = 0;
+
+ protected:
+  ~Tap() = default;
+};
+
 struct Content {
   static constexpr size_t start_size = 32;
 
   std::vector<MessageHash> hashes;
   std::vector<Digest> digests;
+  std::vector<Tap*> taps;
   uint64_t bytes = 0;
   ShortBytes<start_size> start;  // its first bytes
 

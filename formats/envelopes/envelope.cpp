@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "formats/envelopes/key_format.h"
+
 namespace pqsign {
 namespace {
 
@@ -13,11 +15,14 @@ struct SubjectWords {
   std::string_view way_to_ask;
 };
 
-constexpr std::array<SubjectWords, 5> subject_words = {{{Subject::Files, "files one by one", "files"},
+constexpr std::array<SubjectWords, 6> subject_words = {{{Subject::Files, "files one by one", "files"},
                                                         {Subject::Lines, "lines", "{--lines} FILE"},
                                                         {Subject::Records, "records", "{--jsonl} FILE"},
                                                         {Subject::Bundle, "a bundle", "{--bundle} FILE"},
-                                                        {Subject::Seal, "a seal", "{--seal} FILE"}}};
+                                                        {Subject::Seal, "a seal", "{--seal} FILE"},
+                                                        {Subject::ClearText, "a clear signature", "{--clear} FILE"}}};
+
+}  // namespace
 
 const Envelope* find_envelope(Envelopes envelopes, std::string_view format, Subject subject) {
   const auto found = std::ranges::find_if(
@@ -25,7 +30,7 @@ const Envelope* find_envelope(Envelopes envelopes, std::string_view format, Subj
   return found == envelopes.end() ? nullptr : *found;
 }
 
-}  // namespace
+KeysTaken Envelope::keys_taken() const { return {classical_keys, own_keys != nullptr ? own_keys->family : ""}; }
 
 bool Envelope::serves(Subject subject) const {
   switch (subject) {
@@ -34,6 +39,7 @@ bool Envelope::serves(Subject subject) const {
     case Subject::Records: return records != nullptr;
     case Subject::Bundle: return bundles != nullptr;
     case Subject::Seal: return seals;
+    case Subject::ClearText: return clear_texts != nullptr;
   }
   return false;
 }

@@ -17,6 +17,7 @@ namespace pqsign {
 class BundleFormat;
 class FileFormat;
 class LineFormat;
+struct KeyFormat;
 struct Envelope;
 
 using Envelopes = std::span<const Envelope* const>;
@@ -28,7 +29,7 @@ struct Catalogue {
 };
 
 // What a job signs or verifies.
-enum class Subject { Files, Lines, Records, Bundle, Seal };
+enum class Subject { Files, Lines, Records, Bundle, Seal, ClearText };
 
 // An option that only one format has. Its values are in Mode::format_options.
 struct FormatOption {
@@ -103,9 +104,14 @@ struct Envelope {
   std::unique_ptr<LineFormat> (*records)(const FormatSettings&) = nullptr;
   std::unique_ptr<BundleFormat> (*bundles)(const FormatSettings&) = nullptr;
   bool seals = false;
+  std::unique_ptr<FileFormat> (*clear_texts)(const FormatSettings&) = nullptr;  // what is stored holds the text too
 
-  std::string_view extension;  // of its signature files
-  size_t largest = 0;          // of one such file, or of a bundle
+  std::string_view extension;       // of its signature files
+  std::string_view text_extension;  // of those that are text, if it is another
+  size_t largest = 0;               // of one such file, or of a bundle
+
+  // If its signatures lie within the files that they sign, and it has no signature files: how those files' names end.
+  std::string_view within;
 
   size_t most_signers = 1;  // of one item
   bool is_bare = false;     // it stores the signature and no more, which can then lie in a list
@@ -113,7 +119,9 @@ struct Envelope {
   bool holds_values = false;
   bool holds_certificates = false;  // its claims have their signers'
   ClassicalKeys classical_keys = ClassicalKeys::Refused;
-  bool is_irreplaceable = false;  // no output may take its place, even by force
+  const KeyFormat* own_keys = nullptr;  // if it takes keys of a family of its own, and no others
+  bool is_salted = false;               // what a key signs differs each time, whatever the file
+  bool is_irreplaceable = false;        // no output may take its place, even by force
 
   // For an item on which no trusted key has a valid signature.
   std::string_view mismatch = "the signature does not match";
@@ -134,6 +142,8 @@ struct Envelope {
   TextBuffer (*add_stamps)(const Catalogue&, SecretBytes file, const StampSource&) = nullptr;
 
   bool serves(Subject subject) const;
+  bool signs_within() const { return !within.empty(); }
+  KeysTaken keys_taken() const;
 };
 
 // For a row, which makes each of its formats from a job's settings.
@@ -148,6 +158,9 @@ inline constexpr const char* mismatch_in_a_mode =
 
 // Throws RequestError, which says what the format is for, if it has no row for that subject.
 const Envelope& envelope_for(Envelopes envelopes, std::string_view format, Subject subject);
+
+// The same, or null.
+const Envelope* find_envelope(Envelopes envelopes, std::string_view format, Subject subject);
 
 // Each once, in the table's order.
 std::vector<std::string> format_names(Envelopes envelopes);

@@ -21,11 +21,15 @@ class FileWrapper {
   // Asks for what must be computed from the file's bytes.
   virtual void ask(Content& content, const Signing& signing) = 0;
 
-  // Once the file has been read: what that one of the keys is to sign.
+  // Once the file has been read: why it must not be signed, and else what that one of the keys is to sign.
+  virtual std::optional<Failure> objection() { return std::nullopt; }
   virtual Message message(const Content& content, size_t key) = 0;
 
   // What is stored for the file, given a signature by each key.
   virtual Bytes wrap(std::span<const ByteView> signatures) = 0;
+
+  // Where signatures lie within the file, that takes the place of so many of its first bytes.
+  virtual uint64_t replaced_size() const { return 0; }
 };
 
 // The way from what was stored for one file to its claims, in the same manner.
@@ -34,7 +38,8 @@ class FileOpener {
   virtual ~FileOpener() = default;
 
   // `stored` is what wrap() gave, if it is genuine. Adds a claim for each signature, and asks for the digests that they
-  // need; or says why the whole is invalid.
+  // need; or says why the whole is invalid. Where signatures lie within the file, nothing is stored: complete() then
+  // adds the claims, or else a doubt.
   virtual std::optional<Failure> open(Bytes stored, Content& content, Opened& opened) = 0;
 
   // Once the file has been read: gives a message or a fault to each claim that does not sign the content itself.
@@ -57,6 +62,16 @@ class FileFormat : public ItemFormat {
   // More is taken for a signature at an item's own signature file, so that a damaged one can be mended.
   enum class Name { ItemsOwn, Chosen };
   virtual std::optional<ReasonToKeep> reason_to_keep(ByteView older, Name name, const Keyring& keys) const = 0;
+
+  // Where signatures lie within the file: whether putting one that begins with `newer` in the place of an older signed
+  // copy would lose a signature that is not by `keys`.
+  virtual std::optional<ReasonToKeep> loss_in_replacing(ByteView /*older*/, ByteView /*newer*/,
+                                                        const Keyring& /*keys*/) const {
+    return std::nullopt;
+  }
+
+  // Of a clear signature: the text that it claims to sign, and nothing that stands around that. Throws Error.
+  virtual SecretBytes text_in(ByteView /*stored*/) const { return {}; }
 
   // For the summary: what a user might take to have been verified, and was not.
   virtual std::string_view unchecked() const { return ""; }

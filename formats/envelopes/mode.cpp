@@ -14,8 +14,17 @@ void check_context_size(ByteView context) {
   throw InputError(fmt::format("the context has {} bytes, and the limit is {}", context.size(), max_context_size));
 }
 
-void check_mode(const Mode& mode, const Algorithm& algorithm, ClassicalKeys classical) {
-  if (const auto refusal = refusal_of_key(algorithm, classical)) throw Error(*refusal);
+Error of_another_family(const Algorithm& algorithm, std::string_view wanted) {
+  if (wanted.empty()) {
+    return RequestError(fmt::format("an {} key does not serve this format", algorithm.name),
+                        fmt::format("give {{--format}} {}, or a key from plain 'pqsign keygen'", algorithm.bound_to));
+  }
+  return RequestError(fmt::format("this format takes {} keys alone, and the key is {}", wanted, algorithm.name),
+                      fmt::format("'pqsign keygen --format {}' makes one", wanted));
+}
+
+void check_mode(const Mode& mode, const Algorithm& algorithm, KeysTaken taken) {
+  if (const auto refusal = refusal_of_key(algorithm, taken)) throw Error(*refusal);
   if (mode.context || mode.context_from_records) require_mode(algorithm, algorithm.modes.context, "a context");
   if (mode.external_mu) require_mode(algorithm, algorithm.modes.external_mu, "an external mu");
   if (mode.prehash == nullptr) return;
@@ -32,16 +41,17 @@ std::span<const std::string> Mode::values_of(std::string_view option) const {
   return found == format_options.end() ? std::span<const std::string>() : found->second;
 }
 
-std::optional<Error> refusal_of_key(const Algorithm& algorithm, ClassicalKeys classical) {
-  if (algorithm.post_quantum || classical != ClassicalKeys::Refused) return std::nullopt;
+std::optional<Error> refusal_of_key(const Algorithm& algorithm, KeysTaken taken) {
+  if (taken.bound_to && algorithm.bound_to != taken.bound_to) return of_another_family(algorithm, *taken.bound_to);
+  if (algorithm.post_quantum || taken.classical != ClassicalKeys::Refused) return std::nullopt;
   return RequestError(
       fmt::format("an {} key is not post-quantum, so it may sign nothing but a bundle or a seal", algorithm.family),
       "it is accepted with {--bundle} only, or {--seal}; 'pqsign keygen' makes a post-quantum key");
 }
 
-void check_mode(const Mode& mode, Algorithms algorithms, ClassicalKeys classical) {
+void check_mode(const Mode& mode, Algorithms algorithms, KeysTaken taken) {
   check_context_size(framing_of(mode).context);
-  for (const Algorithm* algorithm : algorithms) check_mode(mode, *algorithm, classical);
+  for (const Algorithm* algorithm : algorithms) check_mode(mode, *algorithm, taken);
 }
 
 Framing framing_of(const Mode& mode, std::optional<ByteView> own_context) {

@@ -41,7 +41,7 @@ const Envelope* recognise(const Catalogue& catalogue, ByteView start) {
 
 const Algorithm* algorithm_of_signature(Algorithms algorithms, ByteView signature) {
   for (const Algorithm* algorithm : algorithms) {
-    if (algorithm->post_quantum && is_signature(*algorithm, signature)) return algorithm;
+    if (algorithm->post_quantum && algorithm->bound_to.empty() && is_signature(*algorithm, signature)) return algorithm;
   }
   return nullptr;
 }

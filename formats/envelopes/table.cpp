@@ -3,8 +3,10 @@
 #include "formats/envelopes/cms/row.h"
 #include "formats/envelopes/dsse/row.h"
 #include "formats/envelopes/jws/row.h"
+#include "formats/envelopes/openpgp/row.h"
 #include "formats/envelopes/raw/row.h"
 #include "formats/envelopes/record/row.h"
+#include "formats/envelopes/rpm/row.h"
 #include "formats/envelopes/seal/row.h"
 #include "formats/envelopes/ssh/row.h"
 
@@ -12,8 +14,9 @@ namespace pqsign {
 
 // A file belongs to the first row that recognises it, so those that go by the least come last.
 Envelopes builtin_envelopes() {
-  static constexpr std::array table = {&cms::row,  &sshsig::row,     &jws::row,  &record::row,
-                                       &seal::row, &seal::proof_row, &dsse::row, &raw::row};
+  static constexpr std::array table = {&cms::row,        &sshsig::row, &openpgp::row, &openpgp::clear_row,
+                                       &rpm::row,        &jws::row,    &record::row,  &seal::row,
+                                       &seal::proof_row, &dsse::row,   &raw::row};
   return table;
 }
 

@@ -5,12 +5,13 @@
 
 #include "formats/keys/certificate.h"
 #include "formats/keys/der.h"
+#include "formats/keys/transferable.h"
 
 namespace pqsign {
 namespace der_members {
 namespace {
 
-enum class Form { None, PrivateKey, EncryptedKey, PublicKey, Certificate, Pkcs7, Pkcs12, Krl };
+enum class Form { None, PrivateKey, EncryptedKey, PublicKey, Certificate, Pkcs7, Pkcs12, Krl, Transferable };
 
 constexpr auto signed_data_oid = std::to_array<uint8_t>({0x2a, 0x86, 0x48, 0x86, 0xf7, 0x0d, 0x01, 0x07, 0x02});
 
@@ -21,6 +22,7 @@ bool begins_with_oid(DerElement element) {
 // By the types of its first fields. libcrypto's parsers would start its providers, to look for a key's decoder.
 Form form_of(ByteView bytes) {
   if (as_text(bytes).starts_with("SSHKRL\n")) return Form::Krl;
+  if (begins_with_transferable_key(bytes)) return Form::Transferable;
   if (bytes.empty() || static_cast<DerTag>(bytes[0]) != DerTag::Sequence) return Form::None;
   if (ByteView rest = bytes; take_certificate(rest)) return Form::Certificate;
 
@@ -91,6 +93,7 @@ KeyMembers take_binary_members(ByteView& bytes) {
     case Form::PublicKey: return take_one(bytes, KeyKind::Public, "public key");
     case Form::Certificate: return take_one(bytes, KeyKind::Certificate, "certificate");
     case Form::Pkcs7: return take_pkcs7(bytes);
+    case Form::Transferable: return take_transferable_members(bytes);
     case Form::Pkcs12:
       throw KeyError("it is a PKCS#12 file, which pqsign does not open",
                      "'openssl pkcs12 -in FILE -out NAME.pem' writes its key and its certificates as PEM");

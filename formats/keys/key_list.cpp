@@ -7,6 +7,7 @@
 #include "engine/core/scheme/key.h"
 #include "formats/keys/oid.h"
 #include "formats/keys/openssh.h"
+#include "formats/keys/transferable.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -69,6 +70,7 @@ class Lister {
 
   void add(const KeyMember& member) {
     if (member.unusable) return pass_over(*member.unusable);
+    if (member.is_transferable()) return add_transferable(member);
     if (member.is_private()) return add_private(member);
     if (member.kind == KeyKind::Public) return add_public(member.der, member.purposes, {}, member.names);
     if (role_ != ListRole::Grants) return list_.ids.push_back(to_hex(member.der));
@@ -79,6 +81,19 @@ class Lister {
     const size_t earlier = list_.keys.size();
     add_public(certificate.fields.public_key_info, certificate.purposes, certificate.validity, {});
     if (list_.keys.size() > earlier) append(list_.keys.back().certificate, certificate.fields.whole);
+  }
+
+  // Revoking one revokes its subkeys, and any of those can meet a requirement for it.
+  void add_transferable(const KeyMember& member) {
+    const std::vector<std::string> ids = transferable_ids(member.der);
+    if (role_ == ListRole::Revokes) return void(list_.ids.insert(list_.ids.end(), ids.begin(), ids.end()));
+    if (member.is_private()) {
+      return pass_over(
+          {Unusable::Kind::PostQuantum, KeyError("it holds a private key, not a public one", give_public_half)});
+    }
+    if (role_ == ListRole::Requires) return list_.ids.push_back(ids.front());
+    if (use_ == KeyUse::Kem) throw KeyError("it holds an OpenPGP key, which pqsign uses only for signatures");
+    list_.transferable.emplace_back(member.der.begin(), member.der.end());
   }
 
   void add_public(ByteView der, const KeyPurposes& purposes, const Validity& validity, const KeyNames& names) {

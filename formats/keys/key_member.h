@@ -7,7 +7,7 @@
 
 namespace pqsign {
 
-enum class KeyKind { Private, Encrypted, Public, Certificate, Id };
+enum class KeyKind { Private, Encrypted, Public, Certificate, Id, Transferable, TransferablePrivate };
 
 // Why pqsign cannot use a member that is well formed, and what it may be. That decides who may pass over it.
 struct Unusable {
@@ -23,14 +23,17 @@ struct Unusable {
 
 struct KeyMember {
   KeyKind kind;
-  SecretBytes der;                   // PKCS#8, SubjectPublicKeyInfo or X.509, undecoded; an id; or an encrypted key
+  SecretBytes der;                   // undecoded DER or packets; an id; or an encrypted key
   std::optional<Unusable> unusable;  // then `der` is empty, and `kind` only says whether it is private
   KeyNames names;
   KeyPurposes purposes;  // a certificate's are in `der`
   bool in_jwk_set = false;
   size_t line = 0;
 
-  bool is_private() const { return kind == KeyKind::Private || kind == KeyKind::Encrypted; }
+  bool is_private() const {
+    return kind == KeyKind::Private || kind == KeyKind::Encrypted || kind == KeyKind::TransferablePrivate;
+  }
+  bool is_transferable() const { return kind == KeyKind::Transferable || kind == KeyKind::TransferablePrivate; }
 };
 
 using KeyMembers = std::vector<KeyMember>;

@@ -9,8 +9,8 @@ namespace pqsign {
 enum class ListRole { Grants, Requires, Revokes };
 
 // Every member of a file that decode_text() has decoded, in order: PEM blocks, DER, PKCS#7's certificates, JWKs and
-// their Sets, OpenSSH's lines and key ids, in any mix. They may be joined without line breaks, have those written as
-// \n, be wrapped in base64, or be one JSON string.
+// their Sets, OpenSSH's lines, OpenPGP's keys and key ids, in any mix. They may be joined without line breaks, have
+// those written as \n, be wrapped in base64, or be one JSON string.
 //
 // In a list that grants, other text may stand between the members, and there is at least one member. In one that
 // restricts there may only be # comments, which hold no key. Throws Error; no message quotes a key.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -28,10 +29,18 @@ struct KeyPurposes {
   std::string_view stated_by;  // what rules the others out: "the certificate's key usage"
 };
 
+// Of a key that came within a transferable one (formats/keys/transferable.h).
+struct Binding {
+  std::string id;                                  // in place of key_id()'s
+  std::string owner;                               // the id of the transferable key, which is one signer
+  std::shared_ptr<const std::string> public_file;  // of that, since the key has no other form
+};
+
 // Each is empty unless the key came in that form.
 struct KeyNames {
   std::string kid;       // a JWK's
   std::string ssh_type;  // one of OpenSSH's names for its algorithm
+  std::shared_ptr<const Binding> binding;
 };
 
 }  // namespace pqsign

@@ -13,7 +13,7 @@ std::optional<std::string> KnownKey::lapse(int64_t moment) const {
 }
 
 const KnownKey* Keyring::add(Key key, std::string source, const KeyNames& names, const Validity& validity) {
-  std::string id = key_id({key.algorithm, key.public_key});
+  std::string id = names.binding ? names.binding->id : key_id({key.algorithm, key.public_key});
   if (const auto found = by_id_.find(id); found != by_id_.end()) {
     KnownKey& known = *found->second;
     if (known.periods.back() != validity) known.periods.push_back(validity);

@@ -24,6 +24,9 @@ struct KnownKey {
   const Algorithm& algorithm() const { return *key.algorithm; }
   PublicKeyView public_half() const { return {key.algorithm, key.public_key}; }
 
+  // The id of the one signer that it stands for, with any other keys.
+  const std::string& owner() const { return names.binding ? names.binding->owner : id; }
+
   // Unless one of its periods holds at that moment, the words that complete "its certificate ...".
   std::optional<std::string> lapse(int64_t moment) const;
 };

@@ -16,6 +16,7 @@ std::string what_it_is(Algorithms algorithms, std::string_view file) {
   if (algorithm_of_signature(algorithms, as_bytes(file)) != nullptr)
     return "it looks like " + describe_signature({algorithms}, as_bytes(file));
   for (const Algorithm* algorithm : algorithms) {
+    if (!algorithm->bound_to.empty()) continue;
     if (!algorithm->post_quantum) continue;  // too many other files are as short as those keys
     if (file.size() == algorithm->public_key_size || file.size() == algorithm->private_key_size) {
       return fmt::format("it has the length of a bare {} key, without the container that names it", algorithm->name);
@@ -27,8 +28,9 @@ std::string what_it_is(Algorithms algorithms, std::string_view file) {
 }  // namespace
 
 KeyError not_a_key(Algorithms algorithms, std::string_view file) {
-  return KeyError(what_it_is(algorithms, file),
-                  "pqsign reads PKCS#8, SubjectPublicKeyInfo, OpenSSH and JWK keys; 'pqsign keygen' makes a pair");
+  return KeyError(
+      what_it_is(algorithms, file),
+      "pqsign reads PKCS#8, SubjectPublicKeyInfo, OpenSSH, OpenPGP and JWK keys; 'pqsign keygen' makes a pair");
 }
 
 }  // namespace pqsign

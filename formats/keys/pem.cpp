@@ -8,6 +8,7 @@
 #include "formats/keys/der.h"
 #include "formats/keys/der_members.h"
 #include "formats/keys/openssh_private.h"
+#include "formats/keys/transferable.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -71,6 +72,8 @@ KeyMember strange_member(std::string_view label) {
 
 KeyMembers read_pem_members(Algorithms algorithms, const PemBlock& block) {
   if (block.label == "PKCS7" || block.label == "CMS") return read_pkcs7_members(pem::bytes_of(block));
+
+  if (std::optional<KeyMembers> transferable = read_transferable_members(block)) return std::move(*transferable);
 
   KeyMembers members;
   const auto* label = std::ranges::find(pem::labels, block.label, &pem::Label::text);

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "formats/keys/der.h"
+#include "formats/keys/transferable.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -88,7 +89,8 @@ bool is_text_private_key(std::string_view text) {
 }
 
 bool is_unwrapped_private_key(ByteView bytes, ByteView ascii) {
-  return is_der_private_key(bytes) || is_openpgp_secret_key(bytes) || is_text_private_key(as_text(ascii));
+  return is_der_private_key(bytes) || is_openpgp_secret_key(bytes) || begins_with_transferable_private_key(bytes) ||
+         is_text_private_key(as_text(ascii));
 }
 
 }  // namespace

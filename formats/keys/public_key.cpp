@@ -59,7 +59,10 @@ PublicKeyView decode_public_key(Algorithms algorithms, ByteView der) {
   damaged(fmt::format("{} public key", algorithm_of(algorithms, oid).name));
 }
 
-Bytes encode_public_key(PublicKeyView key) { return joined(spki_prefix(key.algorithm->oid, key.key.size()), key.key); }
+Bytes encode_public_key(PublicKeyView key) {
+  if (key.algorithm->oid.empty()) throw KeyError(fmt::format("an {} key has no form but its own", key.algorithm->name));
+  return joined(spki_prefix(key.algorithm->oid, key.key.size()), key.key);
+}
 
 // SHA256() and EVP would start libcrypto's providers, which verifying one file otherwise never waits for.
 #pragma GCC diagnostic push

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "formats/keys/keyring.h"
+#include "formats/keys/transferable.h"
 #include "formats/stamps/authority.h"
 #include "formats/text/json_fields.h"
 #include "formats/text/time.h"
@@ -115,7 +116,10 @@ class Reader {
     if (!names_.insert(signer.name).second) throw InputError(fmt::format("the name '{}' is repeated", signer.name));
     if (const auto required = find(object, "required")) signer.required = as<bool>(*required, "required");
 
-    for_each_in(object, "keys", [&](dom::object key) { signer.keys.push_back(read_key(key, signer.name)); });
+    for_each_in(object, "keys", [&](dom::object key) {
+      if (find(key, "openpgp")) return signer.transferable.push_back(read_transferable(key, signer.name));
+      signer.keys.push_back(read_key(key, signer.name));
+    });
     file_.signers.push_back(std::move(signer));
   }
 
@@ -131,11 +135,29 @@ class Reader {
     ListedKey& key = listed.keys.front();
     const std::string id = id_member(object);
     if (id != key_id({key.algorithm, key.key})) throw InputError("its 'id' is not that of its key");
+    note_owner(id, owner);
+    return std::move(key);
+  }
+
+  Bytes read_transferable(dom::object object, const std::string& owner) {
+    const Bytes packets = bytes_member(with_only(object, {"id", "openpgp"}), "openpgp");
+    ByteView rest = packets;
+    if (!begins_with_transferable_key(rest)) throw InputError("its 'openpgp' is not a key");
+    ListedKeys listed = list_keys(algorithms_, take_transferable_members(rest), ListRole::Grants);
+    if (!listed.passed_over.empty()) throw Error(listed.passed_over.front());
+    if (listed.transferable.size() != 1 || !rest.empty()) throw InputError("its 'openpgp' is not one key");
+
+    const std::vector<std::string> ids = transferable_ids(packets);
+    if (id_member(object) != ids.front()) throw InputError("its 'id' is not that of its key");
+    for (const std::string& id : ids) note_owner(id, owner);
+    return std::move(listed.transferable.front());
+  }
+
+  void note_owner(const std::string& id, const std::string& owner) {
     if (const std::string& first = owners_.emplace(id, owner).first->second; first != owner) {
       throw InputError(fmt::format("the key {} is under two names, '{}' and '{}'", id, first, owner),
                        "a key counts for one signer");
     }
-    return std::move(key);
   }
 
   void read_revocation(dom::object object) {
@@ -168,6 +190,9 @@ void write_signer(JsonWriter& json, const TrustFile::Signer& signer) {
     }
     json.end_object();
   }
+  for (const Bytes& packets : signer.transferable) {
+    json.begin_object().name("id").word(transferable_ids(packets).front()).name("openpgp").base64(packets).end_object();
+  }
   json.end_array().end_object();
 }
 
@@ -179,7 +204,8 @@ std::string revocation_in_words(TrustFile::Since since) {
 }  // namespace trust_file
 
 bool TrustFile::Signer::has_post_quantum_key() const {
-  return std::ranges::any_of(keys, [](const ListedKey& key) { return key.algorithm->post_quantum; });
+  return !transferable.empty() ||
+         std::ranges::any_of(keys, [](const ListedKey& key) { return key.algorithm->post_quantum; });
 }
 
 TrustFile parse_trust_file(Algorithms algorithms, ByteView text) {
@@ -230,6 +256,15 @@ std::string describe_trust_file(const TrustFile& file) {
       if (file.revoked.contains(id)) text += ", " + trust_file::revocation_in_words(file.revoked.at(id));
       text += "\n";
       strangers.erase(id);
+    }
+    for (const Bytes& packets : signer.transferable) {
+      const std::vector<std::string> ids = transferable_ids(packets);
+      for (const std::string& id : ids) {
+        text += fmt::format("  {} OpenPGP {}", id, id == ids.front() ? "key" : "subkey");
+        if (file.revoked.contains(id)) text += ", " + trust_file::revocation_in_words(file.revoked.at(id));
+        text += "\n";
+        strangers.erase(id);
+      }
     }
   }
 

@@ -16,7 +16,8 @@ struct TrustFile {
   struct Signer {
     std::string name;
     bool required = false;
-    std::vector<ListedKey> keys;  // with those that are revoked
+    std::vector<ListedKey> keys;      // with those that are revoked
+    std::vector<Bytes> transferable;  // see formats/keys/transferable.h
 
     bool has_post_quantum_key() const;
   };

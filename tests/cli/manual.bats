@@ -62,7 +62,7 @@ options_in() { grep -oE -- '(^|[ ,`*])--?[A-Za-z][a-z-]*' | sed 's/^[^-]//' | so
   offers() { bash -c 'source <(pqsign completions bash); COMP_WORDS=(pqsign "$@"); COMP_CWORD=$#; _pqsign; echo "${COMPREPLY[*]}"' - "$@"; }
   same "$(offers s)" "sign selftest"
   same "$(offers verify --requ)" "--require-key --require"
-  same "$(offers keygen --alg ml-dsa-8)" ml-dsa-87
+  same "$(offers keygen --alg falcon-5)" falcon-512
   same "$(offers sign --key "")" ""
   same "$(offers kem "")" "encaps decaps"
   same "$(offers kem encaps --co)" --count

@@ -22,13 +22,14 @@ TEST_P(Composite, SignsAsThePortableFormAndNeedsBothHalves) {
   Bytes expected(verdicts.size());
   for (size_t i = 0; i < verdicts.size(); i += 3) {
     expected[i] = 1;
-    element(ByteSpan(signatures), i + 1, size).first(size - 64)[i] ^= 1;
+    element(ByteSpan(signatures), i + 1, size).front() ^= 1 << i % 8;
     element(ByteSpan(signatures), i + 2, size).last(64)[i % 64] ^= 1;
   }
   EXPECT_EQ(work.verify(backend(), signatures), expected);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Composite, BackendTest::everything("composite ML-DSA"), BackendTest::label);
+INSTANTIATE_TEST_SUITE_P(OpenPgp, Composite, BackendTest::everything("OpenPGP's ML-DSA"), BackendTest::label);
 
 }  // namespace
 }  // namespace pqsign::test

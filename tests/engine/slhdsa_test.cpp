@@ -153,7 +153,8 @@ INSTANTIATE_TEST_SUITE_P(Hashes, SlhDsaSmallTrees, SlhDsaSmallTrees::fast_sets()
 TEST(SlhDsa, EverySetPassesItsSelfTest) {
   if (std::getenv("PQSIGN_SANITIZED") != nullptr) GTEST_SKIP() << "too slow under a sanitizer";
   for (const Algorithm* algorithm : builtin_algorithms()) {
-    if (algorithm->family == "SLH-DSA") self_test(*cpu::open(cpu::fastest_path()), *algorithm);
+    if (algorithm->family == "SLH-DSA" && algorithm->bound_to.empty())
+      self_test(*cpu::open(cpu::fastest_path()), *algorithm);
   }
 }
 

@@ -26,6 +26,7 @@ class Properties : public testing::Test {
 TEST_F(Properties, KeysReadBack) {
   for (const Algorithm* row : builtin_algorithms()) {
     const Algorithm& algorithm = *row;
+    if (!algorithm.bound_to.empty()) continue;  // those have no PKCS#8
     const Bytes seed = random_bytes(random, algorithm.seed_size);
     const Key key = completed_key(algorithm, seed, {});
     SecretBytes text;

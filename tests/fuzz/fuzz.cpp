@@ -14,6 +14,7 @@
 #include "formats/envelopes/cms/writer.h"
 #include "formats/envelopes/dsse/dsse.h"
 #include "formats/envelopes/dsse/in_toto.h"
+#include "formats/envelopes/file_format.h"
 #include "formats/envelopes/jws/token.h"
 #include "formats/envelopes/raw/signature_file.h"
 #include "formats/envelopes/recognition.h"
@@ -27,6 +28,7 @@
 #include "formats/keys/openssh_private.h"
 #include "formats/keys/pem_blocks.h"
 #include "formats/keys/ssh_wire.h"
+#include "formats/keys/transferable.h"
 #include "formats/lists/manifest.h"
 #include "formats/lists/names.h"
 #include "formats/lists/record.h"
@@ -347,6 +349,75 @@ void fuzz_objects(const SecretBytes& input) {
   require(pki::same(codec.decode(text.view(), pki::request_kind), input));
 }
 
+// Every signature is believed, so that what follows its check is reached too.
+void fuzz_openpgp_keys(const SecretBytes& input) {
+  const auto believe = [](PublicKeyView /*key*/, ByteView /*message*/, ByteView /*signature*/) { return true; };
+  const auto no_passphrase = [] { return std::span<const SecretBytes>(); };
+  for (const KeyMember& member : read_key_members(builtin_algorithms(), input)) {
+    if (member.unusable || !member.is_transferable()) continue;
+    const Bytes merged = merge_transferable(std::array{ByteView(member.der)});
+    require(merge_transferable(std::array{ByteView(merged), ByteView(member.der)}) == merged);
+    for (const ListedKey& key : bound_keys(builtin_algorithms(), member.der, believe).keys) {
+      const std::string& id = key.names.binding->id;
+      require(key.validity.not_before <= key.validity.not_after && !has_private_half(merged, id));
+      if (has_private_half(member.der, id)) private_half(builtin_algorithms(), member.der, id, no_passphrase);
+    }
+  }
+}
+
+// Gives the bytes to each tap, in pieces of a size that varies with them.
+void pass_by(const Content& content, ByteView bytes) {
+  for (const size_t size = 1 + bytes.size() % 300; !bytes.empty();) {
+    const ByteView piece = bytes.first(std::min(size, bytes.size()));
+    for (Tap* tap : content.taps) tap->take(piece);
+    bytes = bytes.subspan(piece.size());
+  }
+}
+
+size_t count_claims(const FileFormat& format, ByteView stored, ByteView file) {
+  const std::unique_ptr<FileOpener> opener = format.opener();
+  Content content;
+  Opened opened;
+  if (opener->open(format.decode(stored), content, opened)) return 0;
+  pass_by(content, file);
+  opener->complete(content, opened);
+  return std::ranges::count_if(opened.claims, [](const Claim& claim) { return !claim.fault; });
+}
+
+// Whatever can be signed then has a claim whose digest is right.
+void fuzz_signed_file(const SecretBytes& input, std::string_view name, Subject subject) {
+  const Catalogue catalogue{builtin_algorithms(), builtin_envelopes()};
+  const Envelope& row = envelope_for(catalogue.envelopes, name, subject);
+  const Mode mode;
+  const auto format = (subject == Subject::Files ? row.files : row.clear_texts)({catalogue, mode});
+  count_claims(*format, input, input);
+  format->reason_to_keep(input, FileFormat::Name::Chosen, Keyring());
+
+  const KnownKey key{{&test::algorithm_named("openpgp-ml-dsa-65-ed25519")}, std::string(64, '0')};
+  const KeyList keys = {&key};
+  const std::unique_ptr<FileWrapper> wrapper = format->wrapper();
+  Content content;
+  wrapper->ask(content, {keys});
+  pass_by(content, input);
+  if (wrapper->objection()) return;
+  wrapper->message(content, 0);
+  const Bytes stored = wrapper->wrap(std::array{as_bytes("signature")});
+  try {
+    Bytes file = joined(row.signs_within() ? stored : ByteView(), ByteView(input).subspan(wrapper->replaced_size()));
+    if (subject == Subject::ClearText) file = joined(format->text_in(stored), {});
+    require(count_claims(*format, stored, file) > 0);
+  } catch (const Error&) {
+    require(false);
+  }
+}
+
+void fuzz_openpgp(const SecretBytes& input) {
+  fuzz_signed_file(input, "openpgp", Subject::Files);
+  fuzz_signed_file(input, "openpgp", Subject::ClearText);
+}
+
+void fuzz_rpm(const SecretBytes& input) { fuzz_signed_file(input, "rpm", Subject::Files); }
+
 void fuzz_lines(const SecretBytes& input) {
   require(test::reader_splits_plainly(as_text(input), 1 + input.size() % 7, LineReader::Reading::Parallel,
                                       {0, 1 + input.size() % 3}));
@@ -370,6 +441,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
           {"stamp", fuzz_stamp},       {"members", fuzz_members},
           {"request", fuzz_request},   {"authority", fuzz_authority},
           {"objects", fuzz_objects},   {"allowed-signers", fuzz_allowed_signers},
+          {"openpgp", fuzz_openpgp},   {"openpgp-keys", fuzz_openpgp_keys},
+          {"rpm", fuzz_rpm},
       }
           .at(std::getenv("FUZZ_TARGET"));
   try {

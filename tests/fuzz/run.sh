@@ -30,12 +30,14 @@ printf '{"alg":"ML-DSA-44","kid":"x","typ":"JWT"}' >"$work/seeds/header"
 for file in "$fixtures"/../trust/*; do cp "$file" "$work/seeds/trust-${file##*/}"; done
 cp "$fixtures"/../git/{allowed_signers,revoked.krl} "$work/seeds"
 grep -v ^- "$fixtures/../git/locked" | base64 -d >"$work/seeds/bare-locked"
+for file in "$fixtures"/../openpgp/*; do cp "$file" "$work/seeds/openpgp-${file##*/}"; done
+for file in 65.pub 65.key locked.key; do grep -v ^- "$fixtures/../openpgp/$file" | base64 -d >"$work/seeds/packets-$file"; done
 for file in "$fixtures"/../certificates/*; do cp "$file" "$work/seeds/certificates-${file##*/}"; done
 for file in device.csr ecdsa.csr ca.crl; do grep -v ^- "$fixtures/../certificates/$file" | base64 -d >"$work/seeds/bare-$file"; done
 printf %s '{"subject":"CN=a\\,b,C=DE","names":["dns:a.example.com","ip:::1","email:a@b.c","uri:a://b/c"]}' >"$work/seeds/application"
 declare -A pids
 for target in keys revocations helper manifest record bundle seal gzip signature cms ssh jws attestation lines ciphertext \
-  trust stamp members request authority objects allowed-signers; do
+  trust stamp members request authority objects allowed-signers openpgp openpgp-keys rpm; do
   mkdir "$work/$target"
   FUZZ_TARGET=$target "$1" -max_total_time="$2" -max_len=20000 -timeout=60 "$work/$target" "$work/seeds" 2>"$work/$target.log" &
   pids[$target]=$!

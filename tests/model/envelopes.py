@@ -185,6 +185,19 @@ class Ssh(OneSigner):
         return rng.choice([pem(b"SSH SIGNATURE", flipped(rng, within_pem(content))), content[:-2], content + b"x", b""])
 
 
+class OpenPgp(OneSigner):
+    algorithms = ("openpgp",)
+    signature_kind = "openpgp"
+    example = ("--format=openpgp", "old", "-o")
+
+    def format_words(self, world, job):
+        return ["--format=openpgp"]
+
+
+class MirroredOpenPgp(Mirrored, OpenPgp):
+    pass
+
+
 class SignatureList(Envelope):
     sources = ("operands", "batch", "tree", "lines", "jsonl")
     flag = "--signatures"
@@ -578,4 +591,4 @@ class Seal(Envelope):
 
 
 ENVELOPES = (Beside(), Mirrored(), SignatureList(), SignedRecords(), Bundle(), Sums(), Seal())
-ENVELOPES += (Cms(), MirroredCms(), Ssh(), Tokens(), Attestation(), ParallelBundle())
+ENVELOPES += (Cms(), MirroredCms(), Ssh(), Tokens(), Attestation(), ParallelBundle(), OpenPgp(), MirroredOpenPgp())

@@ -4,7 +4,7 @@ import base64
 import os
 from pathlib import Path
 
-from key_forms import certificate, forms_of
+from key_forms import certificate, forms_of, within_pem
 from world import KEYS, put
 
 
@@ -95,16 +95,25 @@ def perhaps_withdraw_signer(rng, job):
 class Revoking(KeyFiles):
     """Every key is trusted, and all but the job's are revoked."""
 
+    listed = staticmethod(restricting_list)
+
     def __init__(self, rng, world, job):
         perhaps_withdraw_signer(rng, job)
         revoked = world.keys / "revoked"
         others = [key for key in (*KEYS, "unused") if key not in job.keys]
-        put(revoked, restricting_list(rng, world, rng.sample(others, len(others))))
+        put(revoked, self.listed(rng, world, rng.sample(others, len(others))))
         self.files = [world.keys / f"{key}.pub" for key in KEYS]
         self.values = [os.path.relpath(path, job.cwd) for path in self.files]
         self.files.append(revoked)
         self.words = ("--revoked", os.path.relpath(revoked, job.cwd))
         self.environment = {}
+
+
+class RevokingOpenPgp(Revoking):
+    @staticmethod
+    def listed(rng, world, keys):
+        armoured = [world.key_files[key + rng.choice([".pub", ".key"])] for key in keys]
+        return b"".join(rng.choice([text, text.replace(b"\n", b"\r\n"), within_pem(text)]) for text in armoured)
 
 
 class Requiring(KeyFiles):
@@ -173,4 +182,7 @@ def draw_keyring(rng, world, job):
     ways = SIGNING if job.signing else VERIFYING
     if not job.signing and job.envelope.signature_kind == "ssh":
         ways = ways | {AllowedSigners: 60}
+    if job.envelope.signature_kind == "openpgp":
+        ways = {way: ways.get(way, 0) for way in (KeyFiles, Variables, Misspelt, TrustFile, DamagedTrustFile)}
+        ways[RevokingOpenPgp] = 0 if job.signing else 20
     return rng.choices(list(ways), list(ways.values()))[0](rng, world, job)

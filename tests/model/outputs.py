@@ -27,7 +27,7 @@ def may_write(world, job, output, taken):
     older = read(output.place)
     if not older:
         return True
-    if b"PRIVATE KEY-----" in older:
+    if b"PRIVATE KEY-----" in older or b"PRIVATE KEY BLOCK-----" in older:
         return False
     if is_seal(older):
         return output.kind == "seal"

@@ -21,6 +21,7 @@ from draws import Draw
 from envelopes import ENVELOPES, Disagreement
 from fleets import Fleet
 from lives import Life, set_up
+from packages import Packages
 from rotations import Rotations
 from world import Stock
 
@@ -58,6 +59,8 @@ def play(stock, setting, folder, seed, keep, number):
     chance = random.Random(f"{seed}/{number}")
     if number % 10 == 4:
         draw = (Life if number % 20 == 4 else Fleet)(chance, setting, top, log)
+    elif number % 20 == 13:
+        draw = Packages(chance, stock, top, log)
     else:
         draw = (Rotations if number % 10 == 9 else Draw)(chance, stock, top, log)
     agreed = False

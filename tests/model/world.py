@@ -40,9 +40,11 @@ class Stock:
 
     def make_keys(self, folder, algorithm, envelopes):
         folder.mkdir()
+        is_openpgp = algorithm == "openpgp"
+        words = ("--format=openpgp", "--user-id=someone") if is_openpgp else ("--alg", algorithm)
         for key in (*KEYS, "unused"):
-            self.run(folder, "keygen", "--alg", algorithm, "-o", key)
-        for envelope in envelopes:
+            self.run(folder, "keygen", *words, "-o", key)
+        for envelope in [] if is_openpgp else envelopes:
             envelope.stock_up(folder)
         self.key_files[algorithm] = {path.name: path.read_bytes() for path in folder.iterdir()}
 

@@ -19,7 +19,8 @@ class BackendTest : public testing::TestWithParam<std::tuple<std::string, std::s
     std::vector<std::string> names;
     for (const Algorithm* row : builtin_algorithms()) {
       const Algorithm& each = *row;
-      if (each.family == family) names.emplace_back(each.name);
+      if (each.family == family && (each.bound_to.empty() || each.composition != nullptr))
+        names.emplace_back(each.name);
     }
     return testing::Combine(testing::Values("portable", "avx2", "avx512", "emulated", "cuda"),
                             testing::ValuesIn(names));

@@ -25,7 +25,9 @@ pqsign_key* generate(Call& call, Devices& devices, const Algorithm& algorithm) {
 }
 
 KeyMembers members_of(const Call& call, SecretBytes file) {
-  return read_key_members(call.environment.algorithms, decode_text(std::move(file)));
+  KeyMembers members = read_key_members(call.environment.algorithms, decode_text(std::move(file)));
+  if (std::ranges::none_of(members, &KeyMember::is_transferable)) return members;
+  throw KeyError("an OpenPGP key cannot be a key object", "give the path of its file to the job that is to use it");
 }
 
 void refuse_several(size_t keys) {
@@ -133,7 +135,8 @@ pqsign_key* handle_for(Call& call, Key key, SecretBytes private_der) {
 const Algorithm& algorithm_called(const char* name) {
   constexpr size_t longest_name = 24;
   const std::string_view given = &required(name, "algorithm");
-  if (const Algorithm* algorithm = find_algorithm(builtin_catalogue().algorithms, given)) return *algorithm;
+  const Algorithm* algorithm = find_algorithm(builtin_catalogue().algorithms, given);
+  if (algorithm != nullptr && algorithm->bound_to.empty()) return *algorithm;
   if (given.size() > longest_name) throw RequestError("there is no algorithm of that name");
   throw RequestError(fmt::format("there is no algorithm called '{}'", given));
 }
@@ -154,9 +157,11 @@ using namespace pqsign;
 using namespace pqsign::api;
 
 const char* pqsign_algorithm(size_t index) {
-  const Algorithms all = builtin_catalogue().algorithms;
-  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): each name is a literal, and so ends with a NUL
-  return index < all.size() ? all[index]->name.data() : nullptr;
+  for (const Algorithm* algorithm : builtin_catalogue().algorithms) {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): each name is a literal, and so ends with a NUL
+    if (algorithm->bound_to.empty() && index-- == 0) return algorithm->name.data();
+  }
+  return nullptr;
 }
 
 pqsign_code pqsign_key_generate(pqsign_engine* engine, const char* algorithm, pqsign_key** key, pqsign_error* error) {

@@ -115,6 +115,10 @@ struct Algorithm {
   std::string_view family;  // the scheme, as prose spells it
   std::string_view oid;     // in dotted form
   OtherOids other_oids;
+
+  // If its keys serve one family of formats alone, the name of that, with which its own begins. It then has no OID.
+  std::string_view bound_to;
+
   int set = 0;       // names the parameter set to the scheme's own code
   int strength = 0;  // the collision strength, in bits, that a digest needs so as not to weaken a signature
   bool post_quantum = false;

@@ -28,7 +28,8 @@ std::vector<const Algorithm*> algorithms_to_time(Algorithms all, const Bench& re
   std::vector<const Algorithm*> algorithms = request.algorithms;
   if (!algorithms.empty()) return algorithms;
   std::ranges::copy_if(all, std::back_inserter(algorithms), [&](const Algorithm* algorithm) {
-    return algorithm->post_quantum && (!request.operation || offers(*algorithm, *request.operation));
+    return algorithm->post_quantum && algorithm->bound_to.empty() &&
+           (!request.operation || offers(*algorithm, *request.operation));
   });
   return algorithms;
 }

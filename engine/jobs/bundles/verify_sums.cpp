@@ -9,18 +9,38 @@
 namespace pqsign {
 namespace {
 
+// Where the format has clear signatures, and no other was named, the list may be in one.
+std::optional<JudgedText> judge_if_clear(Job& job, const VerifySums& request, SecretBytes& file) {
+  const Envelope* row = find_envelope(job.environment().envelopes, request.mode.format, Subject::ClearText);
+  if (row == nullptr || request.signature) return std::nullopt;
+  const SecretBytes start(file.begin(), file.begin() + std::min<ptrdiff_t>(std::ssize(file), 4096));
+  if (request.sums != "-" && !row->recognises(job.environment(), decode_if_text(start))) return std::nullopt;
+
+  Mode mode = request.mode;
+  mode.clear = true;
+  return judge_clear_text(job.session(), ChosenFormat(job.environment(), mode), std::move(file));
+}
+
+JudgedText judge_list(Job& job, const VerifySums& request, const ChosenFormat& format,
+                      const std::string& signature_path) {
+  SecretBytes text = File::open_input(request.sums, &job.cancellation()).read_all(largest_manifest);
+  if (std::optional<JudgedText> clear = judge_if_clear(job, request, text)) return std::move(*clear);
+
+  std::optional<SecretBytes> signature = read_signature_file(
+      format, signature_path, request.signature ? Pipes::Awaited : Pipes::NotAwaited, job.cancellation());
+  if (!signature)
+    return {.judgement = {.objections = {missing_signature(job.environment().envelopes, format, signature_path)}}};
+  Judgement judgement = judge_text(job.session(), format, text, format.stored_in(std::move(*signature)));
+  return {std::move(text), std::move(judgement)};
+}
+
 // The list is read once, so that the bytes that are parsed are the bytes whose signature was checked.
 void check_sums(Job& job, const VerifySums& request, const FileList& given, const ChosenFormat& format,
                 const std::string& signature_path) {
   const std::string source = input_name(request.sums);
-  SecretBytes text = File::open_input(request.sums, &job.cancellation()).read_all(largest_manifest);
-  std::optional<SecretBytes> signature = read_signature_file(
-      format, signature_path, request.signature ? Pipes::Awaited : Pipes::NotAwaited, job.cancellation());
-  if (!signature) {
-    return job.ledger().fail_now({source}, missing_signature(job.environment().envelopes, format, signature_path));
-  }
-
-  const Judgement judgement = judge_text(job.session(), format, text, format.stored_in(std::move(*signature)));
+  JudgedText list = judge_list(job, request, format, signature_path);
+  SecretBytes& text = list.text;
+  const Judgement& judgement = list.judgement;
   if (!judgement.accepted()) return job.ledger().fail_now({source}, judgement.objections.front());
   job.ledger().credit(judgement);
   job.ledger().remark(job.session().policy().unchecked(format->unchecked()));
@@ -41,7 +61,9 @@ void check_sums(Job& job, const VerifySums& request, const FileList& given, cons
 Outcome run(Session& session, const JobSettings& settings, const VerifySums& request) {
   return Job::run("verify", session, settings, [&](Job& job) {
     const ChosenFormat format(job.environment(), request.mode);
-    const std::string signature_path = request.signature.value_or(request.sums + std::string(format.row().extension));
+    const std::string signature_path =
+        request.signature ? *request.signature
+                          : either_form_of(job.environment(), format, request.sums + std::string(format.extension()));
     job.plan().add_signature_input(request.sums, "the checksum list");
     job.plan().add_signature_input(signature_path, "the signature");
     FileList::plan(job.plan(), request.files);

@@ -14,10 +14,13 @@ class ChosenFormat {
                bool resigns = false)
       : mode_(mode),
         resumes_(resumes),
-        row_(envelope_for(catalogue.envelopes, mode.format, Subject::Files)),
-        format_(row_.files({.catalogue = catalogue, .mode = mode, .as_text = as_text, .resigning = resigns})) {}
+        row_(envelope_for(catalogue.envelopes, mode.format, mode.clear ? Subject::ClearText : Subject::Files)),
+        extension_(as_text && !row_.text_extension.empty() ? row_.text_extension : row_.extension),
+        format_((mode.clear ? row_.clear_texts : row_.files)(
+            {.catalogue = catalogue, .mode = mode, .as_text = as_text, .resigning = resigns})) {}
 
   const Envelope& row() const { return row_; }
+  std::string_view extension() const { return extension_; }
   FileFormat* operator->() const { return format_.get(); }
 
   // For a file that may have a context of its own. Throws Error if it may not.
@@ -44,6 +47,7 @@ class ChosenFormat {
   const Mode& mode_;
   const bool resumes_;
   const Envelope& row_;
+  const std::string_view extension_;
   const std::unique_ptr<FileFormat> format_;
 };
 

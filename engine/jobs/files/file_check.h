@@ -27,16 +27,23 @@ class FileCheck {
   const Opened& opened() const { return opened_; }
 
  private:
-  void hold_to(Claim& claim, const Listed& listed) const;
+  void hold_to_entry();
 
   const ChosenFormat& format_;
   std::unique_ptr<FileOpener> opener_;
   Opened opened_;
-  std::string key_id_;
-  std::string alg_;
+  std::optional<std::string> key_id_;
+  std::optional<std::string> alg_;
 };
 
 // The whole way, under the session's policy, for a text that is already in memory.
 Judgement judge_text(Session& session, const ChosenFormat& format, ByteView text, Bytes stored);
+
+// The same for a file that holds its text in a clear signature.
+struct JudgedText {
+  SecretBytes text;
+  Judgement judgement;
+};
+JudgedText judge_clear_text(Session& session, const ChosenFormat& format, SecretBytes file);
 
 }  // namespace pqsign

@@ -14,6 +14,7 @@
 #include "engine/io/tree.h"
 #include "engine/jobs/files/signature_sieve.h"
 #include "engine/keys/private_key_guard.h"
+#include "formats/envelopes/content.h"
 
 namespace pqsign {
 namespace {
@@ -28,15 +29,17 @@ std::optional<std::string> signature_prefix(const Root& root, const GatherRules&
   if (!rules.signature_files->directory) return "";
   const OptionalPath directory = real_path(*rules.signature_files->directory);
   if (!directory || !root.contains(*directory)) return std::nullopt;
-  return std::string(directory_part(root.canonical_name(*directory + "/name")));
+  std::string prefix(directory_part(root.canonical_name(*directory + "/name")));
+  if (prefix.empty() && rules.signature_files->extension.empty()) return std::nullopt;  // those are the items
+  return prefix;
 }
 
 // Leaves out the things whose names are those of signature files.
 template <class Thing>
 void drop_signatures(Job& job, const Root& root, std::vector<Thing>& things, const std::vector<std::string_view>& names,
-                     std::string_view prefix, std::string_view extension) {
+                     std::string_view prefix, const SignatureFileNames& own) {
   using Kind = SignatureSieve::Kind;
-  const SignatureSieve sieve(job.environment(), root, names, prefix, extension);
+  const SignatureSieve sieve(job.environment(), root, names, prefix, own.extension, own.envelope);
   std::vector<Kind> kinds;
   kinds.reserve(names.size());
   for (const std::string_view name : names) kinds.push_back(sieve.kind_of(name));
@@ -60,12 +63,23 @@ void refuse_if_temporary(InputFile& file) {
   file.detail().hint = "once no pqsign writes here, remove every .pqsign-*.tmp";
 }
 
+// A repository has its index beside its packages. Neither another name nor other content alone hides a package, and
+// what cannot be read is left for examine() to judge.
+void drop_other_kinds(Job& job, const Root& root, std::vector<Tree::Entry>& entries, const Envelope& envelope) {
+  const size_t dropped = std::erase_if(entries, [&](const Tree::Entry& entry) {
+    if (entry.name.ends_with(envelope.within) || !entry.problem.empty()) return false;
+    const std::optional<SecretBytes> start = start_of_regular_file(root.locate(entry.name), Content::start_size, 0);
+    return start && !envelope.recognises(job.environment(), *start);
+  });
+  job.ledger().pass_over(dropped, "file", fmt::format("other than *{}", envelope.within));
+}
+
 std::vector<std::string> without_signatures(Job& job, const Root& root, std::vector<std::string> paths,
-                                            std::string_view extension) {
+                                            const SignatureFileNames& own) {
   std::vector<std::string> names;
   names.reserve(paths.size());
   for (const std::string& path : paths) names.push_back(root.canonical_name(path));
-  drop_signatures(job, root, paths, {names.begin(), names.end()}, "", extension);
+  drop_signatures(job, root, paths, {names.begin(), names.end()}, "", own);
   return paths;
 }
 
@@ -161,8 +175,12 @@ void FileList::add_tree(Job& job, const FileSelection& selection, const GatherRu
     std::vector<std::string_view> names;
     names.reserve(tree.entries.size());
     for (const Tree::Entry& entry : tree.entries) names.emplace_back(entry.name);
-    drop_signatures(job, root, tree.entries, names, *prefix, rules.signature_files->extension);
+    drop_signatures(job, root, tree.entries, names, *prefix, *rules.signature_files);
     if (rules.signing) drop_leftovers(tree.entries, *prefix, rules.signature_files->extension);
+  }
+  if (rules.within != nullptr) {
+    if (rules.signing) drop_leftovers(tree.entries, "", "");
+    drop_other_kinds(job, root, tree.entries, *rules.within);
   }
   reserve_large(files, tree.entries.size());
   for (Tree::Entry& entry : tree.entries) {
@@ -179,7 +197,7 @@ void FileList::add_named(Job& job, const FileSelection& selection, const GatherR
   const bool beside = signature_prefix(root, rules) == "";
   std::vector<ListedFile> listed = selection.manifest ? read_manifest(root, selection) : std::vector<ListedFile>();
   for (const std::string& path :
-       beside ? without_signatures(job, root, selection.names, rules.signature_files->extension) : selection.names) {
+       beside ? without_signatures(job, root, selection.names, *rules.signature_files) : selection.names) {
     listed.push_back({path});
   }
 

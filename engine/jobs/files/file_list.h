@@ -7,12 +7,14 @@ namespace pqsign {
 
 // Where a job's signature files lie. An item's own is not another item.
 struct SignatureFileNames {
+  const Envelope* envelope;
   std::string_view extension;
   OptionalPath directory;  // else each lies beside its file
 };
 
 struct GatherRules {
   std::optional<SignatureFileNames> signature_files;
+  const Envelope* within = nullptr;  // if signatures lie within the items, a tree's other files are none
   bool signing = false;
   bool signs_each = false;   // rather than all of them together
   bool may_be_pipe = false;  // if there is one name

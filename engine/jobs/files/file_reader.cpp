@@ -100,7 +100,8 @@ void FileReader::read(std::span<FileTask> tasks) {
 // Null unless all that is wanted of a regular file is one digest.
 const DigestAlgorithm* FileReader::sole_algorithm(const FileTask& task) const {
   const std::span<const Digest> listed = listed_digests(*task.file);
-  if (task.file->is_pipe || !task.hashes.empty() || task.digests.size() + listed.size() != 1) return nullptr;
+  if (task.file->is_pipe || !task.hashes.empty() || !task.taps.empty() || task.digests.size() + listed.size() != 1)
+    return nullptr;
   return listed.empty() ? task.digests.front().algorithm : &reading_of(*task.file->details, listed.front());
 }
 
@@ -221,6 +222,7 @@ ByteView FileReader::read_piece(Lane& lane) {
   timer_->next(Stage::Hash);
   if (lane.position == lane.task->start.view().size()) lane.task->keep_start(ByteView(lane.buffer).first(count));
   lane.position += count;
+  for (Tap* tap : lane.task->taps) tap->take(ByteView(lane.buffer).first(count));
   for (const MessageHash& hash : lane.task->hashes) hash.check_size(std::max(lane.position, file.stamp.size));
   // A file that has reached its size needs no further read to show its end; one that outgrows it may never end.
   lane.at_end = count == 0 || (!file.is_pipe && file.stamp.size > 0 && lane.position >= file.stamp.size);
@@ -242,6 +244,7 @@ void FileReader::end_pass(Lane& lane) {
 }
 
 void FileReader::seek_to_start(Lane& lane) {
+  lane.task->taps.clear();
   lane.file.seek(lane.origin);
   lane.position = 0;
   lane.at_end = false;

@@ -34,7 +34,7 @@ void FileSigner::operator()(std::span<const InputFile> files, const Devices::Dev
     read(files, attempt);
     timer.emplace(shared_.job, Stage::Compute);
     if (verifier_) verify_older(device);
-    for_each_sound([&](const FileTask& task, Slot& slot) { add(task, slot); });
+    for_each_sound([&](FileTask& task, Slot& slot) { add(task, slot); });
   });
 
   timer->next(Stage::Write);
@@ -88,8 +88,12 @@ void FileSigner::choose_keys(const InputFile& file, KeyList& keys) const {
   for (const KnownKey& key : ring.keys()) keys.push_back(&key);
 }
 
+std::optional<SecretBytes> FileSigner::read_older(const InputFile& file) const {
+  return shared_.format.row().signs_within() ? SecretBytes() : shared_.writer->files().read_own(file);
+}
+
 bool FileSigner::ask_about_older(FileTask& task, Slot& slot) {
-  std::optional<SecretBytes> older = shared_.writer->files().read_own(*task.file);
+  std::optional<SecretBytes> older = read_older(*task.file);
   slot.older_file = older ? as_text(*older) : "";
   if (!older || session_.sign_options().deterministic) return false;  // only signing shows which signature that is
 
@@ -111,7 +115,7 @@ std::optional<Failure> FileSigner::ask_about_replaced(FileTask& task, Slot& slot
   }
 
   const SignatureFiles& files = shared_.writer->files();
-  std::optional<SecretBytes> older = files.read_own(file);
+  std::optional<SecretBytes> older = read_older(file);
   if (!older) return missing_signature(shared_.job.environment().envelopes, shared_.format, files.path_of(file));
   slot.older_file = as_text(*older);
   return slot.older->ask(*verifier_, task, shared_.format.stored_in(std::move(*older)), {.context = file.context()});
@@ -125,7 +129,8 @@ void FileSigner::admit(FileTask& task, Slot& slot, const Judgement& judgement) c
   slot.older_is_kept = std::ranges::all_of(slot.keys, has_signed);
   if (!judgement.accepted()) {
     task.failure = judgement.objections.front();
-  } else if (judgement.signers.size() < slot.older->opened().claims.size() && !shared_.job.plan().is_forced()) {
+  } else if (!shared_.format.row().signs_within() && judgement.signers.size() < slot.older->opened().claims.size() &&
+             !shared_.job.plan().is_forced()) {
     task.failure = {Status::Error, "it also has a signature that does not count, and that would be lost",
                     "give {-p} that signer's key too, or drop the signature with {--force}"};
   }
@@ -151,11 +156,15 @@ void FileSigner::verify_older(const Devices::Device& device) {
 // Whether the older file is just what this run makes of those signatures, and not in another form or under another
 // certificate.
 bool FileSigner::could_have_written(const FileTask& task, Slot& slot) {
+  const ChosenFormat& format = shared_.format;
+  if (format.row().signs_within()) return shared_.writer->is_in_place();
+
   signatures_.clear();
   for (const Claim& claim : slot.older->opened().claims) signatures_.push_back(claim.signature);
   if (signatures_.size() != slot.keys.size()) return false;
+  if (format.row().is_salted) return format->encode(format->decode(as_bytes(slot.older_file))) == slot.older_file;
   for (size_t key = 0; key < slot.keys.size(); ++key) slot.wrapper->message(task, key);
-  return shared_.format->encode(with_older_stamps(slot.wrapper->wrap(signatures_), slot)) == slot.older_file;
+  return format->encode(with_older_stamps(slot.wrapper->wrap(signatures_), slot)) == slot.older_file;
 }
 
 // And with the stamp that this run asks for, if they lack it.
@@ -180,12 +189,13 @@ Bytes FileSigner::stamped(const Bytes& stored, const StampSource& source) const 
   return {text.view().begin(), text.view().end()};
 }
 
-void FileSigner::add(const FileTask& task, Slot& slot) {
+void FileSigner::add(FileTask& task, Slot& slot) {
   slot.tickets.clear();
   slot.older_is_kept = slot.older_is_kept && (shared_.writer == nullptr || could_have_written(task, slot));
   if (slot.older_is_kept) return;
   if (verifier_ && shared_.writer != nullptr) shared_.writer->check_writable(*task.file);
-  for (size_t key = 0; key < slot.keys.size(); ++key) {
+  task.failure = slot.wrapper->objection();
+  for (size_t key = 0; !task.failure && key < slot.keys.size(); ++key) {
     slot.tickets.push_back(signer_.add(*slot.keys[key], slot.wrapper->message(task, key)));
   }
 }
@@ -229,7 +239,7 @@ SignatureQueue::Item FileSigner::write(const FileTask& task, const Slot& slot) {
     if (slot.older_is_kept || (shared_.resume && shared_.format->encode(stored) == slot.older_file)) {
       shared_.writer->keep(*task.file);
     } else {
-      item.replacement = shared_.writer->write(*task.file, stored);
+      item.replacement = shared_.writer->write(*task.file, stored, slot.wrapper->replaced_size());
     }
   } catch (const Error& error) {
     item.failure = Failure::of(error);

@@ -45,6 +45,7 @@ class FileSigner {
   void read(std::span<const InputFile> files, Signer::Attempt attempt);
   void prepare(FileTask& task, Slot& slot);
   void choose_keys(const InputFile& file, KeyList& keys) const;
+  std::optional<SecretBytes> read_older(const InputFile& file) const;
   bool ask_about_older(FileTask& task, Slot& slot);
   std::optional<Failure> ask_about_replaced(FileTask& task, Slot& slot);
   void admit(FileTask& task, Slot& slot, const Judgement& judgement) const;
@@ -52,7 +53,7 @@ class FileSigner {
   bool could_have_written(const FileTask& task, Slot& slot);
   Bytes with_older_stamps(Bytes stored, const Slot& slot) const;
   Bytes stamped(const Bytes& stored, const StampSource& source) const;
-  void add(const FileTask& task, Slot& slot);
+  void add(FileTask& task, Slot& slot);
   std::span<const ByteView> signatures_of(const Slot& slot);
   Bytes wrapped(const Slot& slot);
   void list(const FileTask& task, const Slot& slot, Page& page);

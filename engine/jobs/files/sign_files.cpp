@@ -21,11 +21,12 @@ class SignFilesJob {
 
   void run() {
     plan();
-    const FileList list(job_, request_.files,
-                        {.signature_files = signature_file_names(request_.place, format_),
-                         .signing = true,
-                         .signs_each = true,
-                         .may_be_pipe = request_.place.kind == Kind::File});
+    FileList list(job_, request_.files,
+                  {.signature_files = signature_file_names(request_.place, format_),
+                   .within = format_.row().signs_within() ? &format_.row() : nullptr,
+                   .signing = true,
+                   .signs_each = true,
+                   .may_be_pipe = request_.place.kind == Kind::File && !format_.row().signs_within()});
 
     const Keyring& keys = job_.open_keys(request_.keys, request_.mode, format_.row());
     format_->prepare_signing(keys, read_key_source);
@@ -71,8 +72,7 @@ class SignFilesJob {
   OutputKind single_signature_kind() const {
     return {"the signatures", [this](OlderFile& older) {
               const std::string item = Root(request_.files.root.value_or(".")).locate(request_.files.names.front());
-              const bool own =
-                  destination_of(item + std::string(format_.row().extension)) == real_path(older.file.name());
+              const bool own = destination_of(item + std::string(format_.extension())) == real_path(older.file.name());
               return format_.reason_to_keep(older, own ? FileFormat::Name::ItemsOwn : FileFormat::Name::Chosen,
                                             session_.keys().ring());
             }};
@@ -84,13 +84,13 @@ class SignFilesJob {
     throw several_keys_without_ids();
   }
 
-  void sign(const FileList& list, const Keyring& keys) {
+  void sign(FileList& list, const Keyring& keys) {
     if (request_.resume) session_.use_policy(std::make_shared<const Policy>(job_.environment(), keys));
     if (request_.place.kind == Kind::List && resigns()) {
       resign_list(list);
     } else if (request_.place.kind == Kind::List) {
       job_.write_records_to(*output_);
-      sign_each(list, nullptr, nullptr, {});
+      sign_each(list, list.files, nullptr, nullptr, {});
     } else {
       sign_to_files(list, keys);
     }
@@ -100,28 +100,52 @@ class SignFilesJob {
   // An entry of a file that is no item stays. Only a whole tree shows that such a file is missing.
   void resign_list(const FileList& list) {
     older_list_ = open_list_to_rewrite(job_, list.root, *output_);
-    sign_each(list, nullptr, nullptr, {});
+    sign_each(list, list.files, nullptr, nullptr, {});
     older_list_->copy_unmatched(*output_);
     if (request_.files.tree && !request_.files.shard) older_list_->report_unmatched();
     older_list_->confirm_unchanged();
   }
 
-  void sign_to_files(const FileList& list, const Keyring& keys) {
+  void sign_to_files(FileList& list, const Keyring& keys) {
     SignatureWriter writer(job_, list, request_.place, format_, keys, output_);
-    SignatureQueue queue(job_, writer, list.files);
-    try {
-      sign_each(list, &writer, &queue, {.parts_are_items = false, .after_page = [&] { queue.advance(); }});
-    } catch (...) {
-      queue.finish_group();  // what was finished is kept
-      throw;
+    if (request_.place.kind == Kind::Within) {
+      sign_in_place(list, writer);
+    } else {
+      sign_and_write(list, list.files, writer);
     }
-    queue.finish_group();
 
     const Job::Timer timer(job_, Stage::Write);
     writer.sync();
   }
 
-  void sign_each(const FileList& list, SignatureWriter* writer, SignatureQueue* queue, const DriveOptions& options) {
+  // Replacing a file changes what its other names show. So those are signed in later rounds, and examined again first.
+  void sign_in_place(FileList& list, SignatureWriter& writer) {
+    std::vector<std::vector<InputFile>> rounds;
+    std::map<FileId, size_t> names;
+    for (InputFile& file : std::exchange(list.files, {})) {
+      const size_t round = file.failure() ? 0 : names[file.stamp.id]++;
+      if (round == rounds.size()) rounds.emplace_back();
+      rounds[round].push_back(std::move(file));
+    }
+    for (std::vector<InputFile>& round : rounds) {
+      if (&round != rounds.data()) examine_alone(list.root, round, {});
+      sign_and_write(list, round, writer);
+    }
+  }
+
+  void sign_and_write(const FileList& list, std::span<const InputFile> files, SignatureWriter& writer) {
+    SignatureQueue queue(job_, writer, files);
+    try {
+      sign_each(list, files, &writer, &queue, {.parts_are_items = false, .after_page = [&] { queue.advance(); }});
+    } catch (...) {
+      queue.finish_group();  // what was finished is kept
+      throw;
+    }
+    queue.finish_group();
+  }
+
+  void sign_each(const FileList& list, std::span<const InputFile> files, SignatureWriter* writer, SignatureQueue* queue,
+                 const DriveOptions& options) {
     const FileSigner::Shared shared{job_,
                                     list.root,
                                     format_,
@@ -132,7 +156,7 @@ class SignFilesJob {
                                     older_list_.get(),
                                     request_.stamps.endpoint ? stamper_.source() : nullptr};
     drive_files(
-        job_, list.root, list.files, LaneUse::for_signatures(job_), [&] { return FileSigner(shared); }, options);
+        job_, list.root, files, LaneUse::for_signatures(job_), [&] { return FileSigner(shared); }, options);
   }
 
   Job& job_;

@@ -10,8 +10,9 @@
 namespace pqsign {
 
 std::optional<SignatureFileNames> signature_file_names(const SignaturePlace& place, const ChosenFormat& format) {
-  if (place.kind == SignaturePlace::Kind::Beside) return SignatureFileNames{format.row().extension};
-  if (place.kind == SignaturePlace::Kind::Directory) return SignatureFileNames{format.row().extension, place.path};
+  if (place.kind == SignaturePlace::Kind::Beside) return SignatureFileNames{&format.row(), format.extension()};
+  if (place.kind == SignaturePlace::Kind::Directory)
+    return SignatureFileNames{&format.row(), format.extension(), place.path};
   return std::nullopt;
 }
 
@@ -29,16 +30,28 @@ std::optional<SecretBytes> read_signature_file(const ChosenFormat& format, const
   return whole;
 }
 
+std::string either_form_of(const Catalogue& catalogue, const ChosenFormat& format, const std::string& path) {
+  const Envelope& row = format.row();
+  if (row.text_extension.empty()) return path;
+  std::string as_text = path.substr(0, path.size() - row.extension.size()).append(row.text_extension);
+  if (is_absent(as_text)) return path;
+  std::optional<SecretBytes> usual = read_signature_file(format, path, Pipes::NotAwaited, Cancellation());
+  return usual && row.recognises(catalogue, decode_if_text(std::move(*usual))) ? path : as_text;
+}
+
 Failure missing_signature(Envelopes envelopes, const ChosenFormat& format, const std::string& path) {
   Failure failure{Status::Missing, "the signature is missing: there is no " + path};
-  const std::string_view extension = format.row().extension;
+  const std::string_view extension = format.extension();
   if (!path.ends_with(extension)) return failure;
 
   const std::string stem = path.substr(0, path.size() - extension.size());
   std::vector<std::string_view> others;
   for (const Envelope* other : envelopes) {
-    if (other->extension.empty() || other->extension == extension) continue;
-    if (status_of(stem + std::string(other->extension))) others.push_back(other->format);
+    const auto is_there = [&](std::string_view ending) {
+      return !ending.empty() && ending != extension && status_of(stem + std::string(ending));
+    };
+    if (other != &format.row() && (is_there(other->extension) || is_there(other->text_extension)))
+      others.push_back(other->format);
   }
   if (!others.empty()) {
     failure.hint = fmt::format("there is another signature file, which {{--format}} {} reads",
@@ -48,12 +61,21 @@ Failure missing_signature(Envelopes envelopes, const ChosenFormat& format, const
 }
 
 SignatureFiles::SignatureFiles(Job& job, const FileList& list, const SignaturePlace& place, const ChosenFormat& format)
-    : cancellation_(job.cancellation()), root_(list.root), place_(place), format_(format) {
-  if (place.kind == SignaturePlace::Kind::File || !job.plan().has_output_ending(format.row().extension)) return;
+    : catalogue_(job.environment()),
+      cancellation_(job.cancellation()),
+      root_(list.root),
+      place_(place),
+      format_(format) {
+  if (place.kind == SignaturePlace::Kind::File || place.kind == SignaturePlace::Kind::Within) return;
+  const std::string_view other = format.row().text_extension;
+  if (!job.plan().has_output_ending(format.extension()) && (other.empty() || !job.plan().has_output_ending(other)))
+    return;
   for (const auto* files : {&list.files, &list.other_shards}) {
     for (const InputFile& file : *files) {
       if (place.kind == SignaturePlace::Kind::Directory && !stays_below_root(mirrored_name(file))) continue;
       job.plan().add_signature_file(path_of(file), file.path);
+      if (format.extension() != other)
+        job.plan().add_signature_file(either_form_of(catalogue_, format, path_of(file)), file.path);
     }
   }
   job.plan().refuse_clashes();
@@ -61,7 +83,7 @@ SignatureFiles::SignatureFiles(Job& job, const FileList& list, const SignaturePl
 
 // An absolute path outside the root is mirrored without its first slash.
 std::string SignatureFiles::mirror_of(std::string_view name) const {
-  return std::string(name.substr(name.starts_with('/') ? 1 : 0)).append(format_.row().extension);
+  return std::string(name.substr(name.starts_with('/') ? 1 : 0)).append(format_.extension());
 }
 
 std::string SignatureFiles::mirrored_name(const InputFile& file) const {
@@ -70,7 +92,9 @@ std::string SignatureFiles::mirrored_name(const InputFile& file) const {
 
 std::string SignatureFiles::path_of(const InputFile& file) const {
   if (place_.kind == SignaturePlace::Kind::File) return place_.path;
-  if (place_.kind == SignaturePlace::Kind::Beside) return root_.locate(file.path).append(format_.row().extension);
+  if (place_.kind == SignaturePlace::Kind::Beside) return root_.locate(file.path).append(format_.extension());
+  if (place_.kind == SignaturePlace::Kind::Within)
+    return real_path(root_.locate(file.path)).value_or(root_.locate(file.path));
   const std::string name = mirrored_name(file);
   if (!stays_below_root(name)) {
     throw RequestError("a path that leaves the root through '..' has no mirror among the signatures",
@@ -85,7 +109,11 @@ std::optional<SecretBytes> SignatureFiles::read_own(const InputFile& file) const
 }
 
 std::optional<SecretBytes> SignatureFiles::read(const InputFile& file) const {
-  std::optional<SecretBytes> stored = read_own(file);
+  std::optional<SecretBytes> stored =
+      place_.kind == SignaturePlace::Kind::File
+          ? read_own(file)
+          : read_signature_file(format_, either_form_of(catalogue_, format_, path_of(file)), Pipes::NotAwaited,
+                                cancellation_);
   if (stored || place_.kind != SignaturePlace::Kind::Directory || !file.named) return stored;
   for (const std::string& spelling : {root_.canonical_name(file.path), tidy_name(file.path)}) {
     const std::string name = mirror_of(spelling);

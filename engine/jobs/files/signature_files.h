@@ -15,6 +15,10 @@ enum class Pipes { Awaited, NotAwaited };
 std::optional<SecretBytes> read_signature_file(const ChosenFormat& format, const std::string& path, Pipes pipes,
                                                const Cancellation& cancellation);
 
+// `path` ends as the format's signature files do. Gives it back, unless the signature is in a file of the ending for
+// text.
+std::string either_form_of(const Catalogue& catalogue, const ChosenFormat& format, const std::string& path);
+
 // It says so if another format's file is there.
 Failure missing_signature(Envelopes envelopes, const ChosenFormat& format, const std::string& path);
 
@@ -38,6 +42,7 @@ class SignatureFiles {
  private:
   std::string mirror_of(std::string_view name) const;
 
+  const Catalogue& catalogue_;
   const Cancellation& cancellation_;
   const Root& root_;
   const SignaturePlace& place_;

@@ -6,20 +6,23 @@
 
 namespace pqsign {
 
+// Empty if it is not one, or cannot be opened with these flags besides.
+std::optional<SecretBytes> start_of_regular_file(const std::string& path, size_t size, int flags);
+
 class SignatureSieve {
  public:
   enum class Kind { Item, OwnSignature, OtherSignature };
 
   // The job's own signature of NAME is `prefix` NAME `extension`. The names start at the root, and must outlive this.
   SignatureSieve(const Catalogue& catalogue, const Root& root, std::vector<std::string_view> names,
-                 std::string_view prefix, std::string_view extension);
+                 std::string_view prefix, std::string_view extension, const Envelope* own = nullptr);
 
   Kind kind_of(std::string_view name) const;
 
  private:
   std::optional<std::string_view> signed_name(std::string_view name, std::string_view extension) const;
   bool is_own_signature(std::string_view name) const;
-  bool is_other_signature(std::string_view name) const;
+  const Envelope* envelope_by_other_ending(std::string_view name) const;
   bool holds_signature(std::string_view name, const Envelope& envelope) const;
 
   const Catalogue& catalogue_;
@@ -27,6 +30,7 @@ class SignatureSieve {
   std::vector<std::string_view> names_;
   std::string_view prefix_;
   std::string_view extension_;
+  const Envelope* own_;
 };
 
 }  // namespace pqsign

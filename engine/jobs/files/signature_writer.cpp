@@ -32,6 +32,7 @@ SignatureWriter::SignatureWriter(Job& job, const FileList& list, const Signature
       root_(list.root),
       place_(place),
       format_(format),
+      keys_(keys),
       files_(job, list, place, format),
       kind_{"the signature",
             [&](OlderFile& older) { return format.reason_to_keep(older, FileFormat::Name::ItemsOwn, keys); }},
@@ -49,7 +50,7 @@ SignatureWriter::SignatureWriter(Job& job, const FileList& list, const Signature
 }
 
 void SignatureWriter::check_writable(const InputFile& file) const {
-  if (single_ != nullptr) return;  // the plan has done so
+  if (single_ != nullptr || is_in_place()) return;  // the plan has done so
   const std::string path = files_.path_of(file);
   check_no_twin(file);
   const auto older = status_of(path);
@@ -60,7 +61,9 @@ void SignatureWriter::check_writable(const InputFile& file) const {
   }
   if (std::ranges::binary_search(items_, id_of(*older))) {
     throw RefusedError(fmt::format("will not replace {}: it is itself an item", path),
-                       "leave the .sig files out of the list, as {--tree} does, or use {--signature-dir}");
+                       format_.row().signs_within()
+                           ? "give {--signature-dir} another directory, or else give {--in-place}"
+                           : "leave the .sig files out of the list, as {--tree} does, or use {--signature-dir}");
   }
   plan_.check_replaceable(path, kind_);
 }
@@ -76,10 +79,65 @@ void SignatureWriter::check_no_twin(const InputFile& file) const {
 }
 
 // An item may be read for hours, and its signature may then wait for a group.
-void SignatureWriter::check_again_if_changed(const InputFile& file) const {
+void SignatureWriter::check_again_if_changed(const InputFile& file, std::string_view text) const {
   constexpr time_t coarsest_file_time = 2;
   const auto older = status_of(files_.path_of(file));
-  if (older && older->st_ctime + coarsest_file_time >= began_) check_writable(file);
+  if (is_in_place()) {
+    file.was_read = false;  // so that our own change is not held against it
+    if (!older || stamp_of(*older) != file.stamp) throw changed_while_read("the file");
+  } else if (older && older->st_ctime + coarsest_file_time >= began_) {
+    check_writable(file);
+    check_no_loss(file, as_bytes(text));
+  }
+}
+
+// An older copy may have gained signatures that its source lacks.
+void SignatureWriter::check_no_loss(const InputFile& file, ByteView stored) const {
+  if (!format_.row().signs_within() || is_in_place()) return;
+  const std::string path = files_.path_of(file);
+  if (single_ != nullptr && Output::is_live(path)) return;
+  const auto reason_to_keep = [&](OlderFile& older) {
+    const SecretBytes content = older.take_up_to(format_.row().largest);
+    const auto reason = format_->reason_to_keep(content, FileFormat::Name::Chosen, keys_);
+    return reason ? reason : format_->loss_in_replacing(content, stored, keys_);
+  };
+  plan_.check_replaceable(path, {kind_.what, reason_to_keep});
+}
+
+// The bytes must be those that were checked and signed.
+void SignatureWriter::write_rest(const InputFile& file, uint64_t from,
+                                 const std::function<void(std::string_view)>& write) const {
+  if (!format_.row().signs_within()) return;
+  constexpr uint64_t largest_piece = uint64_t{256} << 10;
+  const File source = File::open(root_.locate(file.path), O_RDONLY | O_NONBLOCK, &cancellation_);
+  if (!source) throw system_error("cannot read it");
+  const auto confirm_same = [&] {
+    if (stamp_of(source.status()) != file.stamp) throw changed_while_read("the file");
+  };
+
+  confirm_same();
+  Bytes buffer(std::min(largest_piece, file.stamp.size - from));
+  for (uint64_t at = from; at < file.stamp.size; at += buffer.size()) {
+    cancellation_.throw_if_requested();
+    buffer.resize(std::min<uint64_t>(buffer.size(), file.stamp.size - at));
+    source.read_at(buffer, at);
+    write(as_text(buffer));
+  }
+  confirm_same();
+}
+
+// An item that is replaced keeps its mode and, as far as this user may see to that, its owner.
+void SignatureWriter::fill(const File& output, const InputFile& file, std::string_view text,
+                           uint64_t replaced_size) const {
+  if (const auto older = is_in_place() ? status_of(root_.locate(file.path)) : std::nullopt) {
+    const int descriptor = output.descriptor();
+    std::ignore = fchown(descriptor, older->st_uid, older->st_gid) == 0 || fchown(descriptor, -1, older->st_gid) == 0;
+    if ((output.status().st_mode & 0777) != (older->st_mode & 0777) && fchmod(descriptor, older->st_mode & 0777) != 0) {
+      throw system_error("cannot keep its mode");
+    }
+  }
+  output.write(text);
+  write_rest(file, replaced_size, [&](std::string_view piece) { output.write(piece); });
 }
 
 int SignatureWriter::Location::descriptor() const { return directory ? directory.descriptor() : AT_FDCWD; }
@@ -112,19 +170,24 @@ File SignatureWriter::open_mirror_directory(const std::string& name) const {
   return directory;
 }
 
-std::optional<SignatureWriter::Replacement> SignatureWriter::write(const InputFile& file, ByteView stored) {
+std::optional<SignatureWriter::Replacement> SignatureWriter::write(const InputFile& file, ByteView stored,
+                                                                   uint64_t replaced_size) {
   std::string text = format_->encode(stored);
+  check_no_loss(file, stored);
   if (single_ != nullptr) {
-    single_->write_whole(text);
+    single_->open();
+    single_->write(text);
+    write_rest(file, replaced_size, [this](std::string_view piece) { single_->write(piece); });
+    single_->commit();
     return std::nullopt;
   }
 
   const Location location = locate(file);
   PendingFile pending(location.descriptor(), location.path, files_.path_of(file), cancellation_);
-  pending.file().write(text);
+  fill(pending.file(), file, text, replaced_size);
   if (sync_each_) {
     pending.file().sync();
-    check_again_if_changed(file);
+    check_again_if_changed(file, text);
     pending.replace();
     sync_directory_of(location.path);
     return std::nullopt;
@@ -138,18 +201,18 @@ std::optional<SignatureWriter::Replacement> SignatureWriter::write(const InputFi
     return std::nullopt;
   }
   note_file_system(pending.file());
-  return Replacement{std::move(text), pending.set_aside()};
+  return Replacement{std::move(text), replaced_size, pending.set_aside()};
 }
 
 void SignatureWriter::replace(const InputFile& file, const Replacement& replacement) const {
   const Location location = locate(file);
   const std::string shown = files_.path_of(file);
-  check_again_if_changed(file);
+  check_again_if_changed(file, replacement.text);
   if (PendingFile::replace_if_still(replacement.set_aside, location.descriptor(), location.path, shown)) return;
 
   // Another run took it for a leftover.
   PendingFile pending(location.descriptor(), location.path, shown, cancellation_);
-  pending.file().write(replacement.text);
+  fill(pending.file(), file, replacement.text, replacement.replaced_size);
   pending.file().sync();
   pending.replace();
 }

@@ -17,6 +17,7 @@ class SignatureWriter {
                   const Keyring& keys, PlannedOutput* single);
 
   const SignatureFiles& files() const { return files_; }
+  bool is_in_place() const { return place_.kind == SignaturePlace::Kind::Within; }
 
   // Throws Error if the item's signature would replace something that it must not.
   void check_writable(const InputFile& file) const;
@@ -24,11 +25,13 @@ class SignatureWriter {
   // A signature that waits beside an older one, which it may replace only once it is on the disk.
   struct Replacement {
     std::string text;
+    uint64_t replaced_size;
     FileStamp set_aside;
   };
 
-  // What it returns must go to replace(), after a sync(), or else to abandon().
-  [[nodiscard]] std::optional<Replacement> write(const InputFile& file, ByteView stored);
+  // What it returns must go to replace(), after a sync(), or else to abandon(). Where signatures lie within their
+  // items, it writes a copy of the item, with `stored` in the place of its first `replaced_size` bytes.
+  [[nodiscard]] std::optional<Replacement> write(const InputFile& file, ByteView stored, uint64_t replaced_size);
   void replace(const InputFile& file, const Replacement& replacement) const;
   void abandon(const InputFile& file) const noexcept;
 
@@ -48,7 +51,10 @@ class SignatureWriter {
   };
 
   void check_no_twin(const InputFile& file) const;
-  void check_again_if_changed(const InputFile& file) const;
+  void check_again_if_changed(const InputFile& file, std::string_view text) const;
+  void check_no_loss(const InputFile& file, ByteView stored) const;
+  void write_rest(const InputFile& file, uint64_t from, const std::function<void(std::string_view)>& write) const;
+  void fill(const File& output, const InputFile& file, std::string_view text, uint64_t replaced_size) const;
   Location locate(const InputFile& file) const;
   File open_mirror_directory(const std::string& name) const;
   void note_file_system(const File& file);
@@ -59,6 +65,7 @@ class SignatureWriter {
   const Root& root_;
   const SignaturePlace& place_;
   const ChosenFormat& format_;
+  const Keyring& keys_;
   const SignatureFiles files_;
   const OutputKind kind_;
   PlannedOutput* const single_;

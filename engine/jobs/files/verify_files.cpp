@@ -82,7 +82,7 @@ class FileVerifier {
   std::optional<Failure> ask_by_file(FileTask& task, FileCheck& check) {
     const InputFile& file = *task.file;
     if (task.failure) return std::nullopt;
-    std::optional<SecretBytes> found = shared_.files->read(file);
+    std::optional<SecretBytes> found = shared_.format.row().signs_within() ? SecretBytes() : shared_.files->read(file);
     if (!found)
       return missing_signature(shared_.job.environment().envelopes, shared_.format, shared_.files->path_of(file));
 
@@ -144,9 +144,10 @@ Outcome run(Session& session, const JobSettings& settings, const VerifyFiles& re
     job.plan().add_trust(request.trust);
 
     const ChosenFormat format(job.environment(), request.mode);
-    const FileList list(
-        job, request.files,
-        {.signature_files = signature_file_names(place, format), .may_be_pipe = place.kind == Kind::File});
+    const FileList list(job, request.files,
+                        {.signature_files = signature_file_names(place, format),
+                         .within = place.kind == Kind::Within ? &format.row() : nullptr,
+                         .may_be_pipe = place.kind == Kind::File || place.kind == Kind::Within});
     format->prepare_verifying(job.open_policy(request.trust, request.mode, format.row()));
     job.ledger().remark(job.session().policy().unchecked(format->unchecked()));
 

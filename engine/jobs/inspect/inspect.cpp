@@ -69,7 +69,8 @@ class Inspector {
   }
 
   std::optional<Unusable> objection_to(const KeyMember& member) const {
-    if (member.unusable || member.kind == KeyKind::Encrypted || member.kind == KeyKind::Id) return member.unusable;
+    if (member.unusable || member.is_transferable() || member.kind == KeyKind::Encrypted || member.kind == KeyKind::Id)
+      return member.unusable;
     if (member.kind != KeyKind::Certificate) return unusable_algorithm(catalogue_.algorithms, member.der);
     return unusable_algorithm(catalogue_.algorithms, read_certificate(member.der).fields.public_key_info);
   }
@@ -84,11 +85,34 @@ class Inspector {
     json.name("not_after").word(format_time(certificate.validity.not_after));
   }
 
+  void describe_transferable(JsonWriter& json, const KeyMember& member) const {
+    const BoundKeys bound = bound_keys(catalogue_.algorithms, member.der, own_signature_check(session_.environment()));
+    const auto is_revoked = [&](const std::string& id) { return std::ranges::count(bound.revoked, id) > 0; };
+    if (bound.algorithm == nullptr) return void(json.name("type").word("revocation").name("key_id").word(bound.id));
+
+    json.name("type").word(member.is_private() ? "private key" : "certificate");
+    json.name("alg").word(bound.algorithm->name).name("key_id").word(bound.id);
+    if (member.is_private()) json.name("encrypted").boolean(is_protected(member.der));
+    json.name("revoked").boolean(is_revoked(bound.id)).name("user_ids").begin_array();
+    for (const std::string& user_id : bound.user_ids) json.begin_object().name("user_id").text(user_id).end_object();
+    json.end_array().name("signing_keys").begin_array();
+    for (const ListedKey& key : bound.keys) {
+      json.begin_object().name("alg").word(key.algorithm->name).name("key_id").word(key.names.binding->id);
+      json.name("not_before").word(format_time(key.validity.not_before));
+      if (key.validity.not_after != Validity().not_after)
+        json.name("not_after").word(format_time(key.validity.not_after));
+      json.name("state").word(is_revoked(key.names.binding->id) ? "revoked" : "bound").end_object();
+    }
+    json.end_array();
+  }
+
   void describe_key(JsonWriter& json, const KeyMember& member, const std::string& source) {
     if (const std::optional<Unusable> unusable = objection_to(member)) {
       json.name("type").word("unusable key").name("reason").text(unusable->reason.what());
     } else if (member.kind == KeyKind::Id) {
       json.name("type").word("key id").name("key_id").word(to_hex(member.der));
+    } else if (member.is_transferable()) {
+      describe_transferable(json, member);
     } else if (member.kind == KeyKind::Public) {
       describe_public(json, "public key", decode_public_key(catalogue_.algorithms, member.der));
     } else if (member.kind == KeyKind::Certificate) {

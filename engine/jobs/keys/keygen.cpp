@@ -172,9 +172,12 @@ class KeyMaker {
 std::string public_text(const Keyring& ring, const ExportPublicKeys& request) {
   if (request.form == ExportPublicKeys::Form::Jwk) return write_public_jwks(ring);
   SecretBytes text;
+  std::set<std::string_view> owners;
   for (const KnownKey& key : ring.keys()) {
     if (request.form == ExportPublicKeys::Form::Ssh) {
       append(text, as_bytes(openssh_public_line(key.public_half(), key.names, request.ssh_key_type)));
+    } else if (key.names.binding) {
+      if (owners.insert(key.owner()).second) append(text, as_bytes(*key.names.binding->public_file));
     } else {
       append_pem(text, KeyKind::Public, encode_public_key(key.public_half()));
     }
@@ -201,6 +204,35 @@ std::string run(Session& session, const MakeKeys& request) {
   return maker.first_id();
 }
 
+std::string run(Session& session, const MakeTransferableKey& request) {
+  const Environment& environment = session.environment();
+  const Algorithm& algorithm = *request.files.algorithm;
+  Plan plan(environment, request.files.force);
+  KeyPairFiles files(plan, request.files.name, request.files.force);
+  plan.add_passphrase(request.files.passphrase);
+  plan.approve();
+  Passphrase passphrase(request.files.passphrase, environment.listener);
+  KeyFormat::Order order = request.order;
+  if (request.files.passphrase) order.passphrase = passphrase.to_protect(files.private_path());
+
+  Devices& devices = session.devices();
+  SecretBytes seed(algorithm.seed_size);
+  fill_random(seed);
+  const Key key = complete_key(devices, algorithm, seed, {});
+  const KeyFormat::Files written = request.format.write(key, order, [&](ByteView message) {
+    Batcher batcher(devices.absorber());
+    const Ticket ticket = batcher.add(key, Message::whole(message));
+    devices.prepare(algorithm, [&](Backend& backend) { batcher.sign(backend, {}); });
+    return joined(batcher.signature(ticket), {});
+  });
+
+  environment.listener.work_begins();
+  files.open();
+  files.write(written.private_text, as_bytes(written.public_text));
+  files.commit();
+  return written.id;
+}
+
 std::vector<std::string> run(Session& session, const CopyKeys& request) {
   const Environment& environment = session.environment();
   if (helper_scheme(request.source)) throw RequestError("a helper never gives out its key, so that cannot be copied");
@@ -217,6 +249,15 @@ std::vector<std::string> run(Session& session, const CopyKeys& request) {
   std::vector<std::string> ids;
   concerning(input_name(request.source), [&] {
     for (KeyMember& member : private_members(read_key_members(environment.algorithms, file), KeyUse::Any)) {
+      if (member.is_transferable()) {
+        const auto passphrases = [&] { return older.to_open(request.source); };
+        const SecretBytes text = private_file_of(
+            member.der, passphrases, request.passphrase ? newer.to_protect(files.private_path()) : ByteView());
+        append(private_text, text);
+        append(public_text, as_bytes(public_file_of(member.der)));
+        ids.push_back(transferable_ids(member.der).front());
+        continue;
+      }
       if (member.kind == KeyKind::Encrypted)
         member.der = decrypt_member(environment.algorithms, member, older.to_open(request.source));
       const PrivateKeyParts parts = decode_private_key(environment.algorithms, member.der);

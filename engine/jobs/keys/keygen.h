@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/session/session.h"
+#include "formats/envelopes/key_format.h"
 
 namespace pqsign {
 
@@ -15,6 +16,15 @@ struct MakeKeys {
 
 // Both files appear, or neither does. Returns the id of the first key.
 std::string run(Session& session, const MakeKeys& request);
+
+// The same for one key of a format that has its own, and that certifies itself.
+struct MakeTransferableKey {
+  MakeKeys files;
+  const KeyFormat& format;
+  KeyFormat::Order order;
+};
+
+std::string run(Session& session, const MakeTransferableKey& request);
 
 // The same with the keys of a file, under a new passphrase.
 struct CopyKeys {

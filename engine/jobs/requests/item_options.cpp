@@ -85,6 +85,9 @@ void ItemOptions::describe_mode(Options& options, Envelopes envelopes, Purpose p
       if (own.repeatable) option.repeatable();
     }
   }
+  options.flag("--clear", mode.clear, "One text, which stays readable within its signature")
+      .excludes({"--tree", "--batch", "--jsonl", "--lines", "--shard", "--bundle", "--signature-dir", "--signatures",
+                 "--seal-dir"});
   options.text({"--context", "TEXT", "Bind the signatures to TEXT (up to 255 bytes)"}, mode.context).may_be_empty();
   options.flag("--context-from-records", mode.context_from_records, "Let each record choose its context")
       .needs_one_of({"--jsonl", "--batch"});
@@ -120,6 +123,7 @@ const Envelope& ItemOptions::checked_envelope(const Options& options, Envelopes 
   if (mode.frames() && !envelope.takes_mode) {
     throw RequestError(fmt::format("{} can have no context, pre-hash or external mu", envelope.noun));
   }
+  if (mode.clear && files.names.size() != 1) options.refuse("{--clear} takes one file");
   if (signatures && !envelope.is_bare) {
     options.refuse(fmt::format("{} cannot lie in a list of {{--signatures}}", envelope.noun));
   }
@@ -127,6 +131,7 @@ const Envelope& ItemOptions::checked_envelope(const Options& options, Envelopes 
 }
 
 Subject ItemOptions::subject() const {
+  if (mode.clear) return Subject::ClearText;
   if (bundle) return Subject::Bundle;
   if (seals()) return Subject::Seal;
   return has_stream() ? stream().subject : Subject::Files;
@@ -142,8 +147,14 @@ SignaturePlace ItemOptions::place() const {
   using Kind = SignaturePlace::Kind;
   if (signatures) return {Kind::List, *signatures};
   if (signature_dir) return {Kind::Directory, *signature_dir};
-  if (single || names_standard_input()) return {Kind::File, single.value_or("-")};
+  if (in_place) return {Kind::Within};
+  if (single || mode.clear || names_standard_input()) return {Kind::File, single.value_or("-")};
   return {Kind::Beside};
+}
+
+bool ItemOptions::signs_within(Envelopes envelopes) const {
+  const Envelope* envelope = find_envelope(envelopes, mode.format, subject());
+  return envelope != nullptr && envelope->signs_within();
 }
 
 }  // namespace pqsign

@@ -15,6 +15,7 @@ struct ItemOptions {
   OptionalText jsonl, lines;
   Mode mode;
   OptionalText single, signature_dir, signatures, bundle, seal, seal_dir;
+  bool in_place = false;
 
   void describe_inputs(Options& options);
   // The formats and their own options come from the table.
@@ -33,6 +34,9 @@ struct ItemOptions {
 
   StreamSelection stream() const;
   SignaturePlace place() const;
+
+  // Whether the format puts signatures within the files that they sign.
+  bool signs_within(Envelopes envelopes) const;
 };
 
 }  // namespace pqsign

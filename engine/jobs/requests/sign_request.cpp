@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "engine/jobs/bundles/sign_bundle.h"
 #include "engine/jobs/files/sign_files.h"
 #include "engine/jobs/requests/item_options.h"
@@ -45,6 +47,9 @@ class SignRequest final : public Request {
     items_.describe_places(options, {"-o,--output", "FILE", "The signature of one file, or a stream's output"});
     const Words without_signature_files = {"--bundle", "--signatures", "--jsonl", "--lines"};
     options.flag("--base64", base64_, "Write .sig files as text").excludes(without_signature_files);
+    options.flag("--in-place", items_.in_place, "Replace each package with its signed form")
+        .excludes(without_signature_files)
+        .excludes({"--output", "--signature-dir"});
     options.flag("--resume", resume_, "Keep the .sig files that verify").excludes(without_signature_files);
     options.flag("--resign", resign_, "Verify each older signature, then replace it")
         .needs_one_of({"--public-key", "--trust"})
@@ -100,10 +105,31 @@ class SignRequest final : public Request {
       throw RequestError("these signatures have no place for a time stamp",
                          "a {--bundle} has, and so has {--format} cms");
     }
+    if (items_.mode.clear && (resume_ || resign_ || base64_)) {
+      options().refuse("{--clear} excludes {--resume}, {--resign} and {--base64}");
+    }
+    check_place(envelope);
     if (resign_) check_resigning(envelope);
     distinct_pairs(meta_);
     if (predicate_type_) envelope.bundles({catalogue(), items_.mode})->check_predicate_type(*predicate_type_);
     if (items_.seals() && digest_ != nullptr) tree_digest(digest_->name);
+  }
+
+  void check_place(const Envelope& envelope) const {
+    if (!envelope.signs_within()) {
+      if (items_.in_place)
+        options().refuse(fmt::format("{} lies apart from its file, so there is no {{--in-place}}", envelope.noun));
+      return;
+    }
+    if (!items_.in_place && !items_.signature_dir && !items_.single) {
+      options().refuse(fmt::format("{} holds its own signatures, so it must be written again", envelope.noun),
+                       "give {--signature-dir} DIR for signed copies, or {--in-place}");
+    }
+    if (items_.names_standard_input())
+      options().refuse(fmt::format("{} is read twice, so it must be a file", envelope.noun));
+    if (base64_) options().refuse(fmt::format("{} has no form for {{--base64}}", envelope.noun));
+    if (resume_ && !items_.in_place)
+      options().refuse(fmt::format("for {}, {{--resume}} needs {{--in-place}}", envelope.noun));
   }
 
   void check_resigning(const Envelope& envelope) const {

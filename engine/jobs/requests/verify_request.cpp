@@ -1,6 +1,8 @@
 #include "engine/jobs/bundles/verify_bundle.h"
 #include "engine/jobs/bundles/verify_sums.h"
+#include "engine/jobs/files/file_list.h"
 #include "engine/jobs/files/verify_files.h"
+#include "engine/jobs/files/verify_text.h"
 #include "engine/jobs/requests/item_options.h"
 #include "engine/jobs/requests/request.h"
 #include "engine/jobs/requests/seal_options.h"
@@ -43,6 +45,7 @@ class VerifyRequest final : public Request {
     options.text({"--sums", "FILE", "A checksum list, signed in FILE.sig"}, sums_)
         .excludes({"--signature-dir", "--signatures", "--bundle", "--jsonl", "--lines", "--shard",
                    "--context-from-records", "--seal-dir"});
+    options.text({"-o,--output", "FILE", "Write the text that a clear signature signs"}, text_).needs("--clear");
     options.text({"--proof", "FILE", "One line of a sealed log, from 'pqsign prove'"}, proof_)
         .excludes({"FILE", "--batch", "--tree", "--jsonl", "--lines", "--shard", "--signature", "--signature-dir",
                    "--signatures", "--bundle", "--sums", "--seal-dir"});
@@ -75,11 +78,20 @@ class VerifyRequest final : public Request {
     if (items_.single && !sums_ && names.size() != 1) {
       options().refuse("{-s} gives the signature of one file", "{--signatures} FILE holds those of many");
     }
+    const bool holds_own = items_.mode.clear || items_.signs_within(catalogue().envelopes);
+    if (items_.mode.clear && (release || items_.single))
+      options().refuse("{--clear} excludes {--sums} and {-s}", "{--sums} finds a clear signature by itself");
+    if (holds_own && (release || items_.single || items_.signature_dir)) {
+      options().refuse("these files hold their own signatures, so there is no {--sums}, {-s} or {--signature-dir}",
+                       "give the signed files themselves");
+    }
     if (items_.names_standard_input() && !items_.seal_dir &&
-        (names.size() > 1 || release || (!items_.single && !items_.signatures))) {
+        (names.size() > 1 || release || (!items_.single && !items_.signatures && !holds_own))) {
       throw RequestError("standard input has no name, so it is verified alone", "give just '-', and {-s} SIGNATURE");
     }
-    if (sums_ == "-" && !items_.single) options().refuse("a checksum list on standard input needs {-s} SIGNATURE");
+    const bool may_be_clear = find_envelope(catalogue().envelopes, items_.mode.format, Subject::ClearText) != nullptr;
+    if (sums_ == "-" && !items_.single && !may_be_clear)
+      options().refuse("a checksum list on standard input needs {-s} SIGNATURE");
   }
 
   void check_format() const {
@@ -97,7 +109,7 @@ class VerifyRequest final : public Request {
     if (predicate_type_) envelope.bundles({catalogue(), items_.mode})->check_predicate_type(*predicate_type_);
   }
 
-  bool writes_standard_output() const override { return false; }
+  bool writes_standard_output() const override { return text_ == "-"; }
 
   Outcome run_job(Session& session, const JobSettings& settings) const override {
     const auto run = [&](const auto& job) { return pqsign::run(session, settings, job); };
@@ -109,12 +121,16 @@ class VerifyRequest final : public Request {
     if (items_.bundle)
       return run(VerifyBundle{trust_, mode, items_.files, allowances_, *items_.bundle, predicate_type_});
     if (sums_) return run(VerifySums{trust_, mode, items_.files, allowances_, *sums_, items_.single});
-    return run(VerifyFiles{trust_, mode, items_.files, items_.place()});
+    if (mode.clear)
+      return run(VerifyText{trust_, mode, find_from_either(items_.files.names.front(), items_.files.root), text_});
+    const bool within = items_.signs_within(catalogue().envelopes);
+    return run(VerifyFiles{trust_, mode, items_.files,
+                           within ? SignaturePlace{SignaturePlace::Kind::Within} : items_.place()});
   }
 
   Trust trust_;
   ItemOptions items_;
-  OptionalText sums_, proof_, predicate_type_;
+  OptionalText sums_, proof_, predicate_type_, text_;
   Allowances allowances_;
   AuditOptions audit_;
 };

@@ -69,23 +69,23 @@ const Keyring& Job::open_keys(const SigningKeySources& sources, const Mode& mode
   session_.open_keys(sources, helpers);
   const Keyring& keys = session_.keys().ring();
   set_algorithms(keys.algorithms());
-  check_mode(mode, keys.algorithms(), envelope.classical_keys);
+  check_mode(mode, keys.algorithms(), envelope.keys_taken());
   check_signers(mode, session_.keys());
   return keys;
 }
 
 const Keyring& Job::open_policy(const Trust& trust, const Mode& mode, const Envelope& envelope) {
-  session_.use_policy(std::make_shared<const Policy>(environment_, trust, envelope.classical_keys));
+  session_.use_policy(std::make_shared<const Policy>(environment_, trust, envelope.keys_taken()));
   session_.policy().check_attainable(envelope.noun, envelope.most_signers, envelope.holds_values);
   const Keyring& keys = session_.policy().trusted();
   set_algorithms(keys.algorithms());
-  check_mode(mode, keys.algorithms(), envelope.classical_keys);
+  check_mode(mode, keys.algorithms(), envelope.keys_taken());
   return session_.policy().given();
 }
 
 const Keyring& Job::open_policy_with_own_keys(const Trust& others, const Mode& mode, const Envelope& envelope) {
   const Keyring& own = session_.keys().ring();
-  session_.use_policy(std::make_shared<const Policy>(environment_, own, others, envelope.classical_keys));
+  session_.use_policy(std::make_shared<const Policy>(environment_, own, others, envelope.keys_taken()));
   const Policy& policy = session_.policy();
   for (const KnownKey& key : own.keys()) {
     if (policy.revocation(key.id)) throw KeyError(fmt::format("the signing key {} is revoked", key.id));
@@ -97,7 +97,7 @@ const Keyring& Job::open_policy_with_own_keys(const Trust& others, const Mode& m
   if (others.requirements.quorum == Requirements::Quorum::UnlessOwnKeys) {
     policy.check_attainable("an item that is signed anew", 1, envelope.holds_values);
   }
-  check_mode(mode, policy.trusted().algorithms(), envelope.classical_keys);
+  check_mode(mode, policy.trusted().algorithms(), envelope.keys_taken());
   return policy.given();
 }
 

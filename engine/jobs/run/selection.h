@@ -53,6 +53,7 @@ struct SignaturePlace {
     Directory,  // the same, in a mirror of the names below `path`
     File,       // `path` is the signature of the only file
     List,       // `path` holds them all, in JSON Lines
+    Within,     // each file holds its own
   };
 
   Kind kind = Kind::Beside;

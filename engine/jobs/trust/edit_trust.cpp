@@ -76,6 +76,9 @@ class TrustEditor {
     std::set<std::string> ids;
     for (const TrustFile::Signer& signer : file_.signers) {
       for (const ListedKey& key : signer.keys) ids.insert(key_id({key.algorithm, key.key}));
+      for (const Bytes& packets : signer.transferable) {
+        for (std::string& id : transferable_ids(packets)) ids.insert(std::move(id));
+      }
     }
     return ids;
   }
@@ -85,18 +88,40 @@ class TrustEditor {
     std::set<std::pair<std::string, Bytes>> entries;
     for (const ListedKey& key : signer.keys) entries.emplace(key_id({key.algorithm, key.key}), key.certificate);
 
+    TransferablePool pool;
+    for (const Bytes& packets : signer.transferable) pool.add(packets, "the trust file");
+
     for (const std::string& source : expand_sources(sources, {public_key_extension})) {
       ListedKeys list = load_key_list(environment_, source, ListRole::Grants);
       if (!list.passed_over.empty()) throw Error(list.passed_over.front());
+      for (Bytes& packets : list.transferable) pool.add(std::move(packets), source);
       for (ListedKey& key : list.keys) {
         const std::string id = key_id({key.algorithm, key.key});
-        if (file_.revoked.contains(id)) {
-          throw KeyError(fmt::format("{}: the key {} is revoked, and that cannot be undone", input_name(source), id),
-                         "'pqsign keygen' makes another");
-        }
+        if (file_.revoked.contains(id)) throw revoked_for_good(source, id);
         if (entries.emplace(id, key.certificate).second) signer.keys.push_back(std::move(key));
       }
     }
+    add_transferable(signer, pool.resolve(environment_));
+  }
+
+  // The signer's own come first, merged with any newer copies. What those revoke is revoked in the file too, so that
+  // no update can drop it.
+  void add_transferable(TrustFile::Signer& signer, std::vector<TransferablePool::Member> members) const {
+    const std::set<std::string> held = held_ids();
+    signer.transferable.clear();
+    for (TransferablePool::Member& member : members) {
+      const BoundKeys& bound = member.bound;
+      for (const std::string& id : bound.revoked) file_.revoked[id].reset();
+      if (!held.contains(bound.id) && file_.revoked.contains(bound.id)) throw revoked_for_good(member.source, bound.id);
+      if (!held.contains(bound.id) && bound.keys.empty())
+        concerning(input_name(member.source), [&] { throw binds_no_key(bound); });
+      signer.transferable.push_back(std::move(member.packets));
+    }
+  }
+
+  static KeyError revoked_for_good(const std::string& source, const std::string& id) {
+    return KeyError(fmt::format("{}: the key {} is revoked, and that cannot be undone", input_name(source), id),
+                    "'pqsign keygen' makes another");
   }
 
   const Environment& environment_;

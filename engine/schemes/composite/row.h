@@ -1,5 +1,5 @@
-// ML-DSA and Ed25519 as one scheme (RFC 10073), as the rest of the program sees it. Each of
-// its keys and signatures is ML-DSA's followed by Ed25519's, and its private key is the two seeds.
+// ML-DSA and EdDSA as one scheme, as the rest of the program sees it. Each of its keys and signatures is one half's
+// followed by the other's, and its private key is the two seeds.
 #pragma once
 
 #include "engine/schemes/ed25519/row.h"
@@ -10,12 +10,12 @@ namespace pqsign::composite {
 constexpr size_t seed_size = mldsa::seed_size + ed25519::key_size;
 
 extern const Composition composition;
-extern const MessageRules message_rules;
+extern const MessageRules message_rules, openpgp_message_rules;
 
 bool could_verify(const Algorithm& algorithm, ByteView signature);
 bool gives_known_answers(Backend& backend, const Algorithm& algorithm);
 
-// P is MlDsa44 or MlDsa65.
+// RFC 10073, in which ML-DSA comes first. P is MlDsa44 or MlDsa65.
 template <class P>
 constexpr Algorithm row(std::string_view name, std::string_view oid) {
   return {.name = name,
@@ -40,6 +40,19 @@ constexpr Algorithm row(std::string_view name, std::string_view oid) {
           .composition = &composition,
           .batch_sizes = {.gpu = 1024},  // Ed25519 stays on a core, and takes most of the time
           .gains_by_a_gpu = false};
+}
+
+// RFC 9980, in which EdDSA comes first, and each half signs the bare message. P is MlDsa65 or MlDsa87.
+template <class P>
+constexpr Algorithm openpgp_row() {
+  const Algorithm classical = P::set == mldsa::MlDsa87::set ? ed25519::ed448_row() : ed25519::row("ed25519", "");
+  Algorithm algorithm = row<P>("", "");
+  algorithm.seed_size = algorithm.private_key_size = mldsa::seed_size + classical.seed_size;
+  algorithm.public_key_size = P::public_key_size + classical.public_key_size;
+  algorithm.signature_size = P::signature_size + classical.signature_size;
+  algorithm.family = "OpenPGP's ML-DSA";
+  algorithm.messages = &openpgp_message_rules;
+  return algorithm;
 }
 
 }  // namespace pqsign::composite

@@ -1,4 +1,4 @@
-// Ed25519 for batches, by libcrypto.
+// Ed25519 and Ed448 for batches, by libcrypto.
 #include <openssl/evp.h>
 
 #include "engine/core/base/error.h"
@@ -15,20 +15,23 @@ using OpenKey = Owned<EVP_PKEY, EVP_PKEY_free>;
 using Context = Owned<EVP_MD_CTX, EVP_MD_CTX_free>;
 
 void require(bool succeeded) {
-  if (!succeeded) throw SystemError("libcrypto cannot use Ed25519");
+  if (!succeeded) throw SystemError("libcrypto cannot use EdDSA");
 }
 
-OpenKey open_key(decltype(EVP_PKEY_new_raw_public_key) open, ByteView encoded) {
-  OpenKey key(open(EVP_PKEY_ED25519, nullptr, encoded.data(), encoded.size()));
+OpenKey open_key(const Algorithm& algorithm, decltype(EVP_PKEY_new_raw_public_key) open, ByteView keys, size_t index) {
+  const ByteView encoded = element(keys, index, algorithm.seed_size);
+  const int type = algorithm.set == ed448_row().set ? EVP_PKEY_ED448 : EVP_PKEY_ED25519;
+  OpenKey key(open(type, nullptr, encoded.data(), encoded.size()));
   require(key != nullptr);
   return key;
 }
 
 bool generate(const KeyBatch& batch) {
   for (size_t i = 0; i < batch.size(); ++i) {
-    const OpenKey key = open_key(EVP_PKEY_new_raw_private_key, element(batch.seeds, i, key_size));
-    size_t size = key_size;
-    require(EVP_PKEY_get_raw_public_key(key.get(), &batch.public_keys[i * key_size], &size) == 1);
+    const OpenKey key = open_key(batch.algorithm, EVP_PKEY_new_raw_private_key, batch.seeds, i);
+    size_t size = batch.algorithm.public_key_size;
+    uint8_t* public_key = &batch.public_keys[i * size];
+    require(EVP_PKEY_get_raw_public_key(key.get(), public_key, &size) == 1);
   }
   declassify(batch.public_keys.data(), batch.public_keys.size());  // they are meant to be published
   if (!batch.private_keys.empty()) std::ranges::copy(batch.seeds, batch.private_keys.begin());
@@ -45,7 +48,7 @@ void for_each_item(const Batch& batch, std::span<const uint32_t> order, decltype
   std::optional<uint32_t> opened;
   for (const uint32_t index : order) {
     const uint32_t wanted = batch.items[index].key;
-    if (opened != wanted) key = open_key(open, element(keys, wanted, key_size));
+    if (opened != wanted) key = open_key(batch.algorithm, open, keys, wanted);
     opened = wanted;
     require(EVP_MD_CTX_reset(context.get()) == 1);
     action(index, context.get(), key.get());
@@ -53,26 +56,27 @@ void for_each_item(const Batch& batch, std::span<const uint32_t> order, decltype
 }
 
 bool sign(const Batch& batch, std::span<const uint32_t> order, ByteView /*randomness*/, ByteSpan signatures) {
-  for_each_item(
-      batch, order, EVP_PKEY_new_raw_private_key, batch.private_keys,
-      [&](size_t i, EVP_MD_CTX* context, EVP_PKEY* key) {
-        const ByteView message = batch.message(batch.items[i]);
-        size_t size = signature_size;
-        require(EVP_DigestSignInit(context, nullptr, nullptr, nullptr, key) == 1);
-        require(EVP_DigestSign(context, &signatures[i * signature_size], &size, message.data(), message.size()) == 1);
-        declassify(&signatures[i * signature_size], signature_size);  // the result
-      });
+  for_each_item(batch, order, EVP_PKEY_new_raw_private_key, batch.private_keys,
+                [&](size_t i, EVP_MD_CTX* context, EVP_PKEY* key) {
+                  const ByteView message = batch.message(batch.items[i]);
+                  size_t size = batch.algorithm.signature_size;
+                  uint8_t* signature = &signatures[i * size];
+                  require(EVP_DigestSignInit(context, nullptr, nullptr, nullptr, key) == 1);
+                  require(EVP_DigestSign(context, signature, &size, message.data(), message.size()) == 1);
+                  declassify(signature, size);  // the result
+                });
   return true;
 }
 
 void verify(const Batch& batch, std::span<const uint32_t> order, ByteView signatures, ByteSpan verdicts) {
-  for_each_item(batch, order, EVP_PKEY_new_raw_public_key, batch.public_keys,
-                [&](size_t i, EVP_MD_CTX* context, EVP_PKEY* key) {
-                  const ByteView message = batch.message(batch.items[i]);
-                  require(EVP_DigestVerifyInit(context, nullptr, nullptr, nullptr, key) == 1);
-                  verdicts[i] = EVP_DigestVerify(context, &signatures[i * signature_size], signature_size,
-                                                 message.data(), message.size()) == 1;
-                });
+  for_each_item(
+      batch, order, EVP_PKEY_new_raw_public_key, batch.public_keys, [&](size_t i, EVP_MD_CTX* context, EVP_PKEY* key) {
+        const ByteView message = batch.message(batch.items[i]);
+        require(EVP_DigestVerifyInit(context, nullptr, nullptr, nullptr, key) == 1);
+        const ByteView signature = element(signatures, i, batch.algorithm.signature_size);
+        verdicts[i] =
+            EVP_DigestVerify(context, signature.data(), signature.size(), message.data(), message.size()) == 1;
+      });
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Ed25519 (RFC 8032), as the rest of the program sees it. Its private key is its seed.
+// Ed25519 and Ed448 (RFC 8032), as the rest of the program sees them. The private key is the seed.
 #pragma once
 
 #include "engine/core/scheme/algorithm.h"
@@ -33,6 +33,18 @@ constexpr Algorithm row(std::string_view name, std::string_view oid) {
           .gives_known_answers = gives_known_answers,
           .kernels = {.portable = &portable_kernels},
           .gains_by_a_gpu = false};
+}
+
+// It is only ever one half of a pair, whose known answer covers it.
+constexpr Algorithm ed448_row() {
+  Algorithm algorithm = row("ed448", "");
+  algorithm.family = "Ed448";
+  algorithm.set = 448;
+  algorithm.strength = 224;
+  algorithm.seed_size = algorithm.public_key_size = algorithm.private_key_size = 57;
+  algorithm.signature_size = 114;
+  algorithm.gives_known_answers = nullptr;
+  return algorithm;
 }
 
 }  // namespace pqsign::ed25519

@@ -89,7 +89,7 @@ class Format final : public FileFormat {
     }
 
     const auto is_one = [&](const Algorithm* each) {
-      return each->signs() && is_well_formed_signature(*each, content);
+      return each->signs() && each->bound_to.empty() && is_well_formed_signature(*each, content);
     };
     if (name == Name::ItemsOwn || std::ranges::any_of(catalogue_.algorithms, is_one)) return std::nullopt;
     return ReasonToKeep{"is not a pqsign signature, though it has the length of one"};
