@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/jobs/requests/options.h"
+#include "formats/trust/allowed_signers.h"
 
 namespace pqsign::ssh_keygen {
 
@@ -15,7 +16,7 @@ struct Arguments {
   std::string signature;
   Words revocations;
   Words operands;
-  std::optional<int64_t> time;
+  std::optional<SshTime> time;
   bool prints_key = false;
   bool quiet = false;
   bool verbose = false;

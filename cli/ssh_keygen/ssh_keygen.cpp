@@ -122,9 +122,11 @@ int verify(const Arguments& arguments) {
   options.give("--signature", arguments.signature);
   options.give("FILE", "-");
   for (const std::string& file : arguments.revocations) options.give("--revoked", file);
-  if (arguments.time) options.give("--at", format_time(*arguments.time));
 
   Console console;
+  if (arguments.time) {
+    options.give("--at", format_time(settle_time(console.environment(), arguments.file, *arguments.time)));
+  }
   Session session(console.environment(), request->devices());
   OnlyVerdict verdict;
   const ExitStatus status = request->run(session, verdict).exit_status();
@@ -154,7 +156,8 @@ int print_principals(const Words& principals, const std::string& if_none) {
 int find(const Arguments& arguments) {
   Console console;
   const SshSignatureFile signature(console.environment(), arguments.signature);
-  const int64_t time = arguments.time.value_or(std::time(nullptr));
+  const int64_t time =
+      arguments.time ? settle_time(console.environment(), arguments.file, *arguments.time) : std::time(nullptr);
   return print_principals(
       find_principals(console.environment(), arguments.file, signature, time),
       fmt::format("no line of {} gives the signature's key to a principal at {}", arguments.file, format_time(time)));

@@ -20,7 +20,8 @@ namespace {
 
 constexpr size_t longest_signer_line = size_t{1} << 20;
 constexpr std::string_view blanks = " \t";
-constexpr const char* form_of_a_line = "a line has principals, any options, and then the key as in its .pub file";
+constexpr const char* form_of_a_line =
+    "a line has principals, any options with commas between them, and then the key as in its .pub file";
 
 // Only the last * is ever tried again, so the time is at most the product of the two lengths.
 bool fits_pattern(std::string_view pattern, std::string_view word) {
@@ -48,6 +49,14 @@ std::string in_lower_case(std::string_view text) {
   std::string lower;
   for (const char c : text) lower += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return lower;
+}
+
+// OpenSSH would read it as a principal or a comment, and so allow more than was meant.
+void refuse_misplaced_option(std::string_view text) {
+  const std::string lower = in_lower_case(text);
+  for (const char* option : {"namespaces=", "valid-after=", "valid-before="}) {
+    if (lower.find(option) != npos) throw KeyError(fmt::format("{} is out of its place", option), form_of_a_line);
+  }
 }
 
 // Each take_ function takes what it names from the front of the rest.
@@ -109,6 +118,10 @@ class LineParser {
       text += take_until("\"");
       if (!take('"')) refuse_open_quote();
     }
+    refuse_misplaced_option(text);
+    if (text == "@revoked" || text == "@cert-authority") {
+      throw KeyError(fmt::format("{} has a meaning only in known_hosts", text), "revoke keys in a file of their own");
+    }
     PatternList principals(std::move(text));
     if (std::ranges::count(principals.patterns(), std::string_view()) > 0) {
       throw KeyError("a principal is empty", "put commas between principals, and no spaces");
@@ -134,10 +147,11 @@ class LineParser {
   void take_option(const std::string& name, AllowedSigner& signer) {
     if (name == "namespaces") {
       signer.namespaces.emplace(take_value(name));
+      if (signer.namespaces->text().find(", ") != npos) throw KeyError("put commas between namespaces, and no spaces");
     } else if (name == "valid-after") {
-      signer.validity.not_before = parse_ssh_time(take_value(name));
+      signer.validity.not_before = parse_ssh_time(take_value(name)).latest;
     } else if (name == "valid-before") {
-      signer.validity.not_after = parse_ssh_time(take_value(name));
+      signer.validity.not_after = parse_ssh_time(take_value(name)).earliest;
     } else if (name == "cert-authority") {
       throw KeyError("pqsign cannot honour cert-authority, since it reads none of OpenSSH's certificates",
                      "list each signer's own key in its place");
@@ -167,6 +181,7 @@ class LineParser {
     if ((!rest_.empty() && !take_blanks()) || key_text::holds_key(rest_)) {
       throw KeyError("the key is damaged, or another line is joined to it", "begin each signer on a new line");
     }
+    refuse_misplaced_option(rest_);
     if (algorithm_of_ssh_type(algorithms_, member.names.ssh_type) == nullptr) return;
 
     const PublicKeyView key = decode_public_key(algorithms_, member.der);
@@ -181,13 +196,22 @@ class LineParser {
   std::string_view rest_;
 };
 
-// The moment at which the local clocks show what those of UTC show at this one.
-int64_t in_local_zone(int64_t moment) {
+// The moments at which the local clocks show what those of UTC show at this one.
+SshTime in_local_zone(int64_t moment) {
   const std::time_t shown = moment;
   std::tm fields{};
   gmtime_r(&shown, &fields);
   fields.tm_isdst = -1;
-  return std::mktime(&fields);
+  const std::time_t guess = std::mktime(&fields);
+
+  constexpr std::time_t day = 86400;
+  const auto offset_at = [&](std::time_t time) { return localtime_r(&time, &fields)->tm_gmtoff; };
+  SshTime time{guess, guess};
+  for (const long offset : {offset_at(guess - day), offset_at(guess + day)}) {
+    if (offset_at(shown - offset) != offset) continue;
+    time = {std::min(time.earliest, moment - offset), std::max(time.latest, moment - offset)};
+  }
+  return time;
 }
 
 }  // namespace
@@ -237,7 +261,7 @@ void check_principal(std::string_view name) {
   throw RequestError(fmt::format("a principal is longer than the limit of {} bytes", longest_principal));
 }
 
-int64_t parse_ssh_time(std::string_view text) {
+SshTime parse_ssh_time(std::string_view text) {
   const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
   const std::string zone = allowed_signers::in_lower_case(text.substr(digits.size()));
   std::optional<int64_t> moment;
@@ -247,9 +271,11 @@ int64_t parse_ssh_time(std::string_view text) {
     moment = parse_time(fmt::format("{}-{}-{}T{}:{}:{}Z", all.substr(0, 4), all.substr(4, 2), all.substr(6, 2),
                                     all.substr(8, 2), all.substr(10, 2), all.substr(12, 2)));
   }
-  if (moment && zone.empty()) moment = allowed_signers::in_local_zone(*moment);
-  if (moment && *moment > 0) return *moment;
-  throw InputError(fmt::format("'{}' is not a time after the start of 1970", excerpt(text)),
+  if (moment) {
+    const SshTime time = zone.empty() ? allowed_signers::in_local_zone(*moment) : SshTime{*moment, *moment};
+    if (time.earliest > 0) return time;
+  }
+  throw InputError(fmt::format("'{}' is no day and time of the calendar after the start of 1970", excerpt(text)),
                    "write YYYYMMDD, YYYYMMDDHHMM or YYYYMMDDHHMMSS, and then Z for UTC");
 }
 

@@ -43,7 +43,13 @@ std::vector<AllowedSigner> parse_allowed_signers(Algorithms algorithms, std::str
 // For a name that is to be matched. Throws RequestError.
 void check_principal(std::string_view name);
 
+// They differ for a local time in the hour that the clocks show twice.
+struct SshTime {
+  int64_t earliest;
+  int64_t latest;
+};
+
 // YYYYMMDD, YYYYMMDDHHMM or YYYYMMDDHHMMSS: in UTC if Z or UTC follows, and else in the local zone. Throws Error.
-int64_t parse_ssh_time(std::string_view text);
+SshTime parse_ssh_time(std::string_view text);
 
 }  // namespace pqsign

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # pqsign-ssh-keygen, under the real git and beside the real ssh-keygen.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2154,SC2030,SC2031 # bats sets stderr, and each test its own zone
 load helpers
 
 PATH=$REPO/tests/support/key_helpers:$PATH
@@ -214,6 +214,11 @@ verify() { pqsign-ssh-keygen -Y verify -f allowed -I ann@example.com -n git -s a
   refused "bob valid-after=\"20300102\",valid-before=\"20300101\" $key" "not after"
   refused "bob, carl $key" "no spaces"
   refused "$key" "no principal"
+  for line in "bob $key valid-before=\"20200101\"" "valid-before=\"20200101\" $key" "bob,namespaces=\"a\" $key"; do
+    refused "$line" "out of its place"
+  done
+  refused "bob namespaces=\"*, !git\" $key" "no spaces"
+  refused "@revoked $key" known_hosts
   refused bob "no key"
   refused "bob ${key::500}" damaged
   refused "bob ${key}carl $key" joined
@@ -228,6 +233,17 @@ verify() { pqsign-ssh-keygen -Y verify -f allowed -I ann@example.com -n git -s a
   truncate -s 65M allowed
   exits 2 verify
   said "64 MiB"
+}
+
+@test "a local time that the clocks show twice counts only if both moments do" {
+  make_signer
+  sign -f s.key a
+  export TZ=EST5EDT,M3.2.0,M11.1.0
+  verify -Overify-time=20261101013000
+  allow ann@example.com 'valid-before="20261101060000Z"'
+  verify -Overify-time=20261101003000
+  exits 2 verify -Overify-time=20261101013000
+  said twice
 }
 
 @test "verify --allowed-signers judges many files by the same rules, and for SSH alone" {

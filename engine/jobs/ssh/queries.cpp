@@ -17,6 +17,17 @@ SshSignatureFile::SshSignatureFile(const Environment& environment, const std::st
   check_public_key(*parsed.algorithm, parsed.public_key);
 }
 
+int64_t settle_time(const Environment& environment, const std::string& allowed_signers, SshTime time) {
+  if (time.earliest == time.latest) return time.earliest;
+  for (const AllowedSigner& signer : load_allowed_signers(environment, allowed_signers)) {
+    if (signer.validity.holds_at(time.earliest) == signer.validity.holds_at(time.latest)) continue;
+    throw InputError(fmt::format("the clocks show that local time twice, and line {} of {} allows only one of the two",
+                                 signer.line, allowed_signers),
+                     "run git with TZ=UTC");
+  }
+  return time.earliest;
+}
+
 std::vector<std::string> find_principals(const Environment& environment, const std::string& allowed_signers,
                                          const SshSignatureFile& signature, int64_t time) {
   for (const AllowedSigner& signer : load_allowed_signers(environment, allowed_signers)) {

@@ -4,6 +4,7 @@
 
 #include "engine/session/session.h"
 #include "formats/envelopes/ssh/sshsig.h"
+#include "formats/trust/allowed_signers.h"
 
 namespace pqsign {
 
@@ -14,6 +15,9 @@ struct SshSignatureFile {
   SecretBytes text;
   SshSignature parsed;
 };
+
+// Git gives a local time, which may mean two moments. Either will do, unless a line's dates fall between them.
+int64_t settle_time(const Environment& environment, const std::string& allowed_signers, SshTime time);
 
 // As in OpenSSH, the patterns of the first line that has the signature's key at that time.
 std::vector<std::string> find_principals(const Environment& environment, const std::string& allowed_signers,
