@@ -139,6 +139,22 @@ rot() {
   w b && audit --allow-extra app.log.1 app.log
 }
 
+@test "lines added to a closed log do not pass as the tail of a live one that is alike" {
+  w a && seal && rotate && w a && seal
+  echo forged >>app.log.1
+  exits 1 audit --allow-extra app.log*
+}
+
+@test "a gap is excused only along with the generation after it" {
+  w a && SOURCE_DATE_EPOCH=0 seal
+  sed -i s/a/X/ app.log && SOURCE_DATE_EPOCH=0 exits 1 seal
+  rm seals/000001.seal
+  exits 1 audit --ignore-missing --since 1d app.log
+  printed "ended in a gap"
+  rotate && SOURCE_DATE_EPOCH=0 seal && rm seals/000002.seal
+  audit --ignore-missing --since 1d app.log
+}
+
 @test "a sealer that follows finds a log that is shredded, or is in transit to another directory" {
   for rules in "rotate 3,create,compress,shred" "rotate 3,create,renamecopy,olddir old,postrotate,sleep 0.5,endscript"; do
     rm -rf seals old app.log* && mkdir old
@@ -235,8 +251,7 @@ rot() {
   sed -i s/a/X/ app.log && rotate && w b && rotate && w c
   exits 1 seal
   said "app.log.2 gets no seal"
-  rm seals/000001.seal
-  same "$(generations app.log app.log.1 --ignore-missing --since 2999-01-01)" "2 app.log.1,3 app.log"
+  same "$(generations app.log app.log.1)" "null seals/000001.seal,2 app.log.1,3 app.log"
 }
 
 @test "a live log that is named twice is said to repeat" {
@@ -272,7 +287,7 @@ rot() {
   same "$(history)" "2 open"
 }
 
-@test "a log that is gone or changed leaves a gap, which fails the audit while its seal is there" {
+@test "a log that is gone or changed leaves a gap, which fails the audit" {
   replace() { seq 20 30 >new && mv new app.log; }
   edit_and_rotate() { sed -i 1d app.log && rotate; }
   for change in replace "sed -i 2s/2/x/ app.log" "truncate -s 4 app.log" "rm app.log" edit_and_rotate; do
@@ -285,8 +300,6 @@ rot() {
     [[ $(history) == "3 gap,"*" open" ]]
     exits 1 audit app.log --ignore-missing --since 1d
     printed "generation 1: there is a gap"
-    rm seals/000001.seal
-    audit app.log --ignore-missing --since 1d
   done
 }
 

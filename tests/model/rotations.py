@@ -138,7 +138,8 @@ class Rotations:
         def fits_all(logs):
             for generation in reversed(older):
                 is_excusable = since is not None and generation.ended < since
-                if generation.has_seal and generation.state == "gap":
+                successor = self.generations[self.generations.index(generation) + 1]
+                if successor.has_seal and generation.state == "gap":
                     return False
                 if generation.has_seal and generation.sealed in logs:
                     logs.remove(generation.sealed)
@@ -147,11 +148,15 @@ class Rotations:
             return not logs
 
         logs = [file.content for file in self.files]
-        return any(
-            (log == newest.sealed or allow_extra and log.startswith(newest.sealed))
-            and fits_all(logs[:index] + logs[index + 1 :])
-            for index, log in enumerate(logs)
-        )
+
+        def may_be_newest(index):
+            """The live log comes first, and where contents cannot tell, it is taken by its name."""
+            if index > 0 and newest.sealed and logs[0].startswith(newest.sealed):
+                return False
+            may_have_tail = allow_extra and (index == 0 or newest.sealed)
+            return logs[index] == newest.sealed or may_have_tail and logs[index].startswith(newest.sealed)
+
+        return any(may_be_newest(index) and fits_all(logs[:index] + logs[index + 1 :]) for index in range(len(logs)))
 
     def audit(self):
         for file in self.files[1:]:

@@ -132,6 +132,9 @@ class Audit {
       return log.fits.fit_of(seal) != nullptr && log.fits.fit_of(seal)->agreed_lines > 0;
     };
     claim([&](size_t seal, const Log& log) {
+      return seal == 0 && !seals_[0].has_ended() && seals_[0].size() > 0 && has_live_name(log) && log.fits.is_log_of(0);
+    });
+    claim([&](size_t seal, const Log& log) {
       return seals_[seal].is_closed() && !is_excusable(seals_[seal]) && is_exact(seal, log);
     });
     claim([&](size_t seal, const Log& log) { return seals_[seal].is_closed() && is_exact(seal, log); });
@@ -141,12 +144,15 @@ class Audit {
     claim(resembles);
   }
 
+  bool has_live_name(const Log& log) const {
+    return generation_of(0) != nullptr && last_part(log.path) == generation_of(0)->log;
+  }
+
   // Every log begins as an empty one does, so there only its name is left to go by. The newest generation must not
   // hide an older one's damaged log as its tail.
   bool is_anothers(const Log& log) const {
     if (seals_[0].size() > 0) return false;
-    if (generation_of(0) != nullptr && last_part(log.path) != generation_of(0)->log) return true;
-    return log.fits.looks_compressed ||
+    return !has_live_name(log) || log.fits.looks_compressed ||
            std::ranges::any_of(log.fits.fits, [](const LogFits::Fit& fit) { return fit.agreed_lines > 0; });
   }
 
@@ -193,6 +199,11 @@ class Audit {
     const uint64_t last = numbers_[seal] - 1;
     if (first > last || generation_of(seal) == nullptr) return;
     const std::string& ended = generation_of(seal)->previous->created;
+    if (generation_of(seal)->previous->is_gap) {
+      return ledger_.fail_now({seal_path(request_.directory, last)},
+                              {Status::Invalid, fmt::format("generation {} ended in a gap at {}", last, ended),
+                               "the generation after a gap may hold the log that was changed"});
+    }
     if (is_excusable(ended)) {
       for (uint64_t number = first; number <= last; ++number) ledger_.excuse(Status::Missing, {}, false);
       return;

@@ -114,7 +114,9 @@ void check_proof(Job& job, const std::string& source, const Proof& proof, const 
   ledger.pass_now(label, judged.key());
   const std::optional<Generation>& generation = checkpoint.generation;
   const std::string where =
-      generation ? fmt::format(" in generation {} of {}", generation->number, generation->log) : "";
+      generation ? fmt::format(" in generation {} of {}{}", generation->number, generation->log,
+                               generation->previous && generation->previous->is_gap ? ", which follows a gap" : "")
+                 : "";
   ledger.remark(
       fmt::format("it is line {} of {}{}, sealed at {}", proof.line, checkpoint.size, where, checkpoint.created));
 }

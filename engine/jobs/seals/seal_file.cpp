@@ -241,7 +241,7 @@ Failure gap_failure(const Checkpoint& gap) {
   return {Status::Invalid,
           fmt::format("there is a gap: at {} its log was gone or changed, with {} sealed", gap.created,
                       counted(gap.size, "line")),
-          "the log was edited, removed or cut by copytruncate, or it was moved where the sealer did not look"};
+          "the log was edited, removed or cut by copytruncate, or moved where only {--old-logs} would find it"};
 }
 
 Failure unfinished_seal_failure() {

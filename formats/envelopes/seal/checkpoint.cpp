@@ -50,7 +50,7 @@ Generation parse_generation(dom::object object, const DigestAlgorithm& digest) {
   }
   const auto previous = member<dom::object>(object, "previous");
   generation.previous = {parse_hash(digest, member<std::string_view>(previous, "hash"), "previous"),
-                         time_member(previous, "created")};
+                         time_member(previous, "created"), checkpoint_state(previous) == Checkpoint::State::Gap};
   return generation;
 }
 
@@ -120,7 +120,8 @@ Checkpoint parse_checkpoint(const DsseEnvelope& envelope) {
 
 Generation::Link link_to(const DsseEnvelope& envelope) {
   const Checkpoint checkpoint = parse_checkpoint(envelope);
-  return {Hasher().digest(*checkpoint.root.algorithm, envelope.payload), checkpoint.created};
+  return {Hasher().digest(*checkpoint.root.algorithm, envelope.payload), checkpoint.created,
+          checkpoint.state == Checkpoint::State::Gap};
 }
 
 void write_members(JsonWriter& json, const Checkpoint& checkpoint) {
@@ -134,7 +135,9 @@ void write_members(JsonWriter& json, const Checkpoint& checkpoint) {
   json.name("log").text(checkpoint.generation->log).name("generation").number(checkpoint.generation->number);
   if (const std::optional<Generation::Link>& previous = checkpoint.generation->previous) {
     json.name("previous").begin_object().name("hash").hex(previous->hash.view());
-    json.name("created").text(previous->created).end_object();
+    json.name("created").text(previous->created);
+    if (previous->is_gap) json.name("gap").boolean(true);
+    json.end_object();
   }
   json.name("bookmark").begin_object().name("file").text(checkpoint.bookmark.file);
   json.name("rotated").text(checkpoint.bookmark.rotated);

@@ -11,6 +11,7 @@ struct Generation {
   struct Link {
     Digest hash;  // of its payload
     std::string created;
+    bool is_gap = false;
 
     bool operator==(const Link&) const = default;
   };
