@@ -1,11 +1,13 @@
 #!/bin/sh
 # Makes a new key, has the old one vouch for it, and adds its signature to a release that the old one signed.
+# The new key has the old one's algorithm, which must take a context, as ML-DSA and SLH-DSA do.
 # If the old key is encrypted, so is the new one. The terminal is asked for the passphrases, unless OLD_FROM says where
 # the old one is, as --passphrase takes it. NEW_FROM does that for the new key, which otherwise keeps OLD_FROM.
 # Usage: rotate-key.sh OLD NEW DIRECTORY [OLD_FROM [NEW_FROM]]   with OLD.key and OLD.pub at hand
 # Users who trust OLD.pub then run:  pqsign verify -p OLD.pub --context key-rotation NEW.pub
 # With TRUST=FILE and SIGNER=NAME it also gives that signer the new key in a trust file, and signs the file into
 # FILE.dsse.json. Once enough other signers have used --add on that, users take it with `pqsign trust update`.
+# The bundle of the update before is kept as FILE.SERIAL.dsse.json.
 set -eu
 old=$1 new=$2 directory=$3 old_from=${4:-} new_from=${5:-${4:-}}
 [ -z "${TRUST:-}" ] || : "${SIGNER:?give the name that the signer has in $TRUST}"
@@ -14,17 +16,21 @@ case $(pqsign inspect --json "$old.key") in *'"encrypted":true'*) new_from=${new
 
 if [ -n "${TRUST:-}" ]; then # a misspelt name would be a second signer, and so a second vote
   copy=$(mktemp) && cp "$TRUST" "$copy"
-  pqsign trust add -q "$copy" "$SIGNER" "$old.pub" || { rm "$copy" && exit 2; }
+  pqsign trust add -q "$copy" "$SIGNER" "$old.pub" && cmp -s "$copy" "$TRUST" && holds_key=true || holds_key=false
   rm "$copy"
+  $holds_key || { echo "$old.pub is no key of $SIGNER in $TRUST" >&2 && exit 2; }
 fi
 pqsign verify -p "$old.pub" --tree "$directory" --bundle "$bundle"
-pqsign keygen -o "$new" ${new_from:+--passphrase "$new_from"}
+algorithm=$(pqsign inspect --json "$old.pub" | sed 's/.*"alg":"\([^"]*\)".*/\1/')
+pqsign keygen -o "$new" --alg "$algorithm" ${new_from:+--passphrase "$new_from"}
 # A successor that nothing vouches for would only be in the way of a second try.
 pqsign sign -k "$old.key" ${old_from:+--passphrase "$old_from"} --expect-key "$old.pub" --context key-rotation "$new.pub" ||
   { rm -- "$new.key" "$new.pub" && exit 2; }
 pqsign sign -k "$new.key" ${new_from:+--passphrase "$new_from"} --tree "$directory" --bundle "$bundle" --add -p "$old.pub"
 
 [ -n "${TRUST:-}" ] || exit 0
+serial=$(pqsign trust show "$TRUST" | sed -n 's/^serial: //p')
+[ ! -e "$TRUST.dsse.json" ] || mv -n -- "$TRUST.dsse.json" "$TRUST.$serial.dsse.json"
 pqsign trust add "$TRUST" "$SIGNER" "$new.pub"
 pqsign sign -k "$old.key" ${old_from:+--passphrase "$old_from"} -C "$(dirname "$TRUST")" "$(basename "$TRUST")" \
-  --bundle "$TRUST.dsse.json" --force --meta "trust=$(pqsign trust show "$TRUST" | sed -n 's/^name: //p')"
+  --bundle "$TRUST.dsse.json" --meta "trust=$(pqsign trust show "$TRUST" | sed -n 's/^name: //p')"

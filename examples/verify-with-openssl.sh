@@ -38,7 +38,10 @@ keep_key() {
 trust() {
   cat -- "$1" >"$work/keys" 2>/dev/null || cannot "cannot read $1"
   if grep -q -e -----END "$work/keys"; then
-    jq -Rrs '[scan("-----BEGIN [^-]*-----[^-]*(?:-----END [^-]*-----)?")][] + "\n" | @base64' "$work/keys" >"$work/blocks"
+    block='-----BEGIN [^-]*-----[^-]*(?:-----END [^-]*-----)?'
+    jq -Rrs --arg block "$block" '[scan($block)][] + "\n" | @base64' "$work/keys" >"$work/blocks"
+    jq -Rse --arg block "$block" 'gsub($block; "") | test("-----(BEGIN|END)|[{\ufffd]| AAAA") | not' "$work/keys" >/dev/null ||
+      cannot "$1 holds a damaged key, or one that is not PEM"
   else
     "$openssl" base64 -A <"$work/keys" >"$work/blocks" && echo >>"$work/blocks"
   fi

@@ -101,6 +101,10 @@ project() {
   TRUST=$PWD/trust.json SIGNER=ci "$REPO/examples/rotate-key.sh" k new dist
   pqsign trust update users.json trust.json --bundle trust.json.dsse.json
   pqsign verify --trust users.json --revoked k.pub --tree dist --bundle dist/release.dsse.json
+
+  cp trust.json.dsse.json earlier
+  TRUST=trust.json SIGNER=ci "$REPO/examples/rotate-key.sh" new newer dist
+  cmp earlier "trust.json.$(jq .serial users.json).dsse.json"
 }
 
 @test "the successor of an encrypted key is encrypted" {

@@ -29,6 +29,7 @@ load helpers
   sha512sum <a >bad && refused "standard input"
   sed 's/$/ /' good >bad && refused "ends in white space"
   tr -d '\n' <good >bad && refused "runs into another"
+  sha256sum b | sed 's/b$/a/' >bad && refused "cannot be compared"
   md5sum k.pub >bad && refused "too weak"
   sha256sum k.pub >bad && refused "the bundle needs sha512"
   exits_harmlessly 2 pqsign sign -k k.key --from-sums good --bundle good --force

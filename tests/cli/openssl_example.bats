@@ -97,6 +97,9 @@ openssl_without() {
   cat idle.pub k.pub k.pub >ring
   rm -r dist/lib
   exits 0 check -p l.pub -t 2 -r version=1=4 ring out.json dist app
+  (cat classic.pub && tail -n +2 k.pub) >damaged
+  (cat classic.pub && pqsign pubkey -p k.pub --format jwk) >mixed
+  for keys in damaged mixed; do exits 2 check $keys out.json dist app && said "damaged key"; done
   exits 2 check -t 2 -t 1 ring out.json dist app
   exits 1 check -t 2 ring out.json dist app
   said "the threshold is 2"

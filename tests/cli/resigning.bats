@@ -146,6 +146,9 @@ new_key() { pqsign keygen -o new --alg "${1:-ml-dsa-44}"; }
   pqsign keygen -o third
   pqsign sign -k third.key --format jws --lines b -o theirs
   exits_harmlessly 2 pqsign sign -k next.key --resign -p k.pub --format jws --lines older -o theirs
+  cat older older theirs >mostly_ours
+  exits_harmlessly 2 pqsign sign -k next.key --resign -p k.pub --format jws --lines older -o mostly_ours
+  for _ in first again; do exits 1 pqsign sign -k next.key --resign -p k.pub --format jws --lines mostly_ours -o moved; done
   cat a older b >notes
   exits_harmlessly 2 pqsign sign -k next.key --resign -p k.pub --format jws --lines older -o notes
 }

@@ -76,6 +76,33 @@ void join_digest(SignedFile& file, const Digest& digest) {
                    "two builders made different files of that name; give each its own directory, or find out why");
 }
 
+bool share_an_algorithm(const SignedFile& one, const SignedFile& other) {
+  const auto is_shared = [&](const Digest& digest) { return listed_digest(one, digest.algorithm) != nullptr; };
+  return is_shared(other.digest) || std::ranges::any_of(other.other_digests, is_shared);
+}
+
+enum class Repeats { WithinAList, AcrossLists };
+
+// Sorts the files from `first` on, and makes one of those that have one name.
+void join_repeats(std::vector<SignedFile>& files, size_t first, Repeats repeats) {
+  std::ranges::sort(std::span(files).subspan(first), {}, &SignedFile::name);
+  size_t last = first;
+  for (size_t i = first + 1; i < files.size(); ++i) {
+    if (files[i].name != files[last].name) {
+      if (++last != i) files[last] = std::move(files[i]);
+      continue;
+    }
+    if (repeats == Repeats::AcrossLists && !share_an_algorithm(files[last], files[i])) {
+      throw InputError(fmt::format("'{}' is listed by {} and by {}, so the lists cannot be compared", files[i].name,
+                                   files[last].digest.algorithm->name, files[i].digest.algorithm->name),
+                       "give only lists of one algorithm");
+    }
+    join_digest(files[last], files[i].digest);
+    for (const Digest& digest : files[i].other_digests) join_digest(files[last], digest);
+  }
+  files.resize(last + 1);
+}
+
 // Null if it has none that will do.
 const Digest* digest_to_sign(const SignedFile& file, const DigestAlgorithm& usual, DigestWas was) {
   const Digest* digest = listed_digest(file, &usual);
@@ -128,19 +155,12 @@ class PagedVerdicts {
 std::vector<SignedFile> read_sums(Job& job, const std::vector<std::string>& lists) {
   const Job::Timer timer(job, Stage::Read);
   std::vector<SignedFile> files;
-  for (const std::string& path : lists) add_sums(job, path, files);
-  std::ranges::sort(files, {}, &SignedFile::name);
-
-  size_t last = 0;
-  for (size_t i = 1; i < files.size(); ++i) {
-    if (files[i].name == files[last].name) {
-      join_digest(files[last], files[i].digest);
-      for (const Digest& digest : files[i].other_digests) join_digest(files[last], digest);
-    } else if (++last != i) {
-      files[last] = std::move(files[i]);
-    }
+  for (const std::string& path : lists) {
+    const size_t first = files.size();
+    add_sums(job, path, files);
+    join_repeats(files, first, Repeats::WithinAList);
   }
-  files.resize(last + 1);
+  if (lists.size() > 1) join_repeats(files, 0, Repeats::AcrossLists);
   return files;
 }
 

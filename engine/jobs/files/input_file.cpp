@@ -131,6 +131,7 @@ void confirm_unchanged(Job& job, const Root& root, std::span<const InputFile> fi
       if (!file.was_read || file.is_pipe) continue;
       const auto now = status_of(root.locate(file.path));
       if (now && stamp_of(*now) == file.stamp) continue;
+      if (!now) throw InputError(file.path + " was removed during the job, after it was read");
       throw InputError(file.path + " changed during the job, after it was read",
                        "run the command again once nothing writes to it");
     }

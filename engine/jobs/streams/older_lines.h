@@ -6,10 +6,12 @@
 
 namespace pqsign {
 
-// Under the session's policy, whatever else that asks of the line.
-bool has_trusted_signer(Session& session, const Envelope& row, const LineFormat& format, std::string_view line);
-
 // The session must have its signing keys by the time that an older file is asked about.
 OutputKind signed_lines_kind(Session& session, const Envelope& row, const std::shared_ptr<const LineFormat>& format);
+
+// For what is signed anew from `input`. An older file may hold lines by the keys of the session's policy, and any that
+// the input holds too, since a run carries over the lines that fail.
+OutputKind resigned_lines_kind(Session& session, const Envelope& row, const LineFormat& format,
+                               const std::string& input);
 
 }  // namespace pqsign

@@ -175,25 +175,9 @@ class ResignStreamJob {
     return output;
   }
 
-  // An earlier run has carried over the lines that failed, whatever they are. So most need only be of the kind.
   OutputKind output_kind() const {
-    const auto reason_to_keep = [this](OlderFile& older) -> std::optional<ReasonToKeep> {
-      int64_t lead = 0;
-      std::optional<ReasonToKeep> reason;
-      const auto note = [&](std::string_view line) {
-        std::optional<ReasonToKeep> own = format_->reason_to_keep(line);
-        if (!own && !in_place_ && format_->lines_have_owners() &&
-            !has_trusted_signer(job_.session(), row_, *format_, line)) {
-          own = {fmt::format("holds {} by a key that was not given", row_.noun)};
-        }
-        lead += own ? -1 : 1;
-        if (own) reason = std::move(own);
-        return std::optional<ReasonToKeep>();
-      };
-      lines_kind("", note).reason_to_keep(older);
-      return in_place_ || lead > 0 ? std::nullopt : reason;
-    };
-    return {.what = "the signatures", .reason_to_keep = reason_to_keep};
+    if (!in_place_) return resigned_lines_kind(job_.session(), row_, *format_, path_);
+    return {"the signatures", [](const OlderFile& /*older*/) { return std::optional<ReasonToKeep>(); }};
   }
 
   std::optional<FileStamp> stamp_if_in_place() const {
