@@ -328,6 +328,50 @@ TEST_F(CApi, LibcryptosErrorsAreLeftAsTheyWere) {
   pqsign_text_free(&pem);
 }
 
+TEST_F(CApi, ABatchOfRequestsGetsCertificates) {
+  const Key key = generate("ml-dsa-44");
+  const auto give = [&](const auto& to, const char* option, const std::string& value) {
+    EXPECT_EQ(pqsign_request_give(to.get(), option, value.c_str(), error()), PQSIGN_OK) << message();
+  };
+  const auto run = [&](const auto& job, const char* subject, const char* output) {
+    pqsign_request_give_key(job.get(), "key", key.get(), nullptr);
+    give(job, "subject", subject);
+    give(job, "output", path(output));
+    EXPECT_EQ(pqsign_request_run(engine(), job.get(), nullptr, error()), PQSIGN_OK) << message();
+  };
+  const auto create = request("cert create");
+  pqsign_request_give(create.get(), "ca", nullptr, nullptr);
+  give(create, "expires", "2d");
+  run(create, "CN=Root", "ca.crt");
+  run(request("cert request"), "CN=d1", "d1.csr");
+  std::ofstream(path("profile")) << R"({"expires":"1d","purposes":["client"],"subject":"CN=*"})";
+  std::string pem;
+  std::getline(std::ifstream(path("d1.csr")), pem, '\0');
+
+  const auto batch = request("issue certificates");
+  give(batch, "cert", path("ca.crt"));
+  give(batch, "profile", path("profile"));
+  const std::array requests = {bytes("junk"), bytes(pem)};
+  std::array issued = {true, true};
+  const auto issue = [&](pqsign_outcome** outcome) {
+    return pqsign_issue_certificates(engine(), key.get(), batch.get(), requests.data(), requests.size(), 0,
+                                     issued.data(), outcome, error());
+  };
+  EXPECT_EQ(issue(nullptr), PQSIGN_ERROR_REQUEST);
+  EXPECT_EQ(issued, (std::array{false, false}));
+
+  pqsign_outcome* outcome = nullptr;
+  EXPECT_EQ(issue(&outcome), PQSIGN_ERROR_ITEM);
+  EXPECT_EQ(issued, (std::array{false, true}));
+  pqsign_bytes certificate{};
+  EXPECT_TRUE(pqsign_outcome_payload(outcome, 1, &certificate));
+  pqsign_key* certified = nullptr;
+  ASSERT_EQ(pqsign_public_key_parse(certificate, &certified, error()), PQSIGN_OK) << message();
+  EXPECT_STREQ(pqsign_key_id(certified), pqsign_key_id(key.get()));
+  pqsign_key_free(certified);
+  pqsign_outcome_free(outcome);
+}
+
 TEST_F(CApi, ASmallStackServes) {
   std::function<void()> work = [this] {
     const Key key = generate("ml-dsa-87");
