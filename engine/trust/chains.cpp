@@ -11,8 +11,9 @@
 #include "formats/keys/oid.h"
 
 namespace pqsign {
+
+// Not anonymous, since Chains::Implementation holds some of these.
 namespace chains {
-namespace {
 
 using OwnedCertificate = Owned<X509, X509_free>;
 using OwnedList = Owned<X509_CRL, X509_CRL_free>;
@@ -59,7 +60,6 @@ Hint hint_for(int code) {
   }
 }
 
-}  // namespace
 }  // namespace chains
 
 class Chains::Implementation {

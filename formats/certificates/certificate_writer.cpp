@@ -25,7 +25,7 @@ void write_powers(DerWriter& der, const CertificateWriter::Settings& settings) {
 // Section 4.2.1.12.
 void write_purposes(DerWriter& der, const Purposes& purposes) {
   if (purposes == Purposes{Purpose::Ca}) return;
-  begin_extension(der, ExtensionId::Purposes).begin(DerTag::Sequence);
+  begin_extension(der, ExtensionId::ExtendedKeyUsage).begin(DerTag::Sequence);
   if (purposes.contains(Purpose::Server)) der.oid("1.3.6.1.5.5.7.3.1");
   if (purposes.contains(Purpose::Client)) der.oid("1.3.6.1.5.5.7.3.2");
   if (purposes.contains(Purpose::CodeSigning)) der.oid("1.3.6.1.5.5.7.3.3");

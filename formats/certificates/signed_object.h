@@ -50,7 +50,7 @@ enum class ExtensionId : uint8_t {
   BasicConstraints = 19,
   ListNumber = 20,
   AuthorityKey = 35,
-  Purposes = 37,
+  ExtendedKeyUsage = 37,
 };
 bool is(const Extension& extension, ExtensionId id);
 // Its value follows, and then end_extension().
