@@ -136,7 +136,7 @@ rot() {
   w a && seal && rotate && seal
   sed s/a/X/ app.log.1 >app.log.2
   exits 1 audit --allow-extra app.log.1 app.log.2
-  w b && audit --allow-extra app.log.1 app.log
+  w a && audit --allow-extra app.log app.log.1
 }
 
 @test "lines added to a closed log do not pass as the tail of a live one that is alike" {
@@ -177,9 +177,28 @@ rot() {
   same "$(stat -c %a app.log)" 600
 }
 
-@test "a proof does not take the name of a later seal" {
+@test "no output takes the name of a later seal, or of a rotated log" {
   w a && seal
   exits_harmlessly 2 pqsign prove --lines app.log --seal-dir seals --line 1 -o ./seals/000002.seal
+  exits_harmlessly 2 seal --report seals/000002.seal
+  exits_harmlessly 2 audit app.log --report seals/000002.seal
+  rotate
+  exits_harmlessly 2 seal --report app.log.1 --force
+}
+
+@test "a stream's lines that leave a log before the sealer has reached it fail the run" {
+  for loss in "rm app.log" "sed -i s/10/99/ app.log" "truncate -s 0 app.log"; do
+    rm -rf seals app.log*
+    produce() {
+      echo first && await has_history "1 open"
+      exec 5>>app.log # the sealer waits for this writer
+      rotate && echo pay 10 && await grep -q pay app.log
+      $loss
+      echo last && await grep -qs last app.log
+    }
+    stream() { produce | pqsign sign -k k.key --lines - --follow -o app.log --seal-dir seals --every 0.01 --linger 600; }
+    exits 1 stream
+  done
 }
 
 @test "logs that were rotated after the last closed one was deleted are not passed over in silence" {

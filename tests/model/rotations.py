@@ -151,7 +151,7 @@ class Rotations:
 
         def may_be_newest(index):
             """The live log comes first, and where contents cannot tell, it is taken by its name."""
-            if index > 0 and newest.sealed and logs[0].startswith(newest.sealed):
+            if index > 0 and logs[0].startswith(newest.sealed):
                 return False
             may_have_tail = allow_extra and (index == 0 or newest.sealed)
             return logs[index] == newest.sealed or may_have_tail and logs[index].startswith(newest.sealed)

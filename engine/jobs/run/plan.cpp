@@ -273,6 +273,13 @@ void Plan::add_passphrase(const std::optional<std::string>& source) {
   }
 }
 
+std::vector<std::string> Plan::destinations() const {
+  std::vector<std::string> paths;
+  paths.reserve(targets_.size());
+  for (const Target& target : targets_) paths.push_back(target.destination);
+  return paths;
+}
+
 void Plan::refuse_clashes() const {
   if (first_clash_) throw Error(*first_clash_);
 }

@@ -107,6 +107,7 @@ class Plan {
   const std::string* input(FileId id) const;
 
   bool is_forced() const { return force_; }
+  std::vector<std::string> destinations() const;  // of the outputs that are regular files
   bool has_output_ending(std::string_view suffix) const;
 
   // The job's own files, which are no part of a tree.

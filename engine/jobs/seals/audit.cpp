@@ -52,6 +52,7 @@ class Audit {
   };
 
   void plan() {
+    reserve_seal_names(job_.plan(), request_.directory);
     numbers_ = list_generations(request_.directory);
     for (const uint64_t number : numbers_) job_.plan().add_input(seal_path(request_.directory, number), "a seal");
     job_.plan().add_trust(request_.trust);
@@ -132,28 +133,21 @@ class Audit {
       return log.fits.fit_of(seal) != nullptr && log.fits.fit_of(seal)->agreed_lines > 0;
     };
     claim([&](size_t seal, const Log& log) {
-      return seal == 0 && !seals_[0].has_ended() && seals_[0].size() > 0 && has_live_name(log) && log.fits.is_log_of(0);
+      return seal == 0 && !seals_[0].has_ended() && has_live_name(log) && log.fits.is_log_of(0);
     });
     claim([&](size_t seal, const Log& log) {
       return seals_[seal].is_closed() && !is_excusable(seals_[seal]) && is_exact(seal, log);
     });
     claim([&](size_t seal, const Log& log) { return seals_[seal].is_closed() && is_exact(seal, log); });
     claim(is_exact);
-    claim([&](size_t seal, const Log& log) { return seal == 0 && log.fits.is_log_of(seal) && !is_anothers(log); });
+    // Every log begins as an empty one does, and the newest generation must not hide a damaged log as its tail.
+    claim([&](size_t seal, const Log& log) { return seal == 0 && seals_[0].size() > 0 && log.fits.is_log_of(0); });
     take_newest_from_excusable(is_exact);
     claim(resembles);
   }
 
   bool has_live_name(const Log& log) const {
     return generation_of(0) != nullptr && last_part(log.path) == generation_of(0)->log;
-  }
-
-  // Every log begins as an empty one does, so there only its name is left to go by. The newest generation must not
-  // hide an older one's damaged log as its tail.
-  bool is_anothers(const Log& log) const {
-    if (seals_[0].size() > 0) return false;
-    return !has_live_name(log) || log.fits.looks_compressed ||
-           std::ranges::any_of(log.fits.fits, [](const LogFits::Fit& fit) { return fit.agreed_lines > 0; });
   }
 
   // The log may have gone to an old generation that was alike, and that needs none.

@@ -18,6 +18,7 @@ void LogFeeder::start() {
   thread_ = std::jthread([this](const std::stop_token& stop) {
     try {
       feed(stop);
+      fed_.leave(output_->file());
     } catch (...) {
       failure_ = std::current_exception();
     }
@@ -69,6 +70,7 @@ void LogFeeder::write_whole_lines() {
 void LogFeeder::write(std::string_view text) {
   if (text.empty()) return;
   output_->file().write(text);
+  fed_.note_written(output_->file(), text);
   is_within_line_ = !text.ends_with('\n');
 }
 
@@ -80,6 +82,7 @@ bool LogFeeder::has_log() {
   const auto now = std::chrono::steady_clock::now();
   if (!is_at(output_->file(), log_.path())) {
     if (is_absent(log_.path()) && now - last_in_place_ < time_to_create) return false;
+    fed_.leave(output_->file());
     output_ = log_.open_to_append(output_->file().status().st_mode & DEFFILEMODE);
     end_older_line();
   }

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "engine/jobs/run/plan.h"
+#include "engine/jobs/seals/fed_lines.h"
 
 namespace pqsign {
 
@@ -20,6 +21,7 @@ class LogFeeder {
 
   // Stops, and throws the Error that ended it, if one did.
   void finish();
+  const FedLines& fed() const { return fed_; }  // once it has finished
 
  private:
   void feed(const std::stop_token& stop);
@@ -35,6 +37,7 @@ class LogFeeder {
   const bool reopens_;
   const Cancellation& cancellation_;
   std::optional<GrowingOutput> output_;  // until the end, so that the log is then seen to have no writer
+  FedLines fed_;
   Bytes buffer_;
   std::string held_;  // the start of a line, so that a rotation does not cut it in two, and lines that await a log
   bool is_within_line_ = false;

@@ -128,9 +128,7 @@ Outcome run(Session& session, const JobSettings& settings, const ProveLine& requ
     PlannedOutput& output = job.plan().add_output(request.output, {"the proof", reason_to_keep_proof});
     std::vector<std::string> seals;
     if (request.directory) {
-      if (is_seal_path(*request.directory, request.output)) {
-        throw RefusedError(request.output + " is the name of a generation's seal", "give {-o} another name");
-      }
+      reserve_seal_names(job.plan(), *request.directory);
       for (const uint64_t number : list_generations(*request.directory))
         seals.push_back(seal_path(*request.directory, number));
     } else {

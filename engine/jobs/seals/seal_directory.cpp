@@ -22,9 +22,12 @@ uint64_t generation_named(std::string_view name) {
 
 }  // namespace
 
-bool is_seal_path(const std::string& directory, const std::string& path) {
-  const uint64_t number = generation_named(last_part(path));
-  return number > 0 && place_of(path) == place_of(seal_path(directory, number));
+void reserve_seal_names(Plan& plan, const std::string& directory) {
+  for (const std::string& destination : plan.destinations()) {
+    if (const uint64_t number = generation_named(last_part(destination))) {
+      plan.add_input(seal_path(directory, number), "the name of a generation's seal");
+    }
+  }
 }
 
 std::string seal_path(const std::string& directory, uint64_t generation) {

@@ -5,12 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "engine/jobs/run/plan.h"
+
 namespace pqsign {
 
 std::string seal_path(const std::string& directory, uint64_t generation);
 
-// Whether a generation has that path, or will have.
-bool is_seal_path(const std::string& directory, const std::string& path);
+// Keeps the outputs that are planned so far from the name of any generation's seal, now or later.
+void reserve_seal_names(Plan& plan, const std::string& directory);
 
 // Those that have a file, the newest first. Other files are no concern of ours. Throws Error.
 std::vector<uint64_t> list_generations(const std::string& directory);

@@ -302,6 +302,7 @@ class GenerationSealer {
     is_vetted_ = false;  // from here on there is nothing to record but this
     bookmark_.rotated = RotationMark::text_of(mark);
     add(std::move(checkpoint));
+    sealing_.note_closed(*log_);
     job_.ledger().count_bytes(log_->tree().bytes());
     listener_.info(fmt::format("closed generation {}, with {}", generation_.number, counted(seal().size(), "line")));
     return Next::Search;

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "engine/io/rotated_logs.h"
 #include "engine/jobs/run/digest_choice.h"
+#include "engine/jobs/seals/seal_directory.h"
 #include "engine/jobs/streams/stream.h"
 #include "formats/lists/record_shapes.h"
 #include "formats/text/text.h"
@@ -79,7 +81,14 @@ const PlannedOutput* Sealing::plan() {
   source_ = plan_stream(job_, request_.files.log);
   log_ = request_.copy.value_or(source_);
   if (request_.copy) job_.ledger().set_input_name(log_);
+  if (request_.directory) plan_history();
   return copy;
+}
+
+void Sealing::plan_history() {
+  reserve_seal_names(job_.plan(), *request_.directory);
+  const RotatedLogs logs(log_, request_.old_logs);
+  for (const ListedLog& log : logs.series()) job_.plan().add_input(log.path, "a rotated log");
 }
 
 void Sealing::check_log() const {
@@ -156,8 +165,24 @@ void Sealing::require_whole_line(const GrowingLog& log) const {
                    "each line must end in an LF");
 }
 
+void Sealing::note_closed(const GrowingLog& log) {
+  if (feeder_) sealed_.push_back({identity_of(log.file()), log.tree().bytes()});
+}
+
+void Sealing::check_fed_lines(const GrowingLog* last) {
+  if (job_.ledger().outcome().failures() > 0) return;
+  if (last != nullptr) note_closed(*last);
+  if (feeder_->fed().were_kept() && (!request_.directory || feeder_->fed().are_among(sealed_))) return;
+  job_.ledger().fail_now({log_},
+                         {Status::Invalid, "lines of the stream were changed or taken out after they were written",
+                          "a stream's log must be rotated by renaming it, without copytruncate"});
+}
+
 void Sealing::finish(const GrowingLog* log) {
-  if (feeder_) feeder_->finish();
+  if (feeder_) {
+    feeder_->finish();
+    check_fed_lines(log);
+  }
   job_.session().keys().finish();
   if (log == nullptr) return;
   job_.ledger().count_bytes(log->tree().bytes());

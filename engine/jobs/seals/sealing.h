@@ -41,6 +41,8 @@ class Sealing {
   // Throws Error if the log has bytes, but no LF.
   void require_whole_line(const GrowingLog& log) const;
 
+  void note_closed(const GrowingLog& log);
+
   // Throws Error if the stream or a key helper did not end well. `log` is the last one, which may be still growing.
   void finish(const GrowingLog* log);
 
@@ -48,7 +50,9 @@ class Sealing {
   void refuse_unmet_pairs(const Policy& policy) const;
 
   const PlannedOutput* plan();
+  void plan_history();
   void check_log() const;
+  void check_fed_lines(const GrowingLog* last);
   void open_keys() const;
 
   Job& job_;
@@ -58,6 +62,7 @@ class Sealing {
   std::string source_;
   std::string log_;
   std::optional<LogFeeder> feeder_;
+  std::vector<WholeLog> sealed_;  // while there is a feeder
   bool is_following_ = false;
   std::optional<std::chrono::steady_clock::time_point> last_checkpoint_;
 };
