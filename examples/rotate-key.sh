@@ -6,7 +6,7 @@
 # Usage: rotate-key.sh OLD NEW DIRECTORY [OLD_FROM [NEW_FROM]]   with OLD.key and OLD.pub at hand
 # Users who trust OLD.pub then run:  pqsign verify -p OLD.pub --context key-rotation NEW.pub
 # With TRUST=FILE and SIGNER=NAME it also gives that signer the new key in a trust file, and signs the file into
-# FILE.dsse.json. Once enough other signers have used --add on that, users take it with `pqsign trust update`.
+# FILE.dsse.json. Once enough other signers have used --add -p on that, users take it with `pqsign trust update`.
 # The bundle of the update before is kept as FILE.SERIAL.dsse.json.
 set -eu
 old=$1 new=$2 directory=$3 old_from=${4:-} new_from=${5:-${4:-}}
@@ -19,6 +19,8 @@ if [ -n "${TRUST:-}" ]; then # a misspelt name would be a second signer, and so 
   pqsign trust add -q "$copy" "$SIGNER" "$old.pub" && cmp -s "$copy" "$TRUST" && holds_key=true || holds_key=false
   rm "$copy"
   $holds_key || { echo "$old.pub is no key of $SIGNER in $TRUST" >&2 && exit 2; }
+  earlier=$TRUST.$(pqsign trust show "$TRUST" | sed -n 's/^serial: //p').dsse.json
+  if [ -e "$TRUST.dsse.json" ] && [ -e "$earlier" ]; then echo "$earlier is in the way" >&2 && exit 2; fi
 fi
 pqsign verify -p "$old.pub" --tree "$directory" --bundle "$bundle"
 algorithm=$(pqsign inspect --json "$old.pub" | sed 's/.*"alg":"\([^"]*\)".*/\1/')
@@ -29,8 +31,7 @@ pqsign sign -k "$old.key" ${old_from:+--passphrase "$old_from"} --expect-key "$o
 pqsign sign -k "$new.key" ${new_from:+--passphrase "$new_from"} --tree "$directory" --bundle "$bundle" --add -p "$old.pub"
 
 [ -n "${TRUST:-}" ] || exit 0
-serial=$(pqsign trust show "$TRUST" | sed -n 's/^serial: //p')
-[ ! -e "$TRUST.dsse.json" ] || mv -n -- "$TRUST.dsse.json" "$TRUST.$serial.dsse.json"
+[ ! -e "$TRUST.dsse.json" ] || mv -- "$TRUST.dsse.json" "$earlier"
 pqsign trust add "$TRUST" "$SIGNER" "$new.pub"
 pqsign sign -k "$old.key" ${old_from:+--passphrase "$old_from"} -C "$(dirname "$TRUST")" "$(basename "$TRUST")" \
   --bundle "$TRUST.dsse.json" --meta "trust=$(pqsign trust show "$TRUST" | sed -n 's/^name: //p')"

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Checks a bundle's signatures and its files without pqsign: only jq, coreutils or BusyBox, and OpenSSL, which must be
-# 3.5 or later for an ML-DSA key. Unlike pqsign, it does not look for extra files or refuse links.
+# 3.5 or later for an ML-DSA key. Unlike pqsign, it does not look for extra files or refuse links, and it cannot check
+# a signature that was made with --context or --prehash.
 # Usage: verify-with-openssl.sh [-p KEYS]... [-t THRESHOLD] [-r KEY=VALUE]... KEYS BUNDLE DIRECTORY [NAME...]
 #   KEYS   a file of trusted public keys; if any is post-quantum, such a key must have signed
 #   -t     how many different keys must have signed; the default is 1
@@ -99,7 +100,7 @@ for key in "$work"/*.pub; do
   signers=$((signers + 1))
   case $key in *.post-quantum.pub) needs_post_quantum=false ;; esac
 done
-[ $signers -gt 0 ] || mismatch "$bundle has no valid signature by a trusted key"
+[ $signers -gt 0 ] || mismatch "$bundle has no valid signature by a trusted key, unless with a context or a prehash"
 [ $signers -ge "$threshold" ] || mismatch "$bundle is signed by $signers of the keys, and the threshold is $threshold"
 ! $needs_post_quantum || mismatch "no trusted post-quantum key has signed $bundle"
 

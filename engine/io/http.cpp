@@ -25,7 +25,7 @@ std::string cause_in_queue() {
 
   if (ERR_SYSTEM_ERROR(code)) return std::generic_category().message(ERR_GET_REASON(code));
   const char* reason = code == 0 ? nullptr : ERR_reason_error_string(code);
-  if (reason == nullptr) return "the connection was closed";
+  if (reason == nullptr) return "it is cut short, too large or of another kind";
   return detail.empty() ? reason : fmt::format("{} ({})", reason, detail);
 }
 

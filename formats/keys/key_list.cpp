@@ -140,7 +140,7 @@ class Lister {
   if (first.unusable) throw Error(first.unusable->reason);
   throw KeyError(first.kind == KeyKind::Certificate ? "it holds a certificate, with a public key but no private one"
                                                     : "it holds a public key, not a private one",
-                 "give {--key} the private key, NAME.key, that 'pqsign keygen' wrote");
+                 "give the private key, NAME.key, that 'pqsign keygen' wrote");
 }
 
 }  // namespace

@@ -30,6 +30,7 @@ load helpers
   sed 's/$/ /' good >bad && refused "ends in white space"
   tr -d '\n' <good >bad && refused "runs into another"
   sha256sum b | sed 's/b$/a/' >bad && refused "cannot be compared"
+  sha512sum k.pub | head -c -5 >bad && refused "cut short"
   md5sum k.pub >bad && refused "too weak"
   sha256sum k.pub >bad && refused "the bundle needs sha512"
   exits_harmlessly 2 pqsign sign -k k.key --from-sums good --bundle good --force

@@ -59,12 +59,17 @@ SignedFile subject_of_line(const ListedFile& line) {
 void add_sums(Job& job, const std::string& path, std::vector<SignedFile>& files) {
   const Root root(".");
   SecretBytes text = File::open_input(path, &job.cancellation()).read_text(largest_manifest);
+  const std::string unended_line(as_text(text).substr(as_text(text).find_last_of("\r\n") + 1));
   concerning(input_name(path), [&] {
     const std::vector<ListedFile> lines =
         parse_manifest(std::move(text), ManifestFormat::Sums, manifest_place(root, path));
     if (lines.empty()) throw InputError("it lists no file", "did the step that makes it fail?");
     if (files.empty()) files.reserve(lines.size());
     for (const ListedFile& line : lines) files.push_back(subject_of_line(line));
+    if (unended_line.ends_with(lines.back().path)) {
+      throw InputError("it ends without a line break, so its last name may be cut short",
+                       "if the list is whole, add a line break");
+    }
   });
 }
 
@@ -177,7 +182,9 @@ void take_as_subjects(Job& job, std::span<SignedFile> listed, const DigestAlgori
     if (digest == nullptr) {
       throw InputError(fmt::format("'{}' is listed by {}, and the bundle needs {}", file.name,
                                    file.digest.algorithm->name, usual.name),
-                       "make the list with sha512sum, or accept a weaker digest with {--digest}");
+                       was == DigestWas::Asked
+                           ? "make every list by the digest that {--digest} names"
+                           : "make the list with sha512sum, or accept a weaker digest with {--digest}");
     }
     file.digest = *digest;
     file.other_digests = {};
