@@ -105,10 +105,8 @@ struct Halves {
 };
 
 struct Seeds {
-  Seeds(Backend& backend, const Pairing& pairing, ByteView pairs)
-      : count(pairs.size() / (mldsa::seed_size + pairing.eddsa.seed_size)),
-        mldsa(backend, count * mldsa::seed_size),
-        eddsa(count * pairing.eddsa.seed_size) {
+  Seeds(Backend& backend, const Pairing& pairing, ByteView pairs, size_t keys)
+      : count(keys), mldsa(backend, count * mldsa::seed_size), eddsa(count * pairing.eddsa.seed_size) {
     Layout(pairing, &Algorithm::seed_size).split(pairs, mldsa.span(), eddsa);
   }
 
@@ -139,7 +137,7 @@ struct LabelledItems {
 
 void generate(Backend& backend, const KeyBatch& batch) {
   const Pairing& pairing = pairing_of(batch.algorithm);
-  Seeds seeds(backend, pairing, batch.seeds);
+  Seeds seeds(backend, pairing, batch.seeds, batch.size());
   Halves public_keys(seeds.count, {pairing, &Algorithm::public_key_size});
   backend.generate({pairing.mldsa, seeds.mldsa.span(), public_keys.mldsa, {}});
   backend.generate({pairing.eddsa, seeds.eddsa, public_keys.eddsa, {}});
@@ -149,7 +147,7 @@ void generate(Backend& backend, const KeyBatch& batch) {
 
 void sign(Backend& backend, const Batch& batch, ByteView randomness, ByteSpan signatures) {
   const Pairing& pairing = pairing_of(batch.algorithm);
-  Seeds seeds(backend, pairing, batch.private_keys);
+  Seeds seeds(backend, pairing, batch.private_keys, batch.private_key_count());
   Bytes public_keys(seeds.count * pairing.mldsa.public_key_size);
   SecretArray expanded(backend, seeds.count * pairing.mldsa.private_key_size);
   backend.generate({pairing.mldsa, seeds.mldsa.span(), public_keys, expanded.span()});
