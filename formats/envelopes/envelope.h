@@ -107,7 +107,7 @@ struct Envelope {
   std::unique_ptr<FileFormat> (*clear_texts)(const FormatSettings&) = nullptr;  // what is stored holds the text too
 
   std::string_view extension;       // of its signature files
-  std::string_view text_extension;  // of those that are text, if it is another
+  std::string_view text_extension;  // of those that are text, if it is another; what two files store can be joined
   size_t largest = 0;               // of one such file, or of a bundle
 
   // If its signatures lie within the files that they sign, and it has no signature files: how those files' names end.

@@ -1,6 +1,7 @@
 // For an envelope whose keys have files of their own kind, in which each key certifies itself.
 #pragma once
 
+#include "engine/core/scheme/key.h"
 #include "formats/keys/transferable.h"
 
 namespace pqsign {

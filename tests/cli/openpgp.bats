@@ -241,6 +241,14 @@ both_ways() {
   sign -k p.key a --base64
   verify -p p.pub a
   pqsign verify -p k.pub a
+  sign -k p.key b
+  sign -k q.key b --base64
+  verify -p p.pub -p q.pub --threshold 2 b
+  echo changed >b
+  sign -k q.key b --base64
+  verify -p p.pub -p q.pub b
+  exits 1 verify -p p.pub b
+  exits_harmlessly 2 verify -p q.pub b --report b.asc --force
   echo alpha | sign -k p.key - | verify -p p.pub a -s -
 }
 

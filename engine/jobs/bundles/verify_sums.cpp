@@ -26,8 +26,9 @@ JudgedText judge_list(Job& job, const VerifySums& request, const ChosenFormat& f
   SecretBytes text = File::open_input(request.sums, &job.cancellation()).read_all(largest_manifest);
   if (std::optional<JudgedText> clear = judge_if_clear(job, request, text)) return std::move(*clear);
 
-  std::optional<SecretBytes> signature = read_signature_file(
-      format, signature_path, request.signature ? Pipes::Awaited : Pipes::NotAwaited, job.cancellation());
+  std::optional<SecretBytes> signature =
+      request.signature ? read_signature_file(format, signature_path, Pipes::Awaited, job.cancellation())
+                        : read_either_form(job.environment(), format, signature_path, job.cancellation());
   if (!signature)
     return {.judgement = {.objections = {missing_signature(job.environment().envelopes, format, signature_path)}}};
   Judgement judgement = judge_text(job.session(), format, text, format.stored_in(std::move(*signature)));
@@ -61,11 +62,12 @@ void check_sums(Job& job, const VerifySums& request, const FileList& given, cons
 Outcome run(Session& session, const JobSettings& settings, const VerifySums& request) {
   return Job::run("verify", session, settings, [&](Job& job) {
     const ChosenFormat format(job.environment(), request.mode);
-    const std::string signature_path =
-        request.signature ? *request.signature
-                          : either_form_of(job.environment(), format, request.sums + std::string(format.extension()));
+    const std::string signature_path = request.signature.value_or(request.sums + std::string(format.extension()));
     job.plan().add_signature_input(request.sums, "the checksum list");
     job.plan().add_signature_input(signature_path, "the signature");
+    if (const OptionalPath text = request.signature ? std::nullopt : name_as_text(format, signature_path)) {
+      job.plan().add_signature_input(*text, "the signature");
+    }
     FileList::plan(job.plan(), request.files);
     job.plan().add_trust(request.trust);
 

@@ -30,13 +30,26 @@ std::optional<SecretBytes> read_signature_file(const ChosenFormat& format, const
   return whole;
 }
 
-std::string either_form_of(const Catalogue& catalogue, const ChosenFormat& format, const std::string& path) {
+OptionalPath name_as_text(const ChosenFormat& format, const std::string& path) {
   const Envelope& row = format.row();
-  if (row.text_extension.empty()) return path;
-  std::string as_text = path.substr(0, path.size() - row.extension.size()).append(row.text_extension);
-  if (is_absent(as_text)) return path;
-  std::optional<SecretBytes> usual = read_signature_file(format, path, Pipes::NotAwaited, Cancellation());
-  return usual && row.recognises(catalogue, decode_if_text(std::move(*usual))) ? path : as_text;
+  if (row.text_extension.empty() || !path.ends_with(row.extension)) return std::nullopt;
+  return path.substr(0, path.size() - row.extension.size()).append(row.text_extension);
+}
+
+std::optional<SecretBytes> read_either_form(const Catalogue& catalogue, const ChosenFormat& format,
+                                            const std::string& path, const Cancellation& cancellation) {
+  std::optional<SecretBytes> usual = read_signature_file(format, path, Pipes::NotAwaited, cancellation);
+  const OptionalPath other = name_as_text(format, path);
+  std::optional<SecretBytes> text =
+      other ? read_signature_file(format, *other, Pipes::NotAwaited, cancellation) : std::nullopt;
+  if (!usual || !text) return usual ? usual : text;
+
+  const Bytes first = format.stored_in(*usual), second = format.stored_in(*text);
+  if (!format.row().recognises(catalogue, second)) return usual;
+  SecretBytes both;
+  if (format.row().recognises(catalogue, first)) append(both, first);
+  append(both, second);
+  return both;
 }
 
 Failure missing_signature(Envelopes envelopes, const ChosenFormat& format, const std::string& path) {
@@ -74,8 +87,8 @@ SignatureFiles::SignatureFiles(Job& job, const FileList& list, const SignaturePl
     for (const InputFile& file : *files) {
       if (place.kind == SignaturePlace::Kind::Directory && !stays_below_root(mirrored_name(file))) continue;
       job.plan().add_signature_file(path_of(file), file.path);
-      if (format.extension() != other)
-        job.plan().add_signature_file(either_form_of(catalogue_, format, path_of(file)), file.path);
+      if (const OptionalPath text = name_as_text(format, path_of(file)))
+        job.plan().add_signature_file(*text, file.path);
     }
   }
   job.plan().refuse_clashes();
@@ -109,11 +122,9 @@ std::optional<SecretBytes> SignatureFiles::read_own(const InputFile& file) const
 }
 
 std::optional<SecretBytes> SignatureFiles::read(const InputFile& file) const {
-  std::optional<SecretBytes> stored =
-      place_.kind == SignaturePlace::Kind::File
-          ? read_own(file)
-          : read_signature_file(format_, either_form_of(catalogue_, format_, path_of(file)), Pipes::NotAwaited,
-                                cancellation_);
+  std::optional<SecretBytes> stored = place_.kind == SignaturePlace::Kind::File
+                                          ? read_own(file)
+                                          : read_either_form(catalogue_, format_, path_of(file), cancellation_);
   if (stored || place_.kind != SignaturePlace::Kind::Directory || !file.named) return stored;
   for (const std::string& spelling : {root_.canonical_name(file.path), tidy_name(file.path)}) {
     const std::string name = mirror_of(spelling);

@@ -15,9 +15,12 @@ enum class Pipes { Awaited, NotAwaited };
 std::optional<SecretBytes> read_signature_file(const ChosenFormat& format, const std::string& path, Pipes pipes,
                                                const Cancellation& cancellation);
 
-// `path` ends as the format's signature files do. Gives it back, unless the signature is in a file of the ending for
-// text.
-std::string either_form_of(const Catalogue& catalogue, const ChosenFormat& format, const std::string& path);
+// The other name that a signature file may have, if the format has an ending for text and `path` has its usual one.
+OptionalPath name_as_text(const ChosenFormat& format, const std::string& path);
+
+// For a file that pqsign names: what is under either name. If both are in the format, the signatures of both.
+std::optional<SecretBytes> read_either_form(const Catalogue& catalogue, const ChosenFormat& format,
+                                            const std::string& path, const Cancellation& cancellation);
 
 // It says so if another format's file is there.
 Failure missing_signature(Envelopes envelopes, const ChosenFormat& format, const std::string& path);

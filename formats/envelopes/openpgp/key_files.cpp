@@ -215,7 +215,7 @@ std::optional<KeyMembers> read_transferable_members(const PemBlock& block) {
   return MemberSplitter().split(bytes);
 }
 
-// No text has these bytes, and random ones have them about once in 2^20.
+// No text has these bytes.
 bool begins_with_transferable_key(ByteView bytes) {
   using namespace openpgp;
   const std::optional<Packet> packet = take_packet(bytes);

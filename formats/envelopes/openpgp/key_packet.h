@@ -1,6 +1,7 @@
 // One key packet of version 6 (RFC 9580, section 5.5), and the protection of its private half.
 #pragma once
 
+#include "engine/core/scheme/key.h"
 #include "formats/envelopes/openpgp/packets.h"
 #include "formats/keys/transferable.h"
 
