@@ -140,7 +140,7 @@ Bytes Front::with_signatures(std::span<const Bytes> packets) const {
   TextBuffer strings;
   for (const Bytes& packet : packets) {
     append_base64(strings, packet);
-    strings += std::string_view("", 1);
+    strings.extend(1)[0] = 0;
   }
   std::map<uint32_t, Entry> entries = entries_;
   entries.insert_or_assign(openpgp_tag,
