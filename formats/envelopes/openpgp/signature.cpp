@@ -151,7 +151,8 @@ void SignatureHash::take(ByteView piece) {
     if (byte != '\r' && byte != '\n') {
       canonical_.push_back(byte);
     } else if (byte == '\r' || !follows_cr) {
-      append(canonical_, as_bytes("\r\n"));
+      canonical_.push_back('\r');
+      canonical_.push_back('\n');
     }
   }
   hasher_.update(canonical_);
