@@ -41,7 +41,11 @@ OF_AN_ISSUER = (
 FAULTS = OF_ANY + OF_AN_ISSUER
 
 # Where OpenSSL accepts, we may refuse only in these words, and only a chain with that fault.
-STRICTER = {"has a classical key": ("classical", "weak"), "too weak": ("weak",)}
+STRICTER = {
+    "has a classical key": ("classical", "weak"),
+    "too weak": ("weak",),
+    "'CN=level 0': certificate revoked": ("revoked",),  # OpenSSL 4 passes over a root that lists itself
+}
 
 
 def name_of(text):
