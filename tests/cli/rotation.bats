@@ -145,6 +145,20 @@ rot() {
   exits 1 audit --allow-extra app.log*
 }
 
+@test "prove takes no other generation for that of a log that is changed, or that is like another" {
+  w a && w b && seal && rotate && w a && seal
+  prove() { pqsign prove --lines app.log.1 --line 1 "$@"; }
+  prove --seal-dir seals >/dev/null
+  cp app.log.1 kept && echo forged >>app.log.1
+  exits 1 prove --seal-dir seals
+  exits 1 prove --seal seals/000001.seal
+  sed s/b/X/ kept >app.log.1
+  exits 1 prove --seal-dir seals
+  cp kept app.log.1 && w b && rotate && seal
+  exits 2 prove --seal-dir seals
+  said "both cover"
+}
+
 @test "a gap is excused only along with the generation after it" {
   w a && SOURCE_DATE_EPOCH=0 seal
   sed -i s/a/X/ app.log && SOURCE_DATE_EPOCH=0 exits 1 seal

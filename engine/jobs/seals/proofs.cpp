@@ -23,7 +23,8 @@ std::optional<ReasonToKeep> reason_to_keep_proof(OlderFile& older) {
 std::optional<Failure> obstacle_to_proof(const Seal& seal, uint64_t line) {
   if (const Seal::BadCheckpoints* bad = seal.bad_before(seal.checkpoints.size())) return bad->failure();
   if (line <= seal.size()) return std::nullopt;
-  return Failure{Status::Missing, fmt::format("not sealed yet: {} covers {}", seal.name, counted(seal.size(), "line"))};
+  return Failure{Status::Missing, fmt::format("not sealed{}: {} covers {}", seal.has_ended() ? "" : " yet", seal.name,
+                                              counted(seal.size(), "line"))};
 }
 
 class PathObserver final : public LogTree::Observer {
@@ -43,8 +44,28 @@ class PathObserver final : public LogTree::Observer {
   const std::vector<uint64_t> cuts_;
 };
 
-// The seal that covers most of the log, and the newest of those. Empty, once the ledger has been told, if there is
-// none.
+// Only the live log may have a tail, since any file may begin as an open seal's log does. For a log that no seal
+// covers, it gives the one that comes nearest, if any does.
+const LogFits::Fit* fit_to_prove_by(const std::string& log, const LogFits& fits, std::span<const Seal> seals) {
+  const std::optional<Generation>& newest = seals.front().last->generation;
+  const bool is_live = newest && last_part(log) == newest->log && !seals.front().has_ended();
+  if (is_live && fits.is_log_of(0)) return fits.fit_of(0);
+
+  const LogFits::Fit* exact = nullptr;
+  const LogFits::Fit* nearest = nullptr;
+  for (const LogFits::Fit& fit : fits.fits) {
+    if (fit.failure && (nearest == nullptr || fit.agreed_lines > nearest->agreed_lines)) nearest = &fit;
+    if (fit.failure || fits.lines != seals[fit.seal].size()) continue;
+    if (exact != nullptr && fits.lines > 0) {
+      throw RequestError(fmt::format("{} and {} both cover {}", seals[fit.seal].name, seals[exact->seal].name, log),
+                         "give its generation's seal with {--seal}");
+    }
+    exact = &fit;
+  }
+  return exact != nullptr ? exact : nearest;
+}
+
+// Empty, once the ledger has been told, if there is none.
 std::optional<Seal> find_seal_of(Job& job, const std::string& log, const std::vector<std::string>& paths) {
   job.begin();
   const auto fail = [&](const Failure& failure) {
@@ -64,10 +85,10 @@ std::optional<Seal> find_seal_of(Job& job, const std::string& log, const std::ve
   if (seals.empty()) return fail({Status::Missing, "the directory holds no seal"});
 
   const LogFits fits = fit_log(job, File::open_input(log, &job.cancellation()), seals, *seals.front().digest());
-  const auto merit = [](const LogFits::Fit& fit) { return std::pair(fit.agreed_lines, !fit.failure); };
-  const auto best = std::ranges::max_element(fits.fits, {}, merit);
-  if (best == fits.fits.end()) return fail(unsealed_log_failure(fits));
-  return std::move(seals[best->seal]);
+  const LogFits::Fit* fit = fit_to_prove_by(log, fits, seals);
+  if (fit == nullptr) return fail(unsealed_log_failure(fits));
+  if (fit->failure) return fail(*fit->failure);
+  return std::move(seals[fit->seal]);
 }
 
 void prove(Job& job, const Seal& seal, const File& file, uint64_t line, PlannedOutput& output) {
@@ -84,6 +105,10 @@ void prove(Job& job, const Seal& seal, const File& file, uint64_t line, PlannedO
   if ((seal.is_closed() ? log.all_lines() : log.lines()) < seal.size()) {
     return ledger.fail_now({.line = line}, {Status::Missing, "the log is shorter than the last checkpoint",
                                             "'pqsign verify --seal' names the lines"});
+  }
+
+  if (seal.is_closed() && log.bytes() != seal.last->bytes) {
+    return ledger.fail_now({.line = line}, {Status::Invalid, "the log has changed since it was closed"});
   }
 
   const Proof proof{line, log.take_kept_line(), maker.path(), seal.open_last()};
