@@ -152,6 +152,8 @@ Bytes stamp_signer(ByteView token, ByteView signature) {
   return to_der<Bytes>(i2d_X509, parsed.verify(parsed.own_certificates()).get());
 }
 
+StampedTime claimed_time(ByteView token, ByteView signature) { return stamps::StampToken(token, signature).time(); }
+
 std::string authority_name(ByteView certificate) {
   const Owned<BIO, BIO_free> text(BIO_new(BIO_s_mem()));
   const stamps::OwnedCertificate parsed = stamps::parse_certificate(certificate);

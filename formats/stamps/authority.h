@@ -37,6 +37,9 @@ class StampAuthorities {
 // that ...", if there is none, or if the token is on other bytes.
 Bytes stamp_signer(ByteView token, ByteView signature);
 
+// What it says, whoever made it. Throws Error as stamp_signer() does.
+StampedTime claimed_time(ByteView token, ByteView signature);
+
 // A certificate's subject, fit to be shown. Throws Error.
 std::string authority_name(ByteView certificate);
 

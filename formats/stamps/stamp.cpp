@@ -77,6 +77,12 @@ Bytes StampRequest::token_in(ByteView reply) const {
   } catch (const Error& error) {
     throw InputError(fmt::format("answered with a time stamp that {}", error.what()));
   }
+
+  // It would excuse no revocation, and would stand in the way of a right one.
+  constexpr int64_t day = 86400;
+  if (claimed_time(token, signature_).earliest > std::time(nullptr) + day) {
+    throw InputError("answered with a time that is over a day ahead of this machine's clock");
+  }
   return token;
 }
 

@@ -117,6 +117,7 @@ other-nonce|the nonce is not ours
 other-imprint|is not on this signature
 forged|does not verify
 refuses|refused the request
+at/20800101000000Z|over a day ahead
 cut|gave no usable answer
 html|gave no usable answer
 large|gave no usable answer
