@@ -11,14 +11,14 @@
 set -eu
 old=$1 new=$2 directory=$3 old_from=${4:-} new_from=${5:-${4:-}}
 [ -z "${TRUST:-}" ] || : "${SIGNER:?give the name that the signer has in $TRUST}"
+case "$old_from $new_from" in fd:* | *" fd:"*) echo "a passphrase is read several times, so give env: or file:" >&2 && exit 2 ;; esac
 bundle=$directory/release.dsse.json
 case $(pqsign inspect --json "$old.key") in *'"encrypted":true'*) new_from=${new_from:-prompt} ;; esac
 
 if [ -n "${TRUST:-}" ]; then # a misspelt name would be a second signer, and so a second vote
-  copy=$(mktemp) && cp "$TRUST" "$copy"
-  pqsign trust add -q "$copy" "$SIGNER" "$old.pub" && cmp -s "$copy" "$TRUST" && holds_key=true || holds_key=false
-  rm "$copy"
-  $holds_key || { echo "$old.pub is no key of $SIGNER in $TRUST" >&2 && exit 2; }
+  id=$(pqsign inspect --json "$old.pub" | sed 's/.*"key_id":"\([^"]*\)".*/\1/')
+  owner=$(pqsign trust show "$TRUST" | awk -v id="$id" '/^[^ ]/ { heading = $0 } $1 == id { print heading; exit }')
+  case $owner in "signer: $SIGNER" | "signer: $SIGNER (required)") ;; *) echo "$old.pub is no key of $SIGNER in $TRUST" >&2 && exit 2 ;; esac
   earlier=$TRUST.$(pqsign trust show "$TRUST" | sed -n 's/^serial: //p').dsse.json
   if [ -e "$TRUST.dsse.json" ] && [ -e "$earlier" ]; then echo "$earlier is in the way" >&2 && exit 2; fi
 fi

@@ -38,10 +38,11 @@ keep_key() {
 # OpenSSL reads only the first key of a file.
 trust() {
   cat -- "$1" >"$work/keys" 2>/dev/null || cannot "cannot read $1"
+  if grep -q 'PRIVATE KEY-----' "$work/keys"; then cannot "$1 holds a private key"; fi
   if grep -q -e -----END "$work/keys"; then
     block='-----BEGIN [^-]*-----[^-]*(?:-----END [^-]*-----)?'
     jq -Rrs --arg block "$block" '[scan($block)][] + "\n" | @base64' "$work/keys" >"$work/blocks"
-    jq -Rse --arg block "$block" 'gsub($block; "") | test("-----(BEGIN|END)|[{\ufffd]| AAAA") | not' "$work/keys" >/dev/null ||
+    jq -Rse --arg block "$block" 'gsub($block; "") | test("-----(BEGIN|END)|\"kty\"|\ufffd| AAAA") | not' "$work/keys" >/dev/null ||
       cannot "$1 holds a damaged key, or one that is not PEM"
   else
     "$openssl" base64 -A <"$work/keys" >"$work/blocks" && echo >>"$work/blocks"
