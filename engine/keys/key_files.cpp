@@ -137,7 +137,8 @@ std::optional<Error> grant(GrantedKeys& granted, const TransferablePool::Member&
   return std::nullopt;
 }
 
-GrantedKeys load_granted_keys(const Environment& environment, const Sources& sources, KeyUse use, KeysTaken taken) {
+GrantedKeys load_granted_keys(const Environment& environment, const Sources& sources, KeyUse use, KeysTaken taken,
+                              std::span<const Bytes> other_copies) {
   GrantedKeys granted;
   TransferablePool pool;
   std::vector<Error> passed_over;
@@ -155,6 +156,7 @@ GrantedKeys load_granted_keys(const Environment& environment, const Sources& sou
     granted.any_post_quantum = granted.any_post_quantum || list.passed_over_post_quantum;
     passed_over.insert(passed_over.end(), list.passed_over.begin(), list.passed_over.end());
   }
+  pool.update(other_copies);
   for (const TransferablePool::Member& member : pool.resolve(environment)) {
     if (const auto refusal = grant(granted, member, taken)) passed_over.push_back(in_file(member.source, *refusal));
   }
@@ -173,7 +175,8 @@ Keyring load_public_keys(const Environment& environment, const Sources& sources,
   return load_granted_keys(environment, sources, use, {ClassicalKeys::Accepted, std::nullopt}).ring;
 }
 
-std::vector<std::string> load_required_keys(const Environment& environment, const Sources& sources) {
+RequiredKeys load_required_keys(const Environment& environment, const Sources& sources) {
+  std::vector<Bytes> transferable;
   std::set<std::string> ids;
   for (const std::string& source : sources) {
     size_t named = 0;
@@ -181,11 +184,12 @@ std::vector<std::string> load_required_keys(const Environment& environment, cons
       const ListedKeys list = load_key_list(environment, file, ListRole::Requires);
       for (const ListedKey& key : list.keys) ids.insert(key_id({key.algorithm, key.key}));
       ids.insert(list.ids.begin(), list.ids.end());
+      transferable.insert(transferable.end(), list.transferable.begin(), list.transferable.end());
       named += list.keys.size() + list.ids.size();
     }
     if (named == 0) throw KeyError(input_name(source) + " names no key, and so would require nothing");
   }
-  return {ids.begin(), ids.end()};
+  return {{ids.begin(), ids.end()}, std::move(transferable)};
 }
 
 }  // namespace pqsign

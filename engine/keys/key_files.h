@@ -31,7 +31,9 @@ struct GrantedKeys {
 
 // A list that grants. A member that cannot serve `use` is passed over with a warning, unless there is no other. For a
 // KEM it is an Error, since a recipient would go without; so is a certificate that is not valid now.
-GrantedKeys load_granted_keys(const Environment& environment, const Sources& sources, KeyUse use, KeysTaken taken);
+// `other_copies` of its transferable keys are merged with them.
+GrantedKeys load_granted_keys(const Environment& environment, const Sources& sources, KeyUse use, KeysTaken taken,
+                              std::span<const Bytes> other_copies = {});
 Keyring load_public_keys(const Environment& environment, const Sources& sources, KeyUse use);
 
 // Adds what a transferable key binds, as far as it is taken. Says why not, if it gives no key at all.
@@ -48,8 +50,13 @@ ListedKeys load_key_list(const Environment& environment, const std::string& file
 ListedKeys read_key_list(const Environment& environment, const std::string& file, ByteView text, ListRole role,
                          KeyUse use = KeyUse::Signatures);
 
+struct RequiredKeys {
+  std::vector<std::string> ids;
+  std::vector<Bytes> transferable;  // which may say more than the trusted copies do
+};
+
 // The ids of the keys that must have signed, each once. Throws Error for anything that cannot be read, or can never
 // sign.
-std::vector<std::string> load_required_keys(const Environment& environment, const Sources& sources);
+RequiredKeys load_required_keys(const Environment& environment, const Sources& sources);
 
 }  // namespace pqsign

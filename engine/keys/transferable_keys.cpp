@@ -50,6 +50,13 @@ void TransferablePool::add(Bytes packets, const std::string& source) {
   keys_[index].packets.push_back(std::move(packets));
 }
 
+void TransferablePool::update(std::span<const Bytes> copies) {
+  for (const Bytes& packets : copies) {
+    const auto known = by_id_.find(transferable_ids(packets).front());
+    if (known != by_id_.end()) keys_[known->second].packets.push_back(packets);
+  }
+}
+
 std::vector<TransferablePool::Member> TransferablePool::resolve(const Environment& environment) const {
   const Verifies verifies = own_signature_check(environment);
   std::vector<Member> members;

@@ -23,6 +23,8 @@ class TransferablePool {
   };
 
   void add(Bytes packets, const std::string& source);
+  // Adds those that are copies of a key that it has.
+  void update(std::span<const Bytes> copies);
 
   // In the order in which they came. Throws Error, which names the source.
   std::vector<Member> resolve(const Environment& environment) const;

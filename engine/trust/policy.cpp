@@ -17,12 +17,12 @@ Policy::Policy(const Environment& environment, const Keyring& keys, const Trust&
 
 Policy::Policy(const Environment& environment, const Trust& trust, KeysTaken taken, const Keyring& own)
     : catalogue_(environment), trusts_own_keys_(trust.own_keys), requirements_(trust.requirements) {
-  GrantedKeys granted = load_granted_keys(environment, trust.keys, KeyUse::Signatures, taken);
+  required_ = load_required_keys(environment, trust.requirements.keys);
+  GrantedKeys granted = load_granted_keys(environment, trust.keys, KeyUse::Signatures, taken, required_.transferable);
   trusted_ = std::move(granted.ring);
   needs_post_quantum_ = granted.any_post_quantum;
   revocations_ = load_revocations(environment, trust.revoked, trust.own_keys ? Krls::Refused : Krls::Accepted);
   revocations_.sources.insert(granted.revoked.begin(), granted.revoked.end());
-  required_ = load_required_keys(environment, trust.requirements.keys);
   for (const Bytes& certificate : load_authorities(environment, trust.authorities)) authorities_.add(certificate);
   if (!trust.chains.authorities.empty()) {
     chains_ = std::make_shared<Chains>(environment, trust.chains, requirements_.time);
@@ -116,6 +116,7 @@ void Policy::adopt_transferable(const Environment& environment, const TrustFile&
   for (size_t i = 0; i < file.signers.size(); ++i) {
     TransferablePool pool;
     for (const Bytes& packets : file.signers[i].transferable) pool.add(packets, source);
+    pool.update(required_.transferable);
     GrantedKeys granted;
     for (const TransferablePool::Member& member : pool.resolve(environment)) grant(granted, member, taken);
 

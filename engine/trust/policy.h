@@ -74,7 +74,7 @@ class Policy {
   const Keyring& given() const { return revokes_any() ? given_ : trusted_; }
 
   // The ids of the keys that must have signed.
-  const std::vector<std::string>& required() const { return required_; }
+  const std::vector<std::string>& required() const { return required_.ids; }
   bool needs_post_quantum() const { return needs_post_quantum_; }
 
   // The revoked keys that are known by more than their ids.
@@ -125,7 +125,7 @@ class Policy {
   Revocations revocations_;
   std::map<std::string, int64_t, std::less<>> revoked_since_;  // by key id; none of them is in revocations_
   bool needs_post_quantum_ = false;  // revoking the last such key must not make the others enough
-  std::vector<std::string> required_;
+  RequiredKeys required_;
   Requirements requirements_;
   StampAuthorities authorities_;
   std::shared_ptr<const Chains> chains_;

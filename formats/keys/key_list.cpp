@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "engine/core/scheme/key.h"
 #include "formats/keys/oid.h"
@@ -91,7 +92,7 @@ class Lister {
       return pass_over(
           {Unusable::Kind::PostQuantum, KeyError("it holds a private key, not a public one", give_public_half)});
     }
-    if (role_ == ListRole::Requires) return list_.ids.push_back(ids.front());
+    if (role_ == ListRole::Requires) list_.ids.push_back(ids.front());
     if (use_ == KeyUse::Kem) throw KeyError("it holds an OpenPGP key, which pqsign uses only for signatures");
     list_.transferable.emplace_back(member.der.begin(), member.der.end());
   }
@@ -143,6 +144,22 @@ class Lister {
                  "give the private key, NAME.key, that 'pqsign keygen' wrote");
 }
 
+// The copy would be dropped, and with it a revocation.
+void refuse_newer_copies(const KeyMembers& members) {
+  std::multimap<std::string, const KeyMember*> copies;
+  for (const KeyMember& member : members) {
+    if (member.is_transferable() && !member.unusable) copies.emplace(transferable_ids(member.der).front(), &member);
+  }
+  for (const auto& [id, member] : copies) {
+    if (!member->is_private() || copies.count(id) == 1) continue;
+    std::vector<ByteView> all;
+    for (auto [copy, end] = copies.equal_range(id); copy != end; ++copy) all.emplace_back(copy->second->der);
+    if (merge_transferable(all).size() == merge_transferable(std::array{ByteView(member->der)}).size()) continue;
+    throw KeyError(fmt::format("it holds a revocation or a newer copy of the key {}, apart from the private key", id),
+                   "merge the two with the key's own program");
+  }
+}
+
 }  // namespace
 }  // namespace key_list
 
@@ -163,6 +180,7 @@ KeyMembers private_members(KeyMembers members, KeyUse use) {
   // A JWK Set often serves several programs, each of which takes the keys that it knows.
   const auto is_wanted = [](const KeyMember& each) { return each.is_private() && !(each.unusable && each.in_jwk_set); };
   if (std::ranges::none_of(members, is_wanted)) key_list::refuse_for_want_of_private_key(members.front());
+  key_list::refuse_newer_copies(members);
   std::erase_if(members, std::not_fn(is_wanted));
 
   for (const KeyMember& member : members) {

@@ -28,7 +28,7 @@ struct ListedKeys {
   std::vector<ListedKey> keys;
   std::vector<std::string> ids;           // only in a list that restricts
   std::vector<SecretBytes> private_keys;  // only in one that revokes: PKCS#8, whose public halves count
-  std::vector<Bytes> transferable;        // only in one that grants; a TransferablePool tells which keys they bind
+  std::vector<Bytes> transferable;        // in none that revokes; a TransferablePool tells which keys they bind
 
   // In a list that grants, any member that cannot be used. In one that revokes, only keys that can never be trusted.
   std::vector<Error> passed_over;

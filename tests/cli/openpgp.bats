@@ -156,8 +156,22 @@ both_ways() {
   exits 1 verify -p <(packets_of theirs.pub && packets_of p.pub && packets_of revocation) b
   exits 1 verify -p theirs.pub --revoked revocation b
   exits 2 verify -p revocation b
+  exits 1 verify -p theirs.pub --require-key revocation b
+  pqsign trust init t.json --name t && pqsign trust add t.json them theirs.pub
+  exits 1 verify --trust t.json --require-key revocation b
+  cat theirs.key theirs.pub >both && sign -k both b
+  cat theirs.key revocation >both
+  exits_harmlessly 2 sign -k both b
+  exits 2 pqsign pubkey -k both
   exits 2 verify -p hand.flooded a
   said "limit of 64 user ids"
+}
+
+@test "a clear signature does not change a name in a checksum list" {
+  pgp_key p
+  cp a 'a ' && sha256sum b 'a ' >list
+  exits_harmlessly 2 sign -k p.key --clear list -o CHECKSUM
+  said "ends in white space"
 }
 
 @test "a trust file holds certificates, and keeps what a copy has revoked" {

@@ -5,6 +5,7 @@
 #include "formats/envelopes/openpgp/row.h"
 #include "formats/envelopes/recognition.h"
 #include "formats/keys/private_key_check.h"
+#include "formats/lists/checksum_list_check.h"
 #include "formats/text/encoding.h"
 
 namespace pqsign::openpgp {
@@ -112,7 +113,12 @@ class ClearWrapper final : public FileWrapper, Tap {
     framed_ = fmt::format("{}\n\n", frame_start);
     for (bool is_last = false; !is_last;) {
       is_last = text.find('\n') == npos;
+      const std::string_view whole = text.substr(0, text.find_first_of("\r\n"));
       const std::string_view line = take_line(text);
+      if (line.size() < whole.size() && is_checksum_list(as_bytes(whole))) {
+        throw InputError("a checksum line ends in white space, which a clear signature would drop from its name",
+                         "rename the file, or leave out {--clear}");
+      }
       if (line.starts_with('-') || line.starts_with("From ")) framed_ += "- ";
       framed_.append(line).push_back('\n');
       signing_.take(as_bytes(line));
