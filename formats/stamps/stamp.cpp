@@ -3,6 +3,8 @@
 #include <openssl/err.h>
 #include <openssl/ts.h>
 
+#include <ctime>
+
 #include "engine/core/base/random.h"
 #include "engine/core/hashes/digest.h"
 #include "formats/keys/der.h"
