@@ -53,7 +53,9 @@ void read_list_extensions(DerReader extensions, RevocationList& list) {
 
 Bytes next_number(ByteView number) {
   Bytes next = joined(std::array<uint8_t, 1>{0}, number);
-  for (size_t i = next.size(); i-- > 0 && ++next[i] == 0;) continue;
+  for (auto byte = next.rbegin(); byte != next.rend(); ++byte) {
+    if (++*byte != 0) break;
+  }
   while (next.size() > 1 && next[0] == 0 && next[1] < 0x80) next.erase(next.begin());
   return next;
 }
