@@ -269,7 +269,7 @@ both_ways() {
 @test "a clear signature gives back its text, both ways with Sequoia" {
   needs_peers
   pgp_key p
-  for text in '' '\n' 'no ending' '-----BEGIN PGP SIGNATURE-----\n- x\nFrom é\n\n'; do
+  for text in '' '\n' 'no ending' "$(seq 3000)" '-----BEGIN PGP SIGNATURE-----\n- x\nFrom é\n\n'; do
     printf '%b' "$text" >text
     sign -k p.key --clear text -o signed
     verify -p p.pub --clear signed -o - | cmp - text

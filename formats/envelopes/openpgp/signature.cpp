@@ -145,17 +145,19 @@ void SignatureHash::begin(const DigestAlgorithm& digest, ByteView salt, Type typ
 
 void SignatureHash::take(ByteView piece) {
   if (!is_text_) return hasher_.update(piece);
-  canonical_.clear();
+  std::array<uint8_t, 4096> canonical;
+  size_t size = 0;
   for (const uint8_t byte : piece) {
     const bool follows_cr = std::exchange(after_cr_, byte == '\r');
     if (byte != '\r' && byte != '\n') {
-      canonical_.push_back(byte);
+      canonical[size++] = byte;
     } else if (byte == '\r' || !follows_cr) {
-      canonical_.push_back('\r');
-      canonical_.push_back('\n');
+      canonical[size++] = '\r';
+      canonical[size++] = '\n';
     }
+    if (size + 2 > canonical.size()) hasher_.update({canonical.data(), std::exchange(size, 0)});
   }
-  hasher_.update(canonical_);
+  hasher_.update({canonical.data(), size});
 }
 
 // Section 5.2.4.
@@ -164,7 +166,6 @@ Digest SignatureHash::finish(ByteView hashed) {
   append_wire_number(trailer, hashed.size());
   hasher_.update(hashed);
   hasher_.update(trailer);
-  canonical_ = {};
   return hasher_.finish();
 }
 

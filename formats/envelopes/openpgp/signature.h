@@ -77,7 +77,6 @@ class SignatureHash {
   Hasher hasher_;
   bool is_text_ = false;
   bool after_cr_ = false;
-  Bytes canonical_;
 };
 
 // A signature in the making. It is used again for the next.

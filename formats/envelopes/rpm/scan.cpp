@@ -76,7 +76,7 @@ void Scan::end_stage() {
     case Stage::Data:
       if (!payload_.expected.ends_with('\0')) damaged(a_package);
       payload_.expected.pop_back();
-      held_ = {};
+      held_ = Bytes();
       return enter(Stage::Payload, 0);
     case Stage::Payload: return;
   }
@@ -88,7 +88,7 @@ void Scan::read_front() {
     header_checks_.back().hasher.start(*find_digest(name));
   }
   on_front_(held_);
-  held_ = {};
+  held_ = Bytes();
 }
 
 void Scan::choose_payload_digest() {
