@@ -19,14 +19,14 @@ import rpm_rs
 
 
 def measured(name, work):
-    """The best CPU time of three runs, each into an empty directory."""
+    """The best CPU time of $RUNS runs, by default three, each into an empty directory."""
 
     def clocks():
         usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
         return sum(usage.ru_utime + usage.ru_stime for usage in usages), time.monotonic()
 
     runs = []
-    for _ in range(3):
+    for _ in range(int(os.environ.get("RUNS", "3"))):
         shutil.rmtree("out", ignore_errors=True)
         Path("out").mkdir()
         before = clocks()
