@@ -83,6 +83,7 @@ add_executable(pqsign_faulty_gpu ../cli/main.cpp support/faulty_gpu.cpp)
 target_link_libraries(pqsign_faulty_gpu PRIVATE commands)
 add_library(faults MODULE support/faults.cpp)
 target_compile_options(faults PRIVATE -fno-sanitize=all)
+target_link_options(faults PRIVATE -fno-sanitize=all) # the programs that pqsign starts load it too
 set_target_properties(faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 if(PQSIGN_PKCS11)
