@@ -286,8 +286,12 @@ void Plan::refuse_clashes() const {
 
 void Plan::approve() {
   refuse_clashes();
-  for (const auto& output : outputs_) check(*output);
-  for (const auto& output : outputs_) output->approved_ = true;
+  std::vector<PlannedOutput*> waiting;
+  for (const auto& output : outputs_) {
+    if (!output->approved_) waiting.push_back(output.get());
+  }
+  for (PlannedOutput* output : waiting) check(*output);
+  for (PlannedOutput* output : waiting) output->approved_ = true;
 }
 
 void Plan::drop_unapproved_but(const PlannedOutput* kept) {

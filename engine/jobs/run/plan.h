@@ -90,6 +90,7 @@ class Plan {
   void refuse_clashes() const;
 
   // The same, and for any output that cannot be written or would replace what it must not. Then they may be opened.
+  // A later call leaves alone those that are approved, which other threads may be using.
   void approve();
 
   // An output's kind may refer to the code that added it, and so must not be asked once that has returned.
