@@ -1,6 +1,6 @@
 #include "formats/envelopes/envelope.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
