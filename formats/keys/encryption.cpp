@@ -99,15 +99,24 @@ std::optional<SecretBytes> decrypted(EVP_CIPHER_CTX* context, ByteView ciphertex
 
 }  // namespace
 
+// PKCS8_encrypt() would parse the key, and libcrypto 3.0 cannot parse one that has its public key attached.
 SecretBytes encrypt_private_key(ByteView der, ByteView passphrase) {
-  const Owned<PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free> pkcs8(
-      parse_whole(d2i_PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free, der, "private key"));
   constexpr int salt_size = 16;
-  const Encrypted encrypted(PKCS8_encrypt(NID_hmacWithSHA256, EVP_aes_256_cbc(), as_text(passphrase).data(),
-                                          static_cast<int>(passphrase.size()), nullptr, salt_size, passphrase_rounds,
-                                          pkcs8.get()));
-  if (!encrypted) throw KeyError("libcrypto could not encrypt the key");
-  return to_der<SecretBytes>(i2d_X509_SIG, encrypted.get());
+  const Owned<X509_ALGOR, X509_ALGOR_free> scheme(
+      PKCS5_pbe2_set_iv(EVP_aes_256_cbc(), passphrase_rounds, nullptr, salt_size, nullptr, NID_hmacWithSHA256));
+  uint8_t* ciphertext = nullptr;
+  int size = 0;
+  if (!scheme || PKCS12_pbe_crypt(scheme.get(), as_text(passphrase).data(), static_cast<int>(passphrase.size()),
+                                  der.data(), static_cast<int>(der.size()), &ciphertext, &size, 1) == nullptr) {
+    throw KeyError("libcrypto could not encrypt the key");
+  }
+  const Owned<ASN1_STRING, ASN1_STRING_free> content(ASN1_OCTET_STRING_new());
+  if (!content) throw std::bad_alloc();
+  ASN1_STRING_set0(content.get(), ciphertext, size);
+
+  DerWriter encrypted;
+  encrypted.begin(DerTag::Sequence).encoded(to_der<Bytes>(i2d_X509_ALGOR, scheme.get()));
+  return encrypted.element(DerTag::OctetString, content_of(content.get())).end().take();
 }
 
 SecretBytes decrypt_private_key(ByteView der, std::span<const SecretBytes> passphrases) {

@@ -54,6 +54,16 @@ opens() {
   said "no terminal"
 }
 
+@test "keygen --from encrypts an OpenSSH key, and blames no key for a bad new passphrase" {
+  export OLD=sesame NEW=barley EMPTY=
+  cp "$REPO/tests/fixtures/git/locked" .
+  pqsign keygen --from locked --from-passphrase env:OLD -o new --passphrase env:NEW
+  pqsign pubkey -k locked --passphrase env:OLD | cmp - new.pub
+  pqsign pubkey -k new.key --passphrase env:NEW | cmp - new.pub
+  exits_harmlessly 2 pqsign keygen --from k.key -o other --passphrase env:EMPTY
+  [[ $stderr != *k.key* ]]
+}
+
 @test "keygen --from copies keys under a new passphrase, and never drops it unasked" {
   export OLD=sesame NEW=barley
   pqsign keygen -o kem --alg ml-kem-512

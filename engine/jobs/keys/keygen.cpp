@@ -244,6 +244,8 @@ std::vector<std::string> run(Session& session, const CopyKeys& request) {
 
   Passphrase older(request.source_passphrase, environment.listener);
   Passphrase newer(request.passphrase, environment.listener);
+  // One that is not typed is read here, so that its faults are not taken for the key's.
+  if (request.passphrase && *request.passphrase != "prompt") newer.to_protect(files.private_path());
   const SecretBytes file = read_key_source(request.source);
   SecretBytes private_text, public_text;
   std::vector<std::string> ids;
