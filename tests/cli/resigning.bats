@@ -160,5 +160,6 @@ new_key() { pqsign keygen -o new --alg "${1:-ml-dsa-44}"; }
   "$OPENSSL" cms -sign -binary -in a -signer k.crt -inkey k.key -signer second.crt -inkey second.key -md sha512 -outform DER -out a.p7s
   resign() { pqsign sign -k next.key --cert next.crt --format cms a --resign -p k.pub "$@"; }
   exits_harmlessly 2 resign
+  exits_harmlessly 0 pqsign sign -k k.key --cert k.crt --format cms a --resign -p second.pub
   resign -p second.pub
 }

@@ -132,8 +132,16 @@ void FileSigner::admit(FileTask& task, Slot& slot, const Judgement& judgement) c
   } else if (!shared_.format.row().signs_within() && judgement.signers.size() < slot.older->opened().claims.size() &&
              !shared_.job.plan().is_forced()) {
     task.failure = {Status::Error, "it also has a signature that does not count, and that would be lost",
-                    "give {-p} that signer's key too, or drop the signature with {--force}"};
+                    "to replace that one too, give {-p} its signer's key, or {--force}"};
+  } else if (slot.older_is_kept && shared_.stamps && stays_with_co_signers(slot)) {
+    task.failure = {Status::Error, "it has co-signers, whose signatures would be lost",
+                    "'pqsign timestamp' stamps it as it is"};
   }
+}
+
+bool FileSigner::stays_with_co_signers(const Slot& slot) const {
+  return shared_.resign && !shared_.format.row().signs_within() && !shared_.job.plan().is_forced() &&
+         slot.older->opened().claims.size() > slot.keys.size();
 }
 
 void FileSigner::verify_older(const Devices::Device& device) {
@@ -191,7 +199,8 @@ Bytes FileSigner::stamped(const Bytes& stored, const StampSource& source) const 
 
 void FileSigner::add(FileTask& task, Slot& slot) {
   slot.tickets.clear();
-  slot.older_is_kept = slot.older_is_kept && (shared_.writer == nullptr || could_have_written(task, slot));
+  slot.older_is_kept = slot.older_is_kept &&
+                       (shared_.writer == nullptr || stays_with_co_signers(slot) || could_have_written(task, slot));
   if (slot.older_is_kept) return;
   if (verifier_ && shared_.writer != nullptr) shared_.writer->check_writable(*task.file);
   task.failure = slot.wrapper->objection();

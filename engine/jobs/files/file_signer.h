@@ -49,6 +49,7 @@ class FileSigner {
   bool ask_about_older(FileTask& task, Slot& slot);
   std::optional<Failure> ask_about_replaced(FileTask& task, Slot& slot);
   void admit(FileTask& task, Slot& slot, const Judgement& judgement) const;
+  bool stays_with_co_signers(const Slot& slot) const;
   void verify_older(const Devices::Device& device);
   bool could_have_written(const FileTask& task, Slot& slot);
   Bytes with_older_stamps(Bytes stored, const Slot& slot) const;

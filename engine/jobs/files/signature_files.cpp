@@ -1,7 +1,7 @@
 #include "engine/jobs/files/signature_files.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 
@@ -58,6 +58,13 @@ Failure missing_signature(Envelopes envelopes, const ChosenFormat& format, const
   if (!path.ends_with(extension)) return failure;
 
   const std::string stem = path.substr(0, path.size() - extension.size());
+  const std::string_view as_text = format.row().text_extension;
+  const std::string other_form = stem + std::string(extension == as_text ? format.row().extension : as_text);
+  if (!as_text.empty() && status_of(other_form)) {
+    failure.hint = fmt::format("there is {}; {{--base64}} chooses the name that ends in {}", other_form, as_text);
+    return failure;
+  }
+
   std::vector<std::string_view> others;
   for (const Envelope* other : envelopes) {
     const auto is_there = [&](std::string_view ending) {
