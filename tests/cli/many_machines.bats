@@ -53,6 +53,9 @@ load helpers
   cp a r.json && sha512sum a r.json >list && rm r.json
   exits_harmlessly 2 pqsign sign -k k.key --from-sums list --bundle ./r.json
   said "is also the bundle"
+  mkdir dist && pqsign sign -k k.key a --bundle dist/r.json
+  exits_harmlessly 2 pqsign sign -k k.key --from-sums list --bundle dist/r.json
+  said "is also the bundle"
 }
 
 @test "a co-signer's lists must cover the bundle exactly" {

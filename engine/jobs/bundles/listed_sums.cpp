@@ -175,6 +175,13 @@ void refuse_own_name(std::span<const SignedFile> listed, const std::string& bund
                    "leave an older bundle out of the list, or give {--bundle} another name");
 }
 
+void refuse_older_self(std::span<const SignedFile> listed, const std::string& bundle) {
+  const std::string path = real_path(bundle).value_or("");
+  for (size_t slash = path.find('/'); slash != npos; slash = path.find('/', slash + 1)) {
+    refuse_own_name(listed, path.substr(slash + 1));
+  }
+}
+
 void take_as_subjects(Job& job, std::span<SignedFile> listed, const DigestAlgorithm& usual, DigestWas was,
                       const KnownKey* key) {
   for (SignedFile& file : listed) {

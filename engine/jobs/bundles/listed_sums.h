@@ -22,5 +22,7 @@ void compare_with_sums(Job& job, std::span<const SignedFile> subjects, std::span
 
 // Throws Error if the lists name the bundle, which cannot hold its own digest.
 void refuse_own_name(std::span<const SignedFile> listed, const std::string& bundle);
+// The same for a bundle that exists, since the lists may have been made in any directory above it.
+void refuse_older_self(std::span<const SignedFile> listed, const std::string& bundle);
 
 }  // namespace pqsign

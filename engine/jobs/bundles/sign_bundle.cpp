@@ -204,6 +204,7 @@ class SignBundleJob {
       statement.subjects = read_sums(job_, request_.sums);
       refuse_own_name(statement.subjects,
                       list->root.canonical_name(std::filesystem::absolute(request_.bundle).native()));
+      refuse_older_self(statement.subjects, request_.bundle);
       take_as_subjects(job_, statement.subjects, digest,
                        request_.digest != nullptr ? DigestWas::Asked : DigestWas::Chosen, first_key());
       return format_->create(statement);
