@@ -19,6 +19,7 @@ if [ -n "${TRUST:-}" ]; then # a misspelt name would be a second signer, and so 
   id=$(pqsign inspect --json "$old.pub" | sed 's/.*"key_id":"\([^"]*\)".*/\1/')
   owner=$(pqsign trust show "$TRUST" | awk -v id="$id" '/^[^ ]/ { heading = $0 } $1 == id { print heading; exit }')
   case $owner in "signer: $SIGNER" | "signer: $SIGNER (required)") ;; *) echo "$old.pub is no key of $SIGNER in $TRUST" >&2 && exit 2 ;; esac
+  if pqsign trust show "$TRUST" | grep -q "^  $id .*, revoked"; then echo "$old.pub is revoked in $TRUST, so its word is worth nothing" >&2 && exit 2; fi
   earlier=$TRUST.$(pqsign trust show "$TRUST" | sed -n 's/^serial: //p').dsse.json
   if [ -e "$TRUST.dsse.json" ] && [ -e "$earlier" ]; then echo "$earlier is in the way" >&2 && exit 2; fi
 fi

@@ -105,6 +105,10 @@ project() {
   cp trust.json.dsse.json earlier
   TRUST=trust.json SIGNER=ci "$REPO/examples/rotate-key.sh" new newer dist
   cmp earlier "trust.json.$(jq .serial users.json).dsse.json"
+
+  pqsign trust revoke trust.json newer.pub
+  TRUST=trust.json SIGNER=ci exits_harmlessly 2 "$REPO/examples/rotate-key.sh" newer newest dist
+  said "is revoked"
 }
 
 @test "the successor of an encrypted key is encrypted" {
