@@ -128,7 +128,8 @@ ListedKeys read_key_list(const Environment& environment, const std::string& file
 
 std::optional<Error> grant(GrantedKeys& granted, const TransferablePool::Member& member, KeysTaken taken) {
   granted.any_post_quantum = true;
-  for (const std::string& id : member.bound.revoked) granted.revoked.emplace(id, input_name(member.source));
+  const std::string where = input_name(member.source) + (member.is_merged ? " or a copy of it" : "");
+  for (const std::string& id : member.bound.revoked) granted.revoked.emplace(id, where);
   if (member.bound.keys.empty()) return binds_no_key(member.bound);
   for (const ListedKey& key : member.bound.keys) {
     if (std::optional<Error> refusal = refusal_of_key(*key.algorithm, taken)) return refusal;

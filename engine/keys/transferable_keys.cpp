@@ -64,7 +64,7 @@ std::vector<TransferablePool::Member> TransferablePool::resolve(const Environmen
     concerning(input_name(copies.source), [&] {
       Bytes packets = merge_transferable(std::vector<ByteView>(copies.packets.begin(), copies.packets.end()));
       BoundKeys bound = bound_keys(environment.algorithms, packets, verifies);
-      members.push_back({copies.source, std::move(packets), std::move(bound)});
+      members.push_back({copies.source, std::move(packets), std::move(bound), copies.packets.size() > 1});
     });
   }
   return members;

@@ -20,6 +20,7 @@ class TransferablePool {
     std::string source;  // of its first copy
     Bytes packets;
     BoundKeys bound;
+    bool is_merged = false;
   };
 
   void add(Bytes packets, const std::string& source);

@@ -154,6 +154,8 @@ both_ways() {
   sign -k theirs.key b --force
   exits 1 verify -p revocation -p theirs.pub b
   exits 1 verify -p <(packets_of theirs.pub && packets_of p.pub && packets_of revocation) b
+  packets_of revocation >binary
+  for option in -p --revoked; do exits 1 verify -p theirs.pub $option binary b; done
   exits 1 verify -p theirs.pub --revoked revocation b
   exits 2 verify -p revocation b
   exits 1 verify -p theirs.pub --require-key revocation b

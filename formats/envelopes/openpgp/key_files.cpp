@@ -219,6 +219,7 @@ std::optional<KeyMembers> read_transferable_members(const PemBlock& block) {
 bool begins_with_transferable_key(ByteView bytes) {
   using namespace openpgp;
   const std::optional<Packet> packet = take_packet(bytes);
+  if (packet && as_revocation(*packet)) return true;
   if (!packet || !is_primary(packet->tag) || packet->body.size() < 10) return false;
   const uint8_t algorithm = packet->body[5];
   if (packet->body[0] == 4) return !classical_name(algorithm).empty() && take_packet(bytes);
