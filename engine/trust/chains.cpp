@@ -50,11 +50,19 @@ bool is_weak(X509* certificate, bool signature_counts) {
          digest != NID_undef && bits < least_bits;
 }
 
+// An authority that has changed its key has lists under each.
+bool names_another_key(const X509_CRL* list, const X509* issuer) {
+  const Owned<AUTHORITY_KEYID, AUTHORITY_KEYID_free> named(
+      static_cast<AUTHORITY_KEYID*>(X509_CRL_get_ext_d2i(list, NID_authority_key_identifier, nullptr, nullptr)));
+  return X509_check_akid(issuer, named.get()) != X509_V_OK;
+}
+
 Hint hint_for(int code) {
   switch (code) {
     case X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY:
       return "give {--ca} the authority at the top of its chain, and {--intermediates} any between";
     case X509_V_ERR_UNABLE_TO_GET_CRL: return "with {--crl}, give the list of each authority in the chain";
+    case X509_V_ERR_UNABLE_TO_GET_CRL_ISSUER: return "give {--intermediates} the certificate of the list's issuer";
     case X509_V_ERR_CRL_HAS_EXPIRED: return "get the authority's latest list";
     default: return {};
   }
@@ -206,17 +214,26 @@ class Chains::Implementation {
     return *static_cast<Implementation*>(X509_STORE_CTX_get_app_data(validation));
   }
 
-  // Dates are the judge's to weigh, who knows of time stamps. The top of a path needs no list from above it, though
-  // one that is given must be good.
+  // Dates are the judge's to weigh, who knows of time stamps. The lists above the top of a path are left to
+  // fault_in_lists().
   static int excuse(int is_fine, X509_STORE_CTX* validation) {
     const int code = X509_STORE_CTX_get_error(validation);
     if (is_fine == 1 || code == X509_V_ERR_CERT_HAS_EXPIRED || code == X509_V_ERR_CERT_NOT_YET_VALID) return 1;
     const int top = sk_X509_num(X509_STORE_CTX_get0_chain(validation)) - 1;
-    if (code != X509_V_ERR_UNABLE_TO_GET_CRL || X509_STORE_CTX_get_error_depth(validation) != top) return 0;
-    const X509_NAME* issuer = X509_get_issuer_name(X509_STORE_CTX_get_current_cert(validation));
-    return std::ranges::none_of(owner_of(validation).lists_, [&](const chains::OwnedList& list) {
-      return X509_NAME_cmp(X509_CRL_get_issuer(list.get()), issuer) == 0;
-    });
+    return code == X509_V_ERR_UNABLE_TO_GET_CRL && X509_STORE_CTX_get_error_depth(validation) == top;
+  }
+
+  using ListAndIssuer = std::pair<const X509_CRL*, std::array<uint8_t, 32>>;  // by the issuer's digest
+
+  static ListAndIssuer name_of(const X509_CRL* list, const X509* issuer) noexcept {
+    ListAndIssuer name{list, {}};
+    if (X509_digest(issuer, EVP_sha256(), name.second.data(), nullptr) != 1) name.first = nullptr;
+    return name;
+  }
+
+  bool is_current(const X509_CRL* list) const {
+    const ASN1_TIME* end = X509_CRL_get0_nextUpdate(list);
+    return end == nullptr || ASN1_TIME_cmp_time_t(end, time_.value_or(std::time(nullptr))) > 0;
   }
 
   // libcrypto would hash a list of a million serials again for each certificate. Unless the list has a scope, that
@@ -224,15 +241,12 @@ class Chains::Implementation {
   static int check_list_once(X509_STORE_CTX* validation, X509_CRL* list) noexcept {
     Implementation& self = owner_of(validation);
     const X509* issuer = X509_STORE_CTX_get0_current_issuer(validation);
-    std::pair<const X509_CRL*, std::array<uint8_t, 32>> name{list, {}};
-    if (issuer == nullptr || X509_CRL_get_ext_by_NID(list, NID_issuing_distribution_point, -1) >= 0 ||
-        X509_digest(issuer, EVP_sha256(), name.second.data(), nullptr) != 1) {
+    const ListAndIssuer name = issuer == nullptr ? ListAndIssuer() : name_of(list, issuer);
+    if (name.first == nullptr || X509_CRL_get_ext_by_NID(list, NID_issuing_distribution_point, -1) >= 0) {
       return self.usual_list_check_(validation, list);
     }
     const std::lock_guard lock(self.lists_mutex_);
-    const ASN1_TIME* end = X509_CRL_get0_nextUpdate(list);
-    const bool is_still_current = self.time_ || end == nullptr || ASN1_TIME_cmp_time_t(end, std::time(nullptr)) > 0;
-    if (is_still_current && self.good_lists_.contains(name)) return 1;
+    if (self.is_current(list) && self.good_lists_.contains(name)) return 1;
     if (self.usual_list_check_(validation, list) != 1) return 0;
     self.good_lists_.insert(name);
     return 1;
@@ -266,17 +280,59 @@ class Chains::Implementation {
             chains::hint_for(code)};
   }
 
-  // Of an issuer's lists, libcrypto reads only one. A serial in any of them counts.
-  void describe_path(const STACK_OF(X509) * path, Chain& chain) const {
-    bool has_authority = false;
-    for (int i = 0; i < sk_X509_num(path); ++i) {
-      X509* each = sk_X509_value(path, i);
-      chain.links.push_back(link_of(each, i + 1 == sk_X509_num(path)));
-      for (const auto& authority : authorities_) has_authority = has_authority || X509_cmp(authority.get(), each) == 0;
-      for (const chains::OwnedList& list : lists_) {
-        X509_REVOKED* entry = nullptr;
-        if (X509_CRL_get0_by_cert(list.get(), &entry, each) == 1) chain.fault = fault_of(each, X509_V_ERR_CERT_REVOKED);
+  bool has_signed(X509* issuer, X509_CRL* list) {
+    const ListAndIssuer name = name_of(list, issuer);
+    chains::allocated(name.first != nullptr);
+    const std::lock_guard lock(lists_mutex_);
+    if (const auto known = signed_lists_.find(name); known != signed_lists_.end()) return known->second;
+    return signed_lists_[name] = X509_CRL_verify(list, X509_get0_pubkey(issuer)) == 1;
+  }
+
+  // For the top of a path. Null if it was not given.
+  X509* find_issuer(X509* top) const {
+    if (X509_self_signed(top, 0) == 1) return top;
+    for (const auto* some : {&authorities_, &intermediates_}) {
+      for (const chains::OwnedCertificate& each : *some) {
+        if (X509_check_issued(each.get(), top) == X509_V_OK && X509_verify(top, X509_get0_pubkey(each.get())) == 1)
+          return each.get();
       }
+    }
+    return nullptr;
+  }
+
+  // Of an issuer's lists libcrypto reads only one, and none above the top of the path, for which `issuer` is null.
+  // Here a serial in any of them counts, and so each must be intact.
+  std::optional<Failure> fault_in_lists(X509* certificate, X509* issuer, bool needs_one) {
+    std::vector<X509_CRL*> lists;
+    for (const chains::OwnedList& list : lists_) {
+      X509_REVOKED* entry = nullptr;
+      if (X509_CRL_get0_by_cert(list.get(), &entry, certificate) == 1)
+        return fault_of(certificate, X509_V_ERR_CERT_REVOKED);
+      if (X509_NAME_cmp(X509_CRL_get_issuer(list.get()), X509_get_issuer_name(certificate)) == 0)
+        lists.push_back(list.get());
+    }
+    if (!lists.empty() && issuer == nullptr) issuer = find_issuer(certificate);
+    if (!lists.empty() && issuer == nullptr) return fault_of(certificate, X509_V_ERR_UNABLE_TO_GET_CRL_ISSUER);
+
+    std::erase_if(lists, [&](const X509_CRL* list) { return chains::names_another_key(list, issuer); });
+    if (lists.empty())
+      return needs_one ? std::optional(fault_of(certificate, X509_V_ERR_UNABLE_TO_GET_CRL)) : std::nullopt;
+    if (!std::ranges::all_of(lists, [&](X509_CRL* list) { return has_signed(issuer, list); }))
+      return fault_of(certificate, X509_V_ERR_CRL_SIGNATURE_FAILURE);
+    if (std::ranges::none_of(lists, [&](const X509_CRL* list) { return is_current(list); }))
+      return fault_of(certificate, X509_V_ERR_CRL_HAS_EXPIRED);
+    return std::nullopt;
+  }
+
+  void describe_path(const STACK_OF(X509) * path, Chain& chain) {
+    const int length = sk_X509_num(path);
+    bool has_authority = false;
+    for (int i = 0; i < length; ++i) {
+      X509* each = sk_X509_value(path, i);
+      X509* above = i + 1 < length ? sk_X509_value(path, i + 1) : nullptr;
+      chain.links.push_back(link_of(each, above == nullptr));
+      for (const auto& authority : authorities_) has_authority = has_authority || X509_cmp(authority.get(), each) == 0;
+      if (!lists_.empty() && !chain.fault) chain.fault = fault_in_lists(each, above, length == 1);
     }
     if (has_authority) return;
     chain.fault = {Status::Invalid,
@@ -297,7 +353,8 @@ class Chains::Implementation {
   X509_STORE_CTX_check_crl_fn usual_list_check_ = nullptr;
 
   std::mutex lists_mutex_;
-  std::set<std::pair<const X509_CRL*, std::array<uint8_t, 32>>> good_lists_;  // each with its issuer's digest
+  std::set<ListAndIssuer> good_lists_;
+  std::map<ListAndIssuer, bool> signed_lists_;
 
   std::mutex keys_mutex_;
   std::map<decltype(Digest::bytes), CertifiedKey> keys_;

@@ -215,6 +215,32 @@ EOF
   exits 2 pqsign cert verify --ca k.pub direct.crt
 }
 
+@test "every list that is given counts, also from above the trusted authority" {
+  new_authority ca
+  enrol sub ca ca 100d
+  enrol leaf sub client
+  pqsign cert crl -k sub.key --cert sub.crt --first --expires 9d -o sub.crl
+  crl --first --serials <(field serial sub.crt) -o revoking.crl
+  crl --first -o clean.crl
+  der_of revoking.crl >damaged && flip_byte damaged 110
+  for option in --ca --intermediates; do
+    check() { pqsign cert verify --ca sub.crt "$option" ca.crt --crl sub.crl "$@" leaf.crt; }
+    check --crl clean.crl
+    exits 1 check --crl clean.crl --crl revoking.crl
+    printed "revoked"
+    exits 1 check --crl clean.crl --crl damaged
+    printed "CRL signature failure"
+    exits 1 check --crl clean.crl --at 8d
+    printed "CRL has expired"
+  done
+  exits 1 pqsign cert verify --ca ca.crt --crl clean.crl --crl damaged sub.crt
+  exits 1 pqsign cert verify --ca sub.crt --crl sub.crl --crl clean.crl leaf.crt
+  printed "CRL issuer"
+  exits 1 pqsign cert verify --ca leaf.crt --crl clean.crl leaf.crt
+  mkdir nothing
+  exits 2 pqsign cert verify --ca ca.crt sub.crt nothing
+}
+
 @test "the certificates of RFC 9881 and RFC 9935 verify" {
   needs_vectors
   cat "$PQSIGN_VECTORS"/keys/ML-DSA-*.crt >roots

@@ -69,7 +69,9 @@ ObjectReader plan_objects(Job& job, const std::vector<std::string>& operands, Sh
   uint64_t hidden = 0;
   for (const std::string& operand : operands) {
     const bool is_directory = is_directory_source(operand);
-    for (std::string& path : every_file_of(operand)) {
+    Sources files = every_file_of(operand);
+    if (files.empty() && operands.size() > 1) throw InputError(fmt::format("the directory {} is empty", operand));
+    for (std::string& path : files) {
       if (is_directory && path.find("/.", operand.size() - 1) != npos) {
         ++hidden;
         continue;
