@@ -40,7 +40,9 @@ def signed_checkpoint(key: PublicKey, envelope: dict[str, Any]) -> dict[str, Any
             key.verify(base64.b64decode(signature["sig"]), signed)
         except InvalidSignature:
             continue
-        return dict(json.loads(payload))
+        checkpoint = dict(json.loads(payload))
+        require(not checkpoint.get("previous", {}).get("gap"), "it follows a gap, so this may be a changed log")
+        return checkpoint
     sys.exit("the key has not signed a checkpoint")
 
 

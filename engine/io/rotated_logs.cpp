@@ -38,11 +38,12 @@ bool was_live_before(const ListedLog& one, const ListedLog& other) {
 }
 
 // While a log is being compressed it is there twice. The packed one is whole once it has been given the plain one's
-// time, and the plain one may then be shredded.
+// time, and the plain one may then be shredded. A plain one of another time is an older log that someone has unpacked.
 bool is_better_copy(const ListedLog& one, const ListedLog& other) {
   const auto supersedes = [](const ListedLog& packed, const ListedLog& plain) {
-    return packed.packing == ListedLog::Packing::Gzip && packed.stamp.modified < packed.stamp.changed &&
-           packed.stamp.changed <= plain.stamp.modified;
+    if (packed.packing != ListedLog::Packing::Gzip || packed.stamp.modified >= packed.stamp.changed) return false;
+    return packed.stamp.changed <= plain.stamp.modified ||
+           (packed.stamp.modified < packed.born && packed.stamp.modified != plain.stamp.modified);
   };
   return one.packing < other.packing ? !supersedes(other, one) : supersedes(one, other);
 }

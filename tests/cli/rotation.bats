@@ -159,6 +159,45 @@ rot() {
   said "both cover"
 }
 
+@test "an edited log is no good generation, alone or in a proof" {
+  w a && seal
+  sed -i s/a/X/ app.log && exits 1 seal
+  exits 1 pqsign verify -p k.pub --lines app.log --seal seals/000002.seal
+  printed "ended in a gap"
+  exits 1 pqsign prove --lines app.log --seal-dir seals --line 1
+
+  rm -r seals && echo a >app.log && seal
+  echo X >app.log && exits 1 seal
+  jq '{line: 1, message_base64: "WA==", path: [], checkpoint: .}' seals/000002.seal >proof
+  exits 1 pqsign verify -p k.pub --proof proof
+  printed "ended in a gap"
+}
+
+@test "logs that came and went after a first run that found none are sealed, and older ones are named" {
+  echo old >app.log.1
+  exits 3 seal
+  said "app.log.1 gets no seal"
+  exits 3 seal
+  w a && rotate && w b && seal
+  same "$(generations app.log app.log.1)" "1 app.log.1,2 app.log"
+}
+
+@test "an old empty log does not stand in for a live one that is gone" {
+  : >app.log && SOURCE_DATE_EPOCH=0 seal
+  rotate && SOURCE_DATE_EPOCH=0 seal
+  rm app.log
+  exits 3 audit app.log.1 --ignore-missing --since 1d
+}
+
+@test "an old log that someone has unpacked makes no gap" {
+  night() { w "$1" && sleep 0.02 && rotate && gzip app.log.1 && seal; }
+  : >app.log && seal
+  night a && night b
+  gunzip -k app.log.2.gz
+  night c && night d
+  audit app.log app.log.*.gz
+}
+
 @test "a gap is excused only along with the generation after it" {
   w a && SOURCE_DATE_EPOCH=0 seal
   sed -i s/a/X/ app.log && SOURCE_DATE_EPOCH=0 exits 1 seal
@@ -284,7 +323,7 @@ rot() {
   sed -i s/a/X/ app.log && rotate && w b && rotate && w c
   exits 1 seal
   said "app.log.2 gets no seal"
-  same "$(generations app.log app.log.1)" "null seals/000001.seal,2 app.log.1,3 app.log"
+  same "$(generations app.log app.log.1)" "null seals/000001.seal,null app.log.1,3 app.log"
 }
 
 @test "a live log that is named twice is said to repeat" {

@@ -174,7 +174,7 @@ def check_copytruncate(status, written):
     assert verdict == (1 if gaps else 0) and status in (0, verdict), (verdict, status, gaps, records)
     assert len([record for record in records if "there is a gap" in record.get("reason", "")]) == len(gaps)
     sound = {record["generation"]: Path(record["path"]) for record in records if record["status"] == "ok"}
-    assert sound.keys() == set(range(1, len(endings) + 1)) - gaps
+    assert sound.keys() == set(range(1, len(endings) + 1)) - gaps - {gap + 1 for gap in gaps}
     for generation in range(1, ROTATIONS // 2 + 1):
         assert content_of(sound[generation]) == written[generation - 1]
 

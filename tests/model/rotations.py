@@ -150,8 +150,12 @@ class Rotations:
         logs = [file.content for file in self.files]
 
         def may_be_newest(index):
-            """The live log comes first, and where contents cannot tell, it is taken by its name."""
+            """The live log comes first, and is taken by its name. Another must be one that no older seal covers."""
             if index > 0 and logs[0].startswith(newest.sealed):
+                return False
+            if index > 0 and logs.count(logs[index]) <= sum(
+                old.has_seal and old.sealed == logs[index] for old in older
+            ):
                 return False
             may_have_tail = allow_extra and (index == 0 or newest.sealed)
             return logs[index] == newest.sealed or may_have_tail and logs[index].startswith(newest.sealed)
@@ -176,5 +180,7 @@ class Rotations:
             if record["status"] != "ok":
                 continue
             generation, content = self.generations[record["generation"] - 1], contents[record["path"]]
+            if record["generation"] > 1 and self.generations[record["generation"] - 2].state == "gap":
+                raise Disagreement(f"{record['path']} is ok, though it follows a gap")
             if generation.sealed != (content[: len(generation.sealed)] if generation.state == "open" else content):
                 raise Disagreement(f"{record['path']} is not generation {record['generation']}")

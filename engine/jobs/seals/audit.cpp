@@ -142,20 +142,11 @@ class Audit {
     claim(is_exact);
     // Every log begins as an empty one does, and the newest generation must not hide a damaged log as its tail.
     claim([&](size_t seal, const Log& log) { return seal == 0 && seals_[0].size() > 0 && log.fits.is_log_of(0); });
-    take_newest_from_excusable(is_exact);
     claim(resembles);
   }
 
   bool has_live_name(const Log& log) const {
     return generation_of(0) != nullptr && last_part(log.path) == generation_of(0)->log;
-  }
-
-  // The log may have gone to an old generation that was alike, and that needs none.
-  void take_newest_from_excusable(const std::function<bool(size_t, const Log&)>& is_exact) {
-    for (size_t seal = seals_.size(); seal-- > 1 && log_of_[0] == nullptr && !awaits_log(0);) {
-      if (log_of_[seal] == nullptr || !is_excusable(seals_[seal]) || !is_exact(0, *log_of_[seal])) continue;
-      log_of_[0] = std::exchange(log_of_[seal], nullptr);
-    }
   }
 
   bool awaits_log(size_t seal) const {
@@ -184,6 +175,7 @@ class Audit {
       return invalid("the chain is broken: the next generation follows another seal");
     }
     if (seal.has_ended() && !seal.is_closed()) return gap_failure(*seal.last);
+    if (std::optional<Failure> doubt = failure_after_gap(*seal.last)) return doubt;
     if (seal.unfinished_offset) return unfinished_seal_failure();
     return std::nullopt;
   }
@@ -193,11 +185,6 @@ class Audit {
     const uint64_t last = numbers_[seal] - 1;
     if (first > last || generation_of(seal) == nullptr) return;
     const std::string& ended = generation_of(seal)->previous->created;
-    if (generation_of(seal)->previous->is_gap) {
-      return ledger_.fail_now({seal_path(request_.directory, last)},
-                              {Status::Invalid, fmt::format("generation {} ended in a gap at {}", last, ended),
-                               "the generation after a gap may hold the log that was changed"});
-    }
     if (is_excusable(ended)) {
       for (uint64_t number = first; number <= last; ++number) ledger_.excuse(Status::Missing, {}, false);
       return;

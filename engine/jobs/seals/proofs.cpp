@@ -22,7 +22,7 @@ std::optional<ReasonToKeep> reason_to_keep_proof(OlderFile& older) {
 // Why the seal can prove nothing about the line, whatever the log holds.
 std::optional<Failure> obstacle_to_proof(const Seal& seal, uint64_t line) {
   if (const Seal::BadCheckpoints* bad = seal.bad_before(seal.checkpoints.size())) return bad->failure();
-  if (line <= seal.size()) return std::nullopt;
+  if (line <= seal.size()) return failure_after_gap(*seal.last);
   return Failure{Status::Missing, fmt::format("not sealed{}: {} covers {}", seal.has_ended() ? "" : " yet", seal.name,
                                               counted(seal.size(), "line"))};
 }
@@ -135,13 +135,12 @@ void check_proof(Job& job, const std::string& source, const Proof& proof, const 
     return ledger.fail_now(label, {Status::Invalid, "the proof does not lead to its checkpoint's root",
                                    "the line, its number or the path has changed"});
   }
+  if (const std::optional<Failure> doubt = failure_after_gap(checkpoint)) return ledger.fail_now(label, *doubt);
   if (judged.objections.empty()) ledger.credit({.names = judged.names});
   ledger.pass_now(label, judged.key());
   const std::optional<Generation>& generation = checkpoint.generation;
   const std::string where =
-      generation ? fmt::format(" in generation {} of {}{}", generation->number, generation->log,
-                               generation->previous && generation->previous->is_gap ? ", which follows a gap" : "")
-                 : "";
+      generation ? fmt::format(" in generation {} of {}", generation->number, generation->log) : "";
   ledger.remark(
       fmt::format("it is line {} of {}{}, sealed at {}", proof.line, checkpoint.size, where, checkpoint.created));
 }

@@ -244,6 +244,15 @@ Failure gap_failure(const Checkpoint& gap) {
           "the log was edited, removed or cut by copytruncate, or moved where only {--old-logs} would find it"};
 }
 
+std::optional<Failure> failure_after_gap(const Checkpoint& checkpoint) {
+  const std::optional<Generation>& generation = checkpoint.generation;
+  if (!generation || !generation->previous || !generation->previous->is_gap) return std::nullopt;
+  return Failure{Status::Invalid,
+                 fmt::format("the generation before ended in a gap at {}, so this may be the log that was changed",
+                             generation->previous->created),
+                 "the generations after it are not affected"};
+}
+
 Failure unfinished_seal_failure() {
   return {Status::Missing, "its last line is unfinished, and is no checkpoint",
           "a sealer was stopped as it wrote; the next one cuts that line off"};

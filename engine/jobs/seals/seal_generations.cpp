@@ -89,6 +89,8 @@ class GenerationSealer {
     digest_ = &sealing_.digest_for(no_seal_);
     const RotatedLogs logs = list();
     bookmark_.rotated = RotationMark::text_of(logs.mark_of_first(logs.series().size()));
+    for (const ListedLog& log : logs.series())
+      listener_.warning(log.path + " gets no seal, since it was rotated before the first run", {});
     return true;
   }
 
@@ -161,10 +163,11 @@ class GenerationSealer {
     return std::cmp_less(now.st_size, listed.stamp.size);
   }
 
-  // The seal of a generation is begun at once, so that a history that ends in a closed one is known to have been cut.
+  // The seal of a generation is begun at once, so that a history that ends in a closed one is known to have been cut,
+  // and a log that comes and goes before the next run is known to be new.
   Next await_log() {
-    const bool has_history = writer_ || generation_.previous;
-    if (has_history) add(unchanged_checkpoint(Checkpoint::State::Absent));
+    const bool has_history = generation_.previous.has_value();
+    add(unchanged_checkpoint(Checkpoint::State::Absent));
     sealing_.start_following();
     if (!sealing_.is_ending()) {
       if (!has_history && !std::exchange(has_waited_, true)) listener_.info("waiting for " + sealing_.log());

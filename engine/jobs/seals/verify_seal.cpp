@@ -56,6 +56,8 @@ Outcome run(Session& session, const JobSettings& settings, const VerifySeal& req
       if (seal->objections.empty() && history.agrees()) ledger.credit({.names = seal->last_names});
       ledger.remark("the seal has " + counted(seal->checkpoints.size(), "signed checkpoint"));
     }
+    if (const auto doubt = seal->last ? failure_after_gap(*seal->last) : std::nullopt)
+      return ledger.fail_now({seal->name}, *doubt);
     report_sealed_lines(ledger, history);
     if (const std::optional<Failure> change = history.change_since_closing()) {
       const bool has_grown = log.all_lines() > seal->size();
