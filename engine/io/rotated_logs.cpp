@@ -235,20 +235,29 @@ std::optional<size_t> RotatedLogs::count_up_to(const std::optional<RotationMark>
   return count;
 }
 
-std::optional<RotationMark> RotatedLogs::mark_of_first(size_t count) const {
+std::optional<RotationMark> RotatedLogs::mark_of_first(size_t count, const std::optional<RotationMark>& earlier) const {
   if (count == 0) return std::nullopt;
-  const auto modified = series_[count - 1].stamp.modified;
-  const auto is_tie = [&](const ListedLog& log) { return log.stamp.modified == modified; };
-  const auto newest = std::ranges::max_element(series_, {}, [](const ListedLog& log) { return log.stamp.modified; });
-  return RotationMark{modified, static_cast<uint64_t>(std::ranges::count_if(series().first(count), is_tie)),
-                      newest->stamp.modified};
+  RotationMark mark{.modified = series_[count - 1].stamp.modified};
+  if (earlier) mark.horizon = std::max(earlier->horizon, earlier->modified);
+  for (const ListedLog& log : series().first(count - 1)) {
+    if (log.stamp.modified == mark.modified) ++mark.count;
+    mark.horizon = std::max(mark.horizon, log.stamp.modified);
+  }
+  return mark;
 }
 
-// Some programs count upwards, or put the day first in a date, so the times can overrule the names.
-std::vector<const ListedLog*> RotatedLogs::after(size_t count) const {
+// Some programs count upwards, or put the day first in a date, so the times can overrule the names. But touching or
+// copying a log changes its time, so they do that only if a log that was seen already is out of order too.
+std::vector<const ListedLog*> RotatedLogs::after(const std::optional<RotationMark>& mark) const {
+  const size_t count = count_up_to(mark).value_or(series_.size());
+  const std::span<const ListedLog> by_name = series().subspan(count);
+  const auto seems_older = [&](const ListedLog& log) { return was_live_before(log, series_[count - 1]); };
+  const bool names_mislead = mark && std::ranges::any_of(by_name, [&](const ListedLog& log) {
+                               return log.stamp.modified <= mark->horizon && seems_older(log);
+                             });
   std::vector<const ListedLog*> later;
-  for (const ListedLog& log : series().subspan(count)) {
-    if (count == 0 || !was_live_before(log, series_[count - 1])) later.push_back(&log);
+  for (const ListedLog& log : by_name) {
+    if (!names_mislead || !seems_older(log)) later.push_back(&log);
   }
   return later;
 }

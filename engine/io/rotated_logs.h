@@ -63,10 +63,10 @@ class RotatedLogs {
 
   // How many of the series there are up to and with the marked one. Empty if that is not among them.
   std::optional<size_t> count_up_to(const std::optional<RotationMark>& mark) const;
-  std::optional<RotationMark> mark_of_first(size_t count) const;
+  std::optional<RotationMark> mark_of_first(size_t count, const std::optional<RotationMark>& earlier) const;
 
-  // Those of the series that were rotated after its first `count`.
-  std::vector<const ListedLog*> after(size_t count) const;
+  // Those of the series that were rotated after the marked one. None if that is not among them.
+  std::vector<const ListedLog*> after(const std::optional<RotationMark>& mark) const;
 
   // Those that were written to after the marked one, though no name says that they were rotated after it. Each is
   // either new or an old one that was edited.

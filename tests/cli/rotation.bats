@@ -189,6 +189,19 @@ rot() {
   exits 3 audit app.log.1 --ignore-missing --since 1d
 }
 
+@test "a rotated log that was touched or edited hides none that came after it" {
+  pending() { rm -rf seals app.log* && w a && seal && for day in b c d; do sleep 0.02 && rotate && w $day; done; }
+  for change in "touch app.log.3" "sed -i s/nothing/x/ app.log.3" "touch app.log.2"; do
+    pending && gzip app.log.1 && sleep 0.02 && $change
+    seal
+    same "$(history)" "3 closed,3 closed,3 closed,3 open"
+    audit app.log*
+  done
+  pending && sleep 0.02 && sed -i s/a/X/ app.log.3
+  exits 1 seal
+  same "$(history)" "3 gap,3 closed,3 closed,3 open"
+}
+
 @test "an old log that someone has unpacked makes no gap" {
   night() { w "$1" && sleep 0.02 && rotate && gzip app.log.1 && seal; }
   : >app.log && seal

@@ -33,9 +33,9 @@ LogSearch search_for_log(Sealing& sealing, const RotatedLogs& logs, const Checkp
   std::optional<size_t> earlier = logs.count_up_to(search.mark);
   if (!earlier) {
     earlier = count_by_content(sealing, logs, *search.mark, previous);
-    if (earlier) search.mark = logs.mark_of_first(*earlier);
+    if (earlier) search.mark = logs.mark_of_first(*earlier, search.mark);
   }
-  if (earlier) search.later = logs.after(*earlier);
+  search.later = logs.after(search.mark);
   search.doubtful = logs.doubtful(search.mark);
   const auto add = [&](const ListedLog* log) {
     if (log != nullptr && std::ranges::count(search.candidates, log) == 0) search.candidates.push_back(log);
@@ -74,7 +74,7 @@ bool may_have_been_copied(Sealing& sealing, const RotatedLogs& logs, const LogSe
 
 // A log is truncated after it has been copied.
 size_t count_possible_copies(const RotatedLogs& logs, const std::optional<RotationMark>& mark) {
-  if (const std::optional<size_t> earlier = logs.count_up_to(mark)) return logs.after(*earlier).size();
+  if (logs.count_up_to(mark)) return logs.after(mark).size();
   return std::ranges::count_if(logs.doubtful(mark), [&](const ListedLog* log) {
     return logs.live() == nullptr || log->stamp.modified <= logs.live()->stamp.modified;
   });

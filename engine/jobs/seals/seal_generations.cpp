@@ -88,7 +88,7 @@ class GenerationSealer {
     writer_.reset();
     digest_ = &sealing_.digest_for(no_seal_);
     const RotatedLogs logs = list();
-    bookmark_.rotated = RotationMark::text_of(logs.mark_of_first(logs.series().size()));
+    bookmark_.rotated = RotationMark::text_of(logs.mark_of_first(logs.series().size(), std::nullopt));
     for (const ListedLog& log : logs.series())
       listener_.warning(log.path + " gets no seal, since it was rotated before the first run", {});
     return true;
@@ -184,7 +184,7 @@ class GenerationSealer {
     std::vector<const ListedLog*> left_out = search.later;
     while (left_out.size() > 1 && left_out.back()->packing != ListedLog::Packing::Unreadable) left_out.pop_back();
     const size_t passed = left_out.empty() ? logs.series().size() : left_out.back() - logs.series().data() + 1;
-    bookmark_.rotated = RotationMark::text_of(logs.mark_of_first(passed));
+    bookmark_.rotated = RotationMark::text_of(logs.mark_of_first(passed, search.mark));
     left_out.insert(left_out.end(), search.doubtful.begin(), search.doubtful.end());
     for (const ListedLog* log : left_out) {
       listener_.warning(log->path + " gets no seal, since nothing shows that it is as it was written", {});
