@@ -39,6 +39,28 @@ const Certificate* latest(std::span<const Certificate> certificates, Wanted is_w
   return found;
 }
 
+// Null if none of the certificates has issued `below`. Throws Error if only such as no validator would accept have.
+const Certificate* parent_of(const Certificate& below, std::span<const Certificate> certificates,
+                             const HasSigned& has_signed, int64_t now) {
+  const std::shared_ptr<X509> child = parsed_by_libcrypto(below.fields.whole);
+  const auto names_as_issuer = [&](const X509* other) {
+    return X509_NAME_cmp(X509_get_issuer_name(child.get()), X509_get_subject_name(other)) == 0;
+  };
+  if (names_as_issuer(child.get()) && has_signed(below.fields, below.fields)) return nullptr;
+
+  std::optional<std::string> objection;
+  const Certificate* parent = latest(certificates, [&](const Certificate& each) {
+    const std::shared_ptr<X509> parsed = parsed_by_libcrypto(each.fields.whole);
+    if (!names_as_issuer(parsed.get()) || !has_signed(each.fields, below.fields)) return false;
+    const std::optional<std::string> own =
+        X509_check_ca(parsed.get()) == 0 ? "is not for signing certificates" : each.validity.lapse(now);
+    if (own) objection = fmt::format("the certificate of '{}' {}", subject_text(each.fields.subject), *own);
+    return !own;
+  });
+  if (parent == nullptr && objection) throw KeyError(*objection, "nothing that is signed below it would verify");
+  return parent;
+}
+
 // As RFC 5280, section 7.1, and libcrypto compare it.
 std::string folded(const ASN1_STRING* value) {
   uint8_t* utf8 = nullptr;
@@ -59,7 +81,8 @@ uint32_t usage_bit(Purpose purpose) {
 
 }  // namespace
 
-Issuer::Issuer(std::span<const Certificate> certificates, PublicKeyView key, Signing signing, int64_t now) {
+Issuer::Issuer(std::span<const Certificate> certificates, PublicKeyView key, Signing signing, int64_t now,
+               const HasSigned& has_signed) {
   const Bytes key_info = encode_public_key(key);
   std::optional<std::string> objection;
   const Certificate* link = latest(certificates, [&](const Certificate& each) {
@@ -70,15 +93,20 @@ Issuer::Issuer(std::span<const Certificate> certificates, PublicKeyView key, Sig
         objection ? "the certificate " + *objection : "it holds no certificate of the key " + key_id(key),
         "give {--cert} the certificate of the authority whose key signs; 'pqsign cert create --ca' makes one");
   }
+  for (const Certificate& each : certificates) {
+    if (!same(each.fields.public_key_info, key_info) || same(each.fields.subject, link->fields.subject) ||
+        unfit_to_issue(each, signing, now)) {
+      continue;
+    }
+    throw KeyError("it holds certificates of the key under several subjects", "give {--cert} the one that is meant");
+  }
   append(subject_, link->fields.subject);
   key_identifier_ = link->fields.subject_key_identifier();
   if (key_identifier_.empty()) key_identifier_ = pki::key_identifier(key.key);
 
   while (link != nullptr && chain_.size() < certificates.size()) {
     add_to_chain(*link);
-    const CertificateFields& below = link->fields;
-    if (same(below.issuer, below.subject)) break;
-    link = latest(certificates, [&](const Certificate& each) { return same(each.fields.subject, below.issuer); });
+    link = parent_of(*link, certificates, has_signed, now);
   }
 
   const X509_NAME* name = X509_get_subject_name(chain_.front().get());

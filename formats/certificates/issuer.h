@@ -17,8 +17,10 @@ class Issuer {
  public:
   enum class Signing { Certificates, RevocationLists };
 
-  // Finds the key's certificate, and any that are above it. Throws Error unless it is an authority's, and valid `now`.
-  Issuer(std::span<const Certificate> certificates, PublicKeyView key, Signing signing, int64_t now);
+  // Finds the key's certificate, and any that are above it. Throws Error unless each is an authority's, and valid
+  // `now`.
+  Issuer(std::span<const Certificate> certificates, PublicKeyView key, Signing signing, int64_t now,
+         const HasSigned& has_signed);
 
   ByteView subject() const { return subject_; }
   ByteView key_identifier() const { return key_identifier_; }

@@ -10,7 +10,7 @@ namespace {
 // Also as OpenSSL and other tools print one: "serial=0A1B", "0a:1b" or "0xa1b".
 std::optional<Serial> parse_serial(std::string_view text) {
   constexpr size_t longest = 20;
-  for (const std::string_view prefix : {"serial=", "0x", "0X"}) {
+  for (const std::string_view prefix : {"serial=", "Serial Number: ", "0x", "0X"}) {
     if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
   }
   if (text.empty() || text.ends_with(':')) return std::nullopt;

@@ -192,6 +192,11 @@ EOF
   pqsign cert crl -k other.key --cert other.crt --first --expires 1d -o other.crl
   exits_harmlessly 2 crl --previous other.crl -o new.crl
   same "$(standing --crl other.crl)" "invalid invalid invalid invalid"
+
+  pqsign cert create -k k.key --subject "CN=Root other,O=Acme" --ca --expires 9d -o namesake.crt
+  by_namesake() { pqsign cert crl -k k.key --cert namesake.crt --expires 1d "$@"; }
+  by_namesake --first --serials <(echo "    Serial Number: 0A") -o namesake.crl
+  exits_harmlessly 2 by_namesake --previous namesake.crl -o other.crl
 }
 
 @test "a chain given as trusted means its leaf, and what its root revokes counts" {

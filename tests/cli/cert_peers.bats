@@ -84,6 +84,26 @@ their_request() { "$OPENSSL" req -new -noenc -keyout their.key -subj /CN=d -adde
   said "limited to other purposes"
 }
 
+@test "the certificate above the issuer is the one that signed it, and must be fit" {
+  needs_openssl
+  new_fleet 1
+  root() { "$OPENSSL" req -x509 -key "$1.key" -subj "/CN=$2" "${@:3}"; }
+  root ca root -days 400 >ca.crt
+  enrol sub ca ca 100d
+  profile client
+  below() { pqsign cert issue -k sub.key --cert <(cat sub.crt -) --profile p.json --requests all.csr; }
+  limited=(-addext 'nameConstraints=critical,permitted;DNS:other.org')
+
+  exits 0 below < <(cat ca.crt && root k root -days 1)
+  exits 1 below < <(root ca root -days 400 "${limited[@]}" && root k root -days 900)
+  exits 1 below < <(root ca ROOT -days 400 "${limited[@]}")
+  exits 2 below < <(root ca root -days 400 -addext keyUsage=cRLSign)
+  exits 2 below < <(root ca root -not_before 20900101000000Z -not_after 20910101000000Z)
+  said "'CN=root' is not valid until"
+  exits 2 below < <(root sub renamed -days 400)
+  said "several subjects"
+}
+
 @test "cryptography accepts ours, and we accept cryptography's" {
   needs_cryptography
   new_fleet 2

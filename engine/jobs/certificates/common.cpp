@@ -2,6 +2,7 @@
 
 #include <ctime>
 
+#include "engine/keys/issuers.h"
 #include "engine/session/signer.h"
 
 namespace pqsign {
@@ -40,7 +41,8 @@ pki::Issuer load_issuer(const Session& session, const std::string& source, pki::
   const SecretBytes text = read_key_source(source);
   return concerning(input_name(source), [&] {
     const KeyMembers members = read_key_members(session.environment().algorithms, text);
-    return pki::Issuer(certificates_among(members), key.public_half(), signing, std::time(nullptr));
+    return pki::Issuer(certificates_among(members), key.public_half(), signing, std::time(nullptr),
+                       issuer_check(session.environment()));
   });
 }
 

@@ -77,12 +77,16 @@ class RevocationJob {
     return concerning(input_name(path), [&] {
       pki::RevocationList list = read(as_text(previous_text_), previous_codec_);
       if (!pki::same(list.issuer, issuer.subject())) throw InputError("it is the revocation list of another issuer");
-      const PublicKeyView key = only_certifying_key(job_.session()).public_half();
-      if (!verifies_signed_part(job_.devices(), key, list.object.signed_part, list.object.signature)) {
+      if (!is_by_own_key(list)) {
         throw InputError("its signature does not match", "it has changed, or another key has signed it");
       }
       return list;
     });
+  }
+
+  bool is_by_own_key(const pki::RevocationList& list) const {
+    const PublicKeyView key = only_certifying_key(job_.session()).public_half();
+    return verifies_signed_part(job_.devices(), key, list.object.signed_part, list.object.signature);
   }
 
   // The plan asks again before it replaces the file, and by then the new list is there to compare.
@@ -91,7 +95,7 @@ class RevocationJob {
     pki::PemCodec codec;
     try {
       const pki::RevocationList list = read(as_text(text), codec);
-      if (!made_ || (request_.previous && made_->succeeds(list))) return std::nullopt;
+      if (!made_ || (request_.previous && made_->succeeds(list) && is_by_own_key(list))) return std::nullopt;
     } catch (const Error&) {
       return ReasonToKeep{"is not a revocation list"};
     }
