@@ -5,9 +5,9 @@
 # the old one is, as --passphrase takes it. NEW_FROM does that for the new key, which otherwise keeps OLD_FROM.
 # Usage: rotate-key.sh OLD NEW DIRECTORY [OLD_FROM [NEW_FROM]]   with OLD.key and OLD.pub at hand
 # Users who trust OLD.pub then run:  pqsign verify -p OLD.pub --context key-rotation NEW.pub
-# With TRUST=FILE and SIGNER=NAME it also gives that signer the new key in a trust file, and signs the file into
-# FILE.dsse.json. Once enough other signers have used --add -p on that, users take it with `pqsign trust update`.
-# The bundle of the update before is kept as FILE.SERIAL.dsse.json.
+# With TRUST=FILE and SIGNER=NAME it also gives that signer the new key in a trust file, and signs a copy, FILE.SERIAL,
+# into FILE.SERIAL.dsse.json. Once enough other signers have used --add -p on that, users take it with `pqsign trust update`.
+# Keep each such pair: a user who has missed an update needs it before the next.
 set -eu
 old=$1 new=$2 directory=$3 old_from=${4:-} new_from=${5:-${4:-}}
 [ -z "${TRUST:-}" ] || : "${SIGNER:?give the name that the signer has in $TRUST}"
@@ -20,8 +20,8 @@ if [ -n "${TRUST:-}" ]; then # a misspelt name would be a second signer, and so 
   owner=$(pqsign trust show "$TRUST" | awk -v id="$id" '/^[^ ]/ { heading = $0 } $1 == id { print heading; exit }')
   case $owner in "signer: $SIGNER" | "signer: $SIGNER (required)") ;; *) echo "$old.pub is no key of $SIGNER in $TRUST" >&2 && exit 2 ;; esac
   if pqsign trust show "$TRUST" | grep -q "^  $id .*, revoked"; then echo "$old.pub is revoked in $TRUST, so its word is worth nothing" >&2 && exit 2; fi
-  earlier=$TRUST.$(pqsign trust show "$TRUST" | sed -n 's/^serial: //p').dsse.json
-  if [ -e "$TRUST.dsse.json" ] && [ -e "$earlier" ]; then echo "$earlier is in the way" >&2 && exit 2; fi
+  update=$TRUST.$(($(pqsign trust show "$TRUST" | sed -n 's/^serial: //p') + 1))
+  if [ -e "$update" ] || [ -e "$update.dsse.json" ]; then echo "$update or its bundle is in the way" >&2 && exit 2; fi
 fi
 pqsign verify -p "$old.pub" --tree "$directory" --bundle "$bundle"
 algorithm=$(pqsign inspect --json "$old.pub" | sed 's/.*"alg":"\([^"]*\)".*/\1/')
@@ -32,7 +32,7 @@ pqsign sign -k "$old.key" ${old_from:+--passphrase "$old_from"} --expect-key "$o
 pqsign sign -k "$new.key" ${new_from:+--passphrase "$new_from"} --tree "$directory" --bundle "$bundle" --add -p "$old.pub"
 
 [ -n "${TRUST:-}" ] || exit 0
-[ ! -e "$TRUST.dsse.json" ] || mv -- "$TRUST.dsse.json" "$earlier"
 pqsign trust add "$TRUST" "$SIGNER" "$new.pub"
-pqsign sign -k "$old.key" ${old_from:+--passphrase "$old_from"} -C "$(dirname "$TRUST")" "$(basename "$TRUST")" \
-  --bundle "$TRUST.dsse.json" --meta "trust=$(pqsign trust show "$TRUST" | sed -n 's/^name: //p')"
+cp -- "$TRUST" "$update"
+pqsign sign -k "$old.key" ${old_from:+--passphrase "$old_from"} -C "$(dirname "$update")" "$(basename "$update")" \
+  --bundle "$update.dsse.json" --meta "trust=$(pqsign trust show "$TRUST" | sed -n 's/^name: //p')"

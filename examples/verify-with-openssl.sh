@@ -32,6 +32,8 @@ keep_key() {
       ;;
   esac
   id=$("$openssl" pkey -pubin -in "$work/key" -outform DER | "$openssl" dgst -sha256 -r)
+  grep -q -e -----END "$work/key" || [ "$id" = "$("$openssl" dgst -sha256 -r <"$work/key")" ] ||
+    cannot "$1 holds more than one key in DER; give them in PEM, or each with -p"
   cat "$work/key" >"$work/${id%% *}.$kind.pub"
 }
 

@@ -99,12 +99,10 @@ project() {
   ci/sign-release.sh dist v1
   cp trust.json users.json
   TRUST=$PWD/trust.json SIGNER=ci "$REPO/examples/rotate-key.sh" k new dist
-  pqsign trust update users.json trust.json --bundle trust.json.dsse.json
-  pqsign verify --trust users.json --revoked k.pub --tree dist --bundle dist/release.dsse.json
-
-  cp trust.json.dsse.json earlier
   TRUST=trust.json SIGNER=ci "$REPO/examples/rotate-key.sh" new newer dist
-  cmp earlier "trust.json.$(jq .serial users.json).dsse.json"
+  for bundle in trust.json.*.dsse.json; do pqsign trust update users.json "${bundle%.dsse.json}" --bundle "$bundle"; done
+  cmp users.json trust.json
+  pqsign verify --trust users.json --revoked k.pub --revoked new.pub --tree dist --bundle dist/release.dsse.json
 
   pqsign trust revoke trust.json newer.pub
   TRUST=trust.json SIGNER=ci exits_harmlessly 2 "$REPO/examples/rotate-key.sh" newer newest dist

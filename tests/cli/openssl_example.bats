@@ -115,6 +115,15 @@ openssl_without() {
   said expired
 }
 
+@test "keys that are joined in DER are not taken for the first" {
+  release
+  pqsign keygen -o other
+  der_of k.pub >keys && check keys out.json dist
+  der_of other.pub >>keys
+  exits 2 check keys out.json dist
+  said "more than one key"
+}
+
 @test "a valid seal is not called a forgery" {
   release
   pqsign sign -k k.key --lines a --seal a.seal
