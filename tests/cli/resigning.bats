@@ -64,6 +64,10 @@ new_key() { pqsign keygen -o new --alg "${1:-ml-dsa-44}"; }
   exits 1 pqsign verify -p new.pub --jsonl moved --json
   same "$(verdicts)" "1 ok,2 invalid,3 ok,4 error"
   exits_harmlessly 1 resign --jsonl moved -o moved
+  cp moved before
+  pqsign sign -k k.key --jsonl <(records 1) >>signed && sed -i 1s/record/forged/ signed
+  exits 1 resign --jsonl signed -o moved
+  cmp moved before
 
   exits 2 resign --jsonl - < <(cat k.key)
   never_shown "$(sed -n 2p k.key)"

@@ -191,7 +191,7 @@ void take_as_subjects(Job& job, std::span<SignedFile> listed, const DigestAlgori
                                    file.digest.algorithm->name, usual.name),
                        was == DigestWas::Asked
                            ? "make every list by the digest that {--digest} names"
-                           : "make the list with sha512sum, or accept a weaker digest with {--digest}");
+                           : "make the list with sha512sum, or ask for sha256 or sha384 with {--digest}");
     }
     file.digest = *digest;
     file.other_digests = {};

@@ -144,7 +144,7 @@ class ResignStreamJob {
     const auto reading = list ? LineReader::Reading::Serial : LineReader::Reading::Parallel;
     LineReader reader = open_stream(job_, path_, request_.stream, format_->input_to_verify(), reading);
     if (format_->input_to_verify().holds_signatures) reader.allow_for_signatures();
-    job_.write_records_to(output, Job::Records::Everything);
+    job_.write_records_to(output, in_place_ || list ? Job::Records::Everything : Job::Records::OfThisRun);
 
     const StreamResigner::Shared shared{job_, row_, *format_, keys.keys().front(), list.get()};
     drive_items(job_, reader, [&] { return StreamResigner(shared); });
