@@ -52,6 +52,11 @@ setup_repository() {
   gpg --batch --passphrase '' --quick-generate-key old rsa2048 sign 3>&-
   rpmsign -D "_gpg_name old" -D "__gpg $(command -v gpg)" --addsign x.rpm 3>&-
   gpg --armor --export old >old.pub
+  pgp_key q
+  sign -k q.key x.rpm -o copy.rpm
+  gpg --batch --passphrase '' --quick-generate-key later rsa2048 sign 3>&-
+  rpmsign -D "_gpg_name later" -D "__gpg $(command -v gpg)" --addsign copy.rpm 3>&-
+  exits_harmlessly 2 sign -k q.key x.rpm -o copy.rpm
   gpgconf --kill gpg-agent
   rpmkeys --dbpath "$PWD/db" --import old.pub
 
@@ -147,6 +152,13 @@ setup_repository() {
   done
   exits 2 verify -p p.pub --tree repo --signature-dir repo/signed
   exits_harmlessly 3 sign -k p.key --tree repo/repodata --in-place
+}
+
+@test "a signed copy takes no other package's place" {
+  setup_repository
+  sign -k p.key repo/four.rpm repo/noarch/six.rpm --in-place
+  exits_harmlessly 2 sign -k p.key -o repo/four.rpm repo/noarch/six.rpm
+  [[ $output$stderr == *"is another package"* ]]
 }
 
 @test "a large package is signed in little memory" {

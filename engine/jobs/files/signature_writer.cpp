@@ -99,7 +99,8 @@ void SignatureWriter::check_no_loss(const InputFile& file, ByteView stored) cons
   const auto reason_to_keep = [&](OlderFile& older) {
     const SecretBytes content = older.take_up_to(format_.row().largest);
     const auto reason = format_->reason_to_keep(content, FileFormat::Name::Chosen, keys_);
-    return reason ? reason : format_->loss_in_replacing(content, stored, keys_);
+    const auto name = single_ != nullptr ? FileFormat::Name::Chosen : FileFormat::Name::ItemsOwn;
+    return reason ? reason : format_->loss_in_replacing(content, stored, name, keys_);
   };
   plan_.check_replaceable(path, {kind_.what, reason_to_keep});
 }

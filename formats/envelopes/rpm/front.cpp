@@ -100,14 +100,19 @@ Front::Front(ByteView start) {
 }
 
 std::vector<Bytes> Front::signatures() const {
+  std::vector<Bytes> packets = signatures_in_newer_tag();
+  for (const uint32_t tag : {dsa_tag, rsa_tag}) {
+    if (!entries_.contains(tag)) continue;
+    Bytes packet = joined(entries_.at(tag).data, {});
+    if (std::ranges::count(packets, packet) == 0) packets.push_back(std::move(packet));
+  }
+  return packets;
+}
+
+std::vector<Bytes> Front::signatures_in_newer_tag() const {
   std::vector<Bytes> packets;
   const auto newer = entries_.find(openpgp_tag);
-  if (newer == entries_.end()) {
-    for (const uint32_t tag : {dsa_tag, rsa_tag}) {
-      if (entries_.contains(tag)) packets.push_back(joined(entries_.at(tag).data, {}));
-    }
-    return packets;
-  }
+  if (newer == entries_.end()) return packets;
 
   constexpr size_t most_strings = 1024;
   expect(newer->second.type == strings_type && newer->second.count <= most_strings);
@@ -130,6 +135,12 @@ std::map<std::string_view, std::string_view> Front::header_digests() const {
     digests.emplace(name, as_text(found->second.data.first(found->second.data.size() - 1)));
   }
   return digests;
+}
+
+std::string_view Front::package_name() const {
+  constexpr size_t name_at = 10, name_size = 66;
+  const std::string_view name = as_text(lead_.subspan(name_at, name_size));
+  return name.substr(0, name.find('\0'));
 }
 
 bool Front::has_more_than(const Front& other) const {

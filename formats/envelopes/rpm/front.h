@@ -41,11 +41,14 @@ class Front {
   // More may follow it.
   explicit Front(ByteView start);
 
-  // Each is a packet. rpm passes over those in the older tags once there are any in the newer one, and so does this.
+  // Each is a packet. Those in the older tags count too, since an older rpmsign adds no copy to the newer one.
   std::vector<Bytes> signatures() const;
 
   // The digests of the header that it has, in hex, by the names of their algorithms.
   std::map<std::string_view, std::string_view> header_digests() const;
+
+  // With its version, as the lead has it. Nothing signs that.
+  std::string_view package_name() const;
 
   // Whether it has a tag that the other lacks, such as that of the signatures of single files.
   bool has_more_than(const Front& other) const;
@@ -59,6 +62,8 @@ class Front {
     uint32_t count;
     ByteView data;
   };
+
+  std::vector<Bytes> signatures_in_newer_tag() const;
 
   ByteView lead_;
   std::map<uint32_t, Entry> entries_;  // by tag, less the region's

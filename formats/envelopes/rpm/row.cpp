@@ -127,8 +127,11 @@ class Format final : public FileFormat {
     }
   }
 
-  std::optional<ReasonToKeep> loss_in_replacing(ByteView older, ByteView newer, const Keyring& keys) const override {
+  std::optional<ReasonToKeep> loss_in_replacing(ByteView older, ByteView newer, Name name,
+                                                const Keyring& keys) const override {
     const Front before(older), after(newer);
+    if (name == Name::Chosen && before.package_name() != after.package_name())
+      return ReasonToKeep{"is another package"};
     const std::vector<Bytes> kept = after.signatures();
     for (const Bytes& packet : before.signatures()) {
       if (is_by(keys, packet) || std::ranges::count(kept, packet) > 0) continue;
