@@ -123,6 +123,8 @@ void Verifier::add_claims(uint32_t item, const Opened& opened, const Content* co
     const size_t first_hash = std::exchange(hash, hash + (claim.signs_content ? keys_.size() : 0));
     if (claim.fault || untried) {
       notes_of(item).untried.push_back(claim.fault ? *claim.fault : *untried);
+      if (claim.is_mismatch && claim.key_id && policy_.trusted().find(*claim.key_id) != nullptr)
+        ++items_[item].claims_tried;
       continue;
     }
 
@@ -274,8 +276,8 @@ const Judgement& Verifier::judgement_of(size_t item) {
          .alleged = notes != nullptr ? notes->alleged : std::span<const KnownKey* const>(),
          .stamps = stamps_,
          .dates = dates_,
-         .untried = notes != nullptr ? notes->untried : std::span<const Failure>(),
          .tried_in_vain = counts.claims_valid < counts.claims_tried,
+         .untried = notes != nullptr ? notes->untried : std::span<const Failure>(),
          .names_revoked_key = notes != nullptr && notes->names_revoked_key},
         judgement_);
   return judgement_;

@@ -272,6 +272,10 @@ class Hearing {
   }
 
   void check_allegations() {
+    if (evidence_.envelope.every_claim_counts && evidence_.tried_in_vain) {
+      objections_.push_back({Status::Invalid, "it also has a signature that names a trusted key and does not match",
+                             "an older signature file may lie beside the newer one; remove it"});
+    }
     for (const KnownKey* key : evidence_.alleged) {
       if (std::ranges::count(evidence_.signers, key) > 0) continue;
       objections_.push_back({Status::Invalid,

@@ -25,10 +25,10 @@ struct Evidence {
   std::span<const KnownKey* const> alleged;  // the trusted keys that its signatures name, where the policy asks
   std::span<const StampedSignature> stamps;
   std::span<const DatedSignature> dates;
+  bool tried_in_vain = false;  // some claim was tried, and is valid under no key
 
   // These only explain a refusal.
   std::span<const Failure> untried;  // why a claim could not be tried under any key
-  bool tried_in_vain = false;        // some other claim was, and is valid under none
   bool names_revoked_key = false;    // a claim on its text hints at one, whose bytes may be unknown
 };
 

@@ -33,8 +33,9 @@ struct Claim {
   std::span<const Bytes> stamps;  // time stamps, which claim to be on `signature`
   std::optional<SignatureDates> dates;
 
-  ByteView certificate;   // that it gives as its signer's
-  ByteView certificates;  // all that came with it, one after another
+  ByteView certificate;      // that it gives as its signer's
+  ByteView certificates;     // all that came with it, one after another
+  bool is_mismatch = false;  // its fault is that it was made on other content, which takes no key to see
 };
 
 // What the signed bytes say of their own use.

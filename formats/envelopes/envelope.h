@@ -121,6 +121,7 @@ struct Envelope {
   ClassicalKeys classical_keys = ClassicalKeys::Refused;
   const KeyFormat* own_keys = nullptr;  // if it takes keys of a family of its own, and no others
   bool is_salted = false;               // what a key signs differs each time, whatever the file
+  bool every_claim_counts = false;      // each names its key, so one that fails under a trusted key fails the item
   bool is_irreplaceable = false;        // no output may take its place, even by force
 
   // For an item on which no trusted key has a valid signature.

@@ -130,6 +130,18 @@ both_ways() {
   verify -p p.pub --revoked ed.pub b
 }
 
+@test "a good signature file hides no bad one beside it" {
+  pgp_key p
+  mkdir tree && echo 1 >tree/f && sign -k p.key tree/f
+  echo 2 >tree/f && sign -k p.key tree/f --base64
+  exits 1 verify -p p.pub --tree tree
+  printed "also has a signature"
+  echo notes >tree/f.sig
+  exits 1 verify -p p.pub --tree tree
+  pqsign sign -k k.key tree/f --force
+  verify -p p.pub --tree tree
+}
+
 @test "a certificate is one signer, and a revocation in any copy or list counts" {
   needs_peers
   peer handmade hand
@@ -262,7 +274,8 @@ both_ways() {
   verify -p p.pub -p q.pub --threshold 2 b
   echo changed >b
   sign -k q.key b --base64
-  verify -p p.pub -p q.pub b
+  exits 1 verify -p p.pub -p q.pub b
+  verify -p q.pub b
   exits 1 verify -p p.pub b
   exits_harmlessly 2 verify -p q.pub b --report b.asc --force
   echo alpha | sign -k p.key - | verify -p p.pub a -s -

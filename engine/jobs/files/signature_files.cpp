@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "formats/lists/names.h"
+#include "formats/text/encoding.h"
 
 namespace pqsign {
 
@@ -46,8 +47,13 @@ std::optional<SecretBytes> read_either_form(const Catalogue& catalogue, const Ch
 
   const Bytes first = format.stored_in(*usual), second = format.stored_in(*text);
   if (!format.row().recognises(catalogue, second)) return usual;
-  SecretBytes both;
-  if (format.row().recognises(catalogue, first)) append(both, first);
+  if (!format.row().recognises(catalogue, first)) {
+    const auto is_its_own = [&](const Envelope* each) {
+      return each->extension == format.row().extension && each->recognises(catalogue, decode_if_text(*usual));
+    };
+    return std::ranges::any_of(catalogue.envelopes, is_its_own) ? text : usual;
+  }
+  SecretBytes both(first.begin(), first.end());
   append(both, second);
   return both;
 }

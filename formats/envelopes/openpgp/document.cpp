@@ -112,6 +112,7 @@ void DocumentChecking::complete(Opened& opened) {
     claim.message = Message::whole(digest);
     if (std::ranges::equal(digest.first(2), signatures_[i].digest_start)) continue;
     claim.fault = {Status::Invalid, "the signature does not match", "the content or the signature has changed"};
+    claim.is_mismatch = true;
   }
 }
 

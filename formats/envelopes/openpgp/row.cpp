@@ -149,6 +149,7 @@ constexpr Envelope row = {
     .most_signers = most_signatures,
     .own_keys = &key_format,
     .is_salted = true,
+    .every_claim_counts = true,
     .recognises = is_detached,
     .describe = describe_detached,
 };
