@@ -15,6 +15,7 @@ pqsign_layer(formats ${envelopes} ${certificates}
 pqsign_kernels(formats text/avx2.cpp text/avx512.cpp)
 set_property(SOURCE text/avx512.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx512vbmi)
 target_link_libraries(formats PUBLIC core PRIVATE simdjson::simdjson)
+target_compile_definitions(formats PUBLIC OPENSSL_NO_FILENAMES) # or OPENSSL_free() would put our paths into the packages
 # A release needs no libfmt to run. A build that stays on this machine links it, and so no layer compiles fmt again.
 if(this_machine_only OR CMAKE_BUILD_TYPE STREQUAL Sanitized)
   target_link_libraries(formats PUBLIC fmt::fmt)
