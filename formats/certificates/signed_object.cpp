@@ -21,12 +21,15 @@ void find_der_objects(ByteView der, std::vector<std::string_view>& objects) {
   }
 }
 
-// Text between blocks is a comment, unless it is binary or the start of a block that was cut short.
+bool has_records(std::string_view text) { return text.starts_with("{\"") || text.find("\n{\"") != npos; }
+
+// Text between blocks is a comment, unless it is binary, holds JSON records, or is the start of a block that was cut
+// short.
 void note_if_no_comment(std::string_view gap, std::vector<std::string_view>& objects) {
   gap = trimmed(gap);
   if (gap.empty()) return;
   const std::string_view last_line = gap.substr(gap.rfind('\n') + 1);
-  if (gap.find('\0') != npos || pem_begin.starts_with(last_line)) objects.push_back(gap);
+  if (gap.find('\0') != npos || has_records(gap) || pem_begin.starts_with(last_line)) objects.push_back(gap);
 }
 
 }  // namespace
@@ -136,6 +139,10 @@ bool PemCodec::decode_usual(std::string_view body) {
 ByteView PemCodec::decode(std::string_view text, const ObjectKind& kind) {
   if (begins_as_der(as_bytes(text))) return as_bytes(text);
   const size_t start = text.find(pem_begin);
+  if (start == npos && has_records(text)) {
+    throw InputError(fmt::format("it holds JSON records, and not a {} in PEM or in DER", kind.noun),
+                     "'jq -r .FIELD | base64 -d' gives a record's DER");
+  }
   if (start == npos) throw InputError(fmt::format("it is not a whole {}, in PEM or in DER", kind.noun));
   text.remove_prefix(start);
   PemBlock block;

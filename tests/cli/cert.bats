@@ -242,6 +242,8 @@ EOF
   exits 1 pqsign cert verify --ca sub.crt --crl sub.crl --crl clean.crl leaf.crt
   printed "CRL issuer"
   exits 1 pqsign cert verify --ca leaf.crt --crl clean.crl leaf.crt
+  exits 2 pqsign cert verify --ca ca.crt <(cat sub.crt && echo '{"certificate_base64":"AA=="}')
+  [[ $output$stderr == *"JSON records"* ]]
   mkdir nothing
   exits 2 pqsign cert verify --ca ca.crt sub.crt nothing
 }
