@@ -1,6 +1,7 @@
 #!/bin/sh
 # Signs a directory in CI, and checks it as a user would. The secret variable PQSIGN_KEY holds the private key;
-# release.pub and trust.json are in the repository. If PQSIGN_TIMESTAMP is the URL of a time-stamping authority, the
+# release.pub and trust.json, whose threshold that key meets alone, are in the repository.
+# If PQSIGN_TIMESTAMP is the URL of a time-stamping authority, the
 # release can outlast a theft of the key. Further options, such as --meta product=acme, go to `pqsign sign`.
 # Usage: sign-release.sh DIRECTORY VERSION [OPTION...]
 set -eu

@@ -147,6 +147,8 @@ new_key() { pqsign keygen -o new --alg "${1:-ml-dsa-44}"; }
   pqsign sign -k next.key --format jws --lines a -o tokens
   exits_harmlessly 1 pqsign sign -k next.key --resign -p k.pub --format jws --lines b -o tokens
   pqsign sign -k k.key --format jws --lines a -o older
+  pqsign sign -k k.key --format jws --lines b -o unrelated
+  exits_harmlessly 2 pqsign sign -k next.key --resign -p k.pub --format jws --lines older -o unrelated
   pqsign keygen -o third
   pqsign sign -k third.key --format jws --lines b -o theirs
   exits_harmlessly 2 pqsign sign -k next.key --resign -p k.pub --format jws --lines older -o theirs

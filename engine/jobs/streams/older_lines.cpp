@@ -9,20 +9,16 @@
 namespace pqsign {
 namespace {
 
-// Under the session's policy, whatever else that asks of the line.
-bool has_trusted_signer(Session& session, const Envelope& row, const LineFormat& format, std::string_view line) {
+// What a line says of its key proves nothing: two keys may have one name, and one key several.
+bool is_signed_by_own_key(Session& signing, const Envelope& row, const LineFormat& format, std::string_view line) {
+  Session session(signing, signing.environment());
+  session.use_policy(std::make_shared<const Policy>(signing.environment(), signing.keys().ring()));
+
   const std::string padded = std::string(line) + std::string(line_padding, ' ');
   const std::unique_ptr<LineOpener> opener = format.opener();
   Opened opened;
   if (opener->open(std::string_view(padded).substr(0, line.size()), opened)) return false;
   return !Verifier(session, row).judge_alone(opened).signers.empty();
-}
-
-// What a line says of its key proves nothing: two keys may have one name, and one key several.
-bool is_signed_by_own_key(Session& signing, const Envelope& row, const LineFormat& format, std::string_view line) {
-  Session session(signing, signing.environment());
-  session.use_policy(std::make_shared<const Policy>(signing.environment(), signing.keys().ring()));
-  return has_trusted_signer(session, row, format, line);
 }
 
 bool holds_all_lines(const std::string& path, std::set<std::string, std::less<>> lines) {
@@ -62,15 +58,15 @@ OutputKind resigned_lines_kind(Session& session, const Envelope& row, const Line
     constexpr size_t most_foreign_bytes = size_t{64} << 20;
     std::set<std::string, std::less<>> foreign;
     size_t foreign_bytes = 0;
-    std::optional<std::string> trusted_mark;
+    std::optional<std::string> own_mark;
     std::optional<ReasonToKeep> reason;
     const auto note = [&](std::string_view line) -> std::optional<ReasonToKeep> {
       std::optional<ReasonToKeep> own = format.reason_to_keep(line);
-      if (!own && format.lines_have_owners() && trusted_mark != format.mark_of_owner(line)) {
-        if (has_trusted_signer(session, row, format, line)) {
-          trusted_mark = format.mark_of_owner(line);
+      if (!own && format.lines_have_owners() && own_mark != format.mark_of_owner(line)) {
+        if (is_signed_by_own_key(session, row, format, line)) {
+          own_mark = format.mark_of_owner(line);
         } else {
-          own = {fmt::format("holds {} by a key that was not given", row.noun)};
+          own = {fmt::format("holds {} that is by another key, and is not in the input", row.noun)};
         }
       }
       if (!own) return std::nullopt;
