@@ -133,7 +133,12 @@ both_ways() {
 @test "a good signature file hides no bad one beside it" {
   pgp_key p
   mkdir tree && echo 1 >tree/f && sign -k p.key tree/f
-  echo 2 >tree/f && sign -k p.key tree/f --base64
+  cp tree/f.sig stale
+  for form in --base64 -q; do
+    echo "$form" >>tree/f && sign -k p.key tree/f $form
+    for each in sig asc; do verify -p p.pub tree/f -s tree/f.$each; done
+  done
+  cp stale tree/f.sig
   exits 1 verify -p p.pub --tree tree
   printed "also has a signature"
   echo notes >tree/f.sig

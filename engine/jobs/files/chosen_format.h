@@ -23,6 +23,12 @@ class ChosenFormat {
   std::string_view extension() const { return extension_; }
   FileFormat* operator->() const { return format_.get(); }
 
+  // Null unless its signature files have one name as text and another as binary.
+  std::unique_ptr<ChosenFormat> in_other_form(const Catalogue& catalogue) const {
+    if (row_.text_extension.empty()) return nullptr;
+    return std::make_unique<ChosenFormat>(catalogue, mode_, extension_ != row_.text_extension);
+  }
+
   // For a file that may have a context of its own. Throws Error if it may not.
   Framing framing_with(std::optional<ByteView> own_context) const {
     check_own_context(row_, own_context);

@@ -32,6 +32,7 @@ SignatureWriter::SignatureWriter(Job& job, const FileList& list, const Signature
       root_(list.root),
       place_(place),
       format_(format),
+      other_form_(format.in_other_form(job.environment())),
       keys_(keys),
       files_(job, list, place, format),
       kind_{"the signature",
@@ -171,6 +172,27 @@ File SignatureWriter::open_mirror_directory(const std::string& name) const {
   return directory;
 }
 
+// `verify` reads both forms, so these keys' older signature in the other would fail a file that has changed.
+void SignatureWriter::renew_other_form(const InputFile& file, ByteView stored) const {
+  if (!other_form_) return;
+  const auto other_name = [&](const std::string& own) {
+    return own.substr(0, own.size() - format_.extension().size()).append(other_form_->extension());
+  };
+  const std::string path = other_name(files_.path_of(file));
+  const auto older = status_of(path);
+  if (!older || !S_ISREG(older->st_mode)) return;
+  if (plan_.input(id_of(*older)) != nullptr || std::ranges::binary_search(items_, id_of(*older))) return;
+  const auto content = read_signature_file(*other_form_, path, Pipes::NotAwaited, cancellation_);
+  if (!content || (*other_form_)->reason_to_keep(*content, FileFormat::Name::Chosen, keys_)) return;
+
+  const Location location = locate(file);
+  PendingFile pending(location.descriptor(), other_name(location.path), path, cancellation_);
+  pending.file().write((*other_form_)->encode(stored));
+  pending.file().sync();
+  pending.replace();
+  sync_directory_of(path);
+}
+
 std::optional<SignatureWriter::Replacement> SignatureWriter::write(const InputFile& file, ByteView stored,
                                                                    uint64_t replaced_size) {
   std::string text = format_->encode(stored);
@@ -183,6 +205,7 @@ std::optional<SignatureWriter::Replacement> SignatureWriter::write(const InputFi
     return std::nullopt;
   }
 
+  renew_other_form(file, stored);
   const Location location = locate(file);
   PendingFile pending(location.descriptor(), location.path, files_.path_of(file), cancellation_);
   fill(pending.file(), file, text, replaced_size);

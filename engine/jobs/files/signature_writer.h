@@ -53,6 +53,7 @@ class SignatureWriter {
   void check_no_twin(const InputFile& file) const;
   void check_again_if_changed(const InputFile& file, std::string_view text) const;
   void check_no_loss(const InputFile& file, ByteView stored) const;
+  void renew_other_form(const InputFile& file, ByteView stored) const;
   void write_rest(const InputFile& file, uint64_t from, const std::function<void(std::string_view)>& write) const;
   void fill(const File& output, const InputFile& file, std::string_view text, uint64_t replaced_size) const;
   Location locate(const InputFile& file) const;
@@ -65,6 +66,7 @@ class SignatureWriter {
   const Root& root_;
   const SignaturePlace& place_;
   const ChosenFormat& format_;
+  const std::unique_ptr<ChosenFormat> other_form_;
   const Keyring& keys_;
   const SignatureFiles files_;
   const OutputKind kind_;
