@@ -121,7 +121,7 @@ rot() {
   sed -i s/a/X/ app.log.1 && mv app.log gone && w b
   exits 1 seal
   said "app.log.1 gets no seal"
-  exits_harmlessly 0 seal
+  exits_harmlessly 1 seal
   same "$(history)" "3 closed,0 gap,3 open"
 }
 
@@ -211,6 +211,13 @@ rot() {
   audit app.log app.log.*.gz
 }
 
+@test "a later log does not stand in for one that was empty, and has gone since" {
+  : >app.log && seal
+  w a && rotate && w b && rotate && w c && rm app.log.2
+  exits 1 seal
+  [[ $(history) == "0 gap,"* ]]
+}
+
 @test "a gap is excused only along with the generation after it" {
   w a && SOURCE_DATE_EPOCH=0 seal
   sed -i s/a/X/ app.log && SOURCE_DATE_EPOCH=0 exits 1 seal
@@ -275,7 +282,7 @@ rot() {
     [[ $rules == "rotate 1"* ]] || { rot && w d; }
     exits 1 seal
     for log in app.log.*; do said "$log gets no seal"; done
-    exits_harmlessly 0 seal
+    exits_harmlessly 1 seal
     same "$(history)" "3 closed,0 gap,3 open"
   done
 }
@@ -323,11 +330,12 @@ rot() {
       exits 1 seal
       said "app.log.4 gets no seal"
       same "$(history)" "3 closed,3 closed,3 closed,0 gap,3 open"
+      exits_harmlessly 1 seal
     else
       seal
       audit app.log*
+      exits_harmlessly 0 seal
     fi
-    exits_harmlessly 0 seal
   done
 }
 
@@ -381,7 +389,7 @@ rot() {
     $change
     SOURCE_DATE_EPOCH=0 exits 1 seal
     said "there is a gap"
-    echo more >>app.log && seal
+    echo more >>app.log && exits 1 seal
     [[ $(history) == "3 gap,"*" open" ]]
     exits 1 audit app.log --ignore-missing --since 1d
     printed "generation 1: there is a gap"

@@ -105,6 +105,8 @@ class Rotations:
                 break
             newest.state, newest.ended = "closed", self.day
             self.generations.append(Generation(self.files[age - 1]))
+        if len(self.generations) > 1 and self.generations[-2].state == "gap":
+            status = 1
         self.run([status], "sign", "-k", f"../keys/{KEYS[0]}.key", "--lines", "app.log", "--linger", "0.001")
 
     def old_file(self):

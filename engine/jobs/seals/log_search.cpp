@@ -25,6 +25,11 @@ std::optional<size_t> count_by_content(Sealing& sealing, const RotatedLogs& logs
   return std::nullopt;
 }
 
+// Compressing a log, or moving it to another file system, makes a new file of it.
+bool may_be_a_copy(Sealing& sealing, const ListedLog& log) {
+  return log.packing != ListedLog::Packing::None || directory_part(log.path) != directory_part(sealing.log());
+}
+
 }  // namespace
 
 LogSearch search_for_log(Sealing& sealing, const RotatedLogs& logs, const Checkpoint::Bookmark& bookmark,
@@ -53,6 +58,7 @@ LogSearch search_for_log(Sealing& sealing, const RotatedLogs& logs, const Checkp
     // A file that has gone may have taken lines with it.
     const bool has_gone = same == nullptr && !bookmark.file.empty() && bookmark.seals == seals;
     if (!has_gone) add(logs.live());
+    if (has_gone && !search.later.empty() && !may_be_a_copy(sealing, *search.later.front())) search.candidates.clear();
     const bool is_in_doubt = kept_its_name ? !earlier && count_possible_copies(logs, search.mark) > 0
                                            : same == nullptr && !search.doubtful.empty();
     search.candidates.resize(is_in_doubt ? 0 : std::min<size_t>(search.candidates.size(), 1));

@@ -238,10 +238,11 @@ void Seal::add(uint64_t number, Checkpoint checkpoint, std::string_view envelope
 }
 
 Failure gap_failure(const Checkpoint& gap) {
-  return {Status::Invalid,
-          fmt::format("there is a gap: at {} its log was gone or changed, with {} sealed", gap.created,
-                      counted(gap.size, "line")),
-          "the log was edited, removed or cut by copytruncate, or moved where only {--old-logs} would find it"};
+  return {
+      Status::Invalid,
+      fmt::format("there is a gap: at {} its log was gone or changed, with {} sealed", gap.created,
+                  counted(gap.size, "line")),
+      "the log was edited, removed or cut by copytruncate, or has a name or place where only {--old-logs} finds it"};
 }
 
 std::optional<Failure> failure_after_gap(const Checkpoint& checkpoint) {
@@ -250,7 +251,7 @@ std::optional<Failure> failure_after_gap(const Checkpoint& checkpoint) {
   return Failure{Status::Invalid,
                  fmt::format("the generation before ended in a gap at {}, so this may be the log that was changed",
                              generation->previous->created),
-                 "the generations after it are not affected"};
+                 "once the log has been rotated, the generations after this one are sound"};
 }
 
 Failure unfinished_seal_failure() {

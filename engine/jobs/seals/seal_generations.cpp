@@ -36,6 +36,8 @@ class GenerationSealer {
     if (writer_) writer_->check_in_place();
     sealing_.finish(log_.get());
     if (!writer_) return;
+    if (const auto doubt = failure_after_gap(*seal().last); doubt && job_.ledger().outcome().failures() == 0)
+      job_.ledger().fail_now({seal().name}, *doubt);
     job_.ledger().remark(
         fmt::format("generation {} has {}", generation_.number, counted(seal().size(), "sealed line")));
   }
@@ -77,7 +79,9 @@ class GenerationSealer {
       }
       if (found->log != generation_.log) {
         throw RequestError(fmt::format("{} holds the seals of {}, not of {}", directory_, found->log, generation_.log),
-                           "each log needs a directory of its own");
+                           generation_.number == number && seal().last->state == Checkpoint::State::Absent
+                               ? "if that name was a mistake, remove the directory, where nothing is sealed yet"
+                               : "each log needs a directory of its own");
       }
       digest_ = &sealing_.digest_for(seal());
       writer_->take_over();
