@@ -10,7 +10,7 @@ namespace {
 // Also as OpenSSL and other tools print one: "serial=0A1B", "0a:1b" or "0xa1b".
 std::optional<Serial> parse_serial(std::string_view text) {
   constexpr size_t longest = 20;
-  for (const std::string_view prefix : {"serial=", "Serial Number: ", "0x", "0X"}) {
+  for (const std::string_view prefix : {"serial=", "serial: ", "Serial Number: ", "0x", "0X"}) {
     if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
   }
   if (text.empty() || text.ends_with(':')) return std::nullopt;
@@ -31,6 +31,14 @@ std::optional<Serial> parse_serial(std::string_view text) {
   Serial serial{};
   serial.append(content);
   return serial;
+}
+
+// No word or date is as long as a random serial.
+bool ends_in_a_serial(std::string_view comment) {
+  constexpr size_t fewest_digits = 16;
+  comment = trimmed(comment);
+  const size_t start = comment.find_last_not_of("0123456789abcdefABCDEF:") + 1;
+  return comment.size() - start >= fewest_digits || comment.substr(0, start).ends_with("serial=");
 }
 
 void take_moment(DerReader& fields) {
@@ -73,13 +81,18 @@ std::string serial_text(ByteView content) {
 }
 
 std::vector<Serial> parse_serials(std::string_view text) {
-  if (text.empty()) throw InputError("it is empty", "leave {--serials} out if there is none to add");
+  if (is_blank(text)) throw InputError("it is empty", "leave {--serials} out if there is none to add");
   std::vector<Serial> serials;
   for (uint64_t number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(line.size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
-    const std::string_view word = trimmed(line.substr(0, line.find('#')));
+    const size_t comment = std::min(line.find('#'), line.size());
+    if (ends_in_a_serial(line.substr(comment))) {
+      throw InputError(fmt::format("the comment on line {} ends in a serial, which would not be revoked", number),
+                       "two lists may have been joined without a line break; or else reword the comment");
+    }
+    const std::string_view word = trimmed(line.substr(0, comment));
     if (word.empty()) continue;
     const std::optional<Serial> serial = parse_serial(word);
     if (!serial) {

@@ -180,7 +180,9 @@ EOF
   exits_harmlessly 2 crl --previous ca.crl -o all.crt
   : >empty
   printf %s "${serials[@]}" >joined
-  for list in empty joined k.key all.crt; do exits_harmlessly 2 crl --previous ca.crl --serials $list -o ca.crl; done
+  echo >blank
+  printf '0a # lost%s\n' "${serials[1]}" >hidden
+  for list in empty blank hidden joined k.key all.crt; do exits_harmlessly 2 crl --previous ca.crl --serials $list -o ca.crl; done
   der_of ca.crl >changed && flip_byte changed 120
   exits_harmlessly 2 crl --previous changed -o new.crl
   said "signature does not match"
