@@ -218,6 +218,12 @@ rot() {
   [[ $(history) == "0 gap,"* ]]
 }
 
+@test "a mistyped directory signs no gap" {
+  w a && seal
+  exits_harmlessly 2 pqsign sign -k k.key --lines typo/app.log --seal-dir seals
+  said "no directory typo"
+}
+
 @test "a gap is excused only along with the generation after it" {
   w a && SOURCE_DATE_EPOCH=0 seal
   sed -i s/a/X/ app.log && SOURCE_DATE_EPOCH=0 exits 1 seal

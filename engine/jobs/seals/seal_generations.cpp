@@ -185,6 +185,10 @@ class GenerationSealer {
   // The first of the later logs may be the one that was changed. Those after it become generations, if they can be
   // read.
   void end_with_gap(const RotatedLogs& logs, const LogSearch& search) {
+    if (const std::string directory(directory_part(sealing_.log())); !directory.empty() && is_absent(directory)) {
+      throw InputError(fmt::format("there is no directory {}, so the seals were left as they were", directory),
+                       "check the log's path; if the directory has been lost, make it again");
+    }
     std::vector<const ListedLog*> left_out = search.later;
     while (left_out.size() > 1 && left_out.back()->packing != ListedLog::Packing::Unreadable) left_out.pop_back();
     const size_t passed = left_out.empty() ? logs.series().size() : left_out.back() - logs.series().data() + 1;
