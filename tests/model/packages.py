@@ -36,6 +36,9 @@ class Signed:
     content: bytes
     signers: frozenset = frozenset()
     intact: bool = True
+    signatures: frozenset = (
+        frozenset()
+    )  # of a package, each as its key and something that tells it from that key's others
 
 
 class Packages:
@@ -95,13 +98,15 @@ class Packages:
         good, written = {}, {}
         for path, known in self.below(source).items():
             name = path.relative_to(source)
-            new, older = replace(known, signers=known.signers | keys), self.known.get(target / name)
+            kept = frozenset(each for each in known.signatures if each[0] not in keys)
+            new = replace(known, signers=known.signers | keys, signatures=kept | {(key, object()) for key in keys})
+            older = self.known.get(target / name)
             may_replace = (
                 target == source
                 or not older
                 or mode == "--force"
                 or older.signers & keys
-                and older.signers <= new.signers
+                and all(each in kept or each[0] in keys for each in older.signatures)
             )
             vouched_for = earlier is None or known.signers & (earlier | keys)
             good[str(name)] = bool(known.intact and may_replace and vouched_for)
