@@ -220,7 +220,9 @@ class Chains::Implementation {
     const int code = X509_STORE_CTX_get_error(validation);
     if (is_fine == 1 || code == X509_V_ERR_CERT_HAS_EXPIRED || code == X509_V_ERR_CERT_NOT_YET_VALID) return 1;
     const int top = sk_X509_num(X509_STORE_CTX_get0_chain(validation)) - 1;
-    return code == X509_V_ERR_UNABLE_TO_GET_CRL && X509_STORE_CTX_get_error_depth(validation) == top;
+    const bool is_about_list = code == X509_V_ERR_UNABLE_TO_GET_CRL || code == X509_V_ERR_DIFFERENT_CRL_SCOPE ||
+                               code == X509_V_ERR_CRL_SIGNATURE_FAILURE;
+    return is_about_list && X509_STORE_CTX_get_error_depth(validation) == top;
   }
 
   using ListAndIssuer = std::pair<const X509_CRL*, std::array<uint8_t, 32>>;  // by the issuer's digest
@@ -319,6 +321,8 @@ class Chains::Implementation {
       return needs_one ? std::optional(fault_of(certificate, X509_V_ERR_UNABLE_TO_GET_CRL)) : std::nullopt;
     if (!std::ranges::all_of(lists, [&](X509_CRL* list) { return has_signed(issuer, list); }))
       return fault_of(certificate, X509_V_ERR_CRL_SIGNATURE_FAILURE);
+    std::erase_if(lists, [](const X509_CRL* list) { return X509_CRL_get_ext_by_NID(list, NID_delta_crl, -1) >= 0; });
+    if (lists.empty()) return fault_of(certificate, X509_V_ERR_UNABLE_TO_GET_CRL);
     if (std::ranges::none_of(lists, [&](const X509_CRL* list) { return is_current(list); }))
       return fault_of(certificate, X509_V_ERR_CRL_HAS_EXPIRED);
     return std::nullopt;

@@ -104,6 +104,14 @@ EOF
   exits_harmlessly 2 issue --jsonl records -o answers
 }
 
+@test "a record that holds a private key is not written back, however late it comes" {
+  new_fleet 1
+  record=$(jq -nc --arg csr "$(der_of all.csr | base64 -w0)" '{csr_base64: $csr}')
+  { yes "$record" | head -n 256 && jq -c --rawfile key k.key '.key = $key' <<<"$record"; } >records
+  exits 2 issue --jsonl records -o issued
+  same "$(grep -c certificate_base64 issued) $(grep -c 'PRIVATE KEY' issued)" "256 0"
+}
+
 @test "a profile that is unclear, and an issuer that cannot keep it, issue nothing" {
   new_fleet 1
   refused() { echo "$2" >p.json && exits_harmlessly 2 issue --requests all.csr -o out.crt && said "$1"; }

@@ -104,6 +104,21 @@ their_request() { "$OPENSSL" req -new -noenc -keyout their.key -subj /CN=d -adde
   said "several subjects"
 }
 
+@test "a list for leaves alone serves them, and a delta stands for no whole list" {
+  needs_openssl
+  new_authority ca
+  enrol sub ca ca 100d
+  enrol leaf sub client
+  enrol direct ca client
+  pqsign cert crl -k sub.key --cert sub.crt --first --expires 1d -o sub.crl
+  printf '%s\n' '[ca]' 'default_ca=it' '[it]' database=index default_md=default default_crl_days=1 \
+    '[leaves]' 'issuingDistributionPoint=critical,onlyuser:TRUE' '[delta]' '2.5.29.27=critical,DER:020101' >ca.cnf
+  : >index
+  for kind in leaves delta; do "$OPENSSL" ca -config ca.cnf -keyfile ca.key -cert ca.crt -gencrl -crlexts $kind -out $kind.crl; done
+  pqsign cert verify --ca ca.crt --crl leaves.crl direct.crt
+  exits 1 pqsign cert verify --ca sub.crt --intermediates ca.crt --crl sub.crl --crl delta.crl leaf.crt
+}
+
 @test "cryptography accepts ours, and we accept cryptography's" {
   needs_cryptography
   new_fleet 2

@@ -5,6 +5,7 @@
 #include "engine/jobs/certificates/common.h"
 #include "engine/jobs/run/items.h"
 #include "engine/jobs/streams/stream.h"
+#include "engine/keys/private_key_guard.h"
 
 namespace pqsign {
 namespace {
@@ -106,7 +107,7 @@ class RecordIssuer {
     labels_.clear();
     for (auto line = lines.begin(); line != lines.end(); ++line) {
       if (line + 1 != lines.end()) lines.prefetch(line[1]);
-      issuing_.add([&](pki::Application& application) { read_application(parser_.parse(lines[*line]), application); });
+      issuing_.add([&](pki::Application& application) { read(lines[*line], application); });
       labels_.push_back({.line = line->number, .id = line->too_long ? "" : parser_.id()});
     }
     timer.next(Stage::Compute);
@@ -119,6 +120,12 @@ class RecordIssuer {
   }
 
  private:
+  // An inventory may hold some devices' private keys, and a record is written back whole. No base64 has a space.
+  void read(std::string_view record, pki::Application& application) {
+    read_application(parser_.parse(record), application);
+    if (record.find(" PRIVATE KEY") != npos) refuse_private_key(as_bytes(record), "the record");
+  }
+
   void write(size_t index, const Lines& lines, const Lines::Line& line, Page& page) {
     if (const Failure* failure = issuing_.failure(index)) {
       composer_.move_to(page);
