@@ -64,7 +64,7 @@ class FileFormat : public ItemFormat {
   virtual std::optional<ReasonToKeep> reason_to_keep(ByteView older, Name name, const Keyring& keys) const = 0;
 
   // Where signatures lie within the file: whether putting one that begins with `newer` in the place of an older signed
-  // copy would lose a signature that is not by `keys` or, under a chosen name, another file.
+  // copy would lose a signature that is not by `keys`, or another file.
   virtual std::optional<ReasonToKeep> loss_in_replacing(ByteView /*older*/, ByteView /*newer*/, Name /*name*/,
                                                         const Keyring& /*keys*/) const {
     return std::nullopt;

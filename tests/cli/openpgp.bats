@@ -138,6 +138,13 @@ both_ways() {
     echo "$form" >>tree/f && sign -k p.key tree/f $form
     for each in sig asc; do verify -p p.pub tree/f -s tree/f.$each; done
   done
+  for name in sig asc; do
+    echo $name >>tree/f && sign -k p.key tree/f -o tree/f.$name
+    verify -p p.pub tree/f
+  done
+  pgp_key q
+  sign -k p.key -k q.key a --base64
+  exits_harmlessly 2 sign -k p.key a
   cp stale tree/f.sig
   exits 1 verify -p p.pub --tree tree
   printed "also has a signature"

@@ -172,31 +172,64 @@ File SignatureWriter::open_mirror_directory(const std::string& name) const {
   return directory;
 }
 
-// `verify` reads both forms, so these keys' older signature in the other would fail a file that has changed.
-void SignatureWriter::renew_other_form(const InputFile& file, ByteView stored) const {
-  if (!other_form_) return;
-  const auto other_name = [&](const std::string& own) {
-    return own.substr(0, own.size() - format_.extension().size()).append(other_form_->extension());
+// Null unless the signature goes where `verify` looks for the item's, under one of two names that it reads together.
+const ChosenFormat* SignatureWriter::form_beside(const InputFile& file) const {
+  if (!other_form_ || single_ == nullptr) return other_form_.get();
+  const OptionalPath written = destination_of(place_.path);
+  const auto is_written = [&](const ChosenFormat& form) {
+    return written && written == destination_of(root_.locate(file.path).append(form.extension()));
   };
-  const std::string path = other_name(files_.path_of(file));
+  return is_written(format_) ? other_form_.get() : is_written(*other_form_) ? &format_ : nullptr;
+}
+
+// These keys' older signature in the other form would fail a file that has changed.
+void SignatureWriter::renew_other_form(const InputFile& file, ByteView stored) const {
+  const ChosenFormat* form = form_beside(file);
+  if (form == nullptr) return;
+  const auto renamed = [&](const std::string& own) {
+    return own.substr(0, own.size() - format_.extension().size()).append(form->extension());
+  };
+  const std::string path =
+      single_ != nullptr ? root_.locate(file.path).append(form->extension()) : renamed(files_.path_of(file));
   const auto older = status_of(path);
   if (!older || !S_ISREG(older->st_mode)) return;
-  if (plan_.input(id_of(*older)) != nullptr || std::ranges::binary_search(items_, id_of(*older))) return;
-  const auto content = read_signature_file(*other_form_, path, Pipes::NotAwaited, cancellation_);
-  if (!content || (*other_form_)->reason_to_keep(*content, FileFormat::Name::Chosen, keys_)) return;
 
-  const Location location = locate(file);
-  PendingFile pending(location.descriptor(), other_name(location.path), path, cancellation_);
-  pending.file().write((*other_form_)->encode(stored));
+  const auto [own, others] = count_signatures(path);
+  if (own == 0) return;
+  const bool is_input = plan_.input(id_of(*older)) != nullptr || std::ranges::binary_search(items_, id_of(*older));
+  if (is_input || (others > 0 && !plan_.is_forced())) {
+    throw RefusedError(fmt::format("will not renew {}, which is read along with the new signature: it {}", path,
+                                   is_input ? "is an input" : "also holds another key's"),
+                       "sign with all of its keys, or move it away");
+  }
+
+  Location location = locate(file);
+  location.path = single_ != nullptr ? path : renamed(location.path);
+  PendingFile pending(location.descriptor(), location.path, path, cancellation_);
+  pending.file().write((*form)->encode(stored));
   pending.file().sync();
   pending.replace();
   sync_directory_of(path);
+}
+
+// Those in the file that name one of the signing keys, and the rest.
+std::pair<size_t, size_t> SignatureWriter::count_signatures(const std::string& path) const {
+  const ChosenFormat& form = *other_form_;
+  std::optional<SecretBytes> text = read_signature_file(form, path, Pipes::NotAwaited, cancellation_);
+  const std::unique_ptr<FileOpener> opener = form->opener();
+  Content unread;
+  Opened opened;
+  if (!text || opener->open(form.stored_in(std::move(*text)), unread, opened)) return {};
+  const size_t own = std::ranges::count_if(
+      opened.claims, [this](const Claim& claim) { return claim.key_id && keys_.find(*claim.key_id) != nullptr; });
+  return {own, opened.claims.size() - own};
 }
 
 std::optional<SignatureWriter::Replacement> SignatureWriter::write(const InputFile& file, ByteView stored,
                                                                    uint64_t replaced_size) {
   std::string text = format_->encode(stored);
   check_no_loss(file, stored);
+  renew_other_form(file, stored);
   if (single_ != nullptr) {
     single_->open();
     single_->write(text);
@@ -205,7 +238,6 @@ std::optional<SignatureWriter::Replacement> SignatureWriter::write(const InputFi
     return std::nullopt;
   }
 
-  renew_other_form(file, stored);
   const Location location = locate(file);
   PendingFile pending(location.descriptor(), location.path, files_.path_of(file), cancellation_);
   fill(pending.file(), file, text, replaced_size);

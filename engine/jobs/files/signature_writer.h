@@ -53,7 +53,9 @@ class SignatureWriter {
   void check_no_twin(const InputFile& file) const;
   void check_again_if_changed(const InputFile& file, std::string_view text) const;
   void check_no_loss(const InputFile& file, ByteView stored) const;
+  const ChosenFormat* form_beside(const InputFile& file) const;
   void renew_other_form(const InputFile& file, ByteView stored) const;
+  std::pair<size_t, size_t> count_signatures(const std::string& path) const;
   void write_rest(const InputFile& file, uint64_t from, const std::function<void(std::string_view)>& write) const;
   void fill(const File& output, const InputFile& file, std::string_view text, uint64_t replaced_size) const;
   Location locate(const InputFile& file) const;

@@ -137,6 +137,12 @@ std::map<std::string_view, std::string_view> Front::header_digests() const {
   return digests;
 }
 
+std::string_view Front::package_name() const {
+  constexpr size_t name_at = 10, name_size = 66;
+  const std::string_view name = as_text(lead_.subspan(name_at, name_size));
+  return name.substr(0, name.find('\0'));
+}
+
 bool Front::has_more_than(const Front& other) const {
   return std::ranges::any_of(entries_, [&](const auto& entry) { return !other.entries_.contains(entry.first); });
 }

@@ -47,6 +47,9 @@ class Front {
   // The digests of the header that it has, in hex, by the names of their algorithms.
   std::map<std::string_view, std::string_view> header_digests() const;
 
+  // With its version, as the lead has it. Nothing signs that.
+  std::string_view package_name() const;
+
   // Whether it has a tag that the other lacks, such as that of the signatures of single files.
   bool has_more_than(const Front& other) const;
 

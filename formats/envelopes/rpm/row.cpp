@@ -130,8 +130,9 @@ class Format final : public FileFormat {
   std::optional<ReasonToKeep> loss_in_replacing(ByteView older, ByteView newer, Name name,
                                                 const Keyring& keys) const override {
     const Front before(older), after(newer);
+    if (before.package_name() != after.package_name()) return ReasonToKeep{"is another package"};
     if (name == Name::Chosen && before.header_digests() != after.header_digests())
-      return ReasonToKeep{"is another package, or another build of this one"};
+      return ReasonToKeep{"is another build of this package"};
     const std::vector<Bytes> kept = after.signatures();
     for (const Bytes& packet : before.signatures()) {
       if (is_by(keys, packet) || std::ranges::count(kept, packet) > 0) continue;
