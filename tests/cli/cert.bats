@@ -253,7 +253,7 @@ EOF
   printed "CRL issuer"
   exits 1 pqsign cert verify --ca leaf.crt --crl clean.crl leaf.crt
   exits 2 pqsign cert verify --ca ca.crt <(cat sub.crt && echo '{"certificate_base64":"AA=="}')
-  [[ $output$stderr == *"JSON records"* ]]
+  printed "JSON records"
   mkdir nothing
   exits 2 pqsign cert verify --ca ca.crt sub.crt nothing
 }

@@ -55,13 +55,13 @@ opens() {
 }
 
 @test "keygen --from encrypts an OpenSSH key, and blames no key for a bad new passphrase" {
-  export OLD=sesame NEW=barley EMPTY=
+  echo sesame >older && echo barley >newer && : >empty
   cp "$REPO/tests/fixtures/git/locked" .
-  pqsign keygen --from locked --from-passphrase env:OLD -o new --passphrase env:NEW
-  pqsign pubkey -k locked --passphrase env:OLD | cmp - new.pub
-  pqsign pubkey -k new.key --passphrase env:NEW | cmp - new.pub
-  exits_harmlessly 2 pqsign keygen --from k.key -o other --passphrase env:EMPTY
-  [[ $stderr != *k.key* ]]
+  pqsign keygen --from locked --from-passphrase file:older -o new --passphrase file:newer
+  pqsign pubkey -k locked --passphrase file:older | cmp - new.pub
+  pqsign pubkey -k new.key --passphrase file:newer | cmp - new.pub
+  exits_harmlessly 2 pqsign keygen --from k.key -o other --passphrase file:empty
+  said "error: the passphrase is empty"
 }
 
 @test "keygen --from copies keys under a new passphrase, and never drops it unasked" {

@@ -158,7 +158,7 @@ setup_repository() {
   setup_repository
   sign -k p.key repo/four.rpm repo/noarch/six.rpm --in-place
   exits_harmlessly 2 sign -k p.key -o repo/four.rpm repo/noarch/six.rpm
-  [[ $output$stderr == *"is another"* ]]
+  said "is another"
   mkdir -p other && cp repo/noarch/six.rpm other/four.rpm
   exits_harmlessly 2 sign -k p.key --tree other --signature-dir repo
 }
