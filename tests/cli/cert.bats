@@ -108,6 +108,7 @@ EOF
   new_fleet 1
   record=$(jq -nc --arg csr "$(der_of all.csr | base64 -w0)" '{csr_base64: $csr}')
   { yes "$record" | head -n 256 && jq -c --rawfile key k.key '.key = $key' <<<"$record"; } >records
+  jq -c --arg key "$(der_of k.key | base64 -w0)" '.private_key_base64 = $key' <<<"$record" >>records
   exits 2 issue --jsonl records -o issued
   same "$(grep -c certificate_base64 issued) $(grep -c 'PRIVATE KEY' issued)" "256 0"
 }

@@ -120,10 +120,13 @@ class RecordIssuer {
   }
 
  private:
-  // An inventory may hold some devices' private keys, and a record is written back whole. No base64 has a space.
+  // An inventory may hold some devices' private keys, and a record is written back whole. Each mark that is sought
+  // begins with a character that base64 lacks, and so is quick to rule out.
   void read(std::string_view record, pki::Application& application) {
     read_application(parser_.parse(record), application);
-    if (record.find(" PRIVATE KEY") != npos) refuse_private_key(as_bytes(record), "the record");
+    const auto has = [&](std::string_view mark) { return record.find(mark) != npos; };
+    if (has(R"("private_key)")) throw InputError("the record has a field for a private key, which would be given away");
+    if (has(" PRIVATE KEY") || has(R"("kty")")) refuse_private_key(as_bytes(record), "the record");
   }
 
   void write(size_t index, const Lines& lines, const Lines::Line& line, Page& page) {
