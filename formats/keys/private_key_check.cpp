@@ -61,7 +61,7 @@ bool follows(std::string_view text, std::string_view mark, Test test) {
 
 // A text that only mentions the mark, such as a signed log, has no base64 or header after it.
 bool begins_pem_body(std::string_view rest) {
-  const size_t start = rest.find_first_not_of("- \t\r\n\\#/;");
+  const size_t start = rest.find_first_not_of("- \t\r\n\\#/;>+|*");
   return start != npos && std::isalnum(static_cast<unsigned char>(rest[start])) != 0;
 }
 

@@ -296,12 +296,13 @@ both_ways() {
 @test "a clear signature gives back its text, both ways with Sequoia" {
   needs_peers
   pgp_key p
-  for text in '' '\n' 'no ending' "$(seq 3000)" '-----BEGIN PGP SIGNATURE-----\n- x\nFrom é\n\n'; do
+  for text in '\n' 'no ending' "$(seq 3000)" '-----BEGIN PGP SIGNATURE-----\n- x\nFrom é\n\n'; do
     printf '%b' "$text" >text
     sign -k p.key --clear text -o signed
     verify -p p.pub --clear signed -o - | cmp - text
     peer verify p.pub signed | cmp - text
   done
+  exits_harmlessly 2 sign -k p.key --clear - -o signed </dev/null
   peer sign p.key text CLEAR >signed
   verify -p p.pub --clear - -o - <signed | cmp - text
   same "$(printf 'a \t\r\nb\r\n' | sign -k p.key --clear - | utf16 | verify -p p.pub --clear - -o -)" $'a\nb'

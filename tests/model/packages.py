@@ -146,11 +146,13 @@ class Packages:
         keys, words = self.some_keys("-k", ".key")
         content = b"".join(self.rng.choices([b"line", b"\n", b"- x", b"-----", b"From y"], k=self.rng.randrange(6)))
         put(self.world.out / "text", content)
-        writable = not self.text or self.text.signers <= keys
+        writable = bool(content) and (not self.text or self.text.signers <= keys)
         command = ["sign", "--format=openpgp", "--clear", "out/text", "-o", "out/clear"]
         self.run(command + words, {"out/text": writable}, [self.clear] * writable)
         if writable:
             self.text = Signed(content, keys)
+        if not self.text:
+            return
         if self.text.intact and self.rng.random() < 0.3:
             put(self.clear, read(self.clear).replace(b"\n\n", b"\n\nforged\n", 1))
             self.text = replace(self.text, intact=False)

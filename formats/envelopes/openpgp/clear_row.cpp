@@ -85,6 +85,7 @@ class ClearWrapper final : public FileWrapper, Tap {
 
   std::optional<Failure> objection() override {
     const SecretBytes text = decode_text(std::move(text_));
+    if (text.empty()) throw InputError("it is empty", "the command that was to make it may have failed");
     if (holds_private_key(text)) throw RefusedError("it holds a private key, which this job would give away");
     if (!is_utf8(as_text(text)) || std::ranges::count(text, 0) > 0) {
       throw InputError("it is not text in UTF-8", "leave out {--clear}, for a signature beside it");

@@ -27,7 +27,8 @@ TEST_F(PrivateKeyCheck, FindsAKeyHoweverItWasSavedEvenIfCutShort) {
     const std::string pem = pem_of(KeyKind::Private, der);
     for (const std::string& file :
          {std::string(as_text(der)), base64_of(der) + "\n", pem, base64_of(as_bytes(pem)), in_utf16(pem),
-          in_utf16(base64_of(der)), "# " + replaced(pem, "\n", "\n# "), R"({"key":")" + replaced(pem, "\n", "\\n"),
+          in_utf16(base64_of(der)), "# " + replaced(pem, "\n", "\n# "), "> " + replaced(pem, "\n", "\n> "),
+          "+" + replaced(pem, "\n", "\n+"), R"({"key":")" + replaced(pem, "\n", "\\n"),
           pem_of(KeyKind::Certificate, der) + replaced(pem, "PRIVATE", "OPENSSH PRIVATE")}) {
       EXPECT_TRUE(holds(file)) << file;
       EXPECT_TRUE(holds(file.substr(0, file.size() - 41))) << file;
