@@ -303,6 +303,8 @@ both_ways() {
     peer verify p.pub signed | cmp - text
   done
   exits_harmlessly 2 sign -k p.key --clear - -o signed </dev/null
+  exits 3 verify -p p.pub signed
+  said "--clear reads"
   peer sign p.key text CLEAR >signed
   verify -p p.pub --clear - -o - <signed | cmp - text
   same "$(printf 'a \t\r\nb\r\n' | sign -k p.key --clear - | utf16 | verify -p p.pub --clear - -o -)" $'a\nb'

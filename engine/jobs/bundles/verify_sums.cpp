@@ -29,8 +29,7 @@ JudgedText judge_list(Job& job, const VerifySums& request, const ChosenFormat& f
   std::optional<SecretBytes> signature =
       request.signature ? read_signature_file(format, signature_path, Pipes::Awaited, job.cancellation())
                         : read_either_form(job.environment(), format, signature_path, job.cancellation());
-  if (!signature)
-    return {.judgement = {.objections = {missing_signature(job.environment().envelopes, format, signature_path)}}};
+  if (!signature) return {.judgement = {.objections = {missing_signature(job.environment(), format, signature_path)}}};
   Judgement judgement = judge_text(job.session(), format, text, format.stored_in(std::move(*signature)));
   return {std::move(text), std::move(judgement)};
 }

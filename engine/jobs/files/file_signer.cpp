@@ -116,7 +116,7 @@ std::optional<Failure> FileSigner::ask_about_replaced(FileTask& task, Slot& slot
 
   const SignatureFiles& files = shared_.writer->files();
   std::optional<SecretBytes> older = read_older(file);
-  if (!older) return missing_signature(shared_.job.environment().envelopes, shared_.format, files.path_of(file));
+  if (!older) return missing_signature(shared_.job.environment(), shared_.format, files.path_of(file));
   slot.older_file = as_text(*older);
   return slot.older->ask(*verifier_, task, shared_.format.stored_in(std::move(*older)), {.context = file.context()});
 }

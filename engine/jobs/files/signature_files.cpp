@@ -5,10 +5,27 @@
 
 #include <filesystem>
 
+#include "engine/jobs/files/signature_sieve.h"
 #include "formats/lists/names.h"
 #include "formats/text/encoding.h"
 
 namespace pqsign {
+namespace {
+
+// Null unless the file is of a format that keeps the signature together with what is signed.
+const Envelope* envelope_within(const Catalogue& catalogue, const std::string& path) try {
+  constexpr size_t enough = 4096;
+  const std::optional<SecretBytes> start = start_of_regular_file(path, enough, 0);
+  for (const Envelope* each : catalogue.envelopes) {
+    const bool keeps_both = each->signs_within() || each->serves(Subject::ClearText);
+    if (start && keeps_both && each->recognises(catalogue, *start)) return each;
+  }
+  return nullptr;
+} catch (const Error&) {
+  return nullptr;
+}
+
+}  // namespace
 
 std::optional<SignatureFileNames> signature_file_names(const SignaturePlace& place, const ChosenFormat& format) {
   if (place.kind == SignaturePlace::Kind::Beside) return SignatureFileNames{&format.row(), format.extension()};
@@ -58,7 +75,7 @@ std::optional<SecretBytes> read_either_form(const Catalogue& catalogue, const Ch
   return both;
 }
 
-Failure missing_signature(Envelopes envelopes, const ChosenFormat& format, const std::string& path) {
+Failure missing_signature(const Catalogue& catalogue, const ChosenFormat& format, const std::string& path) {
   Failure failure{Status::Missing, "the signature is missing: there is no " + path};
   const std::string_view extension = format.extension();
   if (!path.ends_with(extension)) return failure;
@@ -72,7 +89,7 @@ Failure missing_signature(Envelopes envelopes, const ChosenFormat& format, const
   }
 
   std::vector<std::string_view> others;
-  for (const Envelope* other : envelopes) {
+  for (const Envelope* other : catalogue.envelopes) {
     const auto is_there = [&](std::string_view ending) {
       return !ending.empty() && ending != extension && status_of(stem + std::string(ending));
     };
@@ -82,6 +99,8 @@ Failure missing_signature(Envelopes envelopes, const ChosenFormat& format, const
   if (!others.empty()) {
     failure.hint = fmt::format("there is another signature file, which {{--format}} {} reads",
                                fmt::join(others, " or {--format} "));
+  } else if (const Envelope* own = envelope_within(catalogue, stem)) {
+    failure.hint = own->how_to_read;
   }
   return failure;
 }

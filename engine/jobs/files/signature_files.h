@@ -22,8 +22,8 @@ OptionalPath name_as_text(const ChosenFormat& format, const std::string& path);
 std::optional<SecretBytes> read_either_form(const Catalogue& catalogue, const ChosenFormat& format,
                                             const std::string& path, const Cancellation& cancellation);
 
-// It says so if another format's file is there.
-Failure missing_signature(Envelopes envelopes, const ChosenFormat& format, const std::string& path);
+// It says so if another format's file is there, or if the item holds its own signature.
+Failure missing_signature(const Catalogue& catalogue, const ChosenFormat& format, const std::string& path);
 
 // Any thread may use it.
 class SignatureFiles {

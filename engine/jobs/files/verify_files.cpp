@@ -83,8 +83,7 @@ class FileVerifier {
     const InputFile& file = *task.file;
     if (task.failure) return std::nullopt;
     std::optional<SecretBytes> found = shared_.format.row().signs_within() ? SecretBytes() : shared_.files->read(file);
-    if (!found)
-      return missing_signature(shared_.job.environment().envelopes, shared_.format, shared_.files->path_of(file));
+    if (!found) return missing_signature(shared_.job.environment(), shared_.format, shared_.files->path_of(file));
 
     return check.ask(verifier_, task, shared_.format.stored_in(std::move(*found)), {file.context(), file.key_id()});
   }
