@@ -37,9 +37,25 @@ std::string_view between_quotes(json::value value) {
   return token.substr(1, token.size() - 2);
 }
 
-void limit_to(json::array operations, KeyPurposes& purposes) {
+// The parser's own accessors copy whole SIMD blocks, and so what follows a string too, into a buffer that is never
+// wiped.
+class Strings {
+ public:
+  Strings(const json::parser& parser, size_t text_size)
+      : parser_(parser), buffer_(text_size + simdjson::SIMDJSON_PADDING) {}
+
+  std::string_view read(json::raw_json_string string) { return parser_.unescape(string, end_); }
+  std::string_view read(json::value value) { return read(value.get_raw_json_string().value()); }
+
+ private:
+  const json::parser& parser_;
+  SecretBytes buffer_;
+  uint8_t* end_ = buffer_.data();
+};
+
+void limit_to(json::array operations, Strings& strings, KeyPurposes& purposes) {
   std::set<std::string_view> allowed;
-  for (const std::string_view operation : operations) allowed.insert(operation);
+  for (json::value operation : operations) allowed.insert(strings.read(operation));
   purposes.sign = purposes.sign && allowed.contains("sign");
   purposes.verify = purposes.verify && allowed.contains("verify");
 }
@@ -47,35 +63,35 @@ void limit_to(json::array operations, KeyPurposes& purposes) {
 enum class Level { Top, InSet };
 
 // Parsers differ on which of two equal names wins, so a repeated one is refused.
-Members read_members(json::object object, Level level) {
+Members read_members(json::object object, Strings& strings, Level level) {
   Members members;
   std::set<std::string_view> seen;
   for (auto field : object) {
-    const std::string_view name = field.unescaped_key();
+    const std::string_view name = strings.read(field.key().value());
     if (!seen.insert(name).second) throw KeyError("a member of the JWK is repeated");
     json::value value = field.value();
-    if (name == "kty") members.type = std::string_view(value);
-    if (name == "alg") members.algorithm = std::string_view(value);
-    if (name == "crv") members.curve = std::string_view(value);
-    if (name == "kid" && value.type() == json::json_type::string) members.id = std::string_view(value);
+    if (name == "kty") members.type = strings.read(value);
+    if (name == "alg") members.algorithm = strings.read(value);
+    if (name == "crv") members.curve = strings.read(value);
+    if (name == "kid" && value.type() == json::json_type::string) members.id = strings.read(value);
     if (name == "pub" || name == "priv" || name == "x" || name == "d")
       members.parts.emplace(name, between_quotes(value));
-    if (name == "use" && std::string_view(value) != "sig") members.purposes.sign = members.purposes.verify = false;
-    if (name == "key_ops") limit_to(value, members.purposes);
+    if (name == "use" && strings.read(value) != "sig") members.purposes.sign = members.purposes.verify = false;
+    if (name == "key_ops") limit_to(value, strings, members.purposes);
     if (name != "keys" || level != Level::Top) continue;
     members.keys.emplace();
-    for (json::object key : value.get_array()) members.keys->push_back(read_members(key, Level::InSet));
+    for (json::object key : value.get_array()) members.keys->push_back(read_members(key, strings, Level::InSet));
   }
   return members;
 }
 
 // `text` is followed by the parser's padding.
 Members read_document(std::string_view text) {
-  const StackWiper wiper;  // the parser copies the end of the text there
   try {
     json::parser parser;
     json::document document = parser.iterate(text.data(), text.size(), text.size() + simdjson::SIMDJSON_PADDING);
-    return read_members(document.get_object(), Level::Top);
+    Strings strings(parser, text.size());
+    return read_members(document.get_object(), strings, Level::Top);
   } catch (const simdjson::simdjson_error&) {
     damaged("JWK");
   }
@@ -189,6 +205,7 @@ std::string_view first_json_object(std::string_view text) {
 }
 
 KeyMembers read_jwks(Algorithms algorithms, std::string_view object) {
+  const StackWiper wiper;  // the parser copies the end of the text there, and an exception may spill registers
   const SecretBytes padded = jwk::prepared(object);
   const jwk::Members top = jwk::read_document(as_text(padded).substr(0, object.size()));
   if (top.keys && !top.type.empty()) throw KeyError("it is both a JWK and a JWK Set");

@@ -114,10 +114,11 @@ TEST_F(Secrets, NoneIsLeftOfAKemRecordUnderAnyKernel) {
   simdjson::get_active_implementation() = usual;
 }
 
-// The seed has a digit too many, so it is refused once it has been decoded.
+// The seed has a digit too many, so it is refused once it has been decoded. The long kid puts any copy of what follows
+// it where no later allocation covers that.
 TEST_F(Secrets, NoneIsLeftOfAJwk) {
-  const std::string jwk =
-      R"({"kty":"AKP","alg":"ML-DSA-44","pub":")" + std::string(1750, 'A') + R"(","priv":")" + place;
+  const std::string jwk = R"({"kty":"AKP","alg":"ML-DSA-44","pub":")" + std::string(1750, 'A') + R"(","kid":")" +
+                          std::string(20000, 'k') + R"(","priv":")" + place;
   for (const std::string& file : {jwk + R"("})", R"({"keys":[)" + jwk + R"("}]})", jwk}) {
     SecretBytes text(file.begin(), file.end());
     plant(text, 1);
