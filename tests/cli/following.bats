@@ -10,7 +10,7 @@ covers() { [ "$(tail -n 1 "${2:-seal}" | jq -r '.payload | @base64d | fromjson |
 follow() {
   rm -f seal
   seq "$1" >log
-  pqsign sign -k k.key --lines log --seal seal --follow "${@:2}" 2>errors 3>&- &
+  env --default-signal=HUP pqsign sign -k k.key --lines log --seal seal --follow "${@:2}" 2>errors 3>&- &
   sealer=$!
   await covers "$1"
 }
