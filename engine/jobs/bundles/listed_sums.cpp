@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "engine/io/manifest_place.h"
 #include "formats/envelopes/content.h"
@@ -169,16 +170,17 @@ std::vector<SignedFile> read_sums(Job& job, const std::vector<std::string>& list
   return files;
 }
 
-void refuse_own_name(std::span<const SignedFile> listed, const std::string& bundle) {
-  if (!std::ranges::binary_search(listed, bundle, {}, &SignedFile::name)) return;
-  throw InputError(fmt::format("'{}' is listed, and is also the bundle to be written", bundle),
-                   "leave an older bundle out of the list, or give {--bundle} another name");
-}
+void refuse_own_name(std::span<const SignedFile> listed, const Root& root, const std::string& bundle) {
+  std::vector<std::string> names = {root.canonical_name(std::filesystem::absolute(bundle).native())};
+  const std::string older = real_path(bundle).value_or("");
+  for (size_t slash = older.find('/'); slash != npos; slash = older.find('/', slash + 1)) {
+    names.push_back(older.substr(slash + 1));
+  }
 
-void refuse_older_self(std::span<const SignedFile> listed, const std::string& bundle) {
-  const std::string path = real_path(bundle).value_or("");
-  for (size_t slash = path.find('/'); slash != npos; slash = path.find('/', slash + 1)) {
-    refuse_own_name(listed, path.substr(slash + 1));
+  for (const std::string& name : names) {
+    if (!std::ranges::binary_search(listed, name, {}, &SignedFile::name)) continue;
+    throw InputError(fmt::format("'{}' is listed, and is also the bundle to be written", name),
+                     "leave an older bundle out of the list, or give {--bundle} another name");
   }
 }
 

@@ -20,9 +20,8 @@ void take_as_subjects(Job& job, std::span<SignedFile> listed, const DigestAlgori
 void compare_with_sums(Job& job, std::span<const SignedFile> subjects, std::span<const SignedFile> listed,
                        const KnownKey* key);
 
-// Throws Error if the lists name the bundle, which cannot hold its own digest.
-void refuse_own_name(std::span<const SignedFile> listed, const std::string& bundle);
-// The same for a bundle that exists, since the lists may have been made in any directory above it.
-void refuse_older_self(std::span<const SignedFile> listed, const std::string& bundle);
+// Throws Error if the lists name the bundle, which cannot hold its own digest. One that exists may have been listed
+// from any directory above it.
+void refuse_own_name(std::span<const SignedFile> listed, const Root& root, const std::string& bundle);
 
 }  // namespace pqsign

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "engine/core/base/parallel_sort.h"
 #include "engine/core/memory/large_vector.h"
@@ -202,9 +201,7 @@ class SignBundleJob {
     const DigestAlgorithm& digest = choose_digest(request_.digest, keys(), job_.environment().listener);
     if (!request_.sums.empty()) {
       statement.subjects = read_sums(job_, request_.sums);
-      refuse_own_name(statement.subjects,
-                      list->root.canonical_name(std::filesystem::absolute(request_.bundle).native()));
-      refuse_older_self(statement.subjects, request_.bundle);
+      refuse_own_name(statement.subjects, list->root, request_.bundle);
       take_as_subjects(job_, statement.subjects, digest,
                        request_.digest != nullptr ? DigestWas::Asked : DigestWas::Chosen, first_key());
       return format_->create(statement);

@@ -68,9 +68,10 @@ struct Seal {
 
 // For a seal that ends in a gap, and for one that has an `unfinished_offset`.
 Failure gap_failure(const Checkpoint& gap);
+Failure unfinished_seal_failure();
+
 // A sealer that finds its log changed goes on with what is there, so the next generation vouches for nothing.
 std::optional<Failure> failure_after_gap(const Checkpoint& checkpoint);
-Failure unfinished_seal_failure();
 
 // Checks the signatures on all cores. Without `rules` it takes every checkpoint's word. Throws Error if the file is no
 // seal at all.

@@ -79,7 +79,7 @@ class GenerationSealer {
       }
       if (found->log != generation_.log) {
         throw RequestError(fmt::format("{} holds the seals of {}, not of {}", directory_, found->log, generation_.log),
-                           generation_.number == number && seal().last->state == Checkpoint::State::Absent
+                           number == 1 && seal().last->state == Checkpoint::State::Absent
                                ? "if that name was a mistake, remove the directory, where nothing is sealed yet"
                                : "each log needs a directory of its own");
       }
