@@ -1,6 +1,7 @@
 // Checksum lists that stand in for the files of a bundle, on a machine that has the key and not the files.
 #pragma once
 
+#include "engine/io/root.h"
 #include "engine/jobs/run/job.h"
 #include "formats/envelopes/bundle_format.h"
 
