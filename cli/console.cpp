@@ -1,8 +1,6 @@
 #include "cli/console.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <openssl/evp.h>
 #include <unistd.h>
 
 #include <condition_variable>
@@ -11,6 +9,7 @@
 #include "cli/process.h"
 #include "engine/core/base/threads.h"
 #include "engine/io/file.h"
+#include "engine/io/terminal.h"
 #include "engine/schemes/table.h"
 #include "formats/envelopes/table.h"
 #include "formats/text/text.h"
@@ -71,13 +70,11 @@ void Console::show_progress(const std::stop_token& stop) const {
 
 std::optional<SecretBytes> Console::ask_secret(std::string_view what, const std::string& key_name, bool is_new) const {
   const bool is_watched = prompts_ == Prompts::OnAnyTerminal || isatty(STDERR_FILENO) == 1;
-  if (!is_watched || !File::open("/dev/tty", O_RDWR)) return std::nullopt;
-  Secret<std::array<char, 1024>> typed;
+  if (!is_watched || !has_terminal()) return std::nullopt;
   const std::string question = fmt::format("{} for {}: ", what, printable(key_name));
-  if (EVP_read_pw_string(typed.value.data(), typed.value.size() - 1, question.c_str(), is_new ? 1 : 0) != 0) {
-    throw KeyError(is_new ? "the same passphrase was not given twice" : "nothing was typed");
-  }
-  return SecretBytes(typed.value.data(), typed.value.data() + std::strlen(typed.value.data()));
+  std::optional<SecretBytes> typed = ask_terminal(question, is_new ? Typing::Twice : Typing::Once);
+  if (!typed) throw KeyError(is_new ? "the same passphrase was not given twice" : "nothing was typed");
+  return typed;
 }
 
 std::optional<SecretBytes> Console::ask_passphrase(const std::string& key_name, bool is_new) {

@@ -170,8 +170,11 @@ as_private_key() {
 
 @test "a terminal is asked for the passphrase" {
   PASS=sesame pqsign keygen -o locked --passphrase env:PASS
-  (sleep 1 && echo sesame) | script -qec "pqsign sign -k locked.key a" /dev/null >screen
-  grep -q "Passphrase for locked.key" screen
+  # shellcheck disable=SC2094 # it answers once the prompt is there
+  (await grep -qs "Passphrase for locked.key" screen && echo sesame) |
+    script -qfec "pqsign sign -k locked.key a && stty -a" /dev/null >screen
+  exits 1 grep -q sesame screen
+  grep -q " echo " screen
   pqsign verify -p locked.pub a
 }
 

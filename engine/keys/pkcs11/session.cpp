@@ -1,9 +1,9 @@
 #include "engine/keys/pkcs11/session.h"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
 #include <unistd.h>
 
+#include "engine/io/terminal.h"
 #include "formats/text/text.h"
 
 namespace pqsign::pkcs11 {
@@ -54,16 +54,12 @@ void Session::present_pin(CK_USER_TYPE user) {
 }
 
 void Session::ask_for_pin() {
-  // libcrypto would read standard input, which holds the requests, if it could not open the terminal.
-  if (isatty(STDERR_FILENO) != 1 || !Owned<FILE, fclose>(fopen("/dev/tty", "re"))) {
+  if (isatty(STDERR_FILENO) != 1 || !has_terminal()) {
     throw LoginError(fmt::format("the token '{}' needs a PIN, and there is no terminal to ask for it", token_.label()));
   }
   const std::string question = fmt::format("PIN for the token '{}'{}: ", printable(token_.label()),
                                            has(CKF_USER_PIN_FINAL_TRY) ? " (a wrong one will lock it)" : "");
-  Secret<std::array<char, 1024>> typed;
-  if (EVP_read_pw_string(typed.value.data(), typed.value.size() - 1, question.c_str(), 0) == 0) {
-    append(pin_, as_bytes(typed.value.data()));
-  }
+  pin_ = ask_terminal(question, Typing::Once).value_or(SecretBytes());
   if (pin_.empty()) throw LoginError("no PIN was given");
 }
 
