@@ -390,18 +390,23 @@ TEST_F(CApi, ASmallStackServes) {
   pthread_attr_destroy(&attributes);
 }
 
+enum class WhenRefused { TriesAgain, Ends };
+
 // The handler that is registered first runs last, and so gives the thread time to meet what the others have freed.
-[[noreturn]] void exit_while_a_thread_signs(size_t count) {
+[[noreturn]] void exit_while_a_thread_signs(size_t count, WhenRefused reaction) {
   std::atexit([] { usleep(100'000); });
-  std::thread([count] {
-    pqsign_engine* engine = nullptr;
-    pqsign_key* key = nullptr;
+  std::thread([count, reaction] {
+    static pqsign_engine* engine = nullptr;
+    static pqsign_key* key = nullptr;
     pqsign_engine_open("cpu", 1, &engine, nullptr);
     pqsign_key_generate(engine, "ml-dsa-44", &key, nullptr);
     const std::vector<pqsign_bytes> messages(count);
     std::vector<uint8_t> signatures(count * pqsign_key_signature_size(key));
     std::vector<size_t> sizes(count);
-    for (;;) pqsign_sign(engine, key, messages.data(), count, {}, 0, signatures.data(), sizes.data(), nullptr);
+    pqsign_code code = PQSIGN_OK;
+    while (code == PQSIGN_OK || reaction == WhenRefused::TriesAgain) {
+      code = pqsign_sign(engine, key, messages.data(), count, {}, 0, signatures.data(), sizes.data(), nullptr);
+    }
   }).detach();
   usleep(300'000);
   std::exit(7);
@@ -409,8 +414,11 @@ TEST_F(CApi, ASmallStackServes) {
 
 TEST(CApiDeathTest, AProgramMayExitWhileAThreadSigns) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(exit_while_a_thread_signs(16), testing::ExitedWithCode(7), "");
-  EXPECT_EXIT(exit_while_a_thread_signs(5000), testing::ExitedWithCode(7), "");
+  for (const size_t count : {16, 5000}) {
+    for (const WhenRefused reaction : {WhenRefused::TriesAgain, WhenRefused::Ends}) {
+      EXPECT_EXIT(exit_while_a_thread_signs(count, reaction), testing::ExitedWithCode(7), "");
+    }
+  }
 }
 
 }  // namespace

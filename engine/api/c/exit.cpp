@@ -16,11 +16,13 @@ namespace {
 
 // Only a call that is blocked in the system takes so long to stop, and such a one does no harm.
 constexpr std::chrono::seconds longest_wait_at_exit{5};
+constexpr std::chrono::milliseconds time_for_handlers{500};
 
 struct RunningCalls {
   std::recursive_mutex mutex;  // a signal handler may exit while its thread holds it
   std::set<ExitDelay*> delays;
   std::thread::id exiting_thread;
+  bool are_over = false;  // so that the handlers after ours may be running
 };
 
 // It is never destroyed. A child has none of its parent's calls, and its locks may be held, so it starts afresh.
@@ -41,7 +43,24 @@ void await_calls() {
   while (!stop_calls() && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+  const std::lock_guard lock(running_calls()->mutex);
+  running_calls()->are_over = true;
 }
+
+// When a thread ends, libcrypto frees what it kept for it. Its handler frees that for every thread too, and nothing
+// keeps the two apart. So a thread that ends does so before that handler can begin, or else gives it time to finish.
+struct ThreadEnd {
+  ~ThreadEnd() {
+    RunningCalls& calls = *running_calls();
+    std::unique_lock lock(calls.mutex);
+    if (calls.are_over) {
+      lock.unlock();
+      std::this_thread::sleep_for(time_for_handlers);
+    } else {
+      OPENSSL_thread_stop();
+    }
+  }
+};
 
 }  // namespace
 
@@ -59,6 +78,7 @@ void watch_for_exit() {
 
 ExitDelay::ExitDelay(Cancellation& cancellation, Work work)
     : cancellation_(cancellation), worker_(work == Work::Here ? std::this_thread::get_id() : std::thread::id()) {
+  thread_local const ThreadEnd thread_end;
   RunningCalls& calls = *running_calls();
   const std::lock_guard lock(calls.mutex);
   if (calls.exiting_thread != std::thread::id() && calls.exiting_thread != std::this_thread::get_id())
@@ -70,6 +90,11 @@ ExitDelay::~ExitDelay() {
   RunningCalls& calls = *running_calls();
   const std::lock_guard lock(calls.mutex);
   calls.delays.erase(this);
+}
+
+void ExitDelay::note_stopped() {
+  OPENSSL_thread_stop();  // or else the thread's end would do it, while the exit goes on
+  has_stopped_ = true;
 }
 
 bool ExitDelay::stop() {

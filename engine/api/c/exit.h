@@ -24,7 +24,7 @@ class ExitDelay {
 
   // For the thread that works apart. The caller's may never return: it could be the one that exits, from a signal
   // handler, or be stuck in its watcher.
-  void note_stopped() { has_stopped_ = true; }
+  void note_stopped();
 
   // Asks the work to stop, and says whether it has.
   bool stop();
