@@ -4,9 +4,7 @@
 #include <openssl/x509.h>
 
 #include "engine/core/base/owned.h"
-#include "engine/core/scheme/signature.h"
-#include "engine/device/batcher.h"
-#include "engine/device/devices.h"
+#include "engine/keys/signature_check.h"
 #include "formats/keys/der.h"
 #include "formats/keys/oid.h"
 
@@ -23,30 +21,17 @@ bool libcrypto_verifies(const CertificateFields& issuer, const CertificateFields
   return verifies;
 }
 
-bool scheme_verifies(Devices& devices, PublicKeyView issuer, const CertificateFields& subject) {
-  ByteView field = subject.signature;
-  const ByteView bits = take_content(field, DerTag::BitString).value_or(ByteView());
-  return !bits.empty() && verifies_signed_part(devices, issuer, subject.signed_part, bits.subspan(1));
-}
-
 }  // namespace
 
-bool verifies_signed_part(Devices& devices, PublicKeyView key, ByteView signed_part, ByteView signature) {
-  if (!key.algorithm->signs() || !could_be_signature(*key.algorithm, signature)) return false;
-  Batcher batcher(devices.absorber());
-  const Ticket ticket = batcher.add(make_key(*key.algorithm, key.key), Message::whole(signed_part), signature);
-  devices.run(devices.choose(), batcher.algorithms(), batcher.size(),
-              [&](Backend& backend) { batcher.verify(backend); });
-  return batcher.valid(ticket);
-}
-
 HasSigned issuer_check(const Environment& environment) {
-  return [&environment, devices = std::shared_ptr<Devices>()](const CertificateFields& issuer,
-                                                              const CertificateFields& subject) mutable {
+  return [&environment, verifies = signature_check(environment)](const CertificateFields& issuer,
+                                                                 const CertificateFields& subject) {
     const ByteView key = issuer.public_key_info;
     if (unusable_algorithm(environment.algorithms, key)) return libcrypto_verifies(issuer, subject);
-    if (!devices) devices.reset(new Devices({}, warnings_to(environment.listener)));
-    return scheme_verifies(*devices, decode_public_key(environment.algorithms, key), subject);
+    ByteView field = subject.signature;
+    const ByteView bits = take_content(field, DerTag::BitString).value_or(ByteView());
+    return !bits.empty() &&
+           verifies(decode_public_key(environment.algorithms, key), subject.signed_part, bits.subspan(1));
   };
 }
 

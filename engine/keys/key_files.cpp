@@ -9,6 +9,7 @@
 #include "engine/device/key_derivation.h"
 #include "engine/keys/issuers.h"
 #include "engine/keys/passphrase.h"
+#include "engine/keys/signature_check.h"
 
 namespace pqsign {
 namespace {
@@ -70,7 +71,7 @@ class PrivateKeyFile {
       const auto passphrases = [&] { return passphrase.to_open(source_); };
       return tell_of(environment_, add_signing_key(environment_, devices_, packets, passphrases, source_, ring_));
     }
-    const BoundKeys bound = bound_keys(environment_.algorithms, packets, own_signature_check(environment_));
+    const BoundKeys bound = bound_keys(environment_.algorithms, packets, signature_check(environment_));
     if (bound.keys.empty()) throw binds_no_key(bound);
     for (const ListedKey& key : bound.keys) {
       check_use(*key.algorithm, use);

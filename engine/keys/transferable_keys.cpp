@@ -4,20 +4,12 @@
 
 #include <ctime>
 
-#include "engine/device/batcher.h"
 #include "engine/device/key_derivation.h"
 #include "engine/io/paths.h"
+#include "engine/keys/signature_check.h"
 
 namespace pqsign {
 namespace {
-
-bool verifies_on(Devices& devices, PublicKeyView signer, ByteView message, ByteView signature) {
-  const Key key = make_key(*signer.algorithm, signer.key);
-  Batcher batcher(devices.absorber());
-  const Ticket ticket = batcher.add(key, Message::whole(message), signature);
-  devices.prepare(*signer.algorithm, [&](Backend& backend) { batcher.verify(backend); });
-  return batcher.valid(ticket);
-}
 
 const ListedKey& key_to_sign_with(const BoundKeys& bound, ByteView packets) {
   const int64_t now = std::time(nullptr);
@@ -36,14 +28,6 @@ const ListedKey& key_to_sign_with(const BoundKeys& bound, ByteView packets) {
 
 }  // namespace
 
-Verifies own_signature_check(const Environment& environment) {
-  return [&environment, devices = std::shared_ptr<Devices>()](PublicKeyView key, ByteView message,
-                                                              ByteView signature) mutable {
-    if (!devices) devices.reset(new Devices({}, warnings_to(environment.listener)));
-    return verifies_on(*devices, key, message, signature);
-  };
-}
-
 void TransferablePool::add(Bytes packets, const std::string& source) {
   const size_t index = by_id_.emplace(transferable_ids(packets).front(), keys_.size()).first->second;
   if (index == keys_.size()) keys_.push_back({source, {}});
@@ -58,7 +42,7 @@ void TransferablePool::update(std::span<const Bytes> copies) {
 }
 
 std::vector<TransferablePool::Member> TransferablePool::resolve(const Environment& environment) const {
-  const Verifies verifies = own_signature_check(environment);
+  const Verifies verifies = signature_check(environment);
   std::vector<Member> members;
   for (const Copies& copies : keys_) {
     concerning(input_name(copies.source), [&] {

@@ -10,9 +10,6 @@
 
 namespace pqsign {
 
-// It opens a device only when it is first asked, and must not outlive the environment.
-Verifies own_signature_check(const Environment& environment);
-
 // Merges the copies of each key, so that a revocation in any of them counts.
 class TransferablePool {
  public:

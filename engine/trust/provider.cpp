@@ -8,7 +8,7 @@
 #include <openssl/objects.h>
 #include <openssl/provider.h>
 
-#include "engine/keys/issuers.h"
+#include "engine/keys/signature_check.h"
 #include "formats/certificates/request.h"
 
 // See provider-base(7), provider-decoder(7), provider-keymgmt(7) and provider-signature(7). No exception may reach
@@ -98,8 +98,7 @@ int begin_verifying(void* verifying, const char* digest, void* key, const OSSL_P
 int verify(void* verifying, const uint8_t* signature, size_t signature_size, const uint8_t* message, size_t size) {
   const Key& key = *static_cast<Verifying*>(verifying)->key;
   try {
-    return verifies_signed_part(state().devices, {key.algorithm, key.public_key}, {message, size},
-                                {signature, signature_size});
+    return verifies_on(state().devices, {key.algorithm, key.public_key}, {message, size}, {signature, signature_size});
   } catch (const std::exception&) {
     return 0;
   }

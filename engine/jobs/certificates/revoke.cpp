@@ -3,7 +3,7 @@
 #include <ctime>
 
 #include "engine/jobs/certificates/common.h"
-#include "engine/keys/issuers.h"
+#include "engine/keys/signature_check.h"
 #include "formats/certificates/revocation_list.h"
 #include "formats/text/encoding.h"
 
@@ -86,7 +86,7 @@ class RevocationJob {
 
   bool is_by_own_key(const pki::RevocationList& list) const {
     const PublicKeyView key = only_certifying_key(job_.session()).public_half();
-    return verifies_signed_part(job_.devices(), key, list.object.signed_part, list.object.signature);
+    return verifies_on(job_.devices(), key, list.object.signed_part, list.object.signature);
   }
 
   // The plan asks again before it replaces the file, and by then the new list is there to compare.
@@ -97,7 +97,7 @@ class RevocationJob {
       const pki::RevocationList list = read(as_text(text), codec);
       if (!made_ || (request_.previous && made_->succeeds(list) && is_by_own_key(list))) return std::nullopt;
     } catch (const Error&) {
-      return ReasonToKeep{"is not a revocation list"};
+      return ReasonToKeep{"is not one whole revocation list"};
     }
     return ReasonToKeep{"is a revocation list that the new one does not follow",
                         "give it as {--previous}, or replace it with {--force}"};

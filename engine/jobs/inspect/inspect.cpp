@@ -5,6 +5,7 @@
 #include "engine/device/key_derivation.h"
 #include "engine/jobs/inspect/specimen_file.h"
 #include "engine/keys/passphrase.h"
+#include "engine/keys/signature_check.h"
 #include "formats/certificates/revocation_list.h"
 #include "formats/envelopes/recognition.h"
 #include "formats/keys/oid.h"
@@ -86,7 +87,7 @@ class Inspector {
   }
 
   void describe_transferable(JsonWriter& json, const KeyMember& member) const {
-    const BoundKeys bound = bound_keys(catalogue_.algorithms, member.der, own_signature_check(session_.environment()));
+    const BoundKeys bound = bound_keys(catalogue_.algorithms, member.der, signature_check(session_.environment()));
     const auto is_revoked = [&](const std::string& id) { return std::ranges::count(bound.revoked, id) > 0; };
     if (bound.algorithm == nullptr) return void(json.name("type").word("revocation").name("key_id").word(bound.id));
 
