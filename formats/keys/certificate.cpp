@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ctime>
 #include <map>
+#include <set>
 
 #include "engine/core/base/owned.h"
 #include "formats/keys/der.h"
@@ -184,6 +185,25 @@ std::vector<bool> leaves_among(std::span<const Certificate> certificates, const 
     }
   }
   return counts;
+}
+
+const Certificate* lapsed_issuer(std::span<const Certificate> certificates, size_t index, int64_t now) {
+  const std::vector<std::vector<size_t>> issuers = x509::issuers_of(certificates, {});
+  const Certificate* lapsed = nullptr;
+  std::set<size_t> reached = {index};
+  for (std::vector<size_t> pending = {index}; !pending.empty();) {
+    const std::vector<size_t>& above = issuers[pending.back()];
+    pending.pop_back();
+    if (above.empty()) return nullptr;
+    for (const size_t issuer : above) {
+      if (certificates[issuer].validity.lapse(now)) {
+        lapsed = &certificates[issuer];
+      } else if (reached.insert(issuer).second) {
+        pending.push_back(issuer);
+      }
+    }
+  }
+  return lapsed;
 }
 
 }  // namespace pqsign

@@ -46,4 +46,8 @@ using HasSigned = std::function<bool(const CertificateFields& issuer, const Cert
 // Without `has_signed`, a certificate is believed when it names its issuer, which can only make the leaves fewer.
 std::vector<bool> leaves_among(std::span<const Certificate> certificates, const HasSigned& has_signed = {});
 
+// An issuer on the way up from the certificate with that index, which is not valid `now`, and for which none of the
+// others could stand in. Null if there is none.
+const Certificate* lapsed_issuer(std::span<const Certificate> certificates, size_t index, int64_t now);
+
 }  // namespace pqsign

@@ -87,3 +87,22 @@ verify() { pqsign verify --format cms --ca ca.crt "$@"; }
   verify "${later[@]}" --timestamps "$AUTHORITY/root.crt" --crl <(crl --first)
   exits 1 verify "${later[@]}" --timestamps "$AUTHORITY/root.crt" --crl <(crl --first --serials <(field serial rel.crt))
 }
+
+@test "sign refuses a chain that has lapsed, unless it also holds the renewal" {
+  new_authority ca
+  enrol sub ca ca 100d
+  enrol rel sub code-signing
+  lapsed() { # whose signature no longer matches, which sign does not check
+    echo "-----BEGIN CERTIFICATE-----"
+    der_of "$1" | perl -0777 -pe 's/\x17\x0d\d{12}Z\x17\x0d\d{12}Z/\x17\x0d190101000000Z\x17\x0d200101000000Z/' | base64
+    echo "-----END CERTIFICATE-----"
+  }
+  cat rel.crt <(lapsed sub.crt) ca.crt >chain
+  exits_harmlessly 2 sign_as rel chain
+  said "issuer 'CN=sub' expired at 2020"
+  cat rel.crt sub.crt <(lapsed ca.crt) >old_root
+  exits_harmlessly 2 sign_as rel old_root
+  cat sub.crt >>chain
+  sign_as rel chain
+  verify --signer CN=rel a
+}

@@ -4,6 +4,7 @@
 
 #include <ctime>
 
+#include "formats/certificates/identity.h"
 #include "formats/envelopes/cms/reader.h"
 #include "formats/envelopes/cms/signed_der.h"
 #include "formats/envelopes/cms/writer.h"
@@ -129,10 +130,15 @@ class Opener final : public FileOpener {
   CmsSignature parsed_;
 };
 
-std::optional<std::string> unfit_to_sign(const Certificate& certificate) {
-  const KeyPurposes& purposes = certificate.purposes;
+std::optional<std::string> unfit_to_sign(std::span<const Certificate> certificates, size_t index) {
+  const int64_t now = std::time(nullptr);
+  const KeyPurposes& purposes = certificates[index].purposes;
   if (!purposes.verify) return fmt::format("by {}, the key is not for signatures", purposes.stated_by);
-  if (const auto lapse = certificate.validity.lapse(std::time(nullptr))) return "the certificate " + *lapse;
+  if (const auto lapse = certificates[index].validity.lapse(now)) return "the certificate " + *lapse;
+  if (const Certificate* issuer = lapsed_issuer(certificates, index, now)) {
+    return fmt::format("the certificate of the issuer '{}' {}", pki::subject_text(issuer->fields.subject),
+                       issuer->validity.lapse(now).value_or(""));
+  }
   return std::nullopt;
 }
 
@@ -146,10 +152,11 @@ const Certificate& certificate_of(const KnownKey& key, std::span<const Certifica
     const ByteView info = certificates[i].fields.public_key_info;
     const std::array own = {&key.algorithm()};
     if (!is_leaf[i] || unusable_algorithm(own, info) || key_id(decode_public_key(own, info)) != key.id) continue;
-    objection = unfit_to_sign(certificates[i]);
+    objection = unfit_to_sign(certificates, i);
     if (!objection) return certificates[i];
   }
-  if (objection) throw KeyError(*objection, "give {--cert} a certificate that is valid now, and is for signatures");
+  if (objection)
+    throw KeyError(*objection, "give {--cert} a certificate for signatures, with a chain that is valid now");
   throw KeyError(fmt::format("its leaf certificate is not that of the signing key {}", key.id), give_certificate);
 }
 
