@@ -1,7 +1,8 @@
 #include "formats/certificates/certificate_writer.h"
 
+#include <openssl/sha.h>
+
 #include "engine/core/base/random.h"
-#include "engine/core/hashes/keccak/sponge.h"
 
 namespace pqsign::pki {
 namespace {
@@ -41,10 +42,9 @@ void draw_serials(ByteSpan serials) {
 }
 
 Bytes key_identifier(ByteView key) {
-  keccak::Sponge sponge = keccak::shake256();
-  sponge.absorb(key);
-  const ByteView output = sponge.finish().first(key_identifier_size);
-  return {output.begin(), output.end()};
+  Bytes identifier(key_identifier_size);
+  if (SHA1(key.data(), key.size(), identifier.data()) == nullptr) throw SystemError("libcrypto has no SHA-1");
+  return identifier;
 }
 
 CertificateWriter::CertificateWriter(const Settings& settings)

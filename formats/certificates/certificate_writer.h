@@ -14,7 +14,8 @@ constexpr size_t serial_size = 20;
 // Fills `serials` with as many as it holds.
 void draw_serials(ByteSpan serials);
 
-// A key's identifier is so many bytes of SHAKE256 of the key. For ML-DSA they are the first of its tr.
+// The SHA-1 of a key, as RFC 5280 suggests, and nothing's safety rests on it. Other programs make the same, so an
+// authority that pqsign renews stays the issuer of what it has issued.
 constexpr size_t key_identifier_size = 20;
 Bytes key_identifier(ByteView key);
 

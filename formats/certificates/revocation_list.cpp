@@ -83,6 +83,7 @@ std::string serial_text(ByteView content) {
 std::vector<Serial> parse_serials(std::string_view text) {
   if (is_blank(text)) throw InputError("it is empty", "leave {--serials} out if there is none to add");
   std::vector<Serial> serials;
+  bool awaits_serial = false;  // 'openssl x509 -text' prints a long one on the line below its heading
   for (uint64_t number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(line.size());
@@ -94,6 +95,8 @@ std::vector<Serial> parse_serials(std::string_view text) {
     }
     const std::string_view word = trimmed(line.substr(0, comment));
     if (word.empty()) continue;
+    awaits_serial = word == "Serial Number:" && !awaits_serial;
+    if (awaits_serial) continue;
     const std::optional<Serial> serial = parse_serial(word);
     if (!serial) {
       throw InputError(fmt::format("line {} is not a serial of up to 40 digits in hex", number),
@@ -101,6 +104,7 @@ std::vector<Serial> parse_serials(std::string_view text) {
     }
     serials.push_back(*serial);
   }
+  if (awaits_serial) throw InputError("no serial follows its last 'Serial Number:'");
   return serials;
 }
 

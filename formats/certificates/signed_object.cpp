@@ -137,11 +137,16 @@ bool PemCodec::decode_usual(std::string_view body) {
 }
 
 ByteView PemCodec::decode(std::string_view text, const ObjectKind& kind) {
-  if (begins_as_der(as_bytes(text))) return as_bytes(text);
+  const auto several = [&] { return InputError(fmt::format("it holds more than one {}", kind.noun)); };
+  if (ByteView rest = as_bytes(text); begins_as_der(rest)) {
+    if (!take_whole(rest, DerTag::Sequence).empty() && begins_as_der(rest)) throw several();
+    return as_bytes(text);
+  }
+  if (is_blank(text)) throw InputError("it is empty");
   const size_t start = text.find(pem_begin);
   if (start == npos && has_records(text)) {
     throw InputError(fmt::format("it holds JSON records, and not a {} in PEM or in DER", kind.noun),
-                     "'jq -r .FIELD | base64 -d' gives a record's DER");
+                     "{--jsonl} reads records");
   }
   if (start == npos) throw InputError(fmt::format("it is not a whole {}, in PEM or in DER", kind.noun));
   text.remove_prefix(start);
@@ -154,7 +159,7 @@ ByteView PemCodec::decode(std::string_view text, const ObjectKind& kind) {
   if (block.label != kind.label && block.label != kind.older_label) {
     throw InputError(fmt::format("it is a block of {}, and not a {}", excerpt(block.label).substr(0, 24), kind.noun));
   }
-  if (text.find(pem_begin) != npos) throw InputError(fmt::format("it holds more than one {}", kind.noun));
+  if (text.find(pem_begin) != npos) throw several();
   if (decode_usual(block.body)) return der_;
   SecretBytes loose;
   if (!from_loose_base64(block.body, loose)) damaged(kind.noun);

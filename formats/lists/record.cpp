@@ -21,6 +21,7 @@ Hint shape_hint(RecordParser::Use use) {
   if (use == RecordParser::Use::Entry) return R"(each line is one JSON object, such as {"path":"NAME"})";
   if (use == RecordParser::Use::Ciphertext) return R"(each line is one JSON object, such as {"ciphertext":"BASE64"})";
   if (use == RecordParser::Use::Application) return R"(each line is one JSON object, such as {"csr_base64":"BASE64"})";
+  if (use == RecordParser::Use::Certificate) return "each line is one JSON object, as 'pqsign cert issue' writes them";
   return R"(each line is one JSON object, such as {"message":"text"}; {--lines} signs any lines)";
 }
 
@@ -101,8 +102,8 @@ class RecordParser::Implementation {
     constexpr std::string_view before = R"("signature":")";
     constexpr std::string_view after = R"("})";
     last_signature_ = {};
-    const bool has_none = use_ == Use::Ciphertext || use_ == Use::Claims || use_ == Use::Application;
-    if (has_none || !line.ends_with(after)) return line;
+    const bool has_one = use_ == Use::Message || use_ == Use::MessageAndKey || use_ == Use::Entry;
+    if (!has_one || !line.ends_with(after)) return line;
     const auto* name = static_cast<const char*>(memmem(line.data(), line.size() / 2, before.data(), before.size()));
     if (name == nullptr) return line;  // or so much comes before it that the copy would cost more than it spares
     const std::string_view head(line.data(), name + before.size());
@@ -126,6 +127,10 @@ class RecordParser::Implementation {
   void read(std::string_view name, ondemand::value value) {
     if (use_ == Use::Claims) return validate(value, 2);
     if (use_ == Use::Application) return read_application(name, value);
+    if (use_ == Use::Certificate) {
+      if (name == "certificate_base64") return set(record_.certificate, name, base64(name, value, message_));
+      return validate(value, 2);
+    }
     if (name == "key_id") return set(record_.key_id, name, text(name, value));
     if (name == "alg") return set(record_.alg, name, text(name, value));
     if (use_ == Use::Ciphertext) {

@@ -31,6 +31,7 @@ struct Record {
   std::optional<std::string_view> key_id;
   std::optional<std::string_view> alg;
   std::optional<uint64_t> line;
+  std::optional<ByteView> certificate;
   // In a record that asks for a certificate.
   std::optional<ByteView> request;
   std::optional<std::string_view> subject;
@@ -43,7 +44,7 @@ struct Record {
 class RecordParser {
  public:
   // What a line is decides which fields have a meaning. The others are any JSON, and are left alone.
-  enum class Use { Message, MessageAndKey, Entry, Ciphertext, Claims, Application };
+  enum class Use { Message, MessageAndKey, Entry, Ciphertext, Claims, Application, Certificate };
 
   explicit RecordParser(Use use);
   RecordParser(RecordParser&&) noexcept;

@@ -102,6 +102,17 @@ EOF
   same "$(field serial k.der) $(field key_id k.der)" "$(jq -r 'select(.id == 2).serial' answers) $(key_id k.pub)"
   pqsign cert verify --ca ca.crt --purpose client k.der
   exits_harmlessly 2 issue --jsonl records -o answers
+
+  check() { pqsign cert verify --ca ca.crt --jsonl "$@"; }
+  exits 0 check - < <(head -n 2 answers | utf16)
+  said "verified 2 certificates"
+  exits 2 check answers
+  printed "never signed"
+  exits 2 check records
+  exits 3 check /dev/null
+  exits 2 check answers k.der
+  exits 1 check <(head -n 2 answers) --json --crl <(crl --first --serials <(field serial k.der))
+  same "$(jq -c '[.id, .status]' <<<"$output" | paste -sd' ')" '[1,"ok"] [2,"invalid"]'
 }
 
 @test "a record that holds a private key is not written back, however late it comes" {
@@ -173,7 +184,7 @@ EOF
   read -ra serials <<<"$(field serial all.crt)"
   standing() { pqsign cert verify --ca ca.crt all.crt --json "$@" | jq -r .status | paste -sd' '; }
   printf '# lost\nserial=%s\n%s # again\n' "${serials[0]^^}" "${serials[0]}" | utf16 >first
-  fold -w2 <<<"${serials[2]}" | paste -sd: >second
+  { echo "        Serial Number:" && fold -w2 <<<"${serials[2]}" | paste -sd:; } >second
 
   exits_harmlessly 2 crl --serials first -o ca.crl
   exits 0 crl --first --serials first -o ca.crl
@@ -191,12 +202,16 @@ EOF
   printf %s "${serials[@]}" >joined
   echo >blank
   printf '0a # lost%s\n' "${serials[1]}" >hidden
-  for list in empty blank hidden joined k.key all.crt; do exits_harmlessly 2 crl --previous ca.crl --serials $list -o ca.crl; done
+  head -n 1 second >heading
+  for list in empty blank hidden heading joined k.key all.crt; do exits_harmlessly 2 crl --previous ca.crl --serials $list -o ca.crl; done
   der_of ca.crl >changed && flip_byte changed 120
   exits_harmlessly 2 crl --previous changed -o new.crl
   said "signature does not match"
   same "$(standing --crl changed)" "invalid invalid invalid invalid"
-  exits_harmlessly 2 crl --previous <(cat ca.crl old.crl) -o new.crl
+  for form in cat der_of; do
+    exits_harmlessly 2 crl --previous <($form ca.crl && $form old.crl) -o new.crl
+    said "more than one"
+  done
   exits 2 pqsign cert verify --ca ca.crt --crl empty all.crt
 
   new_authority other
@@ -227,6 +242,7 @@ EOF
   exits 3 pqsign cert verify --ca ca.crt empty
   exits 3 pqsign cert verify --ca ca.crt direct.crt absent
   exits 2 pqsign cert verify --ca ca.crt direct.crt empty
+  printed "it is empty"
   exits 2 pqsign cert verify --ca ca.crt k.pub
   exits 2 pqsign cert verify --ca k.pub direct.crt
 }

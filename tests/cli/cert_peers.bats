@@ -143,3 +143,18 @@ their_request() { "$OPENSSL" req -new -noenc -keyout their.key -subj /CN=d -adde
   new_authority ca --alg ml-dsa-44
   PYTHONPATH=$REPO/tests/model "$PYTHON" -B "$BATS_TEST_DIRNAME/request_draws.py" "${PQSIGN_REQUEST_DRAWS:-20}"
 }
+
+@test "an authority that OpenSSL made is renewed, and what it had issued still verifies" {
+  needs_openssl
+  pqsign keygen -q -o ca && pqsign keygen -q -o sub
+  "$OPENSSL" req -x509 -key ca.key -subj /CN=ca -days 900 -out ca.crt
+  "$OPENSSL" req -x509 -key sub.key -subj /CN=sub -days 200 -CA ca.crt -CAkey ca.key -out sub.crt
+  enrol leaf sub client
+  cp sub.crt older.crt
+  pqsign cert create -k ca.key --subject CN=ca --ca --expires 999d -o ca.crt --force
+  enrol sub ca ca 300d
+  for sub in older.crt sub.crt; do
+    "$OPENSSL" verify -CAfile ca.crt -untrusted $sub leaf.crt
+    pqsign cert verify --ca ca.crt --intermediates $sub leaf.crt
+  done
+}

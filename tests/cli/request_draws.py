@@ -10,7 +10,7 @@ import random
 import subprocess
 import sys
 from collections import Counter
-from hashlib import shake_256
+from hashlib import sha1, shake_256
 from pathlib import Path
 
 from cryptography import x509
@@ -86,7 +86,8 @@ def check(certificate, profile, subject, names):
     assert {each.dotted_string for each in values.pop(x509.ExtendedKeyUsage, [])} == uses
     assert values.pop(x509.BasicConstraints) == x509.BasicConstraints(is_ca, 0 if is_ca else None)
     assert values.pop(x509.KeyUsage) == x509.KeyUsage(bool(uses), *[False] * 4, is_ca, is_ca, False, False)
-    assert values.pop(x509.SubjectKeyIdentifier).digest == shake_256(KEY.public_key().public_bytes_raw()).digest(20)
+    raw = KEY.public_key().public_bytes_raw()
+    assert values.pop(x509.SubjectKeyIdentifier).digest == (sha1(raw).digest() if is_ca else shake_256(raw).digest(20))
     assert list(values) == [x509.AuthorityKeyIdentifier]
 
 

@@ -296,12 +296,12 @@ void check_identity(const pki::Identity& identity) {
   }
 }
 
-// As a request, or as a record that asks for a certificate.
+// As a request, or as a record that asks for a certificate or holds one.
 void fuzz_request(const SecretBytes& input) {
   pki::Application application;
   if (as_text(input).starts_with('{')) {
     const Bytes padded = joined(input, Bytes(line_padding, ' '));
-    RecordParser parser(RecordParser::Use::Application);
+    RecordParser parser(input.size() % 4 == 0 ? RecordParser::Use::Certificate : RecordParser::Use::Application);
     const Record& record = parser.parse(as_text(padded).substr(0, input.size()));
     application.identity.parse_subject(record.subject.value_or(""));
     for (const auto name : record.names.value_or(std::span<const std::string_view>()))

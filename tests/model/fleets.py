@@ -97,7 +97,9 @@ class Fleet(Life):
         certificate, words, stands = self.draw_check()
         purpose = self.random.choice([*PURPOSES, *certificate.purposes * 4])
         is_good = self.note("verify", stands and purpose in certificate.purposes)
-        self.run(is_good, "cert", "verify", *words, f"--purpose={purpose}", "certificate")
+        (self.top / "answer").write_text(json.dumps({"certificate_base64": base64.b64encode(certificate.der).decode()}))
+        given = self.random.choice(["certificate", "--jsonl=answer"])
+        self.run(is_good, "cert", "verify", *words, f"--purpose={purpose}", given)
 
     def sign_file(self):
         certificate, words, stands = self.draw_check()

@@ -91,7 +91,7 @@ std::optional<Failure> Issuing::add_proof(Item& item) {
 
 void Issuing::issue() {
   verify_proofs();
-  identify_keys();
+  authority_.profile.purposes().contains(pki::Purpose::Ca) ? identify_authorities() : identify_keys_in_lanes();
   sign();
 }
 
@@ -103,9 +103,18 @@ void Issuing::verify_proofs() {
   }
 }
 
-// As pki::key_identifier() does, but in the lanes.
-void Issuing::identify_keys() {
-  const ByteSpan all = signed_parts_.bytes();
+void Issuing::identify_key(const Item& item, ByteView identifier) {
+  std::ranges::copy(identifier, &signed_parts_.bytes()[item.end - identifier.size()]);
+}
+
+void Issuing::identify_authorities() {
+  for (const Item& item : items_) {
+    if (!item.failure) identify_key(item, pki::key_identifier(part(item.key_start, item.key_end)));
+  }
+}
+
+// No other certificate names a leaf by its identifier, so that may be the start of SHAKE256, which is quicker.
+void Issuing::identify_keys_in_lanes() {
   const auto key_of = [&](size_t index) {
     if (const size_t later = index + keccak::max_lanes; later < items_.size()) {
       prefetch(part(items_[later].start, items_[later].end));
@@ -113,8 +122,7 @@ void Issuing::identify_keys() {
     return std::array{part(items_[index].key_start, items_[index].key_end)};
   };
   keccak::hash_in_lanes(devices_.absorber(), items_.size(), key_of, [&](size_t index, ByteView state) {
-    if (items_[index].failure) return;
-    std::ranges::copy(state.first(pki::key_identifier_size), &all[items_[index].end - pki::key_identifier_size]);
+    if (!items_[index].failure) identify_key(items_[index], state.first(pki::key_identifier_size));
   });
 }
 

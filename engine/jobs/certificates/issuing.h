@@ -75,7 +75,9 @@ class Issuing {
   std::optional<Failure> admit(Item& item);
   std::optional<Failure> add_proof(Item& item);
   void verify_proofs();
-  void identify_keys();
+  void identify_key(const Item& item, ByteView identifier);
+  void identify_authorities();
+  void identify_keys_in_lanes();
   void sign();
   ByteView part(size_t start, size_t end) const { return as_bytes(signed_parts_.view()).subspan(start, end - start); }
 

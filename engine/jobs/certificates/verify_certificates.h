@@ -1,4 +1,4 @@
-// Checks the chain of each certificate in some files.
+// Checks the chain of each certificate in some files, or in a stream of records.
 #pragma once
 
 #include "engine/io/shard.h"
@@ -9,6 +9,7 @@ namespace pqsign {
 struct VerifyCertificates {
   Trust trust;  // which has authorities
   std::vector<std::string> files;
+  OptionalPath records;  // in place of the files
   Shard shard;
 };
 

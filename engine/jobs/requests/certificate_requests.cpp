@@ -154,9 +154,14 @@ class CertVerifyRequest final : public Request {
   CertVerifyRequest(Options& options, const Catalogue& catalogue) : Request(options, catalogue) {
     describe_certificate_trust(options, trust_);
     options.group("Input");
-    options.list({"FILE", "FILE", "Certificates, or directories; - is standard input"}, files_).required();
+    options.list({"FILE", "FILE", "Certificates, or directories; - is standard input"}, files_);
+    options.text({"--jsonl", "FILE", "Records with a certificate, as 'cert issue' writes them"}, records_)
+        .excludes({"FILE"});
     describe_shard(options, shard_);
     describe_results();
+    options.also_check([this, &options] {
+      if (files_.empty() && !records_) options.refuse("a FILE or {--jsonl} is required");
+    });
   }
 
   Wording wording() const override {
@@ -166,11 +171,12 @@ class CertVerifyRequest final : public Request {
 
  private:
   Outcome run_job(Session& session, const JobSettings& settings) const override {
-    return pqsign::run(session, settings, VerifyCertificates{trust_, files_, shard_.value_or(Shard())});
+    return pqsign::run(session, settings, VerifyCertificates{trust_, files_, records_, shard_.value_or(Shard())});
   }
 
   Trust trust_;
   Words files_;
+  OptionalPath records_;
   std::optional<Shard> shard_;
 };
 
