@@ -70,10 +70,14 @@ void Console::show_progress(const std::stop_token& stop) const {
 
 std::optional<SecretBytes> Console::ask_secret(std::string_view what, const std::string& key_name, bool is_new) const {
   const bool is_watched = prompts_ == Prompts::OnAnyTerminal || isatty(STDERR_FILENO) == 1;
-  if (!is_watched || !has_terminal()) return std::nullopt;
-  const std::string question = fmt::format("{} for {}: ", what, printable(key_name));
-  std::optional<SecretBytes> typed = ask_terminal(question, is_new ? Typing::Twice : Typing::Once);
-  if (!typed) throw KeyError(is_new ? "the same passphrase was not given twice" : "nothing was typed");
+  if (!is_watched) return std::nullopt;
+  const auto ask = [&](std::string_view which) {
+    return ask_terminal(fmt::format("{} for {}{}: ", what, printable(key_name), which), &interruption());
+  };
+  std::optional<SecretBytes> typed = ask("");
+  if (typed && is_new && !equal_secrets(*typed, ask(", again").value_or(SecretBytes()))) {
+    throw KeyError("the new passphrase was not the same twice");
+  }
   return typed;
 }
 

@@ -5,15 +5,12 @@
 #include <string>
 
 #include "engine/core/base/secret.h"
+#include "engine/io/cancellation.h"
 
 namespace pqsign {
 
-bool has_terminal();
-
-enum class Typing { Once, Twice };
-
-// Nothing that is typed once the question shows is echoed. Empty if there is no terminal, if the user gives up, or if
-// the two answers differ.
-std::optional<SecretBytes> ask_terminal(const std::string& question, Typing typing);
+// The line that is typed, which is not echoed. Empty if the process has no terminal. A signal acts as at any other
+// time, and finds the terminal as it was. One thread at a time may call this. Throws Error.
+std::optional<SecretBytes> ask_terminal(const std::string& question, const Cancellation* cancellation = nullptr);
 
 }  // namespace pqsign

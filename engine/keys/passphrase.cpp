@@ -1,5 +1,7 @@
 #include "engine/keys/passphrase.h"
 
+#include <fmt/core.h>
+
 #include "engine/keys/sources.h"
 #include "formats/text/encoding.h"
 #include "formats/text/text.h"
@@ -9,6 +11,7 @@ namespace {
 
 constexpr size_t longest_passphrase_file = size_t{64} * 1024;
 constexpr const char* by_prompt = "prompt";
+constexpr const char* no_terminal = "there is no terminal on standard error to ask for it";
 
 // However the text was saved.
 SecretBytes first_line(SecretBytes text) {
@@ -61,10 +64,10 @@ ByteView Passphrase::to_protect(const std::string& key_name) {
 void Passphrase::obtain(const std::string& key_name, bool is_new) {
   if (source_ == by_prompt) {
     std::optional<SecretBytes> typed = listener_.ask_passphrase(key_name, is_new);
-    if (!typed)
-      throw KeyError(is_new ? "a new passphrase is needed, and there is no terminal to ask for it"
-                            : "a passphrase is needed, and there is no terminal to ask for it",
+    if (!typed) {
+      throw KeyError(fmt::format("a {}passphrase is needed, and {}", is_new ? "new " : "", no_terminal),
                      "give {--passphrase} env:NAME, file:PATH or fd:N");
+    }
     return readings_.push_back(std::move(*typed));
   }
   const SecretBytes text = read_secret_source(source_);
@@ -76,7 +79,8 @@ SecretBytes read_pin(const std::string& source, const std::string& key_name, Lis
   check_secret_source(source, "a PIN");
   std::optional<SecretBytes> pin =
       source == by_prompt ? listener.ask_pin(key_name) : first_line(read_secret_source(source));
-  if (!pin) throw KeyError("there is no terminal to ask for the PIN", "give {--pin} env:NAME, file:PATH or fd:N");
+  if (!pin)
+    throw KeyError(fmt::format("a PIN is needed, and {}", no_terminal), "give {--pin} env:NAME, file:PATH or fd:N");
   if (pin->empty()) throw KeyError("the PIN is empty, and a token would count that as a wrong one");
   if (!is_utf8(as_text(*pin))) throw KeyError("the PIN is not UTF-8");
   return std::move(*pin);

@@ -54,6 +54,20 @@ opens() {
   said "no terminal"
 }
 
+@test "a signal at a prompt acts as ever, and leaves the terminal's echo on" {
+  PASS=sesame pqsign keygen -o locked --passphrase env:PASS
+  cat >asks <<'END'
+trap : INT
+pqsign sign -k locked.key a
+echo "status $?" && stty -a
+END
+  # shellcheck disable=SC2094 # it answers once the prompt is there
+  (await grep -qs "Passphrase for" screen && printf 'ses\3' && await grep -q "status" screen) |
+    env --default-signal script -qfec "exec sh asks" /dev/null >screen
+  grep -q "status 130" screen
+  grep -q " echo " screen
+}
+
 @test "keygen --from encrypts an OpenSSH key, and blames no key for a bad new passphrase" {
   echo sesame >older && echo barley >newer && : >empty
   cp "$REPO/tests/fixtures/git/locked" .

@@ -54,12 +54,14 @@ void Session::present_pin(CK_USER_TYPE user) {
 }
 
 void Session::ask_for_pin() {
-  if (isatty(STDERR_FILENO) != 1 || !has_terminal()) {
-    throw LoginError(fmt::format("the token '{}' needs a PIN, and there is no terminal to ask for it", token_.label()));
-  }
   const std::string question = fmt::format("PIN for the token '{}'{}: ", printable(token_.label()),
                                            has(CKF_USER_PIN_FINAL_TRY) ? " (a wrong one will lock it)" : "");
-  pin_ = ask_terminal(question, Typing::Once).value_or(SecretBytes());
+  std::optional<SecretBytes> typed = isatty(STDERR_FILENO) == 1 ? ask_terminal(question) : std::nullopt;
+  if (!typed) {
+    throw LoginError(fmt::format("the token '{}' needs a PIN, and there is no terminal on standard error to ask for it",
+                                 token_.label()));
+  }
+  pin_ = std::move(*typed);
   if (pin_.empty()) throw LoginError("no PIN was given");
 }
 
