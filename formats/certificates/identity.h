@@ -30,8 +30,6 @@ std::string address_bytes(std::string_view text);
 // The part of a name, or of a pattern, in which letter case means nothing: a host's, and a URI's scheme.
 std::string_view caseless_part(NameKind kind, std::string_view name);
 
-constexpr char in_lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-
 // Any Name in DER, as RFC 4514 writes it. This one is libcrypto's work. Throws Error.
 std::string subject_text(ByteView der);
 

@@ -23,13 +23,29 @@ void find_der_objects(ByteView der, std::vector<std::string_view>& objects) {
 
 bool has_records(std::string_view text) { return text.starts_with("{\"") || text.find("\n{\"") != npos; }
 
-// Text between blocks is a comment, unless it is binary, holds JSON records, or is the start of a block that was cut
-// short.
-void note_if_no_comment(std::string_view gap, std::vector<std::string_view>& objects) {
+// Base64 of a long SEQUENCE begins with MI.
+bool has_bare_base64(std::string_view text) {
+  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  constexpr size_t shortest_line = 60;
+  for (size_t at = 0; (at = text.find("MI", at)) != npos;) {
+    const size_t start = std::exchange(at, std::min(text.find_first_not_of(digits, at), text.size()));
+    if (at - start >= shortest_line) return true;
+  }
+  return false;
+}
+
+// Text beside a block is a comment, unless it could be or hold an object in any other form, or is the start of a block
+// that was cut short.
+bool is_comment(std::string_view gap) {
   gap = trimmed(gap);
-  if (gap.empty()) return;
+  if (gap.empty()) return true;
   const std::string_view last_line = gap.substr(gap.rfind('\n') + 1);
-  if (gap.find('\0') != npos || has_records(gap) || pem_begin.starts_with(last_line)) objects.push_back(gap);
+  return gap.find('\0') == npos && !has_records(gap) && !has_bare_base64(gap) && !pem_begin.starts_with(last_line) &&
+         gap.find(pem_begin) == npos && gap.find(pem_end) == npos;
+}
+
+void note_if_no_comment(std::string_view gap, std::vector<std::string_view>& objects) {
+  if (!is_comment(gap)) objects.push_back(trimmed(gap));
 }
 
 }  // namespace
@@ -148,7 +164,11 @@ ByteView PemCodec::decode(std::string_view text, const ObjectKind& kind) {
     throw InputError(fmt::format("it holds JSON records, and not a {} in PEM or in DER", kind.noun),
                      "{--jsonl} reads records");
   }
+  if (start == npos && has_bare_base64(text)) {
+    throw InputError(fmt::format("it is base64 without the BEGIN line of a {}", kind.noun));
+  }
   if (start == npos) throw InputError(fmt::format("it is not a whole {}, in PEM or in DER", kind.noun));
+  const std::string_view before = text.substr(0, start);
   text.remove_prefix(start);
   PemBlock block;
   try {
@@ -159,7 +179,7 @@ ByteView PemCodec::decode(std::string_view text, const ObjectKind& kind) {
   if (block.label != kind.label && block.label != kind.older_label) {
     throw InputError(fmt::format("it is a block of {}, and not a {}", excerpt(block.label).substr(0, 24), kind.noun));
   }
-  if (text.find(pem_begin) != npos) throw several();
+  if (!is_comment(before) || !is_comment(text)) throw several();
   if (decode_usual(block.body)) return der_;
   SecretBytes loose;
   if (!from_loose_base64(block.body, loose)) damaged(kind.noun);

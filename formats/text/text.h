@@ -55,4 +55,6 @@ std::string printable(std::string_view text);
 // "1 file", "2 files".
 std::string counted(uint64_t count, std::string_view noun);
 
+constexpr char in_lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
 }  // namespace pqsign

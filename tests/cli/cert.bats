@@ -109,6 +109,8 @@ EOF
   exits 2 check answers
   printed "never signed"
   exits 2 check records
+  exits 2 check ca.crt
+  said "is PEM"
   exits 3 check /dev/null
   exits 2 check answers k.der
   exits 1 check <(head -n 2 answers) --json --crl <(crl --first --serials <(field serial k.der))
@@ -120,8 +122,15 @@ EOF
   record=$(jq -nc --arg csr "$(der_of all.csr | base64 -w0)" '{csr_base64: $csr}')
   { yes "$record" | head -n 256 && jq -c --rawfile key k.key '.key = $key' <<<"$record"; } >records
   jq -c --arg key "$(der_of k.key | base64 -w0)" '.private_key_base64 = $key' <<<"$record" >>records
+  {
+    jq -c --arg key "$(der_of k.key | base64 -w0)" '.spare = [{blob: $key}]' <<<"$record"
+    jq -c '.privateKey = "00ff"' <<<"$record"
+    jq -c '.jwk = {kty: "AKP", priv: "AA"}' <<<"$record"
+    jq -c --rawfile key k.pub '.private = true | .note = "private_key" | .key = $key' <<<"$record"
+  } >>records
   exits 2 issue --jsonl records -o issued
-  same "$(grep -c certificate_base64 issued) $(grep -c 'PRIVATE KEY' issued)" "256 0"
+  same "$(jq 'has("error")' issued | uniq -c | xargs)" "256 false 5 true 1 false"
+  same "$(grep -c 'PRIVATE KEY' issued)" 0
 }
 
 @test "a profile that is unclear, and an issuer that cannot keep it, issue nothing" {
@@ -223,6 +232,25 @@ EOF
   by_namesake() { pqsign cert crl -k k.key --cert namesake.crt --expires 1d "$@"; }
   by_namesake --first --serials <(echo "    Serial Number: 0A") -o namesake.crl
   exits_harmlessly 2 by_namesake --previous namesake.crl -o other.crl
+}
+
+@test "an object beside a PEM block is not taken for a comment, in any form" {
+  new_fleet 1
+  issue --requests all.csr -o all.crt
+  crl --first -o clean.crl
+  crl --previous clean.crl --serials <(field serial all.crt) -o revoking.crl
+  new_authority other
+  headless() { sed 1d "$1"; }
+  wrapped() { sed '1d; $d' "$1"; }
+  pasted() { echo "see \"$(der_of "$1" | base64 -w0)\""; }
+  for form in der_of headless wrapped pasted; do
+    cat clean.crl <($form revoking.crl) >lists
+    exits_harmlessly 2 crl --previous lists -o lists
+    run ! pqsign cert verify --ca ca.crt --crl lists all.crt
+    run ! pqsign cert verify --ca ca.crt <(cat all.crt && $form other.crt)
+    run ! issue --requests <(cat all.csr && $form ca.crt)
+  done
+  crl --previous <(echo "MISSING devices, MI office" && cat revoking.crl && echo "-- the end") -o next.crl
 }
 
 @test "a chain given as trusted means its leaf, and what its root revokes counts" {

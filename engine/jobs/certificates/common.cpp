@@ -4,6 +4,7 @@
 
 #include "engine/keys/issuers.h"
 #include "engine/session/signer.h"
+#include "formats/keys/pem_blocks.h"
 
 namespace pqsign {
 namespace {
@@ -64,6 +65,13 @@ OutputKind certificates_kind() {
     return ReasonToKeep{has_any ? "may be the only record of its certificates" : "is not a file of certificates"};
   };
   return {.what = "the certificates", .reason_to_keep = reason_to_keep, .keeps_partial = true};
+}
+
+void refuse_pem_as_records(const Lines& lines, const Hint& hint) {
+  if (lines.size() == 0) return;
+  const Lines::Line& first = *lines.begin();
+  if (first.number > 1 || first.too_long || !lines[first].starts_with(pem_begin)) return;
+  throw InputError("the input is PEM, and not JSON records", hint);
 }
 
 ObjectReader plan_objects(Job& job, const std::vector<std::string>& operands, Shard shard) {

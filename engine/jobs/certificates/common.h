@@ -1,6 +1,7 @@
 // What the jobs on certificates share.
 #pragma once
 
+#include "engine/io/line_reader.h"
 #include "engine/io/object_reader.h"
 #include "engine/jobs/run/job.h"
 #include "formats/certificates/issuer.h"
@@ -21,6 +22,9 @@ TextBuffer sign_object(Session& session, ByteView signed_part, const pki::Object
 
 // The output is the only record of what was issued, so it replaces nothing unless that is forced.
 OutputKind certificates_kind();
+
+// Or else each of its lines would fail by itself. Throws Error.
+void refuse_pem_as_records(const Lines& lines, const Hint& hint);
 
 // Makes files, or all that directories hold, known to the plan and the ledger, and gives their reader. Throws Error.
 ObjectReader plan_objects(Job& job, const std::vector<std::string>& operands, Shard shard);

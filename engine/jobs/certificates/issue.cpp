@@ -103,6 +103,7 @@ class RecordIssuer {
   void operator()(const Lines& lines, const Devices::Device& device, Page& page) {
     Job::Timer timer(job_, Stage::Read);
     refuse_private_key_at_start(lines);
+    refuse_pem_as_records(lines, "give it to {--requests}");
     issuing_.begin(device, lines.size());
     labels_.clear();
     for (auto line = lines.begin(); line != lines.end(); ++line) {
@@ -120,13 +121,11 @@ class RecordIssuer {
   }
 
  private:
-  // An inventory may hold some devices' private keys, and a record is written back whole. Each mark that is sought
-  // begins with a character that base64 lacks, and so is quick to rule out.
+  // An inventory may hold some devices' private keys.
   void read(std::string_view record, pki::Application& application) {
+    constexpr std::array<std::string_view, 2> public_fields = {"csr_base64", "public_key_base64"};
     read_application(parser_.parse(record), application);
-    const auto has = [&](std::string_view mark) { return record.find(mark) != npos; };
-    if (has(R"("private_key)")) throw InputError("the record has a field for a private key, which would be given away");
-    if (has(" PRIVATE KEY") || has(R"("kty")")) refuse_private_key(as_bytes(record), "the record");
+    refuse_private_key_in_record(record, public_fields);
   }
 
   void write(size_t index, const Lines& lines, const Lines::Line& line, Page& page) {

@@ -45,6 +45,7 @@ class CertifiedRecordVerifier {
 
   void operator()(const Lines& lines, const Devices::Device& /*device*/, Page& page) {
     const Job::Timer timer(job_, Stage::Compute);
+    refuse_pem_as_records(lines, "give it without {--jsonl}");
     for (const Lines::Line& line : lines) {
       const std::optional<Failure> failure = check(lines, line);
       const Label label{.line = line.number, .id = line.too_long ? "" : parser_.id()};
