@@ -6,9 +6,12 @@ namespace pqsign {
 namespace {
 
 // Each thread reserves addresses for a stack and a heap. Under `ulimit -v`, threads that were started until one failed
-// would leave none for the work itself.
-bool has_addresses_to_spare() {
-  constexpr size_t size = size_t{256} << 20;
+// would leave none for the work itself. A thread reserves its heap only when it first allocates, so room is kept for
+// the heap of each one that has been started.
+bool has_addresses_to_spare(size_t started) {
+  constexpr size_t for_the_work = size_t{256} << 20;
+  constexpr size_t for_a_heap = size_t{64} << 20;
+  const size_t size = for_the_work + started * for_a_heap;
   void* addresses = mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   return addresses != MAP_FAILED && munmap(addresses, size) == 0;
 }
@@ -34,7 +37,7 @@ bool Crew::add(const std::function<void()>& work) {
   if (full_) return false;
 
   Member& member = members_.emplace_back(Member{work});
-  full_ = !has_addresses_to_spare() || start_with_full_stack(member.thread, member.work) != 0;
+  full_ = !has_addresses_to_spare(members_.size() - 1) || start_with_full_stack(member.thread, member.work) != 0;
   if (full_) members_.pop_back();
   return !full_;
 }
