@@ -75,7 +75,7 @@ std::optional<SecretBytes> Console::ask_secret(std::string_view what, const std:
     return ask_terminal(fmt::format("{} for {}{}: ", what, printable(key_name), which), &interruption());
   };
   std::optional<SecretBytes> typed = ask("");
-  if (typed && is_new && !equal_secrets(*typed, ask(", again").value_or(SecretBytes()))) {
+  if (typed && !typed->empty() && is_new && !equal_secrets(*typed, ask(", again").value_or(SecretBytes()))) {
     throw KeyError("the new passphrase was not the same twice");
   }
   return typed;

@@ -4,8 +4,10 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <termios.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <thread>
 
 #include "engine/io/file.h"
 
@@ -14,72 +16,106 @@ namespace terminal {
 namespace {
 
 constexpr size_t longest_answer = 1023;  // as for OpenSSL, which may have to open the key
+constexpr int patience_ms = 50;
 
+// /dev/tty is one file for all terminals, so the lock is on the terminal's own.
+bool try_lock(int command) {
+  return isatty(STDERR_FILENO) != 1 || lockf(STDERR_FILENO, command, 0) == 0 || (errno != EAGAIN && errno != EACCES);
+}
+
+// A process in the background stops at tcdrain(), and so holds no lock while it waits there.
+void await_turn(const File& file, const Cancellation* cancellation) {
+  while ((tcdrain(file.descriptor()) != 0 && errno == EINTR) || !try_lock(F_TLOCK)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(patience_ms));
+    if (cancellation != nullptr) cancellation->throw_if_requested();
+  }
+}
+
+// The terminal is ours and does not echo, until this ends or a signal comes. Any thread may get that signal.
 class Silence {
  public:
-  explicit Silence(const File& terminal) : descriptor_(terminal.descriptor()) {
+  Silence(const File& file, const Cancellation* cancellation) {
+    await_turn(file, cancellation);
+    descriptor_ = file.descriptor();
+    is_broken_ = false;
     if (tcgetattr(descriptor_, &usual_) != 0) throw system_error("cannot use the terminal");
-    silent_ = usual_;
-    silent_.c_lflag = (usual_.c_lflag & ~tcflag_t{ECHO}) | ECHONL | ICANON;
-    silent_.c_iflag |= ICRNL;
-    current = this;
-    for (const int signal : signals) intercept(signal);
-    if (TEMP_FAILURE_RETRY(tcsetattr(descriptor_, TCSANOW, &silent_)) == 0) return;
-    const int cause = errno;
-    end();
-    throw system_error("cannot turn the terminal's echo off", cause);
+
+    struct sigaction action {};
+    action.sa_handler = pass_on;
+    for (size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], nullptr, &usual_actions_[i]);
+    for (const int signal : signals) sigaction(signal, &action, nullptr);
+
+    termios silent = usual_;
+    silent.c_lflag = (usual_.c_lflag & ~tcflag_t{ECHO}) | ICANON;
+    silent.c_iflag |= ICRNL;
+    const int cause = tcsetattr(descriptor_, TCSANOW, &silent) == 0 ? 0 : errno;
+    if (cause != 0 || is_broken_) restore();
+    if (cause != 0) throw system_error("cannot turn the terminal's echo off", cause);
   }
   Silence(const Silence&) = delete;
   Silence& operator=(const Silence&) = delete;
-  ~Silence() { end(); }
-
- private:
-  static constexpr std::array signals = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGTSTP};
-  static inline Silence* current = nullptr;
-
-  void intercept(int signal) {
-    struct sigaction action {};
-    action.sa_handler = pass_on;
-    action.sa_flags = SA_NODEFER;
-    sigaction(signal, &action, &usual_actions_[signal]);
+  ~Silence() {
+    if (!is_broken_) restore();
   }
 
-  // It returns from raise() if the process only stops for a while, or handles the signal.
+  static bool is_broken() { return is_broken_; }
+
+ private:
+  static void restore() {
+    tcsetattr(descriptor_, TCSANOW, &usual_);
+    for (size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &usual_actions_[i], nullptr);
+    try_lock(F_ULOCK);
+  }
+
   static void pass_on(int signal) {
     const int before = errno;
-    tcsetattr(current->descriptor_, TCSANOW, &current->usual_);
-    sigaction(signal, &current->usual_actions_[signal], nullptr);
+    tcflush(descriptor_, TCIFLUSH);  // or else the shell would read what has been typed so far
+    restore();
     std::raise(signal);
-    current->intercept(signal);
-    tcsetattr(current->descriptor_, TCSANOW, &current->silent_);
+    is_broken_ = true;
     errno = before;
   }
 
-  void end() {
-    silent_ = usual_;  // in case a signal comes now
-    tcsetattr(descriptor_, TCSANOW, &usual_);
-    for (const int signal : signals) sigaction(signal, &usual_actions_[signal], nullptr);
-  }
-
-  const int descriptor_;
-  termios usual_{};
-  termios silent_{};
-  std::array<struct sigaction, NSIG> usual_actions_{};
+  static constexpr std::array signals = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGTSTP};
+  static inline int descriptor_ = -1;
+  static inline termios usual_;
+  static inline std::array<struct sigaction, signals.size()> usual_actions_;
+  static inline std::atomic<bool> is_broken_;
 };
+
+enum class Ending { Line, File, Signal };
+
+Ending read_line(const File& file, SecretBytes& typed) {
+  while (!Silence::is_broken()) {
+    if (!file.readable(patience_ms)) continue;
+    Secret<uint8_t> byte;
+    if (file.read_without_waiting({&byte.value, 1}) == 0) return Ending::File;
+    if (byte.value == '\n') return Ending::Line;
+    typed.push_back(byte.value);
+  }
+  return Ending::Signal;
+}
 
 }  // namespace
 }  // namespace terminal
 
+// If the process outlives a signal, as it does Ctrl-Z, it asks again.
 std::optional<SecretBytes> ask_terminal(const std::string& question, const Cancellation* cancellation) {
   const File file = File::open("/dev/tty", O_RDWR, cancellation);
   if (!file) return std::nullopt;
-  const terminal::Silence silence(file);
-  file.write(question);
+  for (;;) {
+    if (cancellation != nullptr) cancellation->throw_if_requested();
+    const terminal::Silence silence(file, cancellation);
+    file.write(question);
+    SecretBytes typed;
+    const terminal::Ending ending = terminal::read_line(file, typed);
+    if (ending == terminal::Ending::Signal) continue;
 
-  SecretBytes typed;
-  for (Secret<uint8_t> byte; file.read_some({&byte.value, 1}) == 1 && byte.value != '\n';) typed.push_back(byte.value);
-  if (typed.size() <= terminal::longest_answer) return typed;
-  throw KeyError(fmt::format("what was typed is longer than the limit of {} bytes", terminal::longest_answer));
+    file.write("\n");
+    if (ending == terminal::Ending::File && typed.empty()) throw KeyError("nothing was typed");
+    if (typed.size() <= terminal::longest_answer) return typed;
+    throw KeyError(fmt::format("what was typed is longer than the limit of {} bytes", terminal::longest_answer));
+  }
 }
 
 }  // namespace pqsign

@@ -68,6 +68,39 @@ END
   grep -q " echo " screen
 }
 
+@test "what was typed at a prompt that is killed does not reach the shell" {
+  PASS=sesame pqsign keygen -o locked --passphrase env:PASS
+  python3 - <<'END'
+import os, pty, signal
+shell, terminal = pty.fork()
+if shell == 0:
+    os.execlp("sh", "sh", "-c", 'sh -c "echo \\$\\$; exec pqsign sign -k locked.key a"; echo over; read -r line; echo "[$line]"')
+screen = b""
+def await_text(text):
+    global screen
+    while text not in screen:
+        screen += os.read(terminal, 999)
+await_text(b"Passphrase for")
+os.write(terminal, b"ses")
+os.kill(int(screen.split()[0]), signal.SIGTERM)
+await_text(b"over")
+os.write(terminal, b"\n")
+await_text(b"]")
+assert b"[]" in screen, screen
+END
+}
+
+@test "the commands of a pipeline ask in turn" {
+  for key in one two; do PASS=sesame pqsign keygen -o $key --passphrase env:PASS; done
+  asked() { (($(grep -cs "Passphrase for" screen) >= $1)); }
+  : >screen
+  (await asked 1 && echo sesame && await asked 2 && echo sesame && await grep -q echo screen) |
+    script -qfec "pqsign sign -k one.key a | pqsign sign -k two.key b; stty -a" /dev/null >screen
+  pqsign verify -p one.pub a && pqsign verify -p two.pub b
+  exits 1 grep -q sesame screen
+  grep -q " echo " screen
+}
+
 @test "keygen --from encrypts an OpenSSH key, and blames no key for a bad new passphrase" {
   echo sesame >older && echo barley >newer && : >empty
   cp "$REPO/tests/fixtures/git/locked" .
