@@ -2,6 +2,7 @@
 // a profile has matched is what they will see.
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "formats/keys/der_writer.h"
@@ -59,6 +60,7 @@ class Identity {
   size_t name_count() const { return names_.size(); }
   Attribute attribute(size_t index) const { return {*attributes_[index].kind, value_of(attributes_[index])}; }
   Name name(size_t index) const { return {names_[index].kind, value_of(names_[index])}; }
+  bool has_name_of(NameKind kind) const { return std::ranges::count(names_, kind, &Entry<NameKind>::kind) > 0; }
 
   void write_subject(DerWriter& der) const;
   Bytes subject() const;

@@ -158,7 +158,8 @@ bool Issuer::has_subject_of(const Identity& identity) const {
   return true;
 }
 
-std::optional<std::string> Issuer::broken_constraint(ByteView signed_part, ByteView algorithm) const {
+std::optional<std::string> Issuer::broken_constraint(const Identity& identity, ByteView signed_part,
+                                                     ByteView algorithm) const {
   if (constraints_.empty()) return std::nullopt;
   TextBuffer der;
   append_signed(der, {.signed_part = signed_part, .algorithm = algorithm, .signature = {}});
@@ -166,8 +167,10 @@ std::optional<std::string> Issuer::broken_constraint(ByteView signed_part, ByteV
   for (const std::shared_ptr<void>& each : constraints_) {
     auto* constraints = static_cast<NAME_CONSTRAINTS*>(each.get());
     int code = NAME_CONSTRAINTS_check(parsed.get(), constraints);
-    if (code == X509_V_OK) code = NAME_CONSTRAINTS_check_CN(parsed.get(), constraints);
     if (code != X509_V_OK) return X509_verify_cert_error_string(code);
+    if (identity.has_name_of(NameKind::Dns)) continue;
+    code = NAME_CONSTRAINTS_check_CN(parsed.get(), constraints);
+    if (code != X509_V_OK) return fmt::format("{}, by its CN as a host", X509_verify_cert_error_string(code));
   }
   return std::nullopt;
 }

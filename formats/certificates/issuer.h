@@ -34,7 +34,8 @@ class Issuer {
 
   // Which of its name constraints a certificate with this signed part would break, if any. Where there are
   // constraints, libcrypto judges them, at some hundreds of microseconds each.
-  std::optional<std::string> broken_constraint(ByteView signed_part, ByteView algorithm) const;
+  std::optional<std::string> broken_constraint(const Identity& identity, ByteView signed_part,
+                                               ByteView algorithm) const;
 
  private:
   void add_to_chain(const Certificate& certificate);

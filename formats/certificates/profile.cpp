@@ -105,7 +105,7 @@ std::optional<std::string_view> host_in_subject(const Identity& identity) {
     }
     return false;
   };
-  if (has_name([](const Identity::Name& name) { return name.kind == NameKind::Dns; })) return std::nullopt;
+  if (identity.has_name_of(NameKind::Dns)) return std::nullopt;
   for (size_t i = 0; i < identity.attribute_count(); ++i) {
     const Identity::Attribute each = identity.attribute(i);
     if (each.type.name != "CN" || each.value.find(' ') != npos) continue;

@@ -124,6 +124,14 @@ Bytes CertificateFields::authority_key_identifier() const {
   return x509::bytes_of(found.value ? found.value->keyid : nullptr);
 }
 
+bool CertificateFields::names_code_signing() const {
+  const auto uses = x509::extension_of<EXTENDED_KEY_USAGE, EXTENDED_KEY_USAGE_free>(*this, NID_ext_key_usage);
+  for (int i = 0; i < sk_ASN1_OBJECT_num(uses.value.get()); ++i) {
+    if (OBJ_obj2nid(sk_ASN1_OBJECT_value(uses.value.get(), i)) == NID_code_sign) return true;
+  }
+  return false;
+}
+
 // Section 4.1.
 std::optional<CertificateFields> take_certificate(ByteView& der) {
   const ByteView before = der;

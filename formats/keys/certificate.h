@@ -25,6 +25,8 @@ struct CertificateFields {
   // Empty if it has none.
   Bytes subject_key_identifier() const;
   Bytes authority_key_identifier() const;
+
+  bool names_code_signing() const;
 };
 
 // Takes a certificate from the front of `der`, or else whatever element is there. `der` is left empty if there is none.

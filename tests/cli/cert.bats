@@ -124,12 +124,14 @@ EOF
   jq -c --arg key "$(der_of k.key | base64 -w0)" '.private_key_base64 = $key' <<<"$record" >>records
   {
     jq -c --arg key "$(der_of k.key | base64 -w0)" '.spare = [{blob: $key}]' <<<"$record"
+    jq -c --arg key "$(der_of k.key | base64 -w0)" '.id = $key, .names = [$key]' <<<"$record"
     jq -c '.privateKey = "00ff"' <<<"$record"
     jq -c '.jwk = {kty: "AKP", priv: "AA"}' <<<"$record"
     jq -c --rawfile key k.pub '.private = true | .note = "private_key" | .key = $key' <<<"$record"
   } >>records
   exits 2 issue --jsonl records -o issued
-  same "$(jq 'has("error")' issued | uniq -c | xargs)" "256 false 5 true 1 false"
+  same "$(jq 'has("error")' issued | uniq -c | xargs)" "256 false 7 true 1 false"
+  never_shown "$(sed -n 2p k.key | head -c 50)"
   same "$(grep -c 'PRIVATE KEY' issued)" 0
 }
 
@@ -232,6 +234,19 @@ EOF
   by_namesake() { pqsign cert crl -k k.key --cert namesake.crt --expires 1d "$@"; }
   by_namesake --first --serials <(echo "    Serial Number: 0A") -o namesake.crl
   exits_harmlessly 2 by_namesake --previous namesake.crl -o other.crl
+}
+
+@test "inspect shows what requests ask for, and what a list holds" {
+  new_fleet 2
+  same "$(field subject all.csr) $(field 'names[].name' all.csr)" "CN=d1 CN=d2 dns:d1.example.com dns:d2.example.com"
+  same "$(field key_id all.csr)" "$(field key_id d.pub)"
+  same "$(field subject <(der_of <(block 2 all.csr)))" CN=d2
+  crl --first --serials <(printf '0a\n0b\n') -o ca.crl
+  for form in cat der_of; do
+    same "$(pqsign inspect --json <($form ca.crl) | jq -c '[.issuer, .number, .serials]')" '["CN=Root ca,O=Acme","01",2]'
+  done
+  exits 2 pqsign inspect <(sed 5d all.csr)
+  exits 2 pqsign cert request -k d.key --subject 'CN=d{N}'
 }
 
 @test "an object beside a PEM block is not taken for a comment, in any form" {

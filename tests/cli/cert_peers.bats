@@ -80,6 +80,10 @@ their_request() { "$OPENSSL" req -new -noenc -keyout their.key -subj /CN=d -adde
   "$OPENSSL" verify -CAfile ca.crt inside.crt
   exits 1 enrol outside ca client
   said "name constraints"
+  dotted() { pqsign cert request -k k.key --subject CN=fw-1.2 "$@" | issue --requests -; }
+  "$OPENSSL" verify -CAfile ca.crt <(dotted --name dns:d1.example.com)
+  exits 1 dotted
+  said "CN as a host"
   exits 2 enrol d1 ca server
   said "limited to other purposes"
 }

@@ -30,7 +30,10 @@ verify() { pqsign verify --format cms --ca ca.crt "$@"; }
   exits 1 verify --signer CN=rel a --crl sub.crl --crl <(crl --first --serials <(field serial sub.crt))
   printed "'CN=sub': certificate revoked"
 
+  cp rel.crt signing.crt
   enrol rel ca client
+  sign_as rel <(cat rel.crt signing.crt sub.crt)
+  verify --signer CN=rel a
   sign_as rel
   exits 1 verify --signer CN=rel a
   printed "is not for code signing"

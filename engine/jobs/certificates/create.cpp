@@ -14,6 +14,9 @@ namespace pqsign {
 namespace {
 
 std::string filled_in_for(const KnownKey& key, std::string text) {
+  if (text.find("{N}") != npos || text.find("{ID}") != npos) {
+    throw RequestError("the marks for a key's number and its id are written in lower case");
+  }
   const std::array<std::pair<std::string_view, std::string>, 2> values = {
       {{"{n}", std::to_string(key.index + 1)}, {"{id}", key.id.substr(0, 32)}}};
   for (const auto& [mark, value] : values) {

@@ -108,8 +108,14 @@ class RecordIssuer {
     labels_.clear();
     for (auto line = lines.begin(); line != lines.end(); ++line) {
       if (line + 1 != lines.end()) lines.prefetch(line[1]);
-      issuing_.add([&](pki::Application& application) { read(lines[*line], application); });
-      labels_.push_back({.line = line->number, .id = line->too_long ? "" : parser_.id()});
+      labels_.push_back({.line = line->number});
+      bool is_parsed = false;
+      issuing_.add([&](pki::Application& application) {
+        refuse_private_key_in_record(lines[*line], public_fields);  // first, so that no error or id quotes it
+        is_parsed = true;
+        read_application(parser_.parse(lines[*line]), application);
+      });
+      if (is_parsed) labels_.back().id = parser_.id();
     }
     timer.next(Stage::Compute);
     issuing_.issue();
@@ -121,12 +127,8 @@ class RecordIssuer {
   }
 
  private:
-  // An inventory may hold some devices' private keys.
-  void read(std::string_view record, pki::Application& application) {
-    constexpr std::array<std::string_view, 2> public_fields = {"csr_base64", "public_key_base64"};
-    read_application(parser_.parse(record), application);
-    refuse_private_key_in_record(record, public_fields);
-  }
+  // Any other field of an inventory may hold a device's private key.
+  static constexpr std::array<std::string_view, 2> public_fields = {"csr_base64", "public_key_base64"};
 
   void write(size_t index, const Lines& lines, const Lines::Line& line, Page& page) {
     if (const Failure* failure = issuing_.failure(index)) {

@@ -68,7 +68,7 @@ std::optional<Failure> Issuing::admit(Item& item) {
   item.key_end = writer_.append(signed_parts_, serial(items_.size() - 1), identity, application_.key.whole);
   item.key_start = item.key_end - application_.key.key.size();
   item.end = signed_parts_.size();
-  const auto broken = authority_.issuer.broken_constraint(part(item.start, item.end), writer_.algorithm());
+  const auto broken = authority_.issuer.broken_constraint(identity, part(item.start, item.end), writer_.algorithm());
   if (broken) return Failure{Status::Invalid, "the issuer's name constraints do not allow it: " + *broken};
   return std::nullopt;
 }

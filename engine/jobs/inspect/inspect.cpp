@@ -6,6 +6,7 @@
 #include "engine/jobs/inspect/specimen_file.h"
 #include "engine/keys/passphrase.h"
 #include "engine/keys/signature_check.h"
+#include "formats/certificates/description.h"
 #include "formats/certificates/revocation_list.h"
 #include "formats/envelopes/recognition.h"
 #include "formats/keys/oid.h"
@@ -33,7 +34,9 @@ class Inspector {
     concerning(input_name(source), [&] {
       if (envelope != nullptr) return envelope->describe(catalogue_, file, objects);
       if (const auto foreign = foreign_signature(file.start())) throw InputError(fmt::format("it is {}", *foreign));
-      describe_keys(file.take_all(), source, objects);
+      const SecretBytes all = file.take_all();
+      if (!pki::describe_requests_or_lists(catalogue_.algorithms, as_text(all), objects))
+        describe_keys(all, source, objects);
     });
 
     const bool names_file = envelope == nullptr || source != request_.source;

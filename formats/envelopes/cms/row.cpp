@@ -142,19 +142,24 @@ std::optional<std::string> unfit_to_sign(std::span<const Certificate> certificat
   return std::nullopt;
 }
 
-// The one under which a signature by the key would verify now, for someone who trusts this file. Throws KeyError.
+// The one under which a signature by the key would verify now, for someone who trusts this file. One for code
+// signing is preferred, since only that counts under an authority. Throws KeyError.
 const Certificate& certificate_of(const KnownKey& key, std::span<const Certificate> certificates) {
   if (certificates.empty()) throw KeyError("it holds a key, but no certificate", give_certificate);
 
   const std::vector<bool> is_leaf = leaves_among(certificates);
+  const Certificate* for_other_uses = nullptr;
   std::optional<std::string> objection;
   for (size_t i = 0; i < certificates.size(); ++i) {
     const ByteView info = certificates[i].fields.public_key_info;
     const std::array own = {&key.algorithm()};
     if (!is_leaf[i] || unusable_algorithm(own, info) || key_id(decode_public_key(own, info)) != key.id) continue;
     objection = unfit_to_sign(certificates, i);
-    if (!objection) return certificates[i];
+    if (objection) continue;
+    if (certificates[i].fields.names_code_signing()) return certificates[i];
+    if (for_other_uses == nullptr) for_other_uses = &certificates[i];
   }
+  if (for_other_uses != nullptr) return *for_other_uses;
   if (objection)
     throw KeyError(*objection, "give {--cert} a certificate for signatures, with a chain that is valid now");
   throw KeyError(fmt::format("its leaf certificate is not that of the signing key {}", key.id), give_certificate);
