@@ -39,16 +39,17 @@ class Silence {
     descriptor_ = file.descriptor();
     is_broken_ = false;
     if (tcgetattr(descriptor_, &usual_) != 0) throw system_error("cannot use the terminal");
+    silent_ = usual_;
+    silent_.c_lflag = (usual_.c_lflag & ~tcflag_t{ECHO}) | ICANON;
+    silent_.c_iflag |= ICRNL;
 
     struct sigaction action {};
     action.sa_handler = pass_on;
+    sigfillset(&action.sa_mask);  // SIGTTOU would stop the handler half way, once a shell has taken the terminal back
     for (size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], nullptr, &usual_actions_[i]);
     for (const int signal : signals) sigaction(signal, &action, nullptr);
 
-    termios silent = usual_;
-    silent.c_lflag = (usual_.c_lflag & ~tcflag_t{ECHO}) | ICANON;
-    silent.c_iflag |= ICRNL;
-    const int cause = tcsetattr(descriptor_, TCSANOW, &silent) == 0 ? 0 : errno;
+    const int cause = tcsetattr(descriptor_, TCSANOW, &silent_) == 0 ? 0 : errno;
     if (cause != 0 || is_broken_) restore();
     if (cause != 0) throw system_error("cannot turn the terminal's echo off", cause);
   }
@@ -61,8 +62,14 @@ class Silence {
   static bool is_broken() { return is_broken_; }
 
  private:
+  // A shell that has taken the terminal back may have set it up in its own way.
+  static bool is_still_silent() {
+    termios now{};
+    return tcgetattr(descriptor_, &now) == 0 && now.c_lflag == silent_.c_lflag;
+  }
+
   static void restore() {
-    tcsetattr(descriptor_, TCSANOW, &usual_);
+    if (is_still_silent()) tcsetattr(descriptor_, TCSANOW, &usual_);
     for (size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &usual_actions_[i], nullptr);
     try_lock(F_ULOCK);
   }
@@ -76,9 +83,9 @@ class Silence {
     errno = before;
   }
 
-  static constexpr std::array signals = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGTSTP};
+  static constexpr std::array signals = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGTSTP, SIGCONT};
   static inline int descriptor_ = -1;
-  static inline termios usual_;
+  static inline termios usual_, silent_;
   static inline std::array<struct sigaction, signals.size()> usual_actions_;
   static inline std::atomic<bool> is_broken_;
 };

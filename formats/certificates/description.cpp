@@ -3,6 +3,7 @@
 #include "formats/certificates/request.h"
 #include "formats/certificates/revocation_list.h"
 #include "formats/text/json_writer.h"
+#include "formats/text/time.h"
 
 namespace pqsign::pki {
 namespace {
@@ -31,6 +32,8 @@ void describe_list(ByteView der, TextBuffer& out) {
   JsonWriter json(out);
   json.begin_object().name("type").word("revocation list").name("issuer").text(issuer);
   if (!list.number.empty()) json.name("number").word(serial_text(list.number));
+  ByteView next_update = list.next_update;
+  if (const std::optional<int64_t> due = take_time(next_update)) json.name("next_update").word(format_time(*due));
   json.name("serials").number(list.entries.size()).end_object().end_line();
 }
 

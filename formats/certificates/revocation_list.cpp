@@ -41,8 +41,8 @@ bool ends_in_a_serial(std::string_view comment) {
   return comment.size() - start >= fewest_digits || comment.substr(0, start).ends_with("serial=");
 }
 
-void take_moment(DerReader& fields) {
-  fields.take(fields.next_is(DerTag::UtcTime) ? DerTag::UtcTime : DerTag::GeneralizedTime);
+ByteView take_moment(DerReader& fields) {
+  return fields.take(fields.next_is(DerTag::UtcTime) ? DerTag::UtcTime : DerTag::GeneralizedTime).whole;
 }
 
 void read_list_extensions(DerReader extensions, RevocationList& list) {
@@ -126,7 +126,8 @@ RevocationList read_revocation_list(ByteView der) {
   fields.expect(same(fields.take(DerTag::Sequence).whole, list.object.algorithm));
   list.issuer = fields.take(DerTag::Sequence).whole;
   take_moment(fields);
-  if (fields.next_is(DerTag::UtcTime) || fields.next_is(DerTag::GeneralizedTime)) take_moment(fields);
+  if (fields.next_is(DerTag::UtcTime) || fields.next_is(DerTag::GeneralizedTime))
+    list.next_update = take_moment(fields);
   if (fields.next_is(DerTag::Sequence)) {
     for (DerReader entries = fields.enter(DerTag::Sequence); !entries.at_end();) {
       const DerReader::Element entry = entries.take(DerTag::Sequence);

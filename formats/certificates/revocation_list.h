@@ -24,7 +24,8 @@ struct RevocationList {
 
   SignedObject object;
   ByteView issuer;
-  ByteView number;  // the content of its INTEGER; empty if it has none
+  ByteView next_update;  // with its header; empty if it has none
+  ByteView number;       // the content of its INTEGER; empty if it has none
   std::vector<Entry> entries;
 
   // Whether it is the same issuer's, has a higher number, and lists all that the other does.

@@ -43,19 +43,13 @@ Bytes bytes_of(const ASN1_OCTET_STRING* string) {
   return {bytes.begin(), bytes.end()};
 }
 
-int64_t take_time(ByteView& der) {
-  const uint8_t* end = der.data();
-  const Owned<ASN1_TIME, ASN1_TIME_free> time(der.empty() ? nullptr : d2i_ASN1_TIME(nullptr, &end, std::ssize(der)));
-  std::tm parts{};
-  if (!time || ASN1_TIME_to_tm(time.get(), &parts) != 1) damaged("certificate");
-  der = der.subspan(end - der.data());
-  return timegm(&parts);
-}
-
 Validity validity_of(const CertificateFields& fields) {
   ByteView whole = fields.validity;
   ByteView times = take_content(whole, DerTag::Sequence).value_or(ByteView());
-  return {.not_before = take_time(times), .not_after = take_time(times)};
+  const std::optional<int64_t> not_before = take_time(times);
+  const std::optional<int64_t> not_after = take_time(times);
+  if (!not_before || !not_after) damaged("certificate");
+  return {*not_before, *not_after};
 }
 
 // Section 4.2.1.3. Without the extension, the key may do anything.
@@ -109,6 +103,13 @@ std::vector<std::vector<size_t>> issuers_of(std::span<const Certificate> certifi
     }
   }
   return issuers;
+}
+
+const Certificate* namesake_of_issuer(const CertificateFields& below, std::span<const Certificate> certificates) {
+  if (std::ranges::equal(below.issuer, below.subject)) return nullptr;
+  const auto found = std::ranges::find_if(
+      certificates, [&](const Certificate& each) { return std::ranges::equal(each.fields.subject, below.issuer); });
+  return found == certificates.end() ? nullptr : &*found;
 }
 
 }  // namespace
@@ -195,23 +196,36 @@ std::vector<bool> leaves_among(std::span<const Certificate> certificates, const 
   return counts;
 }
 
-const Certificate* lapsed_issuer(std::span<const Certificate> certificates, size_t index, int64_t now) {
+std::optional<BrokenLink> broken_link(std::span<const Certificate> certificates, size_t index, int64_t now) {
   const std::vector<std::vector<size_t>> issuers = x509::issuers_of(certificates, {});
-  const Certificate* lapsed = nullptr;
+  std::optional<BrokenLink> broken;
   std::set<size_t> reached = {index};
   for (std::vector<size_t> pending = {index}; !pending.empty();) {
-    const std::vector<size_t>& above = issuers[pending.back()];
+    const size_t below = pending.back();
     pending.pop_back();
-    if (above.empty()) return nullptr;
-    for (const size_t issuer : above) {
-      if (certificates[issuer].validity.lapse(now)) {
-        lapsed = &certificates[issuer];
+    if (issuers[below].empty()) {
+      const Certificate* namesake = x509::namesake_of_issuer(certificates[below].fields, certificates);
+      if (namesake == nullptr) return std::nullopt;
+      broken = {namesake, "is of another key than the one that signed below it"};
+    }
+    for (const size_t issuer : issuers[below]) {
+      if (std::optional<std::string> lapse = certificates[issuer].validity.lapse(now)) {
+        broken = {&certificates[issuer], std::move(*lapse)};
       } else if (reached.insert(issuer).second) {
         pending.push_back(issuer);
       }
     }
   }
-  return lapsed;
+  return broken;
+}
+
+std::optional<int64_t> take_time(ByteView& der) {
+  const uint8_t* end = der.data();
+  const Owned<ASN1_TIME, ASN1_TIME_free> time(der.empty() ? nullptr : d2i_ASN1_TIME(nullptr, &end, std::ssize(der)));
+  std::tm parts{};
+  if (!time || ASN1_TIME_to_tm(time.get(), &parts) != 1) return std::nullopt;
+  der = der.subspan(end - der.data());
+  return timegm(&parts);
 }
 
 }  // namespace pqsign

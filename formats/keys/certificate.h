@@ -48,8 +48,15 @@ using HasSigned = std::function<bool(const CertificateFields& issuer, const Cert
 // Without `has_signed`, a certificate is believed when it names its issuer, which can only make the leaves fewer.
 std::vector<bool> leaves_among(std::span<const Certificate> certificates, const HasSigned& has_signed = {});
 
-// An issuer on the way up from the certificate with that index, which is not valid `now`, and for which none of the
-// others could stand in. Null if there is none.
-const Certificate* lapsed_issuer(std::span<const Certificate> certificates, size_t index, int64_t now);
+struct BrokenLink {
+  const Certificate* issuer;
+  std::string reason;
+};
+// Why the way up from the certificate with that index ends too soon: at an issuer that is not valid `now`, or that only
+// has the right name, and for which none of the others could stand in. The issuers may all be left out.
+std::optional<BrokenLink> broken_link(std::span<const Certificate> certificates, size_t index, int64_t now);
+
+// Takes a UTCTime or a GeneralizedTime from the front of `der`. Empty if there is none.
+std::optional<int64_t> take_time(ByteView& der);
 
 }  // namespace pqsign

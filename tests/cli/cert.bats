@@ -109,6 +109,8 @@ EOF
   exits 2 check answers
   printed "never signed"
   exits 2 check records
+  exits 2 pqsign inspect answers
+  said "records with certificates"
   exits 2 check ca.crt
   said "is PEM"
   exits 3 check /dev/null
@@ -117,10 +119,10 @@ EOF
   same "$(jq -c '[.id, .status]' <<<"$output" | paste -sd' ')" '[1,"ok"] [2,"invalid"]'
 }
 
-@test "a record that holds a private key is not written back, however late it comes" {
+@test "a record that holds a private key is not written back, and costs no other its certificate" {
   new_fleet 1
   record=$(jq -nc --arg csr "$(der_of all.csr | base64 -w0)" '{csr_base64: $csr}')
-  { yes "$record" | head -n 256 && jq -c --rawfile key k.key '.key = $key' <<<"$record"; } >records
+  { echo "$record" && jq -c --rawfile key k.key '.key = $key' <<<"$record"; } >records
   jq -c --arg key "$(der_of k.key | base64 -w0)" '.private_key_base64 = $key' <<<"$record" >>records
   {
     jq -c --arg key "$(der_of k.key | base64 -w0)" '.spare = [{blob: $key}]' <<<"$record"
@@ -130,7 +132,7 @@ EOF
     jq -c --rawfile key k.pub '.private = true | .note = "private_key" | .key = $key' <<<"$record"
   } >>records
   exits 2 issue --jsonl records -o issued
-  same "$(jq 'has("error")' issued | uniq -c | xargs)" "256 false 7 true 1 false"
+  same "$(jq 'has("error")' issued | uniq -c | xargs)" "1 false 7 true 1 false"
   never_shown "$(sed -n 2p k.key | head -c 50)"
   same "$(grep -c 'PRIVATE KEY' issued)" 0
 }
@@ -245,6 +247,7 @@ EOF
   for form in cat der_of; do
     same "$(pqsign inspect --json <($form ca.crl) | jq -c '[.issuer, .number, .serials]')" '["CN=Root ca,O=Acme","01",2]'
   done
+  same "$(field next_update <(pqsign cert crl -k ca.key --cert ca.crt --first --expires 2099-01-02T03:04:05Z))" 2099-01-02T03:04:05Z
   exits 2 pqsign inspect <(sed 5d all.csr)
   exits 2 pqsign cert request -k d.key --subject 'CN=d{N}'
 }

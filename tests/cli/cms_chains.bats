@@ -91,7 +91,7 @@ verify() { pqsign verify --format cms --ca ca.crt "$@"; }
   exits 1 verify "${later[@]}" --timestamps "$AUTHORITY/root.crt" --crl <(crl --first --serials <(field serial rel.crt))
 }
 
-@test "sign refuses a chain that has lapsed, unless it also holds the renewal" {
+@test "sign refuses a chain that has lapsed or is broken, unless it also holds the renewal" {
   new_authority ca
   enrol sub ca ca 100d
   enrol rel sub code-signing
@@ -108,4 +108,9 @@ verify() { pqsign verify --format cms --ca ca.crt "$@"; }
   cat sub.crt >>chain
   sign_as rel chain
   verify --signer CN=rel a
+
+  rm sub.key sub.pub
+  enrol sub ca ca 100d
+  exits_harmlessly 2 sign_as rel <(cat rel.crt sub.crt)
+  said "is of another key"
 }

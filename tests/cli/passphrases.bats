@@ -54,40 +54,10 @@ opens() {
   said "no terminal"
 }
 
-@test "a signal at a prompt acts as ever, and leaves the terminal's echo on" {
+@test "signals act at a prompt as elsewhere, and neither the screen nor the shell gets what was typed" {
   PASS=sesame pqsign keygen -o locked --passphrase env:PASS
-  cat >asks <<'END'
-trap : INT
-pqsign sign -k locked.key a
-echo "status $?" && stty -a
-END
-  # shellcheck disable=SC2094 # it answers once the prompt is there
-  (await grep -qs "Passphrase for" screen && printf 'ses\3' && await grep -q "status" screen) |
-    env --default-signal script -qfec "exec sh asks" /dev/null >screen
-  grep -q "status 130" screen
-  grep -q " echo " screen
-}
-
-@test "what was typed at a prompt that is killed does not reach the shell" {
-  PASS=sesame pqsign keygen -o locked --passphrase env:PASS
-  python3 - <<'END'
-import os, pty, signal
-shell, terminal = pty.fork()
-if shell == 0:
-    os.execlp("sh", "sh", "-c", 'sh -c "echo \\$\\$; exec pqsign sign -k locked.key a"; echo over; read -r line; echo "[$line]"')
-screen = b""
-def await_text(text):
-    global screen
-    while text not in screen:
-        screen += os.read(terminal, 999)
-await_text(b"Passphrase for")
-os.write(terminal, b"ses")
-os.kill(int(screen.split()[0]), signal.SIGTERM)
-await_text(b"over")
-os.write(terminal, b"\n")
-await_text(b"]")
-assert b"[]" in screen, screen
-END
+  python3 "$BATS_TEST_DIRNAME/prompt_signals.py"
+  pqsign verify -p locked.pub a
 }
 
 @test "the commands of a pipeline ask in turn" {

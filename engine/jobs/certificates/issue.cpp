@@ -102,7 +102,6 @@ class RecordIssuer {
 
   void operator()(const Lines& lines, const Devices::Device& device, Page& page) {
     Job::Timer timer(job_, Stage::Read);
-    refuse_private_key_at_start(lines);
     refuse_pem_as_records(lines, "give it to {--requests}");
     issuing_.begin(device, lines.size());
     labels_.clear();

@@ -16,6 +16,13 @@
 namespace pqsign {
 namespace {
 
+void refuse_issued_records(std::string_view start) {
+  const std::string_view line = start.substr(0, start.find('\n'));
+  if (line.find(R"("certificate_base64":")") == npos || line.find(R"("signature":)") != npos) return;
+  throw InputError("it holds records with certificates",
+                   "each has its 'serial', and 'pqsign cert verify --jsonl' checks them");
+}
+
 class Inspector {
  public:
   Inspector(Session& session, const Inspect& request, const std::function<void(std::string_view)>& take)
@@ -32,6 +39,7 @@ class Inspector {
     const Envelope* envelope = recognise(catalogue_, file.start());
     TextBuffer objects;
     concerning(input_name(source), [&] {
+      refuse_issued_records(as_text(file.start()));
       if (envelope != nullptr) return envelope->describe(catalogue_, file, objects);
       if (const auto foreign = foreign_signature(file.start())) throw InputError(fmt::format("it is {}", *foreign));
       const SecretBytes all = file.take_all();

@@ -155,8 +155,7 @@ class CertVerifyRequest final : public Request {
     describe_certificate_trust(options, trust_);
     options.group("Input");
     options.list({"FILE", "FILE", "Certificates, or directories; - is standard input"}, files_);
-    options.text({"--jsonl", "FILE", "Records, as 'cert issue' writes them"}, records_)
-        .excludes({"FILE"});
+    options.text({"--jsonl", "FILE", "Records, as 'cert issue' writes them"}, records_).excludes({"FILE"});
     describe_shard(options, shard_);
     describe_results();
     options.also_check([this, &options] {

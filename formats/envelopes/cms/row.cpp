@@ -135,9 +135,9 @@ std::optional<std::string> unfit_to_sign(std::span<const Certificate> certificat
   const KeyPurposes& purposes = certificates[index].purposes;
   if (!purposes.verify) return fmt::format("by {}, the key is not for signatures", purposes.stated_by);
   if (const auto lapse = certificates[index].validity.lapse(now)) return "the certificate " + *lapse;
-  if (const Certificate* issuer = lapsed_issuer(certificates, index, now)) {
-    return fmt::format("the certificate of the issuer '{}' {}", pki::subject_text(issuer->fields.subject),
-                       issuer->validity.lapse(now).value_or(""));
+  if (const std::optional<BrokenLink> link = broken_link(certificates, index, now)) {
+    return fmt::format("the certificate of the issuer '{}' {}", pki::subject_text(link->issuer->fields.subject),
+                       link->reason);
   }
   return std::nullopt;
 }
