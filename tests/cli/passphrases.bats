@@ -39,11 +39,13 @@ opens() {
   done
 }
 
+# Whether so many lines of the screen hold the question.
+asked() { (($(grep -c "$2" ../screen) >= $1)); }
+
 @test "keygen --passphrase prompt asks twice, and makes no key if the answers differ" {
-  asked() { (($(grep -cs ': ' ../screen) >= $1)); }
   answer() {
     : >../screen
-    (await asked 1 && echo "$1" && await asked 2 && echo "$2") |
+    (await asked 1 ': ' && echo "$1" && await asked 2 ': ' && echo "$2") |
       script -qfec "pqsign keygen --alg ed25519 -o new --passphrase prompt" /dev/null >../screen
   }
   exits_harmlessly 2 answer sesame sesamy
@@ -62,13 +64,16 @@ opens() {
 
 @test "the commands of a pipeline ask in turn" {
   for key in one two; do PASS=sesame pqsign keygen -o $key --passphrase env:PASS; done
-  asked() { (($(grep -cs "Passphrase for" screen) >= $1)); }
-  : >screen
-  (await asked 1 && echo sesame && await asked 2 && echo sesame && await grep -q echo screen) |
-    script -qfec "pqsign sign -k one.key a | pqsign sign -k two.key b; stty -a" /dev/null >screen
-  pqsign verify -p one.pub a && pqsign verify -p two.pub b
-  exits 1 grep -q sesame screen
-  grep -q " echo " screen
+  answer_each() {
+    for turn in 1 2; do await asked $turn "Passphrase for" && echo sesame; done
+    await grep -q echo ../screen
+  }
+  : >../screen
+  answer_each | script -qfec "pqsign sign -k one.key a | pqsign sign -k two.key b; stty -a" /dev/null >../screen
+  pqsign verify -p one.pub a
+  pqsign verify -p two.pub b
+  exits 1 grep -q sesame ../screen
+  grep -q " echo " ../screen
 }
 
 @test "keygen --from encrypts an OpenSSH key, and blames no key for a bad new passphrase" {

@@ -8,6 +8,7 @@ import termios
 import time
 from pathlib import Path
 
+PATIENCE = 120
 ASKS = "sh -c 'echo $$ >pid; exec pqsign sign -k locked.key a'"
 
 
@@ -25,7 +26,7 @@ class Shell:
         """Gives what the screen has shown since the last text that was awaited."""
         os.write(self.terminal, keys.encode())
         while awaited not in self.unread:
-            assert select.select([self.terminal], [], [], 120)[0], f"no {awaited} after {self.screen}"
+            assert select.select([self.terminal], [], [], PATIENCE)[0], f"no {awaited} after {self.screen}"
             more = os.read(self.terminal, 999).decode()
             self.screen += more
             self.unread += more
@@ -38,7 +39,9 @@ class Shell:
 
 def await_stop():
     status = Path("/proc", Path("pid").read_text().strip(), "status")
+    deadline = time.monotonic() + PATIENCE
     while "(stopped)" not in status.read_text():
+        assert time.monotonic() < deadline, "it did not stop"
         time.sleep(0.01)
 
 

@@ -68,7 +68,7 @@ void FileSigner::prepare(FileTask& task, Slot& slot) {
   const InputFile& file = *task.file;
   choose_keys(file, slot.keys);
   if (shared_.writer != nullptr) {
-    if (!verifier_) shared_.writer->check_writable(file);  // else once it is known not to stay
+    if (!verifier_) shared_.writer->guard().check_writable(file);  // else once it is known not to stay
   } else if (!is_utf8(file.path)) {
     throw InputError("its name is not UTF-8, so JSON cannot hold it", "rename it, or sign it to a .sig file");
   }
@@ -202,7 +202,7 @@ void FileSigner::add(FileTask& task, Slot& slot) {
   slot.older_is_kept = slot.older_is_kept &&
                        (shared_.writer == nullptr || stays_with_co_signers(slot) || could_have_written(task, slot));
   if (slot.older_is_kept) return;
-  if (verifier_ && shared_.writer != nullptr) shared_.writer->check_writable(*task.file);
+  if (verifier_ && shared_.writer != nullptr) shared_.writer->guard().check_writable(*task.file);
   task.failure = slot.wrapper->objection();
   for (size_t key = 0; !task.failure && key < slot.keys.size(); ++key) {
     slot.tickets.push_back(signer_.add(*slot.keys[key], slot.wrapper->message(task, key)));
