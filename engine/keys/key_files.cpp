@@ -32,11 +32,11 @@ class PrivateKeyFile {
   void add_all(ByteView file, KeyUse use, Passphrase& passphrase) {
     for (KeyMember& member : private_members(read_key_members(environment_.algorithms, file), use)) {
       if (member.is_transferable()) {
-        add_transferable(member.der, use, passphrase);
+        passphrase.open_one_of_several(source_, [&] { add_transferable(member.der, use, passphrase); });
         continue;
       }
       if (member.kind == KeyKind::Encrypted) {
-        member.der = decrypt_member(environment_.algorithms, member, passphrase.to_open(source_));
+        member.der = passphrase.decrypt(environment_.algorithms, member, source_);
       }
       const PrivateKeyParts parts = decode_private_key(environment_.algorithms, member.der);
       check_use(*parts.algorithm, use);

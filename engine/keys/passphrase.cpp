@@ -1,8 +1,10 @@
 #include "engine/keys/passphrase.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "engine/keys/sources.h"
+#include "formats/keys/key_reader.h"
 #include "formats/text/encoding.h"
 #include "formats/text/text.h"
 
@@ -36,7 +38,11 @@ void check_secret_source(const std::string& source, const std::string& what) {
 SecretBytes read_secret_source(const std::string& source) {
   if (const auto variable = after("env:", source)) return read_variable(*variable, IfEmpty::Accept);
   const auto path = after("file:", source);
-  return (path ? File::open_input(*path) : open_source(source)).read_all(longest_passphrase_file);
+  const File file = path ? File::open_input(*path) : open_source(source);
+  if (isatty(file.descriptor()) == 1) {
+    throw RequestError(source + " is a terminal, which would show the secret", "give 'prompt' in its place");
+  }
+  return file.read_all(longest_passphrase_file);
 }
 
 }  // namespace
@@ -55,9 +61,25 @@ std::span<const SecretBytes> Passphrase::to_open(const std::string& key_name) {
   return readings_;
 }
 
+void Passphrase::open_one_of_several(const std::string& key_name, const std::function<void()>& open) {
+  try {
+    open();
+  } catch (const WrongPassphrase&) {
+    if (source_ != by_prompt || last_asked_for_ == key_name) throw;
+    obtain(key_name, false);
+    open();
+  }
+}
+
+SecretBytes Passphrase::decrypt(Algorithms algorithms, const KeyMember& member, const std::string& key_name) {
+  SecretBytes plain;
+  open_one_of_several(key_name, [&] { plain = decrypt_member(algorithms, member, to_open(key_name)); });
+  return plain;
+}
+
 ByteView Passphrase::to_protect(const std::string& key_name) {
   if (readings_.empty()) obtain(key_name, true);
-  if (readings_.front().empty()) throw KeyError("the passphrase is empty");
+  if (readings_.front().empty()) throw KeyError("the new passphrase is empty");
   return readings_.front();
 }
 
@@ -68,7 +90,9 @@ void Passphrase::obtain(const std::string& key_name, bool is_new) {
       throw KeyError(fmt::format("a {}passphrase is needed, and {}", is_new ? "new " : "", no_terminal),
                      "give {--passphrase} env:NAME, file:PATH or fd:N");
     }
-    return readings_.push_back(std::move(*typed));
+    last_asked_for_ = key_name;
+    readings_.insert(readings_.begin(), std::move(*typed));
+    return;
   }
   const SecretBytes text = read_secret_source(source_);
   readings_ = {first_line(text), after("env:", source_) ? text : openssl_line(text)};

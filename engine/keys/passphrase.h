@@ -1,8 +1,11 @@
 // The passphrase of a command's keys, and the PIN of its key helper.
 #pragma once
 
+#include <functional>
+
 #include "engine/io/environment.h"
 #include "engine/io/paths.h"
+#include "formats/keys/key_member.h"
 
 namespace pqsign {
 
@@ -18,6 +21,12 @@ class Passphrase {
   // What to try on an encrypted key: the first line, then the value as OpenSSL takes it from the same source.
   std::span<const SecretBytes> to_open(const std::string& key_name);
 
+  // Runs `open`, which may call to_open(). If what was typed for other keys does not open this one, it asks anew.
+  void open_one_of_several(const std::string& key_name, const std::function<void()>& open);
+
+  // The plain form of an encrypted member, opened in that way.
+  SecretBytes decrypt(Algorithms algorithms, const KeyMember& member, const std::string& key_name);
+
   // The first line, for a new key. An empty one is an Error.
   ByteView to_protect(const std::string& key_name);
 
@@ -27,6 +36,7 @@ class Passphrase {
   std::string source_;
   Listener& listener_;
   std::vector<SecretBytes> readings_;
+  std::string last_asked_for_;
 };
 
 // The first line of a source such as a passphrase has. Throws Error if it is empty or not UTF-8.

@@ -134,7 +134,7 @@ SecretBytes decrypt_private_key(ByteView der, std::span<const SecretBytes> passp
     if (!context) cannot_open(encryption.name);
     if (auto key = decrypted(context.get(), content_of(ciphertext))) return std::move(*key);
   }
-  throw KeyError("wrong passphrase, or the key is damaged", "check the passphrase, and where it is taken from");
+  throw WrongPassphrase();
 }
 
 }  // namespace pqsign

@@ -38,6 +38,11 @@ struct KeyMember {
 
 using KeyMembers = std::vector<KeyMember>;
 
+struct WrongPassphrase : KeyError {
+  WrongPassphrase()
+      : KeyError("wrong passphrase, or the key is damaged", "check the passphrase, and where it is taken from") {}
+};
+
 inline KeyMember public_member(PublicKeyView key) {
   const Bytes der = encode_public_key(key);
   return {KeyKind::Public, {der.begin(), der.end()}};

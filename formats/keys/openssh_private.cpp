@@ -168,7 +168,7 @@ SecretBytes decrypt_openssh_key(ByteView block, std::span<const SecretBytes> pas
       return write_plain_container(container.open_part, *plain);
     }
   }
-  throw KeyError("wrong passphrase, or the key is damaged", "check the passphrase, and where it is taken from");
+  throw WrongPassphrase();
 }
 
 }  // namespace pqsign

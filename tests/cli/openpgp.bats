@@ -55,7 +55,7 @@ both_ways() {
   peer sign ours.key a DETACHED sesame >a.asc
   verify -p ours.pub a
   exits 2 sign -k ours.key --passphrase env:WRONG b
-  said "the passphrase is wrong"
+  said "wrong passphrase"
   same "$(pqsign pubkey -k ours.key)" "$(cat ours.pub)"
   pqsign keygen --from ours.key --from-passphrase env:PASS --no-passphrase -o plain
   cmp plain.pub ours.pub
@@ -68,7 +68,7 @@ both_ways() {
   for protection in gcm cfb; do
     sign -k hand.$protection.key --passphrase env:PASS b --force
     exits 2 sign -k hand.$protection.key --passphrase env:WRONG b
-    said "the passphrase is wrong"
+    said "wrong passphrase"
   done
   verify -p hand.pub b
   for pair in eax:EAX argon2:Argon2; do

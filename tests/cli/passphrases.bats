@@ -76,6 +76,24 @@ asked() { (($(grep -c "$2" ../screen) >= $1)); }
   grep -q " echo " ../screen
 }
 
+@test "a further key is asked for only if no earlier answer opens it" {
+  for key in one three; do PASS=sesame pqsign keygen -o $key --passphrase env:PASS; done
+  PASS=barley pqsign keygen -o two --passphrase env:PASS
+  : >../screen
+  (await asked 1 "for one.key" && echo sesame && await asked 1 "for two.key" && echo barley) |
+    script -qfec "pqsign sign -k one.key -k two.key -k three.key --bundle bundle a" /dev/null >../screen
+  pqsign verify -p one.pub -p two.pub -p three.pub --threshold 3 --bundle bundle
+  same "$(grep -c "Passphrase for" ../screen)" 2
+}
+
+@test "a passphrase is not read from a terminal that would show it" {
+  PASS=sesame pqsign keygen -o locked --passphrase env:PASS
+  for source in fd:0 file:/dev/tty; do
+    exits 2 script -qec "pqsign sign -k locked.key --passphrase $source a" /dev/null </dev/null
+    printed "$source is a terminal"
+  done
+}
+
 @test "keygen --from encrypts an OpenSSH key, and blames no key for a bad new passphrase" {
   echo sesame >older && echo barley >newer && : >empty
   cp "$REPO/tests/fixtures/git/locked" .
@@ -83,7 +101,7 @@ asked() { (($(grep -c "$2" ../screen) >= $1)); }
   pqsign pubkey -k locked --passphrase file:older | cmp - new.pub
   pqsign pubkey -k new.key --passphrase file:newer | cmp - new.pub
   exits_harmlessly 2 pqsign keygen --from k.key -o other --passphrase file:empty
-  said "error: the passphrase is empty"
+  said "error: the new passphrase is empty"
 }
 
 @test "keygen --from copies keys under a new passphrase, and never drops it unasked" {

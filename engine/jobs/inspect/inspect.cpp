@@ -140,8 +140,7 @@ class Inspector {
       json.name("type").word("private key");
     } else {
       const PrivateKeyParts parts = decode_private_key(
-          catalogue_.algorithms,
-          encrypted ? decrypt_member(catalogue_.algorithms, member, passphrase_->to_open(source)) : member.der);
+          catalogue_.algorithms, encrypted ? passphrase_->decrypt(catalogue_.algorithms, member, source) : member.der);
       const Key key = complete_key(session_.devices(), *parts.algorithm, parts.seed, parts.expanded, parts.public_key);
       describe_public(json, "private key", {key.algorithm, key.public_key});
       json.name("form").word(parts.expanded.empty() ? "seed" : parts.seed.empty() ? "expanded" : "both");

@@ -260,8 +260,7 @@ std::vector<std::string> run(Session& session, const CopyKeys& request) {
         ids.push_back(transferable_ids(member.der).front());
         continue;
       }
-      if (member.kind == KeyKind::Encrypted)
-        member.der = decrypt_member(environment.algorithms, member, older.to_open(request.source));
+      if (member.kind == KeyKind::Encrypted) member.der = older.decrypt(environment.algorithms, member, request.source);
       const PrivateKeyParts parts = decode_private_key(environment.algorithms, member.der);
       const Key key = complete_key(session.devices(), *parts.algorithm, parts.seed, parts.expanded, parts.public_key);
       ids.push_back(key_id({key.algorithm, key.public_key}));

@@ -204,7 +204,7 @@ SecretBytes private_material(const KeyPacket& key, const Passphrases& passphrase
     auto opened = run_cipher(Direction::Open, protection, key.tag, key.public_body, passphrase, fields.rest());
     if (opened && (protection.is_aead || drop_checksum(*opened))) return std::move(*opened);
   }
-  throw KeyError("the passphrase is wrong, or the key is damaged");
+  throw WrongPassphrase();
 }
 
 void append_secret_packet(SecretBytes& out, Tag tag, ByteView public_body, ByteView material, ByteView passphrase) {
