@@ -13,10 +13,6 @@ void refuse_private_key(ByteView text, const std::string& name);
 constexpr size_t lines_searched_for_a_key = 256;
 void refuse_private_key_in(std::span<const std::string_view> first_lines);
 
-// For a record in JSON that is written back whole, by any field's name or value. `public_fields` are known to hold
-// none.
-void refuse_private_key_in_record(std::string_view record, std::span<const std::string_view> public_fields);
-
 // For a word of a request, which may be KEY=VALUE. The error does not repeat it.
 bool is_private_key_as_word(std::string_view word);
 void refuse_private_key_as_word(std::string_view word);

@@ -109,4 +109,12 @@ bool holds_private_key(ByteView start_of_file) {
   return from_loose_base64(as_text(digits), inner) && is_unwrapped_private_key(inner, inner);
 }
 
+bool names_private_key(std::string_view field) {
+  std::string letters;
+  for (const char c : field) {
+    if (c != '_' && c != '-' && c != ' ') letters += in_lower_case(c);
+  }
+  return letters.find("privatekey") != npos || letters.find("privkey") != npos || letters.find("secretkey") != npos;
+}
+
 }  // namespace pqsign

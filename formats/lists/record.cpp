@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "engine/core/base/error.h"
+#include "formats/keys/private_key_check.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -65,6 +67,7 @@ class RecordParser::Implementation {
     record_ = {};
     names_.clear();
     problem_.clear();
+    has_jwk_ = false;
     if (!trimmed(line).starts_with('{')) refuse_other_than_object(trimmed(line));
     parsed_ = without_last_signature(line);
     auto started = parser_.iterate(parsed_.data(), parsed_.size(), parsed_.size() + line_padding);
@@ -73,6 +76,7 @@ class RecordParser::Implementation {
     for (auto field : checked(document.get_object())) {
       names_.push_back(content(checked(field.key())));
       ondemand::value value = checked(field.value());
+      refuse_private_key_under(names_.back(), value);
       const char* start = value.raw_json_token().data();
       read(names_.back(), value);
       std::string_view* as_json = place_as_json(names_.back());
@@ -157,10 +161,11 @@ class RecordParser::Implementation {
   void read_application(std::string_view name, ondemand::value value) {
     if (name == "csr_base64") return set(record_.request, name, base64(name, value, message_));
     if (name == "public_key_base64") return set(record_.public_key, name, base64(name, value, public_key_));
-    if (name == "subject") return set(record_.subject, name, text(name, value));
+    if (name == "subject") return set(record_.subject, name, without_private_key(text(name, value)));
     if (name == "names" && checked(value.type()) == ondemand::json_type::array) {
       requested_names_.clear();
-      for (auto each : checked(value.get_array())) requested_names_.push_back(text("names[]", checked(each)));
+      for (auto each : checked(value.get_array()))
+        requested_names_.push_back(without_private_key(text("names[]", checked(each))));
       return set(record_.names, name, std::span<const std::string_view>(requested_names_));
     }
     if (name == "names") note("the field 'names' is not a list");
@@ -168,6 +173,23 @@ class RecordParser::Implementation {
       note(fmt::format("the record already has a '{}', which its answer would repeat", name));
     }
     validate(value, 2);
+  }
+
+  // An application is written back whole, and an inventory may hold its devices' private keys. These throw at once, so
+  // that no later error or id quotes the key.
+  std::string_view without_private_key(std::string_view text) const {
+    if (use_ != Use::Application || text.size() < shortest_private_key) return text;
+    if (!holds_private_key(as_bytes(text.substr(0, private_key_search_size)))) return text;
+    throw InputError("the record holds a private key, which would be given away");
+  }
+
+  void refuse_private_key_under(std::string_view name, ondemand::value& value) {
+    if (use_ != Use::Application) return;
+    without_private_key(name);
+    if (name == "kty" && !std::exchange(has_jwk_, true)) without_private_key(line_);
+    const ondemand::json_type type = checked(value.type());
+    if (type == ondemand::json_type::boolean || type == ondemand::json_type::null || !names_private_key(name)) return;
+    throw InputError("the record has a field for a private key, which would be given away");
   }
 
   // The parser checks only what is asked for, and a record is passed on whole.
@@ -178,14 +200,16 @@ class RecordParser::Implementation {
     switch (checked(value.type())) {
       case ondemand::json_type::object:
         for (auto field : checked(value.get_object())) {
-          content(checked(field.key()));
-          validate(checked(field.value()), depth + 1);
+          const std::string_view name = content(checked(field.key()));
+          ondemand::value member = checked(field.value());
+          refuse_private_key_under(name, member);
+          validate(member, depth + 1);
         }
         break;
       case ondemand::json_type::array:
         for (auto member : checked(value.get_array())) validate(checked(member), depth + 1);
         break;
-      case ondemand::json_type::string: content(checked(value.get_raw_json_string())); break;
+      case ondemand::json_type::string: without_private_key(content(checked(value.get_raw_json_string()))); break;
       case ondemand::json_type::number: checked(value.get_double()); break;
       case ondemand::json_type::boolean: checked(value.get_bool()); break;
       case ondemand::json_type::null:
@@ -250,6 +274,7 @@ class RecordParser::Implementation {
   std::vector<std::string_view> names_;
   std::vector<std::string_view> requested_names_;
   std::string problem_;
+  bool has_jwk_ = false;
   Bytes message_, mu_, context_, signature_, public_key_, ciphertext_;
 };
 

@@ -5,7 +5,6 @@
 #include "engine/jobs/certificates/common.h"
 #include "engine/jobs/run/items.h"
 #include "engine/jobs/streams/stream.h"
-#include "engine/keys/private_key_guard.h"
 
 namespace pqsign {
 namespace {
@@ -79,21 +78,6 @@ class RequestIssuer {
   PageComposer composer_;
 };
 
-void read_application(const Record& record, pki::Application& application) {
-  if (record.request) {
-    if (!record.public_key && !record.subject && !record.names) return pki::read_request(*record.request, application);
-    throw InputError("a record with 'csr_base64' takes its key, its subject and its names from that alone");
-  }
-  if (!record.public_key) throw InputError("the record has no 'csr_base64' or 'public_key_base64'");
-  application.request = {};
-  application.key = pki::read_key_info(*record.public_key);
-  application.identity.clear();
-  application.identity.parse_subject(record.subject.value_or(""));
-  for (const std::string_view name : record.names.value_or(std::span<const std::string_view>())) {
-    application.identity.parse_name(name);
-  }
-}
-
 // Each record is written back, with its certificate in it.
 class RecordIssuer {
  public:
@@ -107,14 +91,8 @@ class RecordIssuer {
     labels_.clear();
     for (auto line = lines.begin(); line != lines.end(); ++line) {
       if (line + 1 != lines.end()) lines.prefetch(line[1]);
-      labels_.push_back({.line = line->number});
-      bool is_parsed = false;
-      issuing_.add([&](pki::Application& application) {
-        refuse_private_key_in_record(lines[*line], public_fields);  // first, so that no error or id quotes it
-        is_parsed = true;
-        read_application(parser_.parse(lines[*line]), application);
-      });
-      if (is_parsed) labels_.back().id = parser_.id();
+      issuing_.add([&](pki::Application& application) { read(parser_.parse(lines[*line]), application); });
+      labels_.push_back({.line = line->number, .id = parser_.id()});
     }
     timer.next(Stage::Compute);
     issuing_.issue();
@@ -126,8 +104,22 @@ class RecordIssuer {
   }
 
  private:
-  // Any other field of an inventory may hold a device's private key.
-  static constexpr std::array<std::string_view, 2> public_fields = {"csr_base64", "public_key_base64"};
+  void read(const Record& record, pki::Application& application) {
+    if (record.request) {
+      if (record.public_key || record.subject || record.names) {
+        throw InputError("a record with 'csr_base64' takes its key, its subject and its names from that alone");
+      }
+      return pki::read_request(codec_.decode(as_text(*record.request), pki::request_kind), application);
+    }
+    if (!record.public_key) throw InputError("the record has no 'csr_base64' or 'public_key_base64'");
+    application.request = {};
+    application.key = pki::read_key_info(*record.public_key);
+    application.identity.clear();
+    application.identity.parse_subject(record.subject.value_or(""));
+    for (const std::string_view name : record.names.value_or(std::span<const std::string_view>())) {
+      application.identity.parse_name(name);
+    }
+  }
 
   void write(size_t index, const Lines& lines, const Lines::Line& line, Page& page) {
     if (const Failure* failure = issuing_.failure(index)) {
@@ -147,6 +139,7 @@ class RecordIssuer {
   const KnownKey& key_;
   Issuing issuing_;
   RecordParser parser_{RecordParser::Use::Application};
+  pki::PemCodec codec_;
   std::vector<Label> labels_;
   TextBuffer der_;
   PageComposer composer_;
