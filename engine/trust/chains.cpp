@@ -75,7 +75,7 @@ class Chains::Implementation {
   Implementation(const Environment& environment, const ChainTrust& trust, std::optional<int64_t> time)
       : trust_(trust), time_(time), algorithms_(environment.algorithms), context_(validating_context(algorithms_)) {
     chains::allocated(store_ && list_stack_);
-    for_each_file(trust.authorities, [&](ByteView text) { add_authorities(environment, text); });
+    add_authorities(issuer_check(environment));
     for_each_file(trust.intermediates, [&](ByteView text) {
       for (const KeyMember& member : certificates_in(text)) intermediates_.push_back(parse(member.der));
     });
@@ -168,23 +168,30 @@ class Chains::Implementation {
     return members;
   }
 
-  // As in any list, a chain means its leaf. Paths still go up to its top, whose limits and lists then hold too.
-  void add_authorities(const Environment& environment, ByteView text) {
-    const KeyMembers members = certificates_in(text);
-    const std::vector<Certificate> certificates = certificates_among(members);
-    const HasSigned has_signed = issuer_check(environment);
-    const std::vector<bool> is_leaf = leaves_among(certificates, has_signed);
-    for (size_t i = 0; i < certificates.size(); ++i) {
-      const CertificateFields& own = certificates[i].fields;
-      const auto is_above = [&](const Certificate& other) {
-        return !pki::same(own.issuer, own.subject) && pki::same(other.fields.subject, own.issuer) &&
-               has_signed(other.fields, own);
+  // As in any list, a chain means its leaf. Paths still go up as far as any of the files leads, so that the dates,
+  // limits and lists of the top hold too.
+  void add_authorities(const HasSigned& has_signed) {
+    std::vector<KeyMembers> files;  // into which `all` points
+    std::vector<std::pair<CertificateFields, chains::OwnedCertificate>> all;
+    for_each_file(trust_.authorities, [&](ByteView text) {
+      const std::vector<Certificate> certificates = certificates_among(files.emplace_back(certificates_in(text)));
+      const std::vector<bool> is_leaf = leaves_among(certificates, has_signed);
+      for (size_t i = 0; i < certificates.size(); ++i) {
+        const CertificateFields& own = certificates[i].fields;
+        all.emplace_back(own, parse(own.whole));
+        if (is_leaf[i]) authorities_.push_back(parse(own.whole));
+      }
+    });
+
+    for (auto& [fields, certificate] : all) {
+      const auto is_above = [&has_signed, &own = fields](const auto& other) {
+        return !pki::same(own.issuer, own.subject) && pki::same(other.first.subject, own.issuer) &&
+               has_signed(other.first, own);
       };
-      if (is_leaf[i]) authorities_.push_back(parse(own.whole));
-      if (std::ranges::any_of(certificates, is_above)) {
-        intermediates_.push_back(parse(own.whole));
+      if (std::ranges::any_of(all, is_above)) {
+        intermediates_.push_back(std::move(certificate));
       } else {
-        chains::allocated(X509_STORE_add_cert(store_.get(), parse(own.whole).get()) == 1);
+        chains::allocated(X509_STORE_add_cert(store_.get(), certificate.get()) == 1);
       }
     }
   }

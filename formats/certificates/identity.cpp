@@ -12,7 +12,7 @@ namespace pqsign::pki {
 namespace {
 
 // The bounds are those of RFC 5280, appendix A, and the names libcrypto's.
-constexpr std::array<AttributeType, 17> attribute_types = {{
+constexpr std::array<AttributeType, 20> attribute_types = {{
     {"CN", "\x55\x04\x03", DerTag::Utf8String, 64},
     {"O", "\x55\x04\x0a", DerTag::Utf8String, 64},
     {"OU", "\x55\x04\x0b", DerTag::Utf8String, 64},
@@ -27,6 +27,9 @@ constexpr std::array<AttributeType, 17> attribute_types = {{
     {"title", "\x55\x04\x0c", DerTag::Utf8String, 64},
     {"businessCategory", "\x55\x04\x0f", DerTag::Utf8String, 128},
     {"organizationIdentifier", "\x55\x04\x61", DerTag::Utf8String, 128},
+    {"jurisdictionL", "\x2b\x06\x01\x04\x01\x82\x37\x3c\x02\x01\x01", DerTag::Utf8String, 128},
+    {"jurisdictionST", "\x2b\x06\x01\x04\x01\x82\x37\x3c\x02\x01\x02", DerTag::Utf8String, 128},
+    {"jurisdictionC", "\x2b\x06\x01\x04\x01\x82\x37\x3c\x02\x01\x03", DerTag::PrintableString, 2},
     {"DC", "\x09\x92\x26\x89\x93\xf2\x2c\x64\x01\x19", DerTag::Ia5String, 63},
     {"UID", "\x09\x92\x26\x89\x93\xf2\x2c\x64\x01\x01", DerTag::Utf8String, 256},
     {"emailAddress", "\x2a\x86\x48\x86\xf7\x0d\x01\x09\x01", DerTag::Ia5String, 255},
@@ -110,7 +113,7 @@ const char* fault_of(const AttributeType& type, std::string_view value) {
     rest.remove_prefix(next->size);
   }
   if (characters > type.longest) return "is too long";
-  if (type.name == "C" && (characters != 2 || !is_made_of(value, ""))) return "is not a code of two letters";
+  if (type.longest == 2 && (characters != 2 || !is_made_of(value, ""))) return "is not a code of two letters";
   if (type.name == "emailAddress" && !is_email(value)) return "is not a plain address";
   const bool fits = type.string_type == DerTag::PrintableString ? is_made_of(value, " '()+,-./:=?")
                                                                 : type.name != "DC" || is_made_of(value, "-_");

@@ -33,12 +33,22 @@ std::optional<Serial> parse_serial(std::string_view text) {
   return serial;
 }
 
-// No word or date is as long as a random serial.
-bool ends_in_a_serial(std::string_view comment) {
-  constexpr size_t fewest_digits = 16;
-  comment = trimmed(comment);
-  const size_t start = comment.find_last_not_of("0123456789abcdefABCDEF:") + 1;
-  return comment.size() - start >= fewest_digits || comment.substr(0, start).ends_with("serial=");
+// No word, date or MAC address has as many digits as a random serial.
+bool ends_in_a_serial(std::string_view text) {
+  constexpr ptrdiff_t fewest_digits = 16;
+  text = trimmed(text);
+  const size_t start = text.find_last_not_of("0123456789abcdefABCDEF:") + 1;
+  const std::string_view end = text.substr(start);
+  return std::ssize(end) - std::ranges::count(end, ':') >= fewest_digits || text.substr(0, start).ends_with("serial=");
+}
+
+// The line that was joined to it may have a comment of its own.
+bool hides_a_serial(std::string_view comment) {
+  for (size_t start = 0, end = 0; start < comment.size(); start = end + 1) {
+    end = std::min(comment.find('#', start), comment.size());
+    if (ends_in_a_serial(comment.substr(start, end - start))) return true;
+  }
+  return false;
 }
 
 ByteView take_moment(DerReader& fields) {
@@ -89,7 +99,7 @@ std::vector<Serial> parse_serials(std::string_view text) {
     text.remove_prefix(line.size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
     const size_t comment = std::min(line.find('#'), line.size());
-    if (ends_in_a_serial(line.substr(comment))) {
+    if (hides_a_serial(line.substr(comment))) {
       throw InputError(fmt::format("the comment on line {} ends in a serial, which would not be revoked", number),
                        "two lists may have been joined without a line break; or else reword the comment");
     }

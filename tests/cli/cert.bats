@@ -129,10 +129,15 @@ EOF
     jq -c --arg key "$(der_of k.key | base64 -w0)" '.id = $key, .names = [$key]' <<<"$record"
     jq -c '.privateKey = "00ff"' <<<"$record"
     jq -c '.jwk = {kty: "AKP", priv: "AA"}' <<<"$record"
+    jq -c '.device_private_key = "00ff"' <<<"$record"
+    jq -c --arg key "$(der_of k.key | base64 -w0)" '.backup = {public_key_base64: $key}' <<<"$record"
+    jq -c --arg key "$(der_of k.key | base64 -w8)" '.wrapped = $key' <<<"$record"
+    jq -c --arg key "$(der_of k.key | base64 -w0)" '.escaped = $key' <<<"$record" | sed 's/"M/"\\u004d/g'
+    jq -nc --arg csr "$(base64 -w0 all.csr)" '{csr_base64: $csr, has_private_key: true}'
     jq -c --rawfile key k.pub '.private = true | .note = "private_key" | .key = $key' <<<"$record"
   } >>records
   exits 2 issue --jsonl records -o issued
-  same "$(jq 'has("error")' issued | uniq -c | xargs)" "1 false 7 true 1 false"
+  same "$(jq 'has("error")' issued | uniq -c | xargs)" "1 false 11 true 2 false"
   never_shown "$(sed -n 2p k.key | head -c 50)"
   same "$(grep -c 'PRIVATE KEY' issued)" 0
 }
@@ -196,7 +201,7 @@ EOF
   issue --requests all.csr -o all.crt
   read -ra serials <<<"$(field serial all.crt)"
   standing() { pqsign cert verify --ca ca.crt all.crt --json "$@" | jq -r .status | paste -sd' '; }
-  printf '# lost\nserial=%s\n%s # again\n' "${serials[0]^^}" "${serials[0]}" | utf16 >first
+  printf '# lost\nserial=%s\n%s # mac 00:11:22:33:44:55\n' "${serials[0]^^}" "${serials[0]}" | utf16 >first
   { echo "        Serial Number:" && fold -w2 <<<"${serials[2]}" | paste -sd:; } >second
 
   exits_harmlessly 2 crl --serials first -o ca.crl
@@ -215,8 +220,11 @@ EOF
   printf %s "${serials[@]}" >joined
   echo >blank
   printf '0a # lost%s\n' "${serials[1]}" >hidden
+  printf '0a # lost%s # stolen\n' "${serials[1]}" >remarked
   head -n 1 second >heading
-  for list in empty blank hidden heading joined k.key all.crt; do exits_harmlessly 2 crl --previous ca.crl --serials $list -o ca.crl; done
+  for list in empty blank hidden remarked heading joined k.key all.crt; do
+    exits_harmlessly 2 crl --previous ca.crl --serials $list -o ca.crl
+  done
   der_of ca.crl >changed && flip_byte changed 120
   exits_harmlessly 2 crl --previous changed -o new.crl
   said "signature does not match"
@@ -311,6 +319,9 @@ EOF
     exits 1 check --crl clean.crl --at 8d
     printed "CRL has expired"
   done
+  pqsign cert verify --ca sub.crt --crl sub.crl leaf.crt
+  exits 1 pqsign cert verify --ca ca.crt --ca sub.crt --crl sub.crl leaf.crt
+  printed "unable to get certificate CRL"
   exits 1 pqsign cert verify --ca ca.crt --crl clean.crl --crl damaged sub.crt
   exits 1 pqsign cert verify --ca sub.crt --crl sub.crl --crl clean.crl leaf.crt
   printed "CRL issuer"

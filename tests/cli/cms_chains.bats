@@ -69,6 +69,9 @@ verify() { pqsign verify --format cms --ca ca.crt "$@"; }
   certify -addext extendedKeyUsage=codeSigning
   theirs
   verify --signer CN=k a
+  certify -addext extendedKeyUsage=codeSigning -subj /jurisdictionC=US/jurisdictionST=Ohio/jurisdictionL=Kent/CN=k
+  theirs
+  verify --signer CN=k,jurisdictionL=Kent,jurisdictionST=Ohio,jurisdictionC=US a
   theirs -nocerts
   exits 1 verify --signer CN=k a
   printed "does not hold its signer's certificate"
