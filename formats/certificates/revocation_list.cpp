@@ -69,6 +69,18 @@ void read_list_extensions(DerReader extensions, RevocationList& list) {
   }
 }
 
+// RFC 5280, section 5.3.1.
+bool is_final(DerReader entry_extensions) {
+  constexpr std::string_view certificate_hold = "\x0a\x01\x06";
+  constexpr std::string_view remove_from_list = "\x0a\x01\x08";
+  while (!entry_extensions.at_end()) {
+    const Extension extension = take_extension(entry_extensions);
+    const std::string_view value = as_text(extension.value);
+    if (is(extension, ExtensionId::Reason) && (value == certificate_hold || value == remove_from_list)) return false;
+  }
+  return true;
+}
+
 Bytes next_number(ByteView number) {
   Bytes next = joined(std::array<uint8_t, 1>{0}, number);
   for (auto byte = next.rbegin(); byte != next.rend(); ++byte) {
@@ -118,9 +130,11 @@ std::vector<Serial> parse_serials(std::string_view text) {
   return serials;
 }
 
+bool RevocationList::is_from(ByteView subject) const { return subject_text(issuer) == subject_text(subject); }
+
 bool RevocationList::succeeds(const RevocationList& older) const {
   const auto value = [](ByteView integer) { return std::pair(integer.size(), as_text(integer)); };
-  if (!same(issuer, older.issuer) || value(number) <= value(older.number)) return false;
+  if (!is_from(older.issuer) || value(number) <= value(older.number)) return false;
   const auto is_kept = [](const Entry& own, const Entry& old) { return same(own.serial, old.serial); };
   const size_t common = std::min(entries.size(), older.entries.size());
   if (std::ranges::equal(std::span(entries).first(common), older.entries, is_kept)) return true;
@@ -142,8 +156,9 @@ RevocationList read_revocation_list(ByteView der) {
     for (DerReader entries = fields.enter(DerTag::Sequence); !entries.at_end();) {
       const DerReader::Element entry = entries.take(DerTag::Sequence);
       DerReader parts(entry.content, revocation_list_kind.noun);
-      list.entries.push_back({parts.take(DerTag::Integer).content, entry.whole});
+      const ByteView serial = parts.take(DerTag::Integer).content;
       take_moment(parts);
+      list.entries.push_back({serial, entry.whole, parts.at_end() || is_final(parts.enter(DerTag::Sequence))});
     }
   }
   if (!fields.at_end())
@@ -161,10 +176,14 @@ SecretBytes write_revocation_list(const Issuer& issuer, ByteView algorithm, cons
 
   if (!previous.entries.empty() || !serials.empty()) {
     der.begin(DerTag::Sequence);
-    for (const RevocationList::Entry& entry : previous.entries) der.encoded(entry.whole);
-    auto listed = serials_of(previous);
+    std::unordered_set<std::string_view> unlisted(serials.size());
+    for (const Serial& serial : serials) unlisted.insert(as_text(serial.view()));
+    for (const RevocationList::Entry& entry : previous.entries) {
+      if (entry.is_final) unlisted.erase(as_text(entry.serial));
+      if (!unlisted.contains(as_text(entry.serial))) der.encoded(entry.whole);
+    }
     for (const Serial& serial : serials) {
-      if (!listed.insert(as_text(serial.view())).second) continue;
+      if (unlisted.erase(as_text(serial.view())) == 0) continue;
       der.begin(DerTag::Sequence).element(DerTag::Integer, serial.view()).encoded(now.view()).end();
     }
     der.end();

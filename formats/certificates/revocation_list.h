@@ -20,6 +20,7 @@ struct RevocationList {
   struct Entry {
     ByteView serial;
     ByteView whole;
+    bool is_final;  // as against a hold, or the lifting of one
   };
 
   SignedObject object;
@@ -28,6 +29,9 @@ struct RevocationList {
   ByteView number;       // the content of its INTEGER; empty if it has none
   std::vector<Entry> entries;
 
+  // Whatever types of string the two names are written in.
+  bool is_from(ByteView subject) const;
+
   // Whether it is the same issuer's, has a higher number, and lists all that the other does.
   bool succeeds(const RevocationList& older) const;
 };
@@ -35,7 +39,8 @@ struct RevocationList {
 // It checks no signature. Throws Error, also for a list that is only part of its issuer's word, as a delta is.
 RevocationList read_revocation_list(ByteView der);
 
-// The signed part of the list that follows `previous`, which may be empty. It has each serial once.
+// The signed part of the list that follows `previous`, which may be empty. It has each serial once, and
+// those in `serials` for good.
 SecretBytes write_revocation_list(const Issuer& issuer, ByteView algorithm, const RevocationList& previous,
                                   std::span<const Serial> serials, const Validity& validity);
 

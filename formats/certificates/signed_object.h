@@ -49,6 +49,7 @@ enum class ExtensionId : uint8_t {
   Names = 17,
   BasicConstraints = 19,
   ListNumber = 20,
+  Reason = 21,
   AuthorityKey = 35,
   ExtendedKeyUsage = 37,
 };

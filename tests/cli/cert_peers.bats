@@ -108,6 +108,27 @@ their_request() { "$OPENSSL" req -new -noenc -keyout their.key -subj /CN=d -adde
   said "several subjects"
 }
 
+@test "a list outlasts its root's renewal in other types of string, and a hold can become final" {
+  needs_openssl
+  new_fleet 2
+  printf '[req]\nstring_mask=nombstr\ndistinguished_name=none\n[none]\n' >old.cnf
+  "$OPENSSL" req -x509 -config old.cnf -key ca.key -subj /CN=Root -days 400 -out ca.crt \
+    -addext basicConstraints=critical,CA:true -addext subjectKeyIdentifier=hash
+  issue --requests all.csr -o all.crt
+  read -ra serials <<<"$(field serial all.crt)"
+  printf 'R\t990101000000Z\t250101000000Z,%s\t%s\tunknown\t/CN=%s\n' \
+    removeFromCRL "${serials[0]^^}" a certificateHold "${serials[1]^^}" b >index
+  printf '[ca]\ndefault_ca=own\n[own]\ndatabase=index\ndefault_md=default\n' >ca.cnf
+  "$OPENSSL" ca -config ca.cnf -gencrl -crldays 9 -keyfile ca.key -cert ca.crt -out old.crl
+
+  pqsign cert create -k ca.key --subject CN=Root --ca --expires 520w -o ca.crt --force
+  crl --previous old.crl --serials <(printf '%s\n' "${serials[@]}") -o new.crl
+  same "$(pqsign cert verify --ca ca.crt --crl new.crl all.crt | grep -c revoked)" 2
+  "$OPENSSL" crl -in new.crl -noout -text >listed
+  same "$(grep -c 'Serial Number' listed)" 2
+  exits 1 grep -q Reason listed
+}
+
 @test "a list for leaves alone serves them, and a delta stands for no whole list" {
   needs_openssl
   new_authority ca
