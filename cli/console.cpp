@@ -82,7 +82,7 @@ std::optional<SecretBytes> Console::ask_secret(std::string_view what, const std:
 }
 
 std::optional<SecretBytes> Console::ask_passphrase(const std::string& key_name, bool is_new) {
-  return ask_secret("Passphrase", key_name, is_new);
+  return ask_secret(is_new ? "New passphrase" : "Passphrase", key_name, is_new);
 }
 std::optional<SecretBytes> Console::ask_pin(const std::string& key_name) { return ask_secret("PIN", key_name, false); }
 

@@ -22,6 +22,13 @@ SecretBytes first_line(SecretBytes text) {
   return text;
 }
 
+// Random bytes soon have a line break, and every file in PEM begins alike.
+bool first_line_is_scrap(const SecretBytes& file) {
+  const SecretBytes decoded = decode_if_text(file);
+  const std::string_view text = trimmed(as_text(decoded));
+  return text.starts_with("-----BEGIN ") || (!is_utf8(text) && text.find_first_of("\r\n") != npos);
+}
+
 // OpenSSL keeps a carriage return and a byte-order mark, and stops at a NUL or after 1023 bytes.
 SecretBytes openssl_line(SecretBytes text) {
   constexpr size_t longest = 1023;
@@ -47,8 +54,8 @@ SecretBytes read_secret_source(const std::string& source) {
 
 }  // namespace
 
-Passphrase::Passphrase(std::optional<std::string> source, Listener& listener)
-    : source_(std::move(source).value_or(by_prompt)), listener_(listener) {
+Passphrase::Passphrase(std::optional<std::string> source, Listener& listener, std::string_view option)
+    : source_(std::move(source).value_or(by_prompt)), listener_(listener), option_(option) {
   check_secret_source(source_, "a passphrase");
 }
 
@@ -62,10 +69,12 @@ std::span<const SecretBytes> Passphrase::to_open(const std::string& key_name) {
 }
 
 void Passphrase::open_one_of_several(const std::string& key_name, const std::function<void()>& open) {
+  const bool has_earlier_answers = source_ == by_prompt && !readings_.empty();
   try {
     open();
   } catch (const WrongPassphrase&) {
-    if (source_ != by_prompt || last_asked_for_ == key_name) throw;
+    if (readings_.size() == 1 && readings_.front().empty()) throw KeyError("the passphrase is empty");
+    if (!has_earlier_answers) throw;
     obtain(key_name, false);
     open();
   }
@@ -80,6 +89,10 @@ SecretBytes Passphrase::decrypt(Algorithms algorithms, const KeyMember& member, 
 ByteView Passphrase::to_protect(const std::string& key_name) {
   if (readings_.empty()) obtain(key_name, true);
   if (readings_.front().empty()) throw KeyError("the new passphrase is empty");
+  if (is_scrap_) {
+    throw KeyError(source_ + " is binary or in PEM, and only its first line would be the new passphrase",
+                   "give one line of text, as 'openssl rand -hex 32' prints");
+  }
   return readings_.front();
 }
 
@@ -88,13 +101,13 @@ void Passphrase::obtain(const std::string& key_name, bool is_new) {
     std::optional<SecretBytes> typed = listener_.ask_passphrase(key_name, is_new);
     if (!typed) {
       throw KeyError(fmt::format("a {}passphrase is needed, and {}", is_new ? "new " : "", no_terminal),
-                     "give {--passphrase} env:NAME, file:PATH or fd:N");
+                     fmt::format("give {{{}}} env:NAME, file:PATH or fd:N", option_));
     }
-    last_asked_for_ = key_name;
     readings_.insert(readings_.begin(), std::move(*typed));
     return;
   }
   const SecretBytes text = read_secret_source(source_);
+  is_scrap_ = first_line_is_scrap(text);
   readings_ = {first_line(text), after("env:", source_) ? text : openssl_line(text)};
   if (equal_secrets(readings_[0], readings_[1])) readings_.pop_back();
 }

@@ -12,8 +12,8 @@ namespace pqsign {
 // Reads its source, or asks the listener, the first time that it is needed.
 class Passphrase {
  public:
-  // Throws unless the source is env:NAME, file:PATH, fd:N or "prompt". No source means "prompt".
-  Passphrase(std::optional<std::string> source, Listener& listener);
+  // Throws unless the source is env:NAME, file:PATH, fd:N or "prompt". No source means "prompt". Hints name `option`.
+  Passphrase(std::optional<std::string> source, Listener& listener, std::string_view option = "--passphrase");
 
   // The file that a source reads, if it is one.
   static OptionalPath path_behind(const std::string& source);
@@ -27,7 +27,7 @@ class Passphrase {
   // The plain form of an encrypted member, opened in that way.
   SecretBytes decrypt(Algorithms algorithms, const KeyMember& member, const std::string& key_name);
 
-  // The first line, for a new key. An empty one is an Error.
+  // The first line, for a new key. An empty one is an Error, as is a scrap of a binary file or of a key.
   ByteView to_protect(const std::string& key_name);
 
  private:
@@ -35,8 +35,9 @@ class Passphrase {
 
   std::string source_;
   Listener& listener_;
+  std::string_view option_;
   std::vector<SecretBytes> readings_;
-  std::string last_asked_for_;
+  bool is_scrap_ = false;
 };
 
 // The first line of a source such as a passphrase has. Throws Error if it is empty or not UTF-8.

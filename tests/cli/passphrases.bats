@@ -84,6 +84,12 @@ asked() { (($(grep -c "$2" ../screen) >= $1)); }
     script -qfec "pqsign sign -k one.key -k two.key -k three.key --bundle bundle a" /dev/null >../screen
   pqsign verify -p one.pub -p two.pub -p three.pub --threshold 3 --bundle bundle
   same "$(grep -c "Passphrase for" ../screen)" 2
+
+  cat one.key two.key three.key >all
+  : >../screen
+  (await asked 1 "for all" && echo sesame && await asked 2 "for all" && echo barley) |
+    script -qfec "pqsign pubkey -k all >public" /dev/null >../screen
+  cat one.pub two.pub three.pub | cmp - public
 }
 
 @test "a passphrase is not read from a terminal that would show it" {
@@ -102,6 +108,22 @@ asked() { (($(grep -c "$2" ../screen) >= $1)); }
   pqsign pubkey -k new.key --passphrase file:newer | cmp - new.pub
   exits_harmlessly 2 pqsign keygen --from k.key -o other --passphrase file:empty
   said "error: the new passphrase is empty"
+  exits_harmlessly 2 pqsign keygen --from new.key --from-passphrase file:empty -o other --no-passphrase
+  said "new.key: the passphrase is empty"
+  exits_harmlessly 2 setsid -w pqsign keygen --from new.key -o other --passphrase file:older
+  said "give --from-passphrase"
+}
+
+@test "no key is protected by a scrap of a file, or by the passphrase that was to be replaced" {
+  printf '\x9c\r\xe1\x07\x88 and more random bytes' >random
+  for file in random k.key; do
+    exits_harmlessly 2 pqsign keygen -o new --passphrase file:$file
+    said "only its first line"
+  done
+  printf 'sesame\nbarley\n' >both
+  pqsign keygen -o old --passphrase file:both
+  exits_harmlessly 2 pqsign keygen --from old.key --from-passphrase file:both -o new --passphrase file:both
+  said "come from one file"
 }
 
 @test "keygen --from copies keys under a new passphrase, and never drops it unasked" {

@@ -242,7 +242,12 @@ std::vector<std::string> run(Session& session, const CopyKeys& request) {
   plan.add_passphrase(request.passphrase);
   plan.approve();
 
-  Passphrase older(request.source_passphrase, environment.listener);
+  // OpenSSL would take the second line for the new one.
+  if (request.passphrase && request.passphrase == request.source_passphrase &&
+      Passphrase::path_behind(*request.passphrase)) {
+    throw RequestError("the older passphrase and the new one come from one file", "give each a source of its own");
+  }
+  Passphrase older(request.source_passphrase, environment.listener, "--from-passphrase");
   Passphrase newer(request.passphrase, environment.listener);
   // One that is not typed is read here, so that its faults are not taken for the key's.
   if (request.passphrase && *request.passphrase != "prompt") newer.to_protect(files.private_path());
@@ -253,9 +258,9 @@ std::vector<std::string> run(Session& session, const CopyKeys& request) {
     for (KeyMember& member : private_members(read_key_members(environment.algorithms, file), KeyUse::Any)) {
       if (member.is_transferable()) {
         const auto passphrases = [&] { return older.to_open(request.source); };
-        const SecretBytes text = private_file_of(
-            member.der, passphrases, request.passphrase ? newer.to_protect(files.private_path()) : ByteView());
-        append(private_text, text);
+        const ByteView passphrase = request.passphrase ? newer.to_protect(files.private_path()) : ByteView();
+        older.open_one_of_several(request.source,
+                                  [&] { append(private_text, private_file_of(member.der, passphrases, passphrase)); });
         append(public_text, as_bytes(public_file_of(member.der)));
         ids.push_back(transferable_ids(member.der).front());
         continue;
