@@ -36,8 +36,9 @@ size_t add_revocations(const Environment& environment, const std::string& file, 
     environment.listener.detail(fmt::format("{}: revoked key {}", file, id));
     revocations.sources.emplace(id, input_name(file));
   }
+  revocations.classical_ids.insert(list.passed_over_ids.begin(), list.passed_over_ids.end());
   for (const Error& reason : list.passed_over) {
-    environment.listener.detail(fmt::format("{}; pqsign never trusts such a key", reason.what()));
+    environment.listener.detail(fmt::format("{}; pqsign trusts no signer with such a key", reason.what()));
   }
   return list.ids.size() + list.passed_over.size();
 }

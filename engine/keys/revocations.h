@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "engine/io/environment.h"
 #include "engine/keys/sources.h"
@@ -14,6 +15,7 @@ struct Revocations {
   std::map<std::string, std::string, std::less<>> sources;  // by key id, what revokes the key
   Keyring keys;                                             // those of which more than the id is known
   std::map<std::string, Krl> krls;                          // by name; what they revoke is in neither of those
+  std::set<std::string, std::less<>> classical_ids;         // no signer's, but perhaps a time-stamping authority's
 };
 
 // A KRL serves only a caller who will ask it about each key.

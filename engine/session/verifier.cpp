@@ -59,7 +59,7 @@ void Verifier::add(const Opened& opened, const Content* content) {
   items_.push_back({.claims = static_cast<uint32_t>(opened.claims.size())});
   if (!opened.terms.empty()) notes_of(item).terms = opened.terms;
   if (opened.doubt) notes_of(item).untried.push_back(*opened.doubt);
-  if (!policy_.authorities().empty()) note_stamps(item, opened);
+  if (policy_.trusts_stamps()) note_stamps(item, opened);
   if (opened.text) return add_text(item, opened);
   add_claims(item, opened, content);
 }
@@ -82,8 +82,7 @@ void Verifier::attest(const Match& match) {
   for (const StampedClaim& each : notes_of(match.item).stamped) {
     if (each.claim != match.claim) continue;
     for (const Bytes& stamp : each.stamps) {
-      if (const auto time = policy_.authorities().attested(stamp, each.signature))
-        stamps_.push_back({match.key, *time});
+      if (const auto time = policy_.attested(stamp, each.signature)) stamps_.push_back({match.key, *time});
     }
   }
 }

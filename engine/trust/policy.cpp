@@ -149,6 +149,13 @@ void Policy::set_aside_revoked_keys() {
   }
 }
 
+// Whoever has an authority's key can give a stamp any date, so a revocation's own date does not matter.
+std::optional<StampedTime> Policy::attested(ByteView token, ByteView signature) const {
+  return authorities_.attested(token, signature, [this](const std::string& key_id) {
+    return revocations_.classical_ids.contains(key_id) || revocation(key_id).has_value();
+  });
+}
+
 std::optional<Failure> Policy::revocation(std::string_view key_id) const {
   if (const std::optional<int64_t> since = revoked_since(key_id)) {
     return Failure{Status::Invalid,

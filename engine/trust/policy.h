@@ -85,7 +85,9 @@ class Policy {
   std::optional<Failure> revocation(std::string_view key_id) const;
   std::optional<int64_t> revoked_since(std::string_view key_id) const;
 
-  const StampAuthorities& authorities() const { return authorities_; }
+  bool trusts_stamps() const { return !authorities_.empty(); }
+  // Empty unless the token is a trusted stamp on that signature.
+  std::optional<StampedTime> attested(ByteView token, ByteView signature) const;
 
   // Null unless the keys that count are those that an authority has certified.
   const Chains* chains() const { return chains_.get(); }

@@ -98,7 +98,10 @@ class Lister {
   }
 
   void add_public(ByteView der, const KeyPurposes& purposes, const Validity& validity, const KeyNames& names) {
-    if (const auto unusable = unusable_algorithm(algorithms_, der)) return pass_over(*unusable);
+    if (const auto unusable = unusable_algorithm(algorithms_, der)) {
+      list_.passed_over_ids.push_back(key_id_of_der(der));
+      return pass_over(*unusable);
+    }
     const PublicKeyView view = decode_public_key(algorithms_, der);
     const Algorithm& algorithm = *view.algorithm;
 

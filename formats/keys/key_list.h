@@ -30,8 +30,9 @@ struct ListedKeys {
   std::vector<SecretBytes> private_keys;  // only in one that revokes: PKCS#8, whose public halves count
   std::vector<Bytes> transferable;        // in none that revokes; a TransferablePool tells which keys they bind
 
-  // In a list that grants, any member that cannot be used. In one that revokes, only keys that can never be trusted.
+  // In a list that grants, any member that cannot be used. In one that revokes, only keys that can be no signer's.
   std::vector<Error> passed_over;
+  std::vector<std::string> passed_over_ids;  // of those that have an X.509 form
   bool passed_over_post_quantum = false;
 };
 

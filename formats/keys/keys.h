@@ -30,6 +30,7 @@ Bytes encode_public_key(PublicKeyView key);
 
 // The lower-case hex SHA-256 of the key's encoding.
 std::string key_id(PublicKeyView key);
+std::string key_id_of_der(ByteView public_key_info);
 
 PrivateKeyParts decode_private_key(Algorithms algorithms, ByteView der);
 

@@ -67,14 +67,15 @@ Bytes encode_public_key(PublicKeyView key) {
 // SHA256() and EVP would start libcrypto's providers, which verifying one file otherwise never waits for.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-std::string key_id(PublicKeyView key) {
-  const Bytes der = encode_public_key(key);
+std::string key_id_of_der(ByteView public_key_info) {
   std::array<uint8_t, SHA256_DIGEST_LENGTH> digest{};
   SHA256_CTX context;
-  require(SHA256_Init(&context) == 1 && SHA256_Update(&context, der.data(), der.size()) == 1 &&
+  require(SHA256_Init(&context) == 1 && SHA256_Update(&context, public_key_info.data(), public_key_info.size()) == 1 &&
           SHA256_Final(digest.data(), &context) == 1);
   return to_hex(digest);
 }
 #pragma GCC diagnostic pop
+
+std::string key_id(PublicKeyView key) { return key_id_of_der(encode_public_key(key)); }
 
 }  // namespace pqsign

@@ -8,6 +8,7 @@
 
 #include "engine/core/hashes/digest.h"
 #include "formats/keys/der.h"
+#include "formats/keys/keys.h"
 #include "formats/text/text.h"
 
 namespace pqsign {
@@ -134,11 +135,19 @@ void StampAuthorities::add(ByteView certificate) {
   certificates_.emplace_back(std::move(parsed));
 }
 
-std::optional<StampedTime> StampAuthorities::attested(ByteView token, ByteView signature) const {
-  std::vector<X509*> anchors(certificates_.size());
-  std::ranges::transform(certificates_, anchors.begin(), [](const auto& each) { return each.get(); });
+std::optional<StampedTime> StampAuthorities::attested(ByteView token, ByteView signature,
+                                                      const IsRevoked& is_revoked) const {
+  const auto has_revoked_key = [&](const X509* certificate) {
+    const X509_PUBKEY* key = X509_get_X509_PUBKEY(certificate);
+    return is_revoked(key_id_of_der(to_der<Bytes>(i2d_X509_PUBKEY, key)));
+  };
+  std::vector<X509*> anchors;
+  for (const auto& each : certificates_) {
+    if (!has_revoked_key(each.get())) anchors.push_back(each.get());
+  }
   try {
     const stamps::StampToken parsed(token, signature);
+    if (std::ranges::any_of(parsed.own_certificates(), has_revoked_key)) return std::nullopt;
     parsed.verify(anchors);
     return parsed.time();
   } catch (const InputError&) {

@@ -4,6 +4,7 @@
 
 #include <openssl/types.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,8 +27,9 @@ class StampAuthorities {
   bool empty() const { return certificates_.empty(); }
 
   // Empty unless the token is on these very bytes, and is by one of the authorities, whose certificates were valid
-  // then.
-  std::optional<StampedTime> attested(ByteView token, ByteView signature) const;
+  // then. A revoked key is no authority, and a token that holds its certificate counts for nothing.
+  using IsRevoked = std::function<bool(const std::string& key_id)>;
+  std::optional<StampedTime> attested(ByteView token, ByteView signature, const IsRevoked& is_revoked) const;
 
  private:
   std::vector<std::shared_ptr<X509>> certificates_;

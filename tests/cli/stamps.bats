@@ -38,6 +38,18 @@ certify_k() {
   said "holds a time stamp"
 }
 
+@test "a stamp counts for nothing once its authority's key is revoked, or the one above that" {
+  k_was_stolen "$AUTHORITY/root.crt"
+  pqsign sign -k k.key a --bundle r.json --timestamp "$TSA/at/$OLD"
+  pqsign verify --trust t.json --bundle r.json
+  openssl x509 -in "$AUTHORITY/authority.crt" -noout -pubkey >authority.pub
+  openssl pkey -pubin -in authority.pub -outform DER | sha256sum | cut -c-64 >authority.id
+  for list in "$AUTHORITY"/{authority,root}.crt authority.{pub,id}; do
+    exits 1 pqsign verify --trust t.json --bundle r.json --revoked "$list"
+  done
+  exits_harmlessly 2 pqsign trust revoke t.json k.pub authority.pub
+}
+
 @test "a revoked key counts only by a trusted stamp on that signature, from before the date" {
   k_was_stolen
   verdict() { exits "$1" pqsign verify --trust t.json --bundle r.json "${@:2}"; }

@@ -255,7 +255,7 @@ void fuzz_trust(const SecretBytes& input) {
 void fuzz_stamp(const SecretBytes& input) {
   const ByteView stamped = as_bytes("message\n");
   const Catalogue catalogue{builtin_algorithms(), builtin_envelopes()};
-  require(!StampAuthorities().attested(input, stamped));
+  require(!StampAuthorities().attested(input, stamped, [](const std::string& /*key_id*/) { return false; }));
   const Envelope* envelope = recognise(catalogue, input);
   if (envelope == nullptr || envelope->add_stamps == nullptr) return void(StampRequest(stamped).token_in(input));
 

@@ -57,6 +57,11 @@ class TrustEditor {
                      "'pqsign trust remove' takes out a time-stamping authority");
     }
 
+    if (!revocations.classical_ids.empty() && !file_.authorities.empty()) {
+      throw KeyError("a classical key is among those to revoke, and may be a time-stamping authority's",
+                     "leave it out; 'pqsign trust remove' takes out an authority");
+    }
+
     const std::set<std::string> held = held_ids();
     for (const auto& [id, source] : revocations.sources) {
       if (!held.contains(id)) warn(fmt::format("the key {} is no signer's; it is revoked all the same", id));
