@@ -8,6 +8,7 @@
 #include "engine/keys/issuers.h"
 #include "engine/trust/provider.h"
 #include "formats/certificates/revocation_list.h"
+#include "formats/certificates/uri_constraints.h"
 #include "formats/keys/oid.h"
 
 namespace pqsign {
@@ -344,6 +345,11 @@ class Chains::Implementation {
       chain.links.push_back(link_of(each, above == nullptr));
       for (const auto& authority : authorities_) has_authority = has_authority || X509_cmp(authority.get(), each) == 0;
       if (!lists_.empty() && !chain.fault) chain.fault = fault_in_lists(each, above, length == 1);
+      for (int higher = i + 1; higher < length; ++higher) {
+        if (!pki::has_unclear_uri(each, sk_X509_value(path, higher))) continue;
+        chain.fault = {Status::Invalid,
+                       fmt::format("the certificate of '{}': {}", chain.links.back().subject, pki::unclear_uri)};
+      }
     }
     if (has_authority) return;
     chain.fault = {Status::Invalid,

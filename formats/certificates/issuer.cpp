@@ -5,6 +5,7 @@
 
 #include "engine/core/base/owned.h"
 #include "formats/certificates/certificate_writer.h"
+#include "formats/certificates/uri_constraints.h"
 #include "formats/text/time.h"
 
 namespace pqsign::pki {
@@ -164,6 +165,9 @@ std::optional<std::string> Issuer::broken_constraint(const Identity& identity, B
   TextBuffer der;
   append_signed(der, {.signed_part = signed_part, .algorithm = algorithm, .signature = {}});
   const std::shared_ptr<X509> parsed = parsed_by_libcrypto(as_bytes(der.view()));
+  for (const std::shared_ptr<X509>& link : chain_) {
+    if (has_unclear_uri(parsed.get(), link.get())) return unclear_uri;
+  }
   for (const std::shared_ptr<void>& each : constraints_) {
     auto* constraints = static_cast<NAME_CONSTRAINTS*>(each.get());
     int code = NAME_CONSTRAINTS_check(parsed.get(), constraints);

@@ -108,6 +108,24 @@ their_request() { "$OPENSSL" req -new -noenc -keyout their.key -subj /CN=d -adde
   said "several subjects"
 }
 
+@test "no colon in its path gets a URI past a constraint" {
+  needs_openssl
+  new_authority ca
+  cp ca.crt free.crt
+  "$OPENSSL" req -x509 -key ca.key -subj "/O=Acme/CN=Root ca" -days 400 -out ca.crt \
+    -addext 'nameConstraints=critical,excluded;URI:bad.com'
+  under() {
+    echo '{"expires":"1d","purposes":["client"],"subject":"CN=*","names":["uri:'"$2"'"]}' >p.json
+    pqsign cert request -k k.key --subject CN=k --name "uri:$2" | pqsign cert issue -k ca.key --cert "$1" --profile p.json --requests -
+  }
+  under ca.crt spiffe://good.com:80/a:b | pqsign cert verify --ca ca.crt -
+  exits 1 under ca.crt spiffe://bad.com/a:b
+  under free.crt spiffe://bad.com/a:b >k.crt
+  pqsign cert verify --ca free.crt k.crt
+  exits 1 pqsign cert verify --ca ca.crt k.crt
+  printed "name constraint"
+}
+
 @test "a list outlasts its root's renewal in other types of string, and a hold can become final" {
   needs_openssl
   new_fleet 2
