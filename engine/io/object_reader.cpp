@@ -46,6 +46,12 @@ uint64_t line_ends_in(std::string_view text) {
   return total + std::ranges::count(text, '\n');
 }
 
+// What is not even the start of an object, as a missing file is not, fails in every shard: one machine alone may lack
+// it.
+bool has_an_index(std::string_view object) {
+  return object.starts_with(pem_begin) || pki::begins_as_der(as_bytes(object));
+}
+
 bool is_small_file(const std::string& path) {
   if (path == "-") return false;
   const auto status = status_of(path);
@@ -236,7 +242,8 @@ void ObjectReader::load(Objects& chunk) {
     }
     before = chunk.before_.get();
     if (chunk.is_first_part_) before.lines = 0;
-    chunk.after_.set_value({before.lines + lines, before.objects + chunk.size()});
+    const auto counts = [&](const Objects::Object& object) { return objects::has_an_index(chunk[object]); };
+    chunk.after_.set_value({before.lines + lines, before.objects + std::ranges::count_if(chunk.objects_, counts)});
   } catch (...) {
     chunk.after_.set_exception(std::current_exception());
     throw;
@@ -246,7 +253,7 @@ void ObjectReader::load(Objects& chunk) {
   size_t kept = 0;
   for (Objects::Object& object : chunk.objects_) {
     object.label.line += before.lines;
-    if (shard_.takes(before.objects++)) chunk.objects_[kept++] = object;
+    if (!objects::has_an_index(chunk[object]) || shard_.takes(before.objects++)) chunk.objects_[kept++] = object;
   }
   chunk.objects_.resize(kept);
 }

@@ -17,6 +17,8 @@ load fleet
   profile client 1d
   pqsign cert request -k test:k --subject CN=d | pqsign cert issue -k test:k --cert k.crt --profile p.json --requests - >d.crt
   pqsign cert verify --ca k.crt --crl <(pqsign cert crl -k test:k --cert k.crt --first --expires 1d) d.crt
+  jq -nc --arg csr "$(base64 -w0 d.csr)" '{csr_base64: $csr}' >records
+  exits_harmlessly 2 pqsign cert issue -k test:k,fault=exit --cert k.crt --profile p.json --jsonl records -o issued
 
   pqsign keygen -o classical --alg ed25519
   exits_harmlessly 2 pqsign cert create -k classical.key --subject CN=x --expires 1d -o x.crt
@@ -117,6 +119,20 @@ EOF
   exits 2 check answers k.der
   exits 1 check <(head -n 2 answers) --json --crl <(crl --first --serials <(field serial k.der))
   same "$(jq -c '[.id, .status]' <<<"$output" | paste -sd' ')" '[1,"ok"] [2,"invalid"]'
+}
+
+@test "no shard passes over a missing input, or shifts the items of the others" {
+  new_fleet 2
+  issue --requests all.csr -o all.crt
+  gzip -k all.csr
+  for input in typo all.csr.gz; do exits_harmlessly 2 issue --requests $input --shard 1/3 -o all.crt --force; done
+  exits 3 pqsign cert verify --ca ca.crt typo --shard 1/3
+  mkdir requests && cp all.csr requests
+  exits_harmlessly 2 issue --requests requests --shard 0/2 -o requests/0.crt
+  exits_harmlessly 2 issue --requests requests --shard 0/2 -o 0.crt --report requests/0.json
+  echo '{}' >requests/0.json
+  exits 2 issue --requests requests --shard 1/2 -o 1.crt
+  same "$(field subject 1.crt)" CN=d2
 }
 
 @test "a record that holds a private key is not written back, and costs no other its certificate" {

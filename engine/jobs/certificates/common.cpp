@@ -19,6 +19,17 @@ void check_certifying(const Keyring& keys) {
   }
 }
 
+// Those of the job's outputs that a later walk of the directory would find.
+std::set<Place> outputs_below(const Plan& plan, const std::string& directory) {
+  const std::string top = real_path(directory).value_or(directory) + '/';
+  std::set<Place> places;
+  for (const std::string& path : plan.destinations()) {
+    if (!path.starts_with(top) || path.find("/.", top.size() - 1) != npos) continue;
+    if (const auto place = place_of(path)) places.insert(*place);
+  }
+  return places;
+}
+
 }  // namespace
 
 const Keyring& open_certifying_keys(Job& job, const SigningKeySources& sources) {
@@ -81,6 +92,8 @@ ObjectReader plan_objects(Job& job, const std::vector<std::string>& operands, Sh
     const bool is_directory = is_directory_source(operand);
     Sources files = every_file_of(operand);
     if (files.empty() && operands.size() > 1) throw InputError(fmt::format("the directory {} is empty", operand));
+    if (is_directory && shard.parts > 1)
+      job.plan().add_shard_places(outputs_below(job.plan(), operand), "write it elsewhere");
     for (std::string& path : files) {
       if (is_directory && path.find("/.", operand.size() - 1) != npos) {
         ++hidden;

@@ -170,7 +170,10 @@ void FileList::add_tree(Job& job, const FileSelection& selection, const GatherRu
   Tree tree =
       walk_tree(root, {selection.excludes, job.plan().own_places(), selection.follow_links, job.devices().threads()});
   foresee(job, selection, rules, tree.entries.size());
-  if (selection.shard) job.plan().add_shard_places(tree.reached);
+  if (selection.shard) {
+    job.plan().add_shard_places(
+        tree.reached, "write it outside the tree, or give every shard an {--exclude} that covers all their outputs");
+  }
   if (const std::optional<std::string> prefix = signature_prefix(root, rules)) {
     std::vector<std::string_view> names;
     names.reserve(tree.entries.size());

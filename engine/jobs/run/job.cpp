@@ -48,7 +48,7 @@ Outcome Job::run(std::string_view operation, Session& session, const JobSettings
   });
   job.startup_.reset();
   job.attempt([&] { job.ledger_.release_verdicts(false); });
-  if (job.records_ != nullptr) job.attempt([&] { job.records_->abandon(); });
+  if (job.records_ != nullptr) job.attempt([&] { job.abandon_records(); });
   if (report != nullptr) job.attempt([&] { job.write_report(*report); });
   job.environment_.listener.work_ends();
   return job.outcome();
@@ -139,7 +139,13 @@ void Job::commit_records() {
   if (so_far.failures() == 0 || loses_nothing) return records_->commit();
   environment_.listener.warning(
       fmt::format("{} item failed, so the older output is left as it was", any_ok ? "an" : "every"), {});
-  any_ok ? records_->abandon() : records_->discard();
+  abandon_records();
+}
+
+// Nothing but errors is not worth a file, which would stand in the way of the next run.
+void Job::abandon_records() {
+  const Outcome& so_far = ledger_.outcome();
+  so_far.failures() > 0 && so_far.count(Status::Ok) == 0 ? records_->discard() : records_->abandon();
 }
 
 void Job::write_report(PlannedOutput& output) {

@@ -358,7 +358,7 @@ std::set<Place> Plan::own_places() const {
   return places;
 }
 
-void Plan::add_shard_places(const std::set<Place>& places) {
+void Plan::add_shard_places(const std::set<Place>& places, const Hint& hint) {
   for (Target& target : targets_) {
     const auto place = place_of(target.destination);
     if (target.is_partial || !place || !places.contains(*place)) continue;
@@ -367,7 +367,7 @@ void Plan::add_shard_places(const std::set<Place>& places) {
     first_clash_ = RefusedError(
         fmt::format("will not write {} inside the tree of a shard: the other shards would take it for an item",
                     shown(target.path)),
-        "write it outside the tree, or give every shard an {--exclude} that covers all their outputs");
+        hint);
   }
 }
 

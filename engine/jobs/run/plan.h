@@ -114,7 +114,7 @@ class Plan {
   // The job's own files, which are no part of a tree.
   std::set<Place> own_places() const;
   // Notes a clash for each output at one of these places, which the walk of a shard's tree has reached.
-  void add_shard_places(const std::set<Place>& places);
+  void add_shard_places(const std::set<Place>& places, const Hint& hint);
 
  private:
   friend PlannedOutput;
