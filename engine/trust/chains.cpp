@@ -124,11 +124,9 @@ class Chains::Implementation {
 
     const PublicKeyView key = decode_public_key(algorithms_, read_certificate(certificate).fields.public_key_info);
     CertifiedKey made{{make_key(*key.algorithm, key.key), key_id(key)}, chain_of(certificate, others)};
-    Validity& period = made.key.periods.emplace_back();
-    for (const Chain::Link& link : made.chain.links) {
-      period = {std::max(period.not_before, link.validity.not_before),
-                std::min(period.not_after, link.validity.not_after)};
-    }
+    Validity& period = made.key.periods.emplace_back(made.chain.links.front().validity);
+    for (const Chain::Link& link : made.chain.links)
+      period.not_after = std::min(period.not_after, link.validity.not_after);
     const std::lock_guard lock(keys_mutex_);
     const CertifiedKey& kept = keys_.try_emplace(name, std::move(made)).first->second;
     chains_by_key_.emplace(&kept.key, &kept.chain);

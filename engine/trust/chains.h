@@ -33,7 +33,8 @@ struct Chain {
   std::optional<Failure> fault;  // why the path is not valid, whatever its links' dates
 };
 
-// A key that came in a certificate. It has one period, in which every link is valid.
+// A key that came in a certificate. It has one period, from that certificate's start until any link's end. An authority
+// may have been renewed since, and so begin later.
 struct CertifiedKey {
   KnownKey key;
   Chain chain;

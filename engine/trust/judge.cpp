@@ -72,16 +72,18 @@ class Hearing {
   }
 
  private:
+  static constexpr int64_t clock_leeway = 300;  // by which the clocks of two machines may differ
+
   int64_t time() const { return policy_.requirements().time.value_or(std::time(nullptr)); }
 
-  // A trusted stamp sets the time at which a certificate is judged, unless that is later than the judge's own.
+  // A trusted stamp sets the time at which a certificate is judged, unless that is later than the judge's own. One
+  // that was issued just before it was used may begin a little after the stamp.
   std::optional<std::string> lapse_of(const KnownKey& key) const {
     std::optional<std::string> lapse;
     for (const StampedSignature& stamp : evidence_.stamps) {
       if (stamp.key != &key || stamp.time.earliest > time()) continue;
       lapse = key.lapse(stamp.time.latest);
-      if (!lapse) lapse = key.lapse(stamp.time.earliest);
-      if (!lapse) return std::nullopt;
+      if (!lapse || !key.lapse(std::min(stamp.time.latest + clock_leeway, time()))) return std::nullopt;
     }
     return lapse ? *lapse + ", by its time stamp" : key.lapse(time());
   }
@@ -93,10 +95,8 @@ class Hearing {
            });
   }
 
-  // The signer's clock may be a little ahead.
   std::optional<std::string> lapse_of(const KnownKey& key, const SignatureDates& dates) const {
-    constexpr int64_t leeway = 300;
-    if (dates.made > time() + leeway) return "is dated " + format_time(dates.made) + ", which is still to come";
+    if (dates.made > time() + clock_leeway) return "is dated " + format_time(dates.made) + ", which is still to come";
     if (dates.expires && time() >= *dates.expires) return "expired at " + format_time(*dates.expires);
     if (key.lapse(dates.made)) return "is dated " + format_time(dates.made) + ", when that key was not valid";
     return std::nullopt;
@@ -149,7 +149,10 @@ class Hearing {
     if (auto objection = objection_to_chain(policy_, chain)) return objection;
     const Chain::Link& own = chain.links.front();
     if (!own.is_post_quantum) return objection_to_link(own, "has a classical key");
-    const std::optional<std::string> lapse = lapse_of(key);
+    std::optional<std::string> lapse = lapse_of(key);
+    for (const Chain::Link& link : std::span(chain.links).subspan(1)) {
+      if (!lapse && link.validity.not_before > time()) lapse = link.validity.lapse(time());
+    }
     if (!lapse) return std::nullopt;
     return Failure{Status::Invalid, fmt::format("the certificate of '{}', or one above it, {}", own.subject, *lapse),
                    "{--at} judges at another time"};

@@ -163,6 +163,12 @@ Bytes stamp_signer(ByteView token, ByteView signature) {
 
 StampedTime claimed_time(ByteView token, ByteView signature) { return stamps::StampToken(token, signature).time(); }
 
+bool is_below(ByteView certificate, ByteView other) {
+  const stamps::OwnedCertificate lower = stamps::parse_certificate(certificate);
+  return X509_self_signed(lower.get(), 0) != 1 &&
+         X509_check_issued(stamps::parse_certificate(other).get(), lower.get()) == X509_V_OK;
+}
+
 std::string authority_name(ByteView certificate) {
   const Owned<BIO, BIO_free> text(BIO_new(BIO_s_mem()));
   const stamps::OwnedCertificate parsed = stamps::parse_certificate(certificate);

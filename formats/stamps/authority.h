@@ -42,6 +42,9 @@ Bytes stamp_signer(ByteView token, ByteView signature);
 // What it says, whoever made it. Throws Error as stamp_signer() does.
 StampedTime claimed_time(ByteView token, ByteView signature);
 
+// Whether the certificate names the other as its issuer, and is not merely an older copy of it. Throws Error.
+bool is_below(ByteView certificate, ByteView other);
+
 // A certificate's subject, fit to be shown. Throws Error.
 std::string authority_name(ByteView certificate);
 

@@ -47,7 +47,35 @@ certify_k() {
   for list in "$AUTHORITY"/{authority,root}.crt authority.{pub,id}; do
     exits 1 pqsign verify --trust t.json --bundle r.json --revoked "$list"
   done
-  exits_harmlessly 2 pqsign trust revoke t.json k.pub authority.pub
+  pqsign trust add t.json --timestamps "$AUTHORITY/authority.crt"
+  exits_harmlessly 2 pqsign trust remove t.json --timestamps "$AUTHORITY/authority.crt"
+  pqsign trust revoke t.json "$AUTHORITY/authority.crt"
+  exits 1 pqsign verify --trust t.json --bundle r.json
+}
+
+@test "an earlier stamp joins a later one by the same authority" {
+  k_was_stolen
+  pqsign sign -k k.key a --bundle r.json --timestamp "$TSA"
+  pqsign timestamp --timestamp "$TSA/at/$OLD" r.json
+  pqsign verify --trust t.json --bundle r.json
+}
+
+@test "a stamped signature outlasts its certificate, if that was new then, and its authority's renewal" {
+  needs_openssl
+  pqsign keygen -o ca
+  root() { "$OPENSSL" req -x509 -key ca.key -subj /CN=ca -not_before "$1" -not_after 20990101000000Z; }
+  root 20190101000000Z >old.crt && root 20220101000000Z >renewed.crt && root 20980101000000Z >early.crt
+  certify_k -CA old.crt -CAkey ca.key -addext basicConstraints=CA:false -addext extendedKeyUsage=codeSigning \
+    -not_before 20200101000400Z -not_after 20210101000000Z
+  "$OPENSSL" cms -sign -binary -md sha512 -in a -out unstamped -outform DER -signer k.crt -inkey k.key
+  verdict() {
+    cp unstamped a.p7s && pqsign timestamp --timestamp "$TSA/at/$2" a.p7s
+    exits "$1" pqsign verify --format cms --ca "$3" --signer CN=k --timestamps "$AUTHORITY/root.crt" a
+  }
+  verdict 0 $OLD old.crt
+  verdict 0 $OLD renewed.crt
+  verdict 1 $OLD early.crt
+  verdict 1 20191231235000Z old.crt
 }
 
 @test "a revoked key counts only by a trusted stamp on that signature, from before the date" {

@@ -14,9 +14,10 @@ std::optional<Bytes> Stamper::new_stamp(ByteView signature, std::span<const Byte
   if (held.empty()) return stamp;
 
   const Bytes authority = stamp_signer(stamp, signature);
+  const int64_t latest = claimed_time(stamp, signature).latest;
   const auto is_as_good = [&](const Bytes& older) {
     try {
-      return stamp_signer(older, signature) == authority;
+      return stamp_signer(older, signature) == authority && claimed_time(older, signature).latest <= latest;
     } catch (const InputError&) {
       return false;
     }

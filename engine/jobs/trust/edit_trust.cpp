@@ -39,9 +39,17 @@ class TrustEditor {
   }
 
   void operator()(const EditTrust::Remove& remove) {
-    for (const Bytes& certificate : load_authorities(environment_, remove.authorities)) {
+    const char* const revoke_it = "'pqsign trust revoke' withdraws an authority that is below a trusted one";
+    const std::vector<Bytes> removed = load_authorities(environment_, remove.authorities);
+    for (const Bytes& certificate : removed) {
       if (std::erase(file_.authorities, certificate) > 0) continue;
-      throw RequestError(fmt::format("the trust file has no such certificate of {}", authority_name(certificate)));
+      throw RequestError(fmt::format("the trust file has no such certificate of {}", authority_name(certificate)),
+                         revoke_it);
+    }
+    for (const Bytes& certificate : removed) {
+      const auto is_above = [&](const Bytes& other) { return is_below(certificate, other); };
+      if (std::ranges::none_of(file_.authorities, is_above)) continue;
+      throw RequestError(fmt::format("the stamps of {} would still count", authority_name(certificate)), revoke_it);
     }
     const auto is_named = [&](const TrustFile::Signer& signer) { return signer.name == remove.signer; };
     if (remove.signer && std::erase_if(file_.signers, is_named) == 0) {
@@ -51,16 +59,11 @@ class TrustEditor {
   }
 
   void operator()(const EditTrust::Revoke& revoke) {
-    const Revocations revocations = load_revocations(environment_, revoke.keys);
-    if (revocations.sources.empty()) {
-      throw KeyError("there is no key to revoke among those that pqsign could trust",
-                     "'pqsign trust remove' takes out a time-stamping authority");
+    Revocations revocations = load_revocations(environment_, revoke.keys);
+    if (!file_.authorities.empty()) {
+      for (const std::string& id : revocations.classical_ids) revocations.sources.try_emplace(id);
     }
-
-    if (!revocations.classical_ids.empty() && !file_.authorities.empty()) {
-      throw KeyError("a classical key is among those to revoke, and may be a time-stamping authority's",
-                     "leave it out; 'pqsign trust remove' takes out an authority");
-    }
+    if (revocations.sources.empty()) throw KeyError("there is no key to revoke among those that pqsign could trust");
 
     const std::set<std::string> held = held_ids();
     for (const auto& [id, source] : revocations.sources) {
