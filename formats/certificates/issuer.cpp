@@ -62,6 +62,22 @@ const Certificate* parent_of(const Certificate& below, std::span<const Certifica
   return parent;
 }
 
+// Where a path stops short of a root, any other key's certificate may be above it, with limits that would not hold.
+void refuse_gap(std::span<const Certificate* const> path, std::span<const Certificate> certificates,
+                const HasSigned& has_signed) {
+  const CertificateFields& top = path.back()->fields;
+  if (has_signed(top, top)) return;
+  for (const Certificate& each : certificates) {
+    const auto has_its_key = [&](const Certificate* link) {
+      return same(link->fields.public_key_info, each.fields.public_key_info);
+    };
+    if (std::ranges::any_of(path, has_its_key)) continue;
+    throw KeyError(fmt::format("it holds a certificate of '{}', but not the one that signed that of '{}'",
+                               subject_text(each.fields.subject), subject_text(top.subject)),
+                   "give {--cert} a chain without a gap");
+  }
+}
+
 // As RFC 5280, section 7.1, and libcrypto compare it.
 std::string folded(const ASN1_STRING* value) {
   uint8_t* utf8 = nullptr;
@@ -105,10 +121,13 @@ Issuer::Issuer(std::span<const Certificate> certificates, PublicKeyView key, Sig
   key_identifier_ = link->fields.subject_key_identifier();
   if (key_identifier_.empty()) key_identifier_ = pki::key_identifier(key.key);
 
+  std::vector<const Certificate*> path;
   while (link != nullptr && chain_.size() < certificates.size()) {
     add_to_chain(*link);
+    path.push_back(link);
     link = parent_of(*link, certificates, has_signed, now);
   }
+  if (signing == Signing::Certificates) refuse_gap(path, certificates, has_signed);
 
   const X509_NAME* name = X509_get_subject_name(chain_.front().get());
   for (int i = 0; i < X509_NAME_entry_count(name); ++i) {
@@ -123,6 +142,13 @@ void Issuer::add_to_chain(const Certificate& certificate) {
   not_after_ = std::min(not_after_, certificate.validity.not_after);
   if (auto* found = static_cast<NAME_CONSTRAINTS*>(X509_get_ext_d2i(parsed, NID_name_constraints, nullptr, nullptr))) {
     constraints_.emplace_back(found, NAME_CONSTRAINTS_free);
+    for (const std::shared_ptr<X509>& below : std::span(chain_).first(chain_.size() - 1)) {
+      const bool is_self_issued = (X509_get_extension_flags(below.get()) & EXFLAG_SI) != 0;
+      if (is_self_issued || NAME_CONSTRAINTS_check(below.get(), found) == X509_V_OK) continue;
+      throw KeyError(fmt::format("a certificate below that of '{}' breaks its name constraints",
+                                 subject_text(certificate.fields.subject)),
+                     "nothing that is signed below it would verify");
+    }
   }
 }
 

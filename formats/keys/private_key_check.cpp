@@ -99,8 +99,13 @@ bool holds_private_key(ByteView start_of_file) {
   const SecretBytes ascii = ascii_of(start_of_file);
   if (is_unwrapped_private_key(start_of_file, ascii)) return true;
 
-  // Base64 of DER begins with M, and base64 of PEM with LS0t. Its start is enough, in whole groups of four.
   const std::string_view text = trimmed(as_text(ascii));
+  if (text.starts_with("30")) {
+    SecretBytes der(text.size() / 2);
+    return from_hex(text, der) && is_der_private_key(der);
+  }
+
+  // Base64 of DER begins with M, and base64 of PEM with LS0t. Its start is enough, in whole groups of four.
   if (!text.starts_with('M') && !text.starts_with("LS0t")) return false;
   SecretBytes digits;
   std::ranges::copy_if(text.substr(0, text.find('=')), std::back_inserter(digits), [](char c) { return c > ' '; });

@@ -145,6 +145,7 @@ EOF
     jq -c --arg key "$(der_of k.key | base64 -w0)" '.id = $key, .names = [$key]' <<<"$record"
     jq -c '.privateKey = "00ff"' <<<"$record"
     jq -c '.jwk = {kty: "AKP", priv: "AA"}' <<<"$record"
+    jq -c --arg key "$(der_of k.key | hex)" '.key = $key' <<<"$record"
     jq -c '.device_private_key = "00ff"' <<<"$record"
     jq -c --arg key "$(der_of k.key | base64 -w0)" '.backup = {public_key_base64: $key}' <<<"$record"
     jq -c --arg key "$(der_of k.key | base64 -w8)" '.wrapped = $key' <<<"$record"
@@ -153,7 +154,7 @@ EOF
     jq -c --rawfile key k.pub '.private = true | .note = "private_key" | .key = $key' <<<"$record"
   } >>records
   exits 2 issue --jsonl records -o issued
-  same "$(jq 'has("error")' issued | uniq -c | xargs)" "1 false 11 true 2 false"
+  same "$(jq 'has("error")' issued | uniq -c | xargs)" "1 false 12 true 2 false"
   never_shown "$(sed -n 2p k.key | head -c 50)"
   same "$(grep -c 'PRIVATE KEY' issued)" 0
 }

@@ -96,7 +96,7 @@ their_request() { "$OPENSSL" req -new -noenc -keyout their.key -subj /CN=d -adde
   enrol sub ca ca 100d
   profile client
   below() { pqsign cert issue -k sub.key --cert <(cat sub.crt -) --profile p.json --requests all.csr; }
-  limited=(-addext 'nameConstraints=critical,permitted;DNS:other.org')
+  limited=(-addext 'nameConstraints=critical,permitted;DNS:sub.example.com')
 
   exits 0 below < <(cat ca.crt && root k root -days 1)
   exits 1 below < <(root ca root -days 400 "${limited[@]}" && root k root -days 900)
@@ -106,6 +106,11 @@ their_request() { "$OPENSSL" req -new -noenc -keyout their.key -subj /CN=d -adde
   said "'CN=root' is not valid until"
   exits 2 below < <(root sub renamed -days 400)
   said "several subjects"
+  exits 2 below < <(root k root -days 400)
+  said "not the one that signed that of 'CN=sub'"
+  printf '[req]\nx509_extensions=own\n[own]\nbasicConstraints=CA:true\nnameConstraints=permitted;dirName:top\n[top]\nO=Acme\n' >cnf
+  exits 2 below < <(root ca root -days 400 -config cnf)
+  said "breaks its name constraints"
 }
 
 @test "no colon in its path gets a URI past a constraint" {
