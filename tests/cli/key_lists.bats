@@ -210,6 +210,9 @@ revokes() {
 
 @test "a JWK keeps its own kid, and is held to its key_ops" {
   pqsign pubkey -k k.key --format jwk | jq --arg seed "$(der_of k.key | tail -c 32 | url64)" '.priv = $seed | .kid = "2026 \"é\""' >k.jwk
+  exits 0 pqsign keygen --from k.jwk -o copy --no-passphrase
+  said "cannot keep the JWK's 'kid'"
+  exits_harmlessly 2 pqsign keygen --from <(jq '.key_ops = ["verify"]' k.jwk) -o wider --no-passphrase
   echo '{}' | pqsign sign -q -k k.jwk --format jws --lines - >token
   same "$(pqsign inspect --json token | jq -r .header.kid)" '2026 "é"'
   pqsign pubkey -k k.jwk --format jwk >public.jwk

@@ -51,6 +51,12 @@ certify_k() {
   exits_harmlessly 2 pqsign trust remove t.json --timestamps "$AUTHORITY/authority.crt"
   pqsign trust revoke t.json "$AUTHORITY/authority.crt"
   exits 1 pqsign verify --trust t.json --bundle r.json
+
+  pqsign trust init u.json --name acme && pqsign trust add u.json kim k.pub
+  pqsign trust revoke u.json k.pub "$AUTHORITY/authority.crt" --since 2021-01-01
+  exits_harmlessly 2 pqsign trust add u.json --timestamps "$AUTHORITY/authority.crt"
+  pqsign trust add u.json --timestamps "$AUTHORITY/root.crt"
+  exits 1 pqsign verify --trust u.json --bundle r.json
 }
 
 @test "an earlier stamp joins a later one by the same authority" {

@@ -185,6 +185,17 @@ std::string public_text(const Keyring& ring, const ExportPublicKeys& request) {
   return std::string(as_text(text));
 }
 
+// A copy is in PKCS#8, which has no place for what a JWK says of its key.
+void check_terms_lost_in_copy(const Environment& environment, const KeyMember& member, PublicKeyView key) {
+  if (key.algorithm->signs() && !member.purposes.sign) {
+    throw KeyError(
+        fmt::format("by {}, the key is not for signing, and a copy could not say so", member.purposes.stated_by));
+  }
+  if (member.names.kid.empty() || member.names.kid == jwk_thumbprint(key)) return;
+  environment.listener.warning("the copy cannot keep the JWK's 'kid': its tokens will name the key by its thumbprint",
+                               {});
+}
+
 }  // namespace
 
 std::string run(Session& session, const MakeKeys& request) {
@@ -268,6 +279,7 @@ std::vector<std::string> run(Session& session, const CopyKeys& request) {
       if (member.kind == KeyKind::Encrypted) member.der = older.decrypt(environment.algorithms, member, request.source);
       const PrivateKeyParts parts = decode_private_key(environment.algorithms, member.der);
       const Key key = complete_key(session.devices(), *parts.algorithm, parts.seed, parts.expanded, parts.public_key);
+      check_terms_lost_in_copy(environment, member, {key.algorithm, key.public_key});
       ids.push_back(key_id({key.algorithm, key.public_key}));
 
       if (request.passphrase) member.der = encrypt_private_key(member.der, newer.to_protect(files.private_path()));

@@ -27,6 +27,9 @@ class TrustEditor {
 
   void operator()(const EditTrust::Add& add) {
     for (Bytes& certificate : load_authorities(environment_, add.authorities)) {
+      if (file_.revoked.contains(key_id_of_der(read_certificate(certificate).fields.public_key_info))) {
+        throw KeyError(fmt::format("the key of {} is revoked, and that cannot be undone", authority_name(certificate)));
+      }
       if (std::ranges::count(file_.authorities, certificate) == 0) file_.authorities.push_back(std::move(certificate));
     }
     if (!add.signer) return;
@@ -60,10 +63,8 @@ class TrustEditor {
 
   void operator()(const EditTrust::Revoke& revoke) {
     Revocations revocations = load_revocations(environment_, revoke.keys);
-    if (!file_.authorities.empty()) {
-      for (const std::string& id : revocations.classical_ids) revocations.sources.try_emplace(id);
-    }
-    if (revocations.sources.empty()) throw KeyError("there is no key to revoke among those that pqsign could trust");
+    for (const std::string& id : revocations.classical_ids) revocations.sources.try_emplace(id);
+    if (revocations.sources.empty()) throw KeyError("there is no key to revoke");
 
     const std::set<std::string> held = held_ids();
     for (const auto& [id, source] : revocations.sources) {
