@@ -28,6 +28,12 @@ load helpers
   sha512sum "$PWD/a" >bad && refused "is absolute"
   sha512sum <a >bad && refused "standard input"
   sed 's/$/ /' good >bad && refused "ends in white space"
+  openssl dgst -sha512 <a >bad && refused "standard input"
+  sha512sum a | sed 's/a$/bad/' >bad && refused "names itself"
+  sha512sum a | sed 's/a$/.\\a/' >bad && refused "path of Windows"
+  sha512sum a | sed 's,a$,a/x,' >bad && refused "as the directory of 'a/x'"
+  b2sum a >B2SUMS
+  exits_harmlessly 2 pqsign sign -k k.key --from-sums B2SUMS --bundle r.json
   tr -d '\n' <good >bad && refused "runs into another"
   sha256sum b | sed 's/b$/a/' >bad && refused "cannot be compared"
   sha512sum k.pub | head -c -5 >bad && refused "cut short"

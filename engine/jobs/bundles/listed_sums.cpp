@@ -32,14 +32,27 @@ bool runs_into_a_checksum(std::string_view name) {
   return false;
 }
 
+// BLAKE2b and SHA-3 have digests as long as SHA-2's.
+bool names_another_hash(std::string_view list) {
+  std::string name(last_part(list));
+  std::ranges::transform(name, name.begin(), in_lower_case);
+  const auto is_in_name = [&](const char* mark) { return name.find(mark) != npos; };
+  return std::ranges::any_of(std::array{"blake2", "blake3", "b2sum", "b3sum", "sha3-", "sha3_", "sha3sum"}, is_in_name);
+}
+
 // No file is there to show that a name has been damaged, so one that looks it is refused.
-SignedFile subject_of_line(const ListedFile& line) {
+SignedFile subject_of_line(const ListedFile& line, const std::string& list, bool is_of_another_hash) {
   const auto refuse = [&](const std::string& reason, const Hint& hint) {
     throw InputError(fmt::format("line {}: {}", line.line, reason), hint);
   };
   const ListedDetails& details = *line.details;
   if (!details.problem.empty()) refuse(details.problem, details.hint);
-  if (line.path == "-") refuse("the digest is of standard input", "make the list from the file's name");
+  if (line.path == "-" || line.path == "stdin")
+    refuse("the digest is of standard input", "make the list from the file's name");
+  if (line.path.starts_with(".\\")) refuse("the name is a path of Windows", "write it with / between its parts");
+  if (details.lacks_tag && is_of_another_hash) {
+    refuse("the digest has no tag, and the list's name says that it is not SHA-2", "make the list with sha512sum");
+  }
   if (!is_utf8(line.path)) refuse("the name is not UTF-8", "rename the file");
   if (line.path.ends_with(' ') || line.path.ends_with('\t')) {
     refuse("the name ends in white space",
@@ -54,6 +67,10 @@ SignedFile subject_of_line(const ListedFile& line) {
     refuse(fmt::format("the name '{}' is absolute or leads outside the root", line.path),
            "make the list in the directory where the release's names start");
   }
+  if (list.ends_with(name) && (list.size() == name.size() || list[list.size() - name.size() - 1] == '/')) {
+    refuse("the list names itself, so that digest cannot be right",
+           "write the list outside the directory that it lists");
+  }
   return {std::move(name), details.digests.front(), {details.digests.begin() + 1, details.digests.end()}};
 }
 
@@ -66,7 +83,8 @@ void add_sums(Job& job, const std::string& path, std::vector<SignedFile>& files)
         parse_manifest(std::move(text), ManifestFormat::Sums, manifest_place(root, path));
     if (lines.empty()) throw InputError("it lists no file", "did the step that makes it fail?");
     if (files.empty()) files.reserve(lines.size());
-    for (const ListedFile& line : lines) files.push_back(subject_of_line(line));
+    const bool is_of_another_hash = names_another_hash(path);
+    for (const ListedFile& line : lines) files.push_back(subject_of_line(line, path, is_of_another_hash));
     if (unended_line.ends_with(lines.back().path)) {
       throw InputError("it ends without a line break, so its last name may be cut short",
                        "if the list is whole, add a line break");
@@ -107,6 +125,17 @@ void join_repeats(std::vector<SignedFile>& files, size_t first, Repeats repeats)
     for (const Digest& digest : files[i].other_digests) join_digest(files[last], digest);
   }
   files.resize(last + 1);
+}
+
+// The files are sorted.
+void refuse_file_as_directory(std::span<const SignedFile> files) {
+  for (size_t i = 0; i + 1 < files.size(); ++i) {
+    if (!files[i + 1].name.starts_with(files[i].name)) continue;
+    const std::string directory = files[i].name + '/';
+    const auto below = std::ranges::lower_bound(files, directory, {}, &SignedFile::name);
+    if (below == files.end() || !below->name.starts_with(directory)) continue;
+    throw InputError(fmt::format("'{}' is listed as a file, and as the directory of '{}'", files[i].name, below->name));
+  }
 }
 
 // Null if it has none that will do.
@@ -167,6 +196,7 @@ std::vector<SignedFile> read_sums(Job& job, const std::vector<std::string>& list
     join_repeats(files, first, Repeats::WithinAList);
   }
   if (lists.size() > 1) join_repeats(files, 0, Repeats::AcrossLists);
+  refuse_file_as_directory(files);
   return files;
 }
 
