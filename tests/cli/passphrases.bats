@@ -122,7 +122,7 @@ asked() { (($(grep -c "$2" ../screen) >= $1)); }
   done
   printf 'sesame\nbarley\n' >both
   pqsign keygen -o old --passphrase file:both
-  exits_harmlessly 2 pqsign keygen --from old.key --from-passphrase file:both -o new --passphrase file:both
+  exits_harmlessly 2 pqsign keygen --from old.key --from-passphrase file:both -o new --passphrase file:./both
   said "come from one file"
 }
 

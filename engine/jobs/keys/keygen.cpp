@@ -185,6 +185,16 @@ std::string public_text(const Keyring& ring, const ExportPublicKeys& request) {
   return std::string(as_text(text));
 }
 
+// OpenSSL would take that file's second line for the new passphrase.
+bool are_from_one_file(const std::optional<std::string>& newer, const std::optional<std::string>& older) {
+  const auto file_of = [](const std::optional<std::string>& source) -> std::optional<FileId> {
+    const OptionalPath path = Passphrase::path_behind(source.value_or(""));
+    const auto status = path ? status_of(*path == "-" ? "/dev/stdin" : *path) : std::nullopt;
+    return status ? std::optional(id_of(*status)) : std::nullopt;
+  };
+  return file_of(newer) && file_of(newer) == file_of(older);
+}
+
 // A copy is in PKCS#8, which has no place for what a JWK says of its key.
 void check_terms_lost_in_copy(const Environment& environment, const KeyMember& member, PublicKeyView key) {
   if (key.algorithm->signs() && !member.purposes.sign) {
@@ -253,9 +263,7 @@ std::vector<std::string> run(Session& session, const CopyKeys& request) {
   plan.add_passphrase(request.passphrase);
   plan.approve();
 
-  // OpenSSL would take the second line for the new one.
-  if (request.passphrase && request.passphrase == request.source_passphrase &&
-      Passphrase::path_behind(*request.passphrase)) {
+  if (are_from_one_file(request.passphrase, request.source_passphrase)) {
     throw RequestError("the older passphrase and the new one come from one file", "give each a source of its own");
   }
   Passphrase older(request.source_passphrase, environment.listener, "--from-passphrase");
