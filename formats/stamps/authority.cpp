@@ -161,12 +161,19 @@ Bytes stamp_signer(ByteView token, ByteView signature) {
   return to_der<Bytes>(i2d_X509, parsed.verify(parsed.own_certificates()).get());
 }
 
+bool holds_certificates_of(ByteView token, ByteView other, ByteView signature) {
+  const stamps::StampToken holder(token, signature), model(other, signature);
+  const std::vector<X509*> held = holder.own_certificates();
+  return std::ranges::all_of(model.own_certificates(), [&](const X509* wanted) {
+    return std::ranges::any_of(held, [&](const X509* each) { return X509_cmp(each, wanted) == 0; });
+  });
+}
+
 StampedTime claimed_time(ByteView token, ByteView signature) { return stamps::StampToken(token, signature).time(); }
 
-bool is_below(ByteView certificate, ByteView other) {
-  const stamps::OwnedCertificate lower = stamps::parse_certificate(certificate);
-  return X509_self_signed(lower.get(), 0) != 1 &&
-         X509_check_issued(stamps::parse_certificate(other).get(), lower.get()) == X509_V_OK;
+bool may_be_below(ByteView certificate, ByteView other) {
+  return X509_self_signed(stamps::parse_certificate(certificate).get(), 0) != 1 &&
+         X509_check_ca(stamps::parse_certificate(other).get()) != 0;
 }
 
 std::string authority_name(ByteView certificate) {

@@ -39,11 +39,14 @@ class StampAuthorities {
 // that ...", if there is none, or if the token is on other bytes.
 Bytes stamp_signer(ByteView token, ByteView signature);
 
+// Whether `token` holds every certificate that `other` does. Throws Error as stamp_signer() does.
+bool holds_certificates_of(ByteView token, ByteView other, ByteView signature);
+
 // What it says, whoever made it. Throws Error as stamp_signer() does.
 StampedTime claimed_time(ByteView token, ByteView signature);
 
-// Whether the certificate names the other as its issuer, and is not merely an older copy of it. Throws Error.
-bool is_below(ByteView certificate, ByteView other);
+// Whether `other` may be above the certificate, by way of any intermediates. Throws Error.
+bool may_be_below(ByteView certificate, ByteView other);
 
 // A certificate's subject, fit to be shown. Throws Error.
 std::string authority_name(ByteView certificate);

@@ -50,6 +50,7 @@ certify_k() {
   pqsign trust add t.json --timestamps "$AUTHORITY/authority.crt"
   exits_harmlessly 2 pqsign trust remove t.json --timestamps "$AUTHORITY/authority.crt"
   pqsign trust revoke t.json "$AUTHORITY/authority.crt"
+  pqsign trust remove t.json --timestamps "$AUTHORITY/authority.crt"
   exits 1 pqsign verify --trust t.json --bundle r.json
 
   pqsign trust init u.json --name acme && pqsign trust add u.json kim k.pub
@@ -59,11 +60,13 @@ certify_k() {
   exits 1 pqsign verify --trust u.json --bundle r.json
 }
 
-@test "an earlier stamp joins a later one by the same authority" {
+@test "a second stamp by one authority is kept if it is earlier, or holds more of its chain" {
   k_was_stolen
   pqsign sign -k k.key a --bundle r.json --timestamp "$TSA"
   pqsign timestamp --timestamp "$TSA/at/$OLD" r.json
   pqsign verify --trust t.json --bundle r.json
+  for path in with-root with-root ""; do pqsign timestamp --timestamp "$TSA/$path" r.json; done
+  same "$(stamps r.json)" "[3]"
 }
 
 @test "a stamped signature outlasts its certificate, if that was new then, and its authority's renewal" {

@@ -89,6 +89,8 @@ class Authority:
         match path.split("/")[1:]:
             case ["at", moment]:
                 return self.altered(query, lambda info: re.sub(rb"\d{14}Z", moment.encode(), info))
+            case ["with-root"]:
+                return self.reply(query, "-chain root.crt")
             case ["other-imprint"]:
                 return self.altered(query, lambda info: info.replace(digest, bytes(32)))
             case ["other-nonce"]:

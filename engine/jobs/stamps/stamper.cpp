@@ -8,7 +8,7 @@
 
 namespace pqsign {
 
-// A later stamp under the same certificate would show nothing that an earlier one does not.
+// A later stamp with the same certificates would show nothing that an earlier one does not.
 std::optional<Bytes> Stamper::new_stamp(ByteView signature, std::span<const Bytes> held) {
   Bytes stamp = ask(signature);
   if (held.empty()) return stamp;
@@ -17,7 +17,8 @@ std::optional<Bytes> Stamper::new_stamp(ByteView signature, std::span<const Byte
   const int64_t latest = claimed_time(stamp, signature).latest;
   const auto is_as_good = [&](const Bytes& older) {
     try {
-      return stamp_signer(older, signature) == authority && claimed_time(older, signature).latest <= latest;
+      return stamp_signer(older, signature) == authority && claimed_time(older, signature).latest <= latest &&
+             holds_certificates_of(older, stamp, signature);
     } catch (const InputError&) {
       return false;
     }

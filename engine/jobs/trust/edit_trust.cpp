@@ -27,7 +27,7 @@ class TrustEditor {
 
   void operator()(const EditTrust::Add& add) {
     for (Bytes& certificate : load_authorities(environment_, add.authorities)) {
-      if (file_.revoked.contains(key_id_of_der(read_certificate(certificate).fields.public_key_info))) {
+      if (is_revoked(certificate)) {
         throw KeyError(fmt::format("the key of {} is revoked, and that cannot be undone", authority_name(certificate)));
       }
       if (std::ranges::count(file_.authorities, certificate) == 0) file_.authorities.push_back(std::move(certificate));
@@ -50,9 +50,11 @@ class TrustEditor {
                          revoke_it);
     }
     for (const Bytes& certificate : removed) {
-      const auto is_above = [&](const Bytes& other) { return is_below(certificate, other); };
-      if (std::ranges::none_of(file_.authorities, is_above)) continue;
-      throw RequestError(fmt::format("the stamps of {} would still count", authority_name(certificate)), revoke_it);
+      const auto is_above = [&](const Bytes& other) { return may_be_below(certificate, other); };
+      if (is_revoked(certificate) || std::ranges::none_of(file_.authorities, is_above)) continue;
+      throw RequestError(
+          fmt::format("the stamps of {} may still count, through a CA that stays", authority_name(certificate)),
+          revoke_it);
     }
     const auto is_named = [&](const TrustFile::Signer& signer) { return signer.name == remove.signer; };
     if (remove.signer && std::erase_if(file_.signers, is_named) == 0) {
@@ -66,7 +68,8 @@ class TrustEditor {
     for (const std::string& id : revocations.classical_ids) revocations.sources.try_emplace(id);
     if (revocations.sources.empty()) throw KeyError("there is no key to revoke");
 
-    const std::set<std::string> held = held_ids();
+    std::set<std::string> held = held_ids();
+    for (const Bytes& certificate : file_.authorities) held.insert(id_in(certificate));
     for (const auto& [id, source] : revocations.sources) {
       if (!held.contains(id)) warn(fmt::format("the key {} is no signer's; it is revoked all the same", id));
       TrustFile::Since& since = file_.revoked.emplace(id, revoke.since).first->second;
@@ -80,6 +83,11 @@ class TrustEditor {
 
  private:
   void warn(const std::string& message) const { environment_.listener.warning(message, {}); }
+
+  static std::string id_in(ByteView certificate) {
+    return key_id_of_der(read_certificate(certificate).fields.public_key_info);
+  }
+  bool is_revoked(ByteView certificate) const { return file_.revoked.contains(id_in(certificate)); }
 
   std::set<std::string> held_ids() const {
     std::set<std::string> ids;

@@ -211,8 +211,9 @@ class Format final : public FileFormat {
       if (!resigning_ && !signer.key_id) return keep_signature_file("holds a signature that may be another key's");
       if (!resigning_ && keys.find(*signer.key_id) == nullptr) return signed_by_another(*signer.key_id);
       if (signer.has_unsigned_attributes) {
-        return ReasonToKeep{"holds a countersignature, a time stamp or another unsigned attribute",
-                            "keep a copy of it, and then replace it with {--force}"};
+        return ReasonToKeep{
+            "holds a countersignature, a time stamp or another unsigned attribute",
+            "'pqsign timestamp' adds a stamp to it; or keep a copy, and then replace it with {--force}"};
       }
     }
     return std::nullopt;
