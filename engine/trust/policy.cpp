@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ctime>
 
 #include "engine/trust/trust_sources.h"
 #include "formats/text/time.h"
@@ -34,6 +35,7 @@ Policy::Policy(const Environment& environment, const Trust& trust, KeysTaken tak
   }
 
   for (const KnownKey& key : own.keys()) {
+    refuse_if_lapsed_in_file(key);
     trusted_.add_public_half(key);
     job_keys_.push_back(key.id);
   }
@@ -183,6 +185,26 @@ const Policy::NamedSigner* Policy::signer_of(const KnownKey& key) const {
 std::string_view Policy::unchecked(std::string_view by_format) const {
   if (!chains_) return by_format;
   return chains_->trust().revocation_lists.empty() ? "no revocation list was checked" : "";
+}
+
+void Policy::refuse_if_lapsed_in_file(const KnownKey& key) const {
+  const KnownKey* listed = signer_of(key) != nullptr ? trusted_.find(key.id) : nullptr;
+  if (const auto lapse = listed != nullptr ? listed->lapse(std::time(nullptr)) : std::nullopt) {
+    throw KeyError(fmt::format("the certificate of the signing key {} in {} {}", key.id, file_name_, *lapse));
+  }
+}
+
+// A key that the file does not have yet may be anybody's next.
+void Policy::check_can_stand_alone(const Keyring& own) const {
+  const auto is_of = [this](const NamedSigner* signer) {
+    return [this, signer](const KnownKey& key) { return signer_of(key) == signer; };
+  };
+  if (std::ranges::any_of(own.keys(), is_of(nullptr))) return;
+  for (const NamedSigner* required : required_signers_) {
+    if (std::ranges::any_of(own.keys(), is_of(required))) continue;
+    throw RequestError(fmt::format("{} requires {}, whose signatures would be replaced", file_name_, required->name),
+                       "sign anew with a key of that signer's");
+  }
 }
 
 void Policy::check_attainable(std::string_view noun, size_t most_signers, bool holds_values) const {

@@ -107,6 +107,8 @@ class Policy {
   // Throws RequestError if no item with so many signatures, and with or without values, could meet a trust file's
   // rules.
   void check_attainable(std::string_view noun, size_t most_signers, bool holds_values) const;
+  // The same, if what only these keys sign would lack a required signer.
+  void check_can_stand_alone(const Keyring& own) const;
 
  private:
   Policy(const Environment& environment, const Trust& trust, KeysTaken taken, const Keyring& own);
@@ -115,6 +117,7 @@ class Policy {
   void adopt_transferable(const Environment& environment, const TrustFile& file, const std::string& source,
                           KeysTaken taken);
   void adopt_allowed_signers(std::vector<AllowedSigner> signers, const std::string& source);
+  void refuse_if_lapsed_in_file(const KnownKey& key) const;
   void apply_krls();
   void revoke_subkeys();
   void set_aside_revoked_keys();

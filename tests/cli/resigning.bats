@@ -169,3 +169,22 @@ new_key() { pqsign keygen -o new --alg "${1:-ml-dsa-44}"; }
   exits_harmlessly 0 pqsign sign -k k.key --cert k.crt --format cms a --resign -p second.pub
   resign -p second.pub
 }
+
+@test "no signature is replaced by one that the trust file is sure to refuse" {
+  needs_openssl
+  for name in other lapsed; do pqsign keygen -o $name; done
+  "$OPENSSL" req -x509 -key lapsed.key -subj /CN=lapsed -not_before 20190101000000Z -not_after 20200101000000Z -out lapsed.crt
+  pqsign trust init t.json --name acme
+  pqsign trust add t.json kim k.pub lapsed.crt --required
+  pqsign trust add t.json otto other.pub
+  pqsign sign -k k.key a
+  pqsign sign -k k.key --jsonl <(echo '{"message":"m"}') -o signed
+  while read -r name reason; do
+    exits_harmlessly 2 pqsign sign --resign -k "$name.key" --trust t.json a
+    said "$reason"
+    exits_harmlessly 2 pqsign sign --resign -k "$name.key" --trust t.json --jsonl signed -o signed
+  done <<'END'
+other requires kim
+lapsed expired
+END
+}

@@ -96,6 +96,7 @@ const Keyring& Job::open_policy_with_own_keys(const Trust& others, const Mode& m
   }
   if (others.requirements.quorum == Requirements::Quorum::UnlessOwnKeys) {
     policy.check_attainable("an item that is signed anew", 1, envelope.holds_values);
+    if (!envelope.signs_within()) policy.check_can_stand_alone(own);
   }
   check_mode(mode, policy.trusted().algorithms(), envelope.keys_taken());
   return policy.given();
