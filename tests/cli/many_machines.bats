@@ -32,8 +32,8 @@ load helpers
   sha512sum a | sed 's/a$/bad/' >bad && refused "names itself"
   sha512sum a | sed 's/a$/.\\a/' >bad && refused "path of Windows"
   sha512sum a | sed 's,a$,a/x,' >bad && refused "as the directory of 'a/x'"
-  b2sum a >B2SUMS
-  exits_harmlessly 2 pqsign sign -k k.key --from-sums B2SUMS --bundle r.json
+  b2sum a | tee a.b2 >B2SUMS
+  for list in a.b2 B2SUMS; do exits_harmlessly 2 pqsign sign -k k.key --from-sums $list --bundle r.json; done
   tr -d '\n' <good >bad && refused "runs into another"
   sha256sum b | sed 's/b$/a/' >bad && refused "cannot be compared"
   sha512sum k.pub | head -c -5 >bad && refused "cut short"

@@ -37,7 +37,9 @@ bool names_another_hash(std::string_view list) {
   std::string name(last_part(list));
   std::ranges::transform(name, name.begin(), in_lower_case);
   const auto is_in_name = [&](const char* mark) { return name.find(mark) != npos; };
-  return std::ranges::any_of(std::array{"blake2", "blake3", "b2sum", "b3sum", "sha3-", "sha3_", "sha3sum"}, is_in_name);
+  const auto ends_name = [&](const char* mark) { return name.ends_with(mark); };
+  return std::ranges::any_of(std::array{".b2", ".b3", ".sha3", ".sha3256", ".sha3384", ".sha3512"}, ends_name) ||
+         std::ranges::any_of(std::array{"blake2", "blake3", "b2sum", "b3sum", "sha3-", "sha3_", "sha3sum"}, is_in_name);
 }
 
 // No file is there to show that a name has been damaged, so one that looks it is refused.
@@ -49,7 +51,9 @@ SignedFile subject_of_line(const ListedFile& line, const std::string& list, bool
   if (!details.problem.empty()) refuse(details.problem, details.hint);
   if (line.path == "-" || line.path == "stdin")
     refuse("the digest is of standard input", "make the list from the file's name");
-  if (line.path.starts_with(".\\")) refuse("the name is a path of Windows", "write it with / between its parts");
+  if (line.path.find('\\') != npos)
+    refuse("the name has a backslash, as a path of Windows has",
+           "write / in its place; or if the file is so named, sign the files themselves");
   if (details.lacks_tag && is_of_another_hash) {
     refuse("the digest has no tag, and the list's name says that it is not SHA-2", "make the list with sha512sum");
   }
