@@ -54,10 +54,6 @@ bool is_made_of(std::string_view text, std::string_view besides_letters_and_digi
   });
 }
 
-bool same_but_for_case(std::string_view first, std::string_view second) {
-  return std::ranges::equal(first, second, {}, in_lower_case, in_lower_case);
-}
-
 // RFC 1123, section 2.1. A last label of digits would be read as part of an address.
 bool is_host(std::string_view host) {
   if (host.size() > 253) return false;

@@ -103,4 +103,8 @@ std::string counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+bool same_but_for_case(std::string_view first, std::string_view second) {
+  return std::ranges::equal(first, second, {}, in_lower_case, in_lower_case);
+}
+
 }  // namespace pqsign

@@ -56,5 +56,6 @@ std::string printable(std::string_view text);
 std::string counted(uint64_t count, std::string_view noun);
 
 constexpr char in_lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+bool same_but_for_case(std::string_view first, std::string_view second);  // of ASCII letters
 
 }  // namespace pqsign

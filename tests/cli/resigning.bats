@@ -188,3 +188,16 @@ other requires kim
 lapsed expired
 END
 }
+
+@test "one signer's rotation drops no co-signer unasked" {
+  for name in one next other; do pqsign keygen -o $name --format openpgp --user-id $name; done
+  pqsign trust init t.json --name acme
+  pqsign trust add t.json kim one.pub
+  exits_harmlessly 2 pqsign trust add t.json Kim next.pub
+  pqsign trust add t.json kim next.pub
+  pqsign trust add t.json otto other.pub
+  pqsign sign -k one.key -k other.key --format openpgp a
+  exits_harmlessly 2 pqsign sign --resign -k next.key --trust t.json --format openpgp a
+  pqsign sign --resign -k next.key -k other.key --trust t.json --format openpgp a
+  for name in next other; do pqsign verify -p $name.pub --format openpgp a; done
+}

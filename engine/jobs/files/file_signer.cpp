@@ -133,6 +133,9 @@ void FileSigner::admit(FileTask& task, Slot& slot, const Judgement& judgement) c
              !shared_.job.plan().is_forced()) {
     task.failure = {Status::Error, "it also has a signature that does not count, and that would be lost",
                     "to replace that one too, give {-p} its signer's key, or {--force}"};
+  } else if (!slot.older_is_kept && judgement.names.size() > slot.keys.size() && stays_with_co_signers(slot)) {
+    task.failure = {Status::Error, "it has more signers than there are new keys, so a signature would be lost",
+                    "give {--key} a key of each, or {--force}"};
   } else if (slot.older_is_kept && shared_.stamps && stays_with_co_signers(slot)) {
     task.failure = {Status::Error, "it has co-signers, whose signatures would be lost",
                     "'pqsign timestamp' stamps it as it is"};

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/trust/trust_sources.h"
+#include "formats/text/text.h"
 #include "formats/text/time.h"
 
 namespace pqsign {
@@ -35,6 +36,7 @@ class TrustEditor {
     if (!add.signer) return;
 
     const auto known = std::ranges::find(file_.signers, *add.signer, &TrustFile::Signer::name);
+    if (known == file_.signers.end()) refuse_namesake(*add.signer);
     TrustFile::Signer& signer =
         known != file_.signers.end() ? *known : file_.signers.emplace_back(TrustFile::Signer{*add.signer});
     signer.required = signer.required || add.required;
@@ -83,6 +85,15 @@ class TrustEditor {
 
  private:
   void warn(const std::string& message) const { environment_.listener.warning(message, {}); }
+
+  // One person would get two votes.
+  void refuse_namesake(const std::string& name) const {
+    for (const TrustFile::Signer& signer : file_.signers) {
+      if (!same_but_for_case(signer.name, name)) continue;
+      throw RequestError(fmt::format("the trust file has a signer called '{}' already", signer.name),
+                         "spell it so to give that signer a key, or else choose another name");
+    }
+  }
 
   static std::string id_in(ByteView certificate) {
     return key_id_of_der(read_certificate(certificate).fields.public_key_info);
