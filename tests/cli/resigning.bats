@@ -201,3 +201,13 @@ END
   pqsign sign --resign -k next.key -k other.key --trust t.json --format openpgp a
   for name in next other; do pqsign verify -p $name.pub --format openpgp a; done
 }
+
+@test "another key's records are replaced only if they are in the input" {
+  new_key
+  for month in jan feb; do pqsign sign -k k.key --jsonl <(echo '{"message":"'$month'"}') -o $month; done
+  exits_harmlessly 2 resign --jsonl jan -o feb
+  said "is not in the input"
+  cp jan copy
+  for _ in first again; do resign --jsonl jan -o copy; done
+  pqsign verify -p new.pub --jsonl copy
+}

@@ -186,6 +186,15 @@ class Format final : public LineFormat {
   }
   std::unique_ptr<LineOpener> opener() const override { return std::make_unique<Opener>(settings_, Of); }
 
+  // Records that are signed anew are an archive's, which may have no other copy of their messages.
+  bool lines_have_owners() const override { return settings_.resigning && !writes_list_; }
+
+  std::string_view mark_of_owner(std::string_view older_line) const override {
+    constexpr std::string_view field = R"("key_id":")";
+    const size_t start = older_line.rfind(field);
+    return start == npos ? older_line : older_line.substr(start, older_line.find('"', start + field.size()) - start);
+  }
+
   std::optional<ReasonToKeep> reason_to_keep(std::string_view older_line) const override {
     if (writes_list_ ? is_entry_for_line(older_line) : is_signed_record(older_line)) return std::nullopt;
     return ReasonToKeep{writes_list_ ? "is not a list of signatures on lines" : "is not a file of signed records"};
