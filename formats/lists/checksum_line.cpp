@@ -40,8 +40,11 @@ std::optional<ChecksumLine> ChecksumLine::split(std::string_view line) {
   if (const size_t end = leading_hex_digits(line); end >= md5_digits && end < line.size()) {
     if (line[end] != ' ' && line[end] != '\t') return std::nullopt;
     std::string_view name = line.substr(end + 1);
+    const bool may_be_marked = name.starts_with('U') || name.starts_with('^');
     if (name.starts_with(' ') || name.starts_with('*')) name.remove_prefix(1);
-    return ChecksumLine({}, line.substr(0, end), name, escaped);
+    ChecksumLine sum({}, line.substr(0, end), name, escaped);
+    sum.name_may_be_marked_ = may_be_marked;
+    return sum;
   }
   const size_t open = line.find('(');
   const size_t close = line.rfind(')');

@@ -32,6 +32,9 @@ class ChecksumLine {
   // sha512sum and b2sum print the same form. digest() takes it for SHA-512.
   bool could_be_blake2b() const { return tag_.empty() && hex_.size() == 128; }
 
+  // shasum -U and -0 put a U or a ^ where the second space would be, and BSD's form has no second space.
+  bool name_may_be_marked() const { return name_may_be_marked_; }
+
  private:
   std::string digest_name() const;
 
@@ -39,6 +42,7 @@ class ChecksumLine {
   std::string_view hex_;
   std::string_view name_;
   bool escaped_;
+  bool name_may_be_marked_ = false;
 };
 
 // A digest with no name.

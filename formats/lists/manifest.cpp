@@ -209,6 +209,7 @@ class ManifestReader {
 
     file.detail().digests = {sum.digest()};
     file.detail().lacks_tag = sum.tag().empty();
+    file.detail().name_may_be_marked = sum.name_may_be_marked();
     file.detail().untagged = sum.could_be_blake2b();
     if (file.path == "-") file.detail().hint = "this digest is of standard input; make the list from the file's name";
     kinds_.insert(file.detail().digests.front().algorithm);

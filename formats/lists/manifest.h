@@ -18,10 +18,11 @@ enum class ManifestFormat { Detect, Paths, Nul, Sums, Jsonl };
 
 // What few lists say about a file, kept apart so that a million plain paths stay small.
 struct ListedDetails {
-  std::vector<Digest> digests;  // at most one of each kind; the file must match them all
-  bool lacks_tag = false;       // its line did not say which digest it has
-  bool untagged = false;        // the SHA-512 among them had no tag, and may be a BLAKE2b
-  std::string id;               // as JSON
+  std::vector<Digest> digests;      // at most one of each kind; the file must match them all
+  bool lacks_tag = false;           // its line did not say which digest it has
+  bool name_may_be_marked = false;  // see ChecksumLine
+  bool untagged = false;            // the SHA-512 among them had no tag, and may be a BLAKE2b
+  std::string id;                   // as JSON
   std::optional<std::string> key_id;
   std::optional<Bytes> context;
   std::string problem;  // why the entry cannot be used

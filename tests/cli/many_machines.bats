@@ -28,6 +28,7 @@ load helpers
   sha512sum "$PWD/a" >bad && refused "is absolute"
   sha512sum <a >bad && refused "standard input"
   sed 's/$/ /' good >bad && refused "ends in white space"
+  sha512sum a | sed 's/  a$/ Ua/' >bad && refused "a mark of shasum's"
   openssl dgst -sha512 <a >bad && refused "standard input"
   sha512sum a | sed 's/a$/bad/' >bad && refused "names itself"
   sha512sum a | sed 's/a$/.\\a/' >bad && refused "path of Windows"

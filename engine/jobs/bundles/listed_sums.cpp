@@ -57,6 +57,10 @@ SignedFile subject_of_line(const ListedFile& line, const std::string& list, bool
   if (details.lacks_tag && is_of_another_hash) {
     refuse("the digest has no tag, and the list's name says that it is not SHA-2", "make the list with sha512sum");
   }
+  if (details.name_may_be_marked) {
+    refuse("the name's first character may be a mark of shasum's",
+           "make the list without -U or -0, or put two spaces before the name");
+  }
   if (!is_utf8(line.path)) refuse("the name is not UTF-8", "rename the file");
   if (line.path.ends_with(' ') || line.path.ends_with('\t')) {
     refuse("the name ends in white space",
