@@ -47,6 +47,7 @@ certify_k() {
   for list in "$AUTHORITY"/{authority,root}.crt authority.{pub,id}; do
     exits 1 pqsign verify --trust t.json --bundle r.json --revoked "$list"
   done
+  exits_harmlessly 2 pqsign trust revoke t.json k.pub "$AUTHORITY/root.crt" --since 2020-06-01
   pqsign trust add t.json --timestamps "$AUTHORITY/authority.crt"
   exits_harmlessly 2 pqsign trust remove t.json --timestamps "$AUTHORITY/authority.crt"
   pqsign trust revoke t.json "$AUTHORITY/authority.crt"

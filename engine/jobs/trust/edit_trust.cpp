@@ -71,7 +71,13 @@ class TrustEditor {
     if (revocations.sources.empty()) throw KeyError("there is no key to revoke");
 
     std::set<std::string> held = held_ids();
-    for (const Bytes& certificate : file_.authorities) held.insert(id_in(certificate));
+    for (const Bytes& certificate : file_.authorities) {
+      held.insert(id_in(certificate));
+      if (!revoke.since || !revocations.sources.contains(id_in(certificate))) continue;
+      throw RequestError(fmt::format("that would revoke {}, and with it the stamps that a date is to keep",
+                                     authority_name(certificate)),
+                         "give the signer's certificate without its chain; an authority is revoked without {--since}");
+    }
     for (const auto& [id, source] : revocations.sources) {
       if (!held.contains(id)) warn(fmt::format("the key {} is no signer's; it is revoked all the same", id));
       TrustFile::Since& since = file_.revoked.emplace(id, revoke.since).first->second;
