@@ -38,19 +38,33 @@ check_under_sanitizer() {
   "${sanitized[@]}" pqsign keygen -q --device cuda --alg falcon-512 --count 3 -o key
 }
 
-check_real_files() {
+# Signs the system's headers with key.key and any further options, and then changes one of them.
+sign_real_files() {
   local device status named
-  pqsign keygen --alg "$1" -o key
   cp -rL /usr/include tree
   find tree -type f >manifest
-  pqsign sign -k key.key --device cuda --batch manifest
-  for device in cuda cpu; do pqsign verify -p key.pub --device $device --batch manifest; done
+  pqsign sign -k key.key --device cuda --batch manifest "$@"
+  for device in cuda cpu; do pqsign verify -p key.pub --device $device --batch manifest "$@"; done
   echo >>tree/stdio.h
   for device in cuda cpu; do
     status=0
-    named=$(pqsign verify -p key.pub --device $device --batch manifest) || status=$?
+    named=$(pqsign verify -p key.pub --device $device --batch manifest "$@") || status=$?
     [[ $status == 1 && $named == "tree/stdio.h: the signature does not match" ]]
   done
+}
+
+check_real_files() {
+  pqsign keygen --alg "$1" -o key
+  sign_real_files
+}
+
+check_openpgp() {
+  pqsign keygen --format openpgp --user-id Tester --alg "$1" -o key
+  sign_real_files --format openpgp
+  mkdir packages
+  for number in {1..2000}; do cp "$repo/tests/fixtures/openpgp/package.rpm" "packages/$number.rpm"; done
+  pqsign sign -k key.key --device cuda --format rpm --tree packages --in-place
+  for device in cuda cpu; do pqsign verify -p key.pub --device $device --format rpm --tree packages; done
 }
 
 check_records() {
@@ -159,6 +173,7 @@ start check_engine '*/cuda_*:CudaStream.*-*MlDsa*:*Falcon*:*SlhDsa*'
 start check_engine '*/avx512_*:Keccak.*:LaneDigests.*'
 for tool in memcheck racecheck synccheck; do start check_under_sanitizer $tool; done
 for set in ml-dsa-65 falcon-512; do start check_real_files $set; done
+for set in ml-dsa-65-ed25519 ml-dsa-87-ed448; do start check_openpgp $set; done
 start check_records ml-dsa-65 2000000
 start check_records falcon-512 1000000
 start check_tokens
