@@ -21,6 +21,21 @@ new_key() { pqsign keygen -o new --alg "${1:-ml-dsa-44}"; }
   done
 }
 
+@test "a signature file that was text stays text, and one that was binary stays binary" {
+  new_key
+  pqsign sign -k k.key --base64 a && pqsign sign -k k.key b
+  resign a b
+  same "$(for name in a b; do pqsign inspect --json $name.sig; done | jq -r .encoding | paste -sd,)" base64,raw
+  pqsign verify -p new.pub a b
+  exits_harmlessly 0 resign a b
+
+  for key in k new; do pqsign cert create -k $key.key --subject CN=$key --expires 1d -o $key.crt; done
+  pqsign sign -k k.key --format cms --cert k.crt --base64 a
+  resign --format cms --cert new.crt a
+  grep -q "BEGIN CMS" a.p7s
+  pqsign verify -p new.crt --format cms a
+}
+
 @test "a list keeps the entries of files that fail, and of those that are not named" {
   new_key
   cp a c && cp a d

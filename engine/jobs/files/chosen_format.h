@@ -4,6 +4,7 @@
 #include "engine/jobs/run/output_kind.h"
 #include "formats/envelopes/file_format.h"
 #include "formats/text/encoding.h"
+#include "formats/text/text.h"
 
 namespace pqsign {
 
@@ -17,7 +18,8 @@ class ChosenFormat {
         row_(envelope_for(catalogue.envelopes, mode.format, mode.clear ? Subject::ClearText : Subject::Files)),
         extension_(as_text && !row_.text_extension.empty() ? row_.text_extension : row_.extension),
         format_((mode.clear ? row_.clear_texts : row_.files)(
-            {.catalogue = catalogue, .mode = mode, .as_text = as_text, .resigning = resigns})) {}
+            {.catalogue = catalogue, .mode = mode, .as_text = as_text, .resigning = resigns})),
+        for_older_text_(resigns ? row_.files({.catalogue = catalogue, .mode = mode, .as_text = true}) : nullptr) {}
 
   const Envelope& row() const { return row_; }
   std::string_view extension() const { return extension_; }
@@ -33,6 +35,12 @@ class ChosenFormat {
   Framing framing_with(std::optional<ByteView> own_context) const {
     check_own_context(row_, own_context);
     return framing_of(mode_, own_context);
+  }
+
+  // The file for what is stored. One that is signed anew stays text if it was, since its readers may take nothing else.
+  std::string encode(ByteView stored, std::string_view older_file) const {
+    const bool stays_text = for_older_text_ && (is_utf8(older_file) || has_utf16_mark(older_file));
+    return (stays_text ? for_older_text_ : format_)->encode(stored);
   }
 
   // What a signature file holds, however it was saved.
@@ -55,6 +63,7 @@ class ChosenFormat {
   const Envelope& row_;
   const std::string_view extension_;
   const std::unique_ptr<FileFormat> format_;
+  const std::unique_ptr<FileFormat> for_older_text_;
 };
 
 }  // namespace pqsign

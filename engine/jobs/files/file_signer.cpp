@@ -173,9 +173,10 @@ bool FileSigner::could_have_written(const FileTask& task, Slot& slot) {
   signatures_.clear();
   for (const Claim& claim : slot.older->opened().claims) signatures_.push_back(claim.signature);
   if (signatures_.size() != slot.keys.size()) return false;
-  if (format.row().is_salted) return format->encode(format->decode(as_bytes(slot.older_file))) == slot.older_file;
+  const auto gives_older = [&](ByteView stored) { return format.encode(stored, slot.older_file) == slot.older_file; };
+  if (format.row().is_salted) return gives_older(format->decode(as_bytes(slot.older_file)));
   for (size_t key = 0; key < slot.keys.size(); ++key) slot.wrapper->message(task, key);
-  return format->encode(with_older_stamps(slot.wrapper->wrap(signatures_), slot)) == slot.older_file;
+  return gives_older(with_older_stamps(slot.wrapper->wrap(signatures_), slot));
 }
 
 // And with the stamp that this run asks for, if they lack it.
@@ -248,10 +249,11 @@ SignatureQueue::Item FileSigner::write(const FileTask& task, const Slot& slot) {
   SignatureQueue::Item item{task.file, slot.keys.front(), task.bytes};
   try {
     const Bytes stored = slot.older_is_kept ? Bytes() : wrapped(slot);
-    if (slot.older_is_kept || (shared_.resume && shared_.format->encode(stored) == slot.older_file)) {
+    std::string text = slot.older_is_kept ? "" : shared_.format.encode(stored, slot.older_file);
+    if (slot.older_is_kept || (shared_.resume && text == slot.older_file)) {
       shared_.writer->keep(*task.file);
     } else {
-      item.replacement = shared_.writer->write(*task.file, stored, slot.wrapper->replaced_size());
+      item.replacement = shared_.writer->write(*task.file, stored, std::move(text), slot.wrapper->replaced_size());
     }
   } catch (const Error& error) {
     item.failure = Failure::of(error);

@@ -111,8 +111,7 @@ void SignatureWriter::renew_other_form(const InputFile& file, ByteView stored) c
 }
 
 std::optional<SignatureWriter::Replacement> SignatureWriter::write(const InputFile& file, ByteView stored,
-                                                                   uint64_t replaced_size) {
-  std::string text = format_->encode(stored);
+                                                                   std::string text, uint64_t replaced_size) {
   guard_.check_no_loss(file, stored);
   renew_other_form(file, stored);
   if (single_ != nullptr) {

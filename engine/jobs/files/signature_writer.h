@@ -24,9 +24,10 @@ class SignatureWriter {
     FileStamp set_aside;
   };
 
-  // What it returns must go to replace(), after a sync(), or else to abandon(). Where signatures lie within their
-  // items, it writes a copy of the item, with `stored` in the place of its first `replaced_size` bytes.
-  [[nodiscard]] std::optional<Replacement> write(const InputFile& file, ByteView stored, uint64_t replaced_size);
+  // `text` is what `stored` encodes to. The result must go to replace(), after a sync(), or else to abandon(). Where
+  // signatures lie within their items, it writes a copy of the item, with that for its first `replaced_size` bytes.
+  [[nodiscard]] std::optional<Replacement> write(const InputFile& file, ByteView stored, std::string text,
+                                                 uint64_t replaced_size);
   void replace(const InputFile& file, const Replacement& replacement) const;
   void abandon(const InputFile& file) const noexcept;
 
