@@ -30,6 +30,7 @@ certify_k() {
   done
 
   exits_harmlessly 0 pqsign timestamp --timestamp "$TSA" r.json ./r.json
+  said "1 file had this authority's stamps already"
   pqsign timestamp --timestamp "$OTHER_TSA" r.json
   pqsign keygen -o m
   pqsign sign -k m.key -k k.key --bundle r.json --add --timestamp "$TSA"

@@ -4,6 +4,7 @@
 
 #include "formats/envelopes/recognition.h"
 #include "formats/text/encoding.h"
+#include "formats/text/text.h"
 
 namespace pqsign {
 namespace {
@@ -16,7 +17,8 @@ size_t largest_with_stamps(Envelopes envelopes) {
   return largest;
 }
 
-void stamp_file(Job& job, PlannedOutput& output, Stamper& stamper) {
+// False if the file needs no new stamp.
+bool stamp_file(Job& job, PlannedOutput& output, Stamper& stamper) {
   const Environment& environment = job.environment();
   if (is_absent(output.path())) throw InputError("the file is missing");
   output.open();  // it holds a lock, so that no signature that another run adds meanwhile is lost
@@ -37,12 +39,13 @@ void stamp_file(Job& job, PlannedOutput& output, Stamper& stamper) {
     return stamp;
   };
   const TextBuffer stamped = envelope->add_stamps(environment, std::move(file), source);
-  if (!has_changed) return;
+  if (!has_changed) return false;
   if (stamped.size() > envelope->largest) {
     throw InputError(fmt::format("it would be larger than the limit of {} MiB", envelope->largest >> 20));
   }
   output.write(stamped.view());
   output.commit();
+  return true;
 }
 
 void stamp_files(Job& job, const StampFiles& request) {
@@ -57,17 +60,20 @@ void stamp_files(Job& job, const StampFiles& request) {
   job.begin();
 
   Stamper stamper(request.service, job.cancellation());
+  size_t unchanged = 0;
   for (PlannedOutput* output : outputs) {
     job.cancellation().throw_if_requested();
     std::optional<Failure> failure;
     try {
-      stamp_file(job, *output, stamper);
+      if (!stamp_file(job, *output, stamper)) ++unchanged;
     } catch (const Error& error) {
       failure = Failure::of(error);
     }
     output->discard();
     failure ? job.ledger().fail_now({output->path()}, *failure) : job.ledger().pass_now({output->path()}, nullptr);
   }
+  if (unchanged > 0)
+    job.ledger().remark(fmt::format("{} had this authority's stamps already", counted(unchanged, "file")));
 }
 
 }  // namespace
