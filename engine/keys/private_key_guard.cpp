@@ -22,8 +22,7 @@ void refuse_private_key_in(std::span<const std::string_view> first_lines) {
 }
 
 bool is_private_key_as_word(std::string_view word) {
-  return word.size() >= shortest_private_key &&
-         (holds_private_key(as_bytes(word)) || holds_private_key(as_bytes(word.substr(word.find('=') + 1))));
+  return word.size() >= shortest_private_key && quotes_private_key(word);
 }
 
 void refuse_private_key_as_word(std::string_view word) {

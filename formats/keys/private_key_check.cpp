@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "formats/keys/der.h"
 #include "formats/keys/transferable.h"
@@ -93,6 +94,25 @@ bool is_unwrapped_private_key(ByteView bytes, ByteView ascii) {
          is_text_private_key(as_text(ascii));
 }
 
+bool is_private_key_in_hex(std::string_view text) {
+  if (text.starts_with("0x")) text.remove_prefix(2);
+  if (!text.starts_with("30")) return false;
+  SecretBytes digits;
+  std::ranges::copy_if(text, std::back_inserter(digits), [](char c) { return c > ' ' && c != ':'; });
+  SecretBytes der(digits.size() / 2);
+  return from_hex(as_text(digits).substr(0, 2 * der.size()), der) && is_der_private_key(der);
+}
+
+// Base64 of DER begins with M, and base64 of PEM with LS0t. Its start is enough, in whole groups of four.
+bool is_private_key_in_base64(std::string_view text) {
+  if (!text.starts_with('M') && !text.starts_with("LS0t")) return false;
+  SecretBytes digits;
+  std::ranges::copy_if(text.substr(0, text.find('=')), std::back_inserter(digits), [](char c) { return c > ' '; });
+  digits.resize(digits.size() / 4 * 4);
+  SecretBytes inner;
+  return from_loose_base64(as_text(digits), inner) && is_unwrapped_private_key(inner, inner);
+}
+
 }  // namespace
 
 bool holds_private_key(ByteView start_of_file) {
@@ -100,18 +120,28 @@ bool holds_private_key(ByteView start_of_file) {
   if (is_unwrapped_private_key(start_of_file, ascii)) return true;
 
   const std::string_view text = trimmed(as_text(ascii));
-  if (text.starts_with("30")) {
-    SecretBytes der(text.size() / 2);
-    return from_hex(text, der) && is_der_private_key(der);
-  }
+  return is_private_key_in_hex(text) || is_private_key_in_base64(text);
+}
 
-  // Base64 of DER begins with M, and base64 of PEM with LS0t. Its start is enough, in whole groups of four.
-  if (!text.starts_with('M') && !text.starts_with("LS0t")) return false;
-  SecretBytes digits;
-  std::ranges::copy_if(text.substr(0, text.find('=')), std::back_inserter(digits), [](char c) { return c > ' '; });
-  digits.resize(digits.size() / 4 * 4);
-  SecretBytes inner;
-  return from_loose_base64(as_text(digits), inner) && is_unwrapped_private_key(inner, inner);
+bool quotes_private_key(std::string_view text) {
+  if (holds_private_key(as_bytes(text))) return true;
+
+  SecretBytes unescaped;
+  std::ranges::copy_if(text, std::back_inserter(unescaped), [](char c) { return c != '\\'; });
+  const auto has_word = [&](std::string_view joiners, bool (*is_key)(std::string_view)) {
+    const auto is_in_word = [&](uint8_t c) {
+      return std::isalnum(c) != 0 || joiners.find(static_cast<char>(c)) != npos;
+    };
+    for (auto start = unescaped.begin(); start != unescaped.end();) {
+      const auto end = std::find_if_not(start, unescaped.end(), is_in_word);
+      if (std::cmp_greater_equal(end - start, shortest_private_key) && is_key(as_text(ByteView(start, end))))
+        return true;
+      start = std::find_if(end, unescaped.end(), is_in_word);
+    }
+    return false;
+  };
+  return has_word("+/-_", is_private_key_in_base64) || has_word("", is_private_key_in_hex) ||
+         has_word(":", is_private_key_in_hex);
 }
 
 bool names_private_key(std::string_view field) {

@@ -16,6 +16,10 @@ constexpr size_t shortest_private_key = 60;
 // PuTTY, OpenPGP, age, minisign or signify. A key's bare bytes cannot be told from any others.
 bool holds_private_key(ByteView start_of_file);
 
+// The same for a short value, where a key in base64 or hex may also stand among other words: in a data URI, after
+// NAME=, or in JSON that was saved as a string.
+bool quotes_private_key(std::string_view text);
+
 // For the name of a field, in any style: private_key, devicePrivateKey or SECRET-KEY.
 bool names_private_key(std::string_view field);
 

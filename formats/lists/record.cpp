@@ -179,7 +179,7 @@ class RecordParser::Implementation {
   // that no later error or id quotes the key.
   std::string_view without_private_key(std::string_view text) const {
     if (use_ != Use::Application || text.size() < shortest_private_key) return text;
-    if (!holds_private_key(as_bytes(text.substr(0, private_key_search_size)))) return text;
+    if (!quotes_private_key(text.substr(0, private_key_search_size))) return text;
     throw InputError("the record holds a private key, which would be given away");
   }
 

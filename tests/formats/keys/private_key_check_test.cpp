@@ -36,6 +36,27 @@ TEST_F(PrivateKeyCheck, FindsAKeyHoweverItWasSavedEvenIfCutShort) {
   }
 }
 
+TEST_F(PrivateKeyCheck, FindsAKeyAmongOtherWords) {
+  const auto quotations = [](const Bytes& der) {
+    const std::string base64 = base64_of(der);
+    std::string with_colons = to_hex(ByteView(der).first(1));
+    for (const uint8_t& byte : ByteView(der).subspan(1)) with_colons += ':' + to_hex({&byte, 1});
+    return std::vector<std::string>{"data:application/pkcs8;base64," + base64,
+                                    "b'" + base64 + "'",
+                                    "KEY=" + base64 + " # spare",
+                                    R"({"blob":")" + replaced(base64, "/", "\\/") + R"("})",
+                                    "hex:" + to_hex(der),
+                                    "0x" + to_hex(der),
+                                    "key = " + with_colons};
+  };
+  for (const Bytes& der : private_keys_in_der()) {
+    for (const std::string& text : quotations(der)) EXPECT_TRUE(quotes_private_key(text)) << text;
+  }
+  for (const std::string& text : quotations(to_der<Bytes>(i2d_PUBKEY, new_ed25519_key().get()))) {
+    EXPECT_FALSE(quotes_private_key(text)) << text;
+  }
+}
+
 TEST_F(PrivateKeyCheck, FindsTheKeysOfOtherTools) {
   for (const char* file : {"-----BEGIN PGP PRIVATE KEY BLOCK-----\n\nlFgE", "PuTTY-User-Key-File-3: ssh-ed25519\n",
                            "---- BEGIN SSH2 ENCRYPTED PRIVATE KEY ----\nComment: x", "# created\nAGE-SECRET-KEY-1QQ",
