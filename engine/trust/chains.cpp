@@ -183,9 +183,11 @@ class Chains::Implementation {
     });
 
     for (auto& [fields, certificate] : all) {
+      // An authority that changes its key certifies the old one under its own name.
       const auto is_above = [&has_signed, &own = fields](const auto& other) {
-        return !pki::same(own.issuer, own.subject) && pki::same(other.first.subject, own.issuer) &&
-               has_signed(other.first, own);
+        const bool is_itself =
+            pki::same(other.first.subject, own.subject) && pki::same(other.first.public_key_info, own.public_key_info);
+        return !is_itself && pki::same(other.first.subject, own.issuer) && has_signed(other.first, own);
       };
       if (std::ranges::any_of(all, is_above)) {
         intermediates_.push_back(std::move(certificate));

@@ -20,6 +20,12 @@ std::shared_ptr<X509> parsed_by_libcrypto(ByteView der) {
   return parsed;
 }
 
+// Why no validator would accept a path through it, whatever it is for.
+std::optional<std::string> unfit_for_a_path(const Certificate& certificate, X509* parsed, int64_t now) {
+  if ((X509_get_extension_flags(parsed) & EXFLAG_CRITICAL) != 0) return "has an unknown critical extension";
+  return certificate.validity.lapse(now);
+}
+
 std::optional<std::string> unfit_to_issue(const Certificate& certificate, Issuer::Signing signing, int64_t now) {
   const std::shared_ptr<X509> parsed = parsed_by_libcrypto(certificate.fields.whole);
   if ((X509_get_extension_flags(parsed.get()) & EXFLAG_CA) == 0) return "is not an authority's";
@@ -27,7 +33,7 @@ std::optional<std::string> unfit_to_issue(const Certificate& certificate, Issuer
   if ((X509_get_key_usage(parsed.get()) & (of_lists ? KU_CRL_SIGN : KU_KEY_CERT_SIGN)) == 0) {
     return fmt::format("is not for signing {}, by its key usage", of_lists ? "revocation lists" : "certificates");
   }
-  return certificate.validity.lapse(now);
+  return unfit_for_a_path(certificate, parsed.get(), now);
 }
 
 // Of those that are wanted, the one that lasts longest.
@@ -53,8 +59,8 @@ const Certificate* parent_of(const Certificate& below, std::span<const Certifica
   const Certificate* parent = latest(certificates, [&](const Certificate& each) {
     const std::shared_ptr<X509> parsed = parsed_by_libcrypto(each.fields.whole);
     if (!names_as_issuer(parsed.get()) || !has_signed(each.fields, below.fields)) return false;
-    const std::optional<std::string> own =
-        X509_check_ca(parsed.get()) == 0 ? "is not for signing certificates" : each.validity.lapse(now);
+    const std::optional<std::string> own = X509_check_ca(parsed.get()) == 0 ? "is not for signing certificates"
+                                                                            : unfit_for_a_path(each, parsed.get(), now);
     if (own) objection = fmt::format("the certificate of '{}' {}", subject_text(each.fields.subject), *own);
     return !own;
   });

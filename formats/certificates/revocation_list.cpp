@@ -7,12 +7,45 @@
 namespace pqsign::pki {
 namespace {
 
-// Also as OpenSSL and other tools print one: "serial=0A1B", "0a:1b" or "0xa1b".
+// Integers here are in two's complement, with the most significant byte first.
+void increment(ByteSpan integer) {
+  for (auto byte = integer.rbegin(); byte != integer.rend(); ++byte) {
+    if (++*byte != 0) break;
+  }
+}
+
+void negate(ByteSpan integer) {
+  for (uint8_t& byte : integer) byte = ~byte;
+  increment(integer);
+}
+
+// As DER has it.
+ByteView shortest_form(ByteView integer) {
+  while (integer.size() > 1 && integer[0] == (integer[1] < 0x80 ? 0x00 : 0xff)) integer = integer.subspan(1);
+  return integer;
+}
+
+// 'openssl x509 -text' prints a short serial as "4096 (0x1000)".
+std::string_view without_decimal_form(std::string_view text) {
+  const std::string_view rest = text.substr(std::min(text.find_first_not_of("-0123456789"), text.size()));
+  const bool has_both = (rest.starts_with(" (0x") || rest.starts_with(" (-0x")) && rest.ends_with(')');
+  return has_both ? rest.substr(2, rest.size() - 3) : text;
+}
+
+// Also as OpenSSL and other tools print one: "serial=0A1B", "0a:1b" or "0xa1b". RFC 5280 forbids a negative serial, but
+// validators accept one, so it must be possible to revoke it.
 std::optional<Serial> parse_serial(std::string_view text) {
   constexpr size_t longest = 20;
-  for (const std::string_view prefix : {"serial=", "serial: ", "Serial Number: ", "0x", "0X"}) {
-    if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
-  }
+  const auto take_any_of = [&text](std::initializer_list<std::string_view> prefixes) {
+    const auto* found = std::ranges::find_if(prefixes, [&](std::string_view each) { return text.starts_with(each); });
+    if (found != prefixes.end()) text.remove_prefix(found->size());
+    return found != prefixes.end();
+  };
+  take_any_of({"serial=", "serial: ", "Serial Number: "});
+  text = without_decimal_form(text);
+  const bool is_negative = take_any_of({"-", "(Negative)"});
+  take_any_of({"0x", "0X"});
+
   if (text.empty() || text.ends_with(':')) return std::nullopt;
   const bool has_colons = text.find(':') != npos;
   std::array<char, 2 * (longest + 1)> digits;
@@ -26,10 +59,9 @@ std::optional<Serial> parse_serial(std::string_view text) {
   }
   std::array<uint8_t, longest + 1> bytes{};
   if (!from_hex({digits.data(), digits.size()}, bytes) || bytes[0] != 0) return std::nullopt;
-  ByteView content = bytes;
-  while (content.size() > 1 && content[0] == 0 && content[1] < 0x80) content = content.subspan(1);
+  if (is_negative) negate(bytes);
   Serial serial{};
-  serial.append(content);
+  serial.append(shortest_form(bytes));
   return serial;
 }
 
@@ -83,11 +115,8 @@ bool is_final(DerReader entry_extensions) {
 
 Bytes next_number(ByteView number) {
   Bytes next = joined(std::array<uint8_t, 1>{0}, number);
-  for (auto byte = next.rbegin(); byte != next.rend(); ++byte) {
-    if (++*byte != 0) break;
-  }
-  while (next.size() > 1 && next[0] == 0 && next[1] < 0x80) next.erase(next.begin());
-  return next;
+  increment(next);
+  return joined(shortest_form(next), {});
 }
 
 std::unordered_set<std::string_view> serials_of(const RevocationList& list) {
@@ -99,7 +128,11 @@ std::unordered_set<std::string_view> serials_of(const RevocationList& list) {
 }  // namespace
 
 std::string serial_text(ByteView content) {
-  return to_hex(content.size() > 1 && content[0] == 0 ? content.subspan(1) : content);
+  const bool is_negative = !content.empty() && content[0] >= 0x80;
+  Bytes magnitude(content.begin(), content.end());
+  if (is_negative) negate(magnitude);
+  const size_t padding = magnitude.size() > 1 && magnitude[0] == 0 ? 1 : 0;
+  return (is_negative ? "-" : "") + to_hex(ByteView(magnitude).subspan(padding));
 }
 
 std::vector<Serial> parse_serials(std::string_view text) {
