@@ -54,6 +54,35 @@ std::optional<size_t> decode_last_block(const BlockCodec& codec, std::string_vie
   return has_spare_bits ? std::nullopt : std::optional(padding);
 }
 
+// These two fill `out`, three bytes for every four digits or fewer.
+bool decode_unpadded(const BlockCodec& codec, std::string_view text, ByteSpan out) {
+  const size_t blocks = text.size() / block_digits;
+  if (blocks > 0 && !codec.decode(as_bytes(text).data(), blocks, out.data())) return false;
+
+  const std::string_view rest = text.substr(blocks * block_digits);
+  if (rest.empty()) return true;
+  std::array<char, block_digits> padded;
+  padded.fill('=');
+  std::ranges::copy(rest, padded.begin());
+  const std::string_view last(padded.data(), divide_up<size_t>(rest.size(), 4) * 4);
+  return decode_last_block(codec, last, out.subspan(blocks * block_bytes)) == last.size() - rest.size();
+}
+
+bool decode_url_safe_by_libcrypto(std::string_view text, ByteSpan out) {
+  for (size_t done = 0; done * block_digits < text.size(); ++done) {
+    const std::string_view digits = text.substr(done * block_digits, block_digits);
+    std::array<char, block_digits> standard;
+    standard.fill('=');
+    std::ranges::transform(digits, standard.begin(), [](char c) { return c == '-' ? '+' : c == '_' ? '/' : c; });
+    const size_t groups = divide_up<size_t>(digits.size(), 4);
+    if (digits.find_first_of("+/=") != npos ||
+        !decode_by_libcrypto({standard.data(), 4 * groups}, out.subspan(done * block_bytes, 3 * groups))) {
+      return false;
+    }
+  }
+  return true;
+}
+
 void encode_last_block(const BlockCodec& codec, ByteView rest, ByteSpan out) {
   Secret<std::array<uint8_t, block_bytes>> bytes;
   Secret<std::array<uint8_t, block_digits>> digits;
@@ -121,21 +150,9 @@ void append_base64url(TextBuffer& out, ByteView bytes) {
 bool from_base64url(std::string_view text, Bytes& out) {
   out.resize(divide_up<size_t>(text.size(), 4) * 3);
   const auto codec = quickest_codec<Alphabet::UrlSafe>();
-  size_t done = codec ? text.size() / block_digits : 0;
-  if (done > 0 && !codec->decode(as_bytes(text).data(), done, out.data())) return false;
-  for (; done * block_digits < text.size(); ++done) {
-    const std::string_view digits = text.substr(done * block_digits, block_digits);
-    std::array<char, block_digits> standard;
-    standard.fill('=');
-    std::ranges::transform(digits, standard.begin(), [](char c) { return c == '-' ? '+' : c == '_' ? '/' : c; });
-    const size_t groups = divide_up<size_t>(digits.size(), 4);
-    if (digits.find_first_of("+/=") != npos ||
-        !decode_by_libcrypto({standard.data(), 4 * groups}, ByteSpan(out).subspan(done * block_bytes, 3 * groups))) {
-      return false;
-    }
-  }
+  const bool is_sound = codec ? decode_unpadded(*codec, text, out) : decode_url_safe_by_libcrypto(text, out);
   out.resize(text.size() * 3 / 4);
-  return true;
+  return is_sound;
 }
 
 void append_secret_base64(TextBuffer& out, ByteView bytes) {
