@@ -5,6 +5,7 @@
 
 #include "engine/core/base/error.h"
 #include "engine/core/base/random.h"
+#include "engine/core/memory/huge_pages.h"
 #include "engine/core/memory/uncached_copy.h"
 #include "engine/core/scheme/signature.h"
 
@@ -196,9 +197,9 @@ uint32_t Batcher::index_of(Group& group, const Key& key) {
   const size_t size = key.public_key.size();
   uint32_t& recent = group.recent_keys[(key.public_key[1] << 8 | key.public_key[2]) % group.recent_keys.size()];
   const size_t count = group.public_keys.size() / size;
-  if (recent >= count || as_text(element(ByteView(group.public_keys), recent, size)) != as_text(key.public_key)) {
+  if (recent >= count || as_text(element(group.public_keys.bytes(), recent, size)) != as_text(key.public_key)) {
     recent = static_cast<uint32_t>(count);
-    append(group.public_keys, key.public_key);
+    group.public_keys.append(key.public_key);
     if (group.signing) append(group.private_keys, key.private_key);
   }
   return recent;
@@ -231,6 +232,7 @@ void Batcher::hash_long_messages(Group& group, SignOptions options) {
 // Lays each group out in the back end's own memory, and calls `action(group, batch, randomness, verdicts)`.
 template <class Action>
 void Batcher::run(Backend& backend, SignOptions options, Action action) {
+  finish_uncached_copies();
   std::pmr::memory_resource& memory = backend.host_memory();
   for (Group& group : groups_) {
     if (group.items.empty()) continue;
@@ -243,12 +245,17 @@ void Batcher::run(Backend& backend, SignOptions options, Action action) {
     group.signatures.reserve_in(memory, count * algorithm.signature_size);
     if (group.signing) group.signatures.extend(count * algorithm.signature_size);
 
-    const auto [items, public_keys, private_keys, randomness, verdicts] =
-        group.blocks.in(memory).divide(std::array{count * sizeof(Item), group.public_keys.size(),
-                                                  group.private_keys.size(), count * algorithm.randomness_size, count});
+    // Many keys get a block of their own, in which the next batch's are then gathered.
+    const bool has_many_keys = group.public_keys.size() > huge_page_size / 4;
+    if (has_many_keys) group.public_keys.reserve_in(memory, 0);
+    const ByteView few_keys = has_many_keys ? ByteView() : group.public_keys.bytes();
+
+    const auto [items, copied_keys, private_keys, randomness, verdicts] = group.blocks.in(memory).divide(std::array{
+        count * sizeof(Item), few_keys.size(), group.private_keys.size(), count * algorithm.randomness_size, count});
     const WipedOnExit secret(private_keys);
     std::memcpy(items.data(), group.items.data(), items.size());
-    std::ranges::copy(group.public_keys, public_keys.begin());
+    std::ranges::copy(few_keys, copied_keys.begin());
+    const ByteView public_keys = has_many_keys ? group.public_keys.bytes() : copied_keys;
     std::ranges::copy(group.private_keys, private_keys.begin());
     const std::span placed_items(reinterpret_cast<const Item*>(items.data()), count);
     action(group, Batch{algorithm, placed_items, group.messages.bytes(), public_keys, private_keys}, randomness,
@@ -274,7 +281,6 @@ void Batcher::verify(Backend& backend) {
   for (const Group& group : groups_) {
     if (!group.items.empty() && group.signing) throw RequestError("the batch has no signatures to verify");
   }
-  finish_uncached_copies();
   run(backend, {}, [&](Group& group, const Batch& batch, ByteSpan /*randomness*/, ByteSpan verdicts) {
     std::ranges::fill(verdicts, 0);
     backend.verify(batch, group.signatures.bytes(), verdicts);

@@ -66,7 +66,7 @@ class Batcher {
     std::vector<Item> items;
     HostArray messages;
     HostArray signatures;
-    Bytes public_keys;
+    HostArray public_keys;
     SecretBytes private_keys;
     std::array<uint32_t, 1024> recent_keys{};  // by the first bytes of a public key, the index it last had
 

@@ -18,7 +18,9 @@ class DerWriter {
   DerWriter& begin(DerTag tag);
   DerWriter& end();
 
-  DerWriter& element(DerTag tag, ByteView content) { return begin(tag).encoded(content).end(); }
+  DerWriter& element(DerTag tag, ByteView content) {
+    return encoded(der_header(tag, content.size()).view()).encoded(content);
+  }
   DerWriter& small_integer(uint8_t value);  // below 128
   DerWriter& oid(std::string_view dotted);  // one of ours, which is well formed
   DerWriter& bit_string(ByteView bytes, DerTag tag = DerTag::BitString);
