@@ -46,6 +46,8 @@ class Driver {
     return true;
   }
 
+  bool seems_spent() const { return work_.items_left() == 0; }
+
   auto make_worker() {
     return [worker = work_.make_worker()](Chunk& chunk) mutable { worker(chunk.work, *chunk.device); };
   }

@@ -23,6 +23,7 @@ enum class Sink { InOrder, None };
 //   Chunk                            what passes from source to sink; chunks are reused, with their buffers
 //   unsigned workers()               how many threads may run; it may grow
 //   bool read(Chunk&, stop_token)    one thread at a time; false at the end
+//   bool seems_spent()               optional: after a read, that another thread would probably find nothing
 //   make_worker()                    for each thread, something to call with each of that thread's chunks
 //   void write(Chunk&)               one thread at a time, in the order of reading; not with Sink::None
 //
@@ -48,9 +49,10 @@ class Pipeline {
   using Chunk = typename Job::Chunk;
 
   void work() {
+    std::unique_ptr<Chunk> chunk;  // it outlasts the handler, since its end may make a later chunk fail for lack of it
     try {
       auto worker = job_.make_worker();
-      for (std::unique_ptr<Chunk> chunk; (chunk = take_spare());) {
+      while ((chunk = take_spare())) {
         size_t number = 0;
         if (!read(*chunk, number)) return give_back(std::move(chunk));
         worker(*chunk);
@@ -93,7 +95,12 @@ class Pipeline {
     if (std::exchange(ended_, true) || stop_.stop_requested() || !job_.read(chunk, stop_.get_token())) return false;
     ended_ = false;  // it stays set if the source ends or throws
     number = read_++;
-    if (crew_.size() + 1 < job_.workers()) crew_.add([this] { work(); });
+    if (crew_.size() + 1 < job_.workers() && may_have_more()) crew_.add([this] { work(); });
+    return true;
+  }
+
+  bool may_have_more() const {
+    if constexpr (requires { job_.seems_spent(); }) return !job_.seems_spent();
     return true;
   }
 
