@@ -39,6 +39,14 @@ InputError changed_while_read(const std::string& name) {
   return InputError(name + " changed while it was read", "run the command again once nothing writes to it");
 }
 
+void confirm_still(const FileStamp& stamp, const std::string& path, const std::string& name) {
+  const auto now = status_of(path);
+  if (!now) throw InputError(name + " was removed during the job, after it was read");
+  if (stamp_of(*now) == stamp) return;
+  throw InputError(name + " changed during the job, after it was read",
+                   "run the command again once nothing writes to it");
+}
+
 File& File::operator=(File&& other) noexcept {
   std::swap(descriptor_, other.descriptor_);
   std::swap(name_, other.name_);

@@ -12,6 +12,9 @@ namespace pqsign {
 
 InputError changed_while_read(const std::string& name);
 
+// For a file that a job has read, and knows by `name`. Throws Error unless the path still leads to it, unchanged.
+void confirm_still(const FileStamp& stamp, const std::string& path, const std::string& name);
+
 class File {
  public:
   File() = default;

@@ -11,27 +11,15 @@ namespace pqsign {
 namespace objects {
 namespace {
 
-// Enough requests for a GPU's batch. A worker needs about five times this for them and their certificates.
-constexpr size_t largest_chunk = size_t{12} << 20;
+// Enough requests for a GPU's batch. A worker needs about six times this for them and their certificates.
+constexpr size_t largest_chunk = size_t{8} << 20;
+constexpr size_t piece_size = size_t{128} << 10;  // it fits the second-level cache, with what is made of it
 constexpr size_t largest_small_file = size_t{256} << 10;
 constexpr size_t longest_block = size_t{1} << 20;
 constexpr size_t largest_other_than_pem = size_t{16} << 20;
 
 InputError no_end_in(const File& file) {
   return InputError(file.name() + " has more than the limit of 1 MiB without the end of a PEM block");
-}
-
-// Just after the dashes that close the END line at `start`; npos if there is none, or they have not come yet.
-size_t after_end_line(std::string_view text, size_t start) {
-  const size_t dashes = start == npos ? npos : text.find_first_of("-\n", start + pem_end.size());
-  if (dashes == npos || text.size() - dashes < pem_dashes.size()) return npos;
-  return text.substr(dashes).starts_with(pem_dashes) ? dashes + pem_dashes.size() : dashes;
-}
-
-size_t after_last_block(std::string_view text) {
-  const size_t last = text.rfind(pem_end);
-  const size_t end = after_end_line(text, last);
-  return end != npos || last == npos || last == 0 ? end : after_end_line(text, text.rfind(pem_end, last - 1));
 }
 
 // In counters of one byte, which the compiler can put into lanes.
@@ -52,24 +40,31 @@ bool has_an_index(std::string_view object) {
   return object.starts_with(pem_begin) || pki::begins_as_der(as_bytes(object));
 }
 
-bool is_small_file(const std::string& path) {
-  if (path == "-") return false;
-  const auto status = status_of(path);
-  return !status || (S_ISREG(status->st_mode) && std::cmp_less_equal(status->st_size, largest_small_file));
-}
-
 }  // namespace
 }  // namespace objects
 
-ObjectReader::Stream::Stream(File opened) : file(std::move(opened)), growth(file) {
+void Objects::for_each_piece(const std::function<void(std::span<const Object>)>& use) {
+  piece_reader_ != nullptr ? piece_reader_->use_pieces(*this, use) : use(objects_);
+}
+
+ObjectReader::Stream::Stream(File opened) : file(std::move(opened)) {
   const struct stat status = file.status();
+  if (S_ISREG(status.st_mode)) stamp = stamp_of(status);
   if (S_ISREG(status.st_mode) && lseek(file.descriptor(), 0, SEEK_CUR) == 0) size = status.st_size;
   fcntl(file.descriptor(), F_SETPIPE_SZ, 1 << 20);  // fewer wake-ups, where it is a pipe
 }
 
-ObjectReader::ObjectReader(std::vector<std::string> paths, bool names_files, Shard shard,
+void ObjectReader::Stream::confirm_unchanged() const {
+  if (stamp && stamp_of(file.status()) != *stamp) throw changed_while_read(file.name());
+}
+
+ObjectReader::ObjectReader(std::vector<std::string> paths, bool names_files, Shard shard, Reading reading,
                            const Cancellation& cancellation)
-    : paths_(std::move(paths)), names_files_(names_files), shard_(shard), cancellation_(cancellation) {
+    : paths_(std::move(paths)),
+      names_files_(names_files),
+      shard_(shard),
+      reading_(reading),
+      cancellation_(cancellation) {
   std::promise<Objects::Counts> none;
   none.set_value({});
   counted_ = none.get_future();
@@ -87,8 +82,18 @@ std::optional<double> ObjectReader::items_left() const {
   return (in_stream + paths_.size() - next_path_) / shard_.parts;
 }
 
-void ObjectReader::confirm_unchanged() {
-  for (Stream& stream : streams_) stream.growth.check_at_end(stream.file);
+void ObjectReader::confirm_unchanged() const {
+  for (const Stream& stream : streams_) stream.confirm_unchanged();
+  for (const auto& [path, stamp] : stamps_) confirm_still(stamp, *path, *path);
+}
+
+bool ObjectReader::examine_next_is_small() {
+  const std::string& path = paths_[next_path_];
+  if (path == "-") return false;
+  const auto status = status_of(path);
+  if (!status || !S_ISREG(status->st_mode)) return !status;
+  stamps_.emplace_back(&path, stamp_of(*status));
+  return std::cmp_less_equal(status->st_size, objects::largest_small_file);
 }
 
 // UTF-16 and DER can only be read whole.
@@ -111,20 +116,21 @@ bool ObjectReader::read(Objects& chunk, size_t limit, const std::stop_token& sto
   const size_t size = std::min(limit * usual_size_, objects::largest_chunk);
   chunk.text_.truncate(0);
   chunk.unread_ = 0;
+  chunk.piece_reader_ = nullptr;
   chunk.is_first_part_ = stream_ == nullptr;
 
   if (stream_ == nullptr) {
     if (next_path_ == paths_.size()) return false;
     const size_t first = next_path_;
     const size_t end = std::min(paths_.size(), first + std::max<size_t>(1, size / usual_size_));
-    while (next_path_ < end && objects::is_small_file(paths_[next_path_])) ++next_path_;
+    while (next_path_ < end && examine_next_is_small()) ++next_path_;
     if (next_path_ == first) open_next(stop);
     chunk.paths_ = std::span(paths_).subspan(first, next_path_ - first);
   }
   chunk.is_part_ = stream_ != nullptr;
   if (stream_ != nullptr) {
     chunk.paths_ = std::span(paths_).subspan(next_path_ - 1, 1);
-    stream_->growth.check(stream_->file);
+    stream_->confirm_unchanged();
     stream_->size > 0 ? cut_by_size(chunk, size) : cut_as_it_comes(chunk, size, stop);
     if (chunk.is_last_part_) stream_ = nullptr;
   }
@@ -141,7 +147,7 @@ void ObjectReader::cut_by_size(Objects& chunk, size_t size) {
     if (probe > objects::longest_block) throw objects::no_end_in(stream.file);
     stream.ahead.resize(std::min<uint64_t>(probe, stream.size - start));
     stream.file.read_at(stream.ahead, start);
-    const size_t found = objects::after_end_line(as_text(stream.ahead), as_text(stream.ahead).find(pem_end));
+    const size_t found = pki::after_first_block(as_text(stream.ahead));
     if (found != npos) end = start + found;
     if (found != npos || stream.ahead.size() < probe) break;
   }
@@ -149,6 +155,10 @@ void ObjectReader::cut_by_size(Objects& chunk, size_t size) {
   chunk.offset_ = std::exchange(stream.offset, end);
   chunk.unread_ = end - chunk.offset_;
   chunk.is_last_part_ = end == stream.size;
+
+  // A shard must know an object's index before it can tell whether to take it. The first chunks show what to expect.
+  if (reading_ == Reading::InPieces && shard_.parts == 1 && usual_size_ != first_guess) chunk.piece_reader_ = this;
+  chunk.expected_size_ = divide_up<size_t>(chunk.unread_, usual_size_);
 }
 
 void ObjectReader::cut_as_it_comes(Objects& chunk, size_t size, const std::stop_token& stop) {
@@ -172,7 +182,7 @@ void ObjectReader::cut_as_it_comes(Objects& chunk, size_t size, const std::stop_
       chunk.is_last_part_ = true;
       return;
     }
-    const size_t found = objects::after_last_block(text.view().substr(whole));
+    const size_t found = pki::after_last_block(text.view().substr(whole));
     if (found != npos) whole += found;
     if (text.size() - whole > objects::longest_block) throw objects::no_end_in(stream.file);
   }
@@ -189,24 +199,28 @@ void ObjectReader::cut_as_it_comes(Objects& chunk, size_t size, const std::stop_
   text.truncate(whole);
 }
 
-// Gives the number of lines that end in the text from `start` on. Those of its objects count from there too.
-uint64_t ObjectReader::find_from(Objects& chunk, size_t start, const std::string& path, bool is_whole_file) const {
+// Gives the number of lines that end in the text from `start` on.
+uint64_t ObjectReader::find_from(Objects& chunk, size_t start, const std::string& path, Extent extent) const {
   const std::string_view text = chunk.text_.view().substr(start);
   chunk.found_.clear();
-  pki::find_objects(text, chunk.found_);
-  // A whole file, or a whole chunk of one, that holds no object is not passed over as a comment.
-  const bool must_hold_one = is_whole_file ? names_files_ || !is_blank(text) : !chunk.is_last_part_;
+  extent.is_first ? pki::find_objects(text, chunk.found_) : pki::find_pem_objects(text, chunk.found_);
+  // A whole file, or a whole part of one, that holds no object is not passed over as a comment.
+  const bool is_whole_file = extent.is_first && extent.is_last;
+  const bool must_hold_one = is_whole_file ? names_files_ || !is_blank(text) : !extent.is_last;
   if (chunk.found_.empty() && must_hold_one) chunk.found_.push_back(text);
 
-  const bool has_lines = !pki::begins_as_der(as_bytes(text));
+  const bool has_lines = !extent.is_first || !pki::begins_as_der(as_bytes(text));
+  const bool has_several = chunk.found_.size() > 1 || !is_whole_file;
   uint64_t lines = 0;
   size_t counted = 0;
   for (const std::string_view object : chunk.found_) {
     const size_t offset = object.data() - text.data();
     if (has_lines) lines += objects::line_ends_in(text.substr(counted, offset - counted));
     counted = offset;
-    const Label label{.path = names_files_ ? std::string_view(path) : "", .line = lines + 1};
-    chunk.objects_.push_back({label, start + offset, object.size(), nullptr});
+    const Label label{.path = names_files_ ? std::string_view(path) : "",
+                      .line = extent.lines_before + lines + 1,
+                      .is_in_path = has_several};
+    chunk.objects_.push_back({label, start + offset, object.size(), nullptr, objects::has_an_index(object)});
     if (!has_lines) ++lines;
   }
   return lines + objects::line_ends_in(text.substr(counted));
@@ -219,41 +233,79 @@ void ObjectReader::load_whole_file(Objects& chunk, const std::string& path) cons
       chunk.failures_.push_back({Status::Missing, "the file is missing"});
     } else {
       chunk.text_ += as_text(decode_if_text(File::open_input(path, &cancellation_).read_all(objects::longest_block)));
-      find_from(chunk, start, path, true);
+      find_from(chunk, start, path, {0, true, true});
       return;
     }
   } catch (const Error& error) {
     chunk.failures_.push_back(Failure::of(error));
   }
-  chunk.objects_.push_back({{.path = path}, start, 0, &chunk.failures_.back()});
+  chunk.objects_.push_back({{.path = path}, start, 0, &chunk.failures_.back(), false});
+}
+
+// `find` finds the chunk's objects, and gives the number of lines that end in it. This gives what comes before the
+// chunk.
+template <class Find>
+Objects::Counts ObjectReader::count(Objects& chunk, Find find) {
+  const size_t unread = chunk.unread_;
+  Objects::Counts before;
+  try {
+    const uint64_t lines = find();
+    before = chunk.before_.get();
+    if (chunk.is_first_part_) before.lines = 0;
+    const auto indexed = std::ranges::count(chunk.objects_, true, &Objects::Object::has_an_index);
+    chunk.after_.set_value({before.lines + lines, before.objects + indexed});
+  } catch (...) {
+    chunk.after_.set_exception(std::current_exception());
+    throw;
+  }
+
+  if (chunk.size() > 0) usual_size_ = std::max<size_t>(1, std::max(unread, chunk.text_.size()) / chunk.size());
+  for (Objects::Object& object : chunk.objects_) object.label.line += before.lines;
+  return before;
+}
+
+// A piece ends with a block, as a chunk does. What follows that is read again.
+void ObjectReader::use_pieces(Objects& chunk, const std::function<void(std::span<const Objects::Object>)>& use) {
+  count(chunk, [&] {
+    Extent extent{0, chunk.is_first_part_, false};
+    for (size_t wanted = objects::piece_size; chunk.unread_ > 0;) {
+      const size_t size = std::min(wanted, chunk.unread_);
+      chunk.text_.truncate(0);
+      chunk.file_->read_at(chunk.text_.extend(size), chunk.offset_);
+      const size_t whole = size == chunk.unread_ ? size : pki::after_last_block(chunk.text_.view());
+      wanted = whole == npos ? 2 * wanted : objects::piece_size;
+      if (whole == npos) continue;
+
+      chunk.text_.truncate(whole);
+      chunk.offset_ += whole;
+      chunk.unread_ -= whole;
+      extent.is_last = chunk.is_last_part_ && chunk.unread_ == 0;
+      const size_t earlier = chunk.size();
+      extent.lines_before += find_from(chunk, 0, chunk.paths_.front(), extent);
+      extent.is_first = false;
+      use(std::span(chunk.objects_).subspan(earlier));
+    }
+    return extent.lines_before;
+  });
 }
 
 void ObjectReader::load(Objects& chunk) {
   chunk.objects_.clear();
   chunk.failures_.clear();
-  Objects::Counts before;
-  try {
-    uint64_t lines = 0;
-    if (chunk.is_part_) {
-      if (chunk.unread_ > 0) chunk.file_->read_at(chunk.text_.extend(chunk.unread_), chunk.offset_);
-      lines = find_from(chunk, 0, chunk.paths_.front(), chunk.is_first_part_ && chunk.is_last_part_);
-    } else {
+  if (chunk.piece_reader_ != nullptr) return;
+
+  const Objects::Counts before = count(chunk, [&]() -> uint64_t {
+    if (!chunk.is_part_) {
       for (const std::string& path : chunk.paths_) load_whole_file(chunk, path);
+      return 0;
     }
-    before = chunk.before_.get();
-    if (chunk.is_first_part_) before.lines = 0;
-    const auto counts = [&](const Objects::Object& object) { return objects::has_an_index(chunk[object]); };
-    chunk.after_.set_value({before.lines + lines, before.objects + std::ranges::count_if(chunk.objects_, counts)});
-  } catch (...) {
-    chunk.after_.set_exception(std::current_exception());
-    throw;
-  }
-  if (chunk.size() > 0) usual_size_ = std::max<size_t>(1, chunk.text_.size() / chunk.size());
+    if (chunk.unread_ > 0) chunk.file_->read_at(chunk.text_.extend(chunk.unread_), chunk.offset_);
+    return find_from(chunk, 0, chunk.paths_.front(), {0, chunk.is_first_part_, chunk.is_last_part_});
+  });
 
   size_t kept = 0;
-  for (Objects::Object& object : chunk.objects_) {
-    object.label.line += before.lines;
-    if (!objects::has_an_index(chunk[object]) || shard_.takes(before.objects++)) chunk.objects_[kept++] = object;
+  for (uint64_t index = before.objects; const Objects::Object& object : chunk.objects_) {
+    if (!object.has_an_index || shard_.takes(index++)) chunk.objects_[kept++] = object;
   }
   chunk.objects_.resize(kept);
 }

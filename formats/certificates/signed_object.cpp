@@ -48,6 +48,21 @@ void note_if_no_comment(std::string_view gap, std::vector<std::string_view>& obj
   if (!is_comment(gap)) objects.push_back(trimmed(gap));
 }
 
+// Where the END line at `start` stops: after its dashes or, if it was cut short, where the next line or block begins.
+struct EndOfBlock {
+  size_t end;
+  bool is_certain;  // whatever may follow the text
+};
+
+EndOfBlock end_of_block(std::string_view text, size_t start) {
+  const size_t dashes = std::min(text.find_first_of("-\n", start + pem_end.size()), text.size());
+  const size_t enough = pem_dashes.size() + pem_begin.size();
+  std::string_view rest = text.substr(dashes, enough);
+  const bool is_certain = rest.size() == enough || rest.find('\n') != npos;
+  rest = rest.substr(0, std::min(rest.find(pem_begin), rest.find(pem_end)));
+  return {dashes + std::min({rest.find_first_not_of('-'), rest.size(), pem_dashes.size()}), is_certain};
+}
+
 }  // namespace
 
 SignedObject read_signed(ByteView der, const ObjectKind& kind) {
@@ -111,7 +126,10 @@ bool begins_as_der(ByteView file) {
 }
 
 void find_objects(std::string_view text, std::vector<std::string_view>& objects) {
-  if (begins_as_der(as_bytes(text))) return find_der_objects(as_bytes(text), objects);
+  begins_as_der(as_bytes(text)) ? find_der_objects(as_bytes(text), objects) : find_pem_objects(text, objects);
+}
+
+void find_pem_objects(std::string_view text, std::vector<std::string_view>& objects) {
   size_t done = 0;
   bool is_open = false;
   const auto end_object = [&](size_t end) {
@@ -125,8 +143,7 @@ void find_objects(std::string_view text, std::vector<std::string_view>& objects)
       is_open = true;
       at += pem_begin.size();
     } else if (text.substr(at).starts_with(pem_end)) {
-      at = std::min(text.find_first_of("-\n", at + pem_end.size()), text.size());
-      if (text.substr(at).starts_with(pem_dashes) && !text.substr(at).starts_with(pem_begin)) at += pem_dashes.size();
+      at = end_of_block(text, at).end;
       end_object(at);
       is_open = false;
     } else {
@@ -134,6 +151,20 @@ void find_objects(std::string_view text, std::vector<std::string_view>& objects)
     }
   }
   is_open ? end_object(text.size()) : note_if_no_comment(text.substr(done), objects);
+}
+
+size_t after_first_block(std::string_view text) {
+  const size_t first = text.find(pem_end);
+  if (first == npos) return npos;
+  const auto [end, is_certain] = end_of_block(text, first);
+  return is_certain ? end : npos;
+}
+
+size_t after_last_block(std::string_view text) {
+  for (size_t last = text.size(); last > 0 && (last = text.rfind(pem_end, last - 1)) != npos;) {
+    if (const auto [end, is_certain] = end_of_block(text, last); is_certain) return end;
+  }
+  return npos;
 }
 
 // Lines of the usual length are copied without a look at their characters, which the decoder checks anyway.

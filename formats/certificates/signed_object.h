@@ -66,6 +66,13 @@ bool begins_as_der(ByteView file);
 // text may stand between blocks. This decides nothing about what they are.
 void find_objects(std::string_view text, std::vector<std::string_view>& objects);
 
+// The same for a later part of a file, which is no DER however it begins.
+void find_pem_objects(std::string_view text, std::vector<std::string_view>& objects);
+
+// Where a text that goes on may be cut, so that its parts hold the same objects as the whole. npos if nowhere yet.
+size_t after_first_block(std::string_view text);
+size_t after_last_block(std::string_view text);
+
 // For one thread. Its buffers are reused.
 class PemCodec {
  public:

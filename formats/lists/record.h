@@ -65,8 +65,9 @@ class RecordParser {
 struct Label {
   std::string_view path;
   uint64_t line = 0;
-  std::string_view id;     // as JSON
-  uint64_t last_line = 0;  // if it names all the items from `line` to this one
+  std::string_view id;      // as JSON
+  uint64_t last_line = 0;   // if it names all the items from `line` to this one
+  bool is_in_path = false;  // the item is one of that file's, which has the line; a manifest's item is the file
 
   uint64_t items() const { return last_line == 0 ? 1 : last_line - line + 1; }
 };

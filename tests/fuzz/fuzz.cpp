@@ -333,6 +333,19 @@ void fuzz_authority(const SecretBytes& input) {
   require(!list.succeeds(list));
 }
 
+// Shards cut a file in different places, and must still count its objects alike.
+void fuzz_cut_between_objects(std::string_view text) {
+  std::vector<std::string_view> whole;
+  pki::find_pem_objects(text, whole);
+  for (const size_t cut : {pki::after_first_block(text), pki::after_last_block(text.substr(0, text.size() * 2 / 3))}) {
+    if (cut == npos) continue;
+    std::vector<std::string_view> parts;
+    pki::find_pem_objects(text.substr(0, cut), parts);
+    pki::find_pem_objects(text.substr(cut), parts);
+    require(parts == whole);
+  }
+}
+
 // Objects lie one after another within the text, and each PEM block that we write comes back.
 void fuzz_objects(const SecretBytes& input) {
   std::vector<std::string_view> objects;
@@ -343,6 +356,7 @@ void fuzz_objects(const SecretBytes& input) {
     done = object.data() + object.size();
   }
   require(done <= as_text(input).data() + input.size());
+  fuzz_cut_between_objects(as_text(input));
   pki::PemCodec codec;
   TextBuffer text;
   codec.append(text, input, pki::request_kind);

@@ -85,7 +85,8 @@ void refuse_pem_as_records(const Lines& lines, const Hint& hint) {
   throw InputError("the input is PEM, and not JSON records", hint);
 }
 
-ObjectReader plan_objects(Job& job, const std::vector<std::string>& operands, Shard shard) {
+ObjectReader plan_objects(Job& job, const std::vector<std::string>& operands, Shard shard,
+                          ObjectReader::Reading reading) {
   std::vector<std::string> paths;
   uint64_t hidden = 0;
   for (const std::string& operand : operands) {
@@ -107,7 +108,7 @@ ObjectReader plan_objects(Job& job, const std::vector<std::string>& operands, Sh
   job.ledger().pass_over(hidden, "file", "hidden by a leading dot");
   const bool names_files = operands.size() > 1 || is_directory_source(operands.front());
   if (!names_files) job.ledger().set_input_name(input_name(operands.front()));
-  return {std::move(paths), names_files, shard, job.cancellation()};
+  return {std::move(paths), names_files, shard, reading, job.cancellation()};
 }
 
 }  // namespace pqsign

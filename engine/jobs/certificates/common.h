@@ -27,6 +27,7 @@ OutputKind certificates_kind();
 void refuse_pem_as_records(const Lines& lines, const Hint& hint);
 
 // Makes files, or all that directories hold, known to the plan and the ledger, and gives their reader. Throws Error.
-ObjectReader plan_objects(Job& job, const std::vector<std::string>& operands, Shard shard);
+ObjectReader plan_objects(Job& job, const std::vector<std::string>& operands, Shard shard,
+                          ObjectReader::Reading reading);
 
 }  // namespace pqsign

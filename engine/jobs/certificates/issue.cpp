@@ -34,19 +34,12 @@ class RequestIssuer {
   RequestIssuer(Job& job, const Authority& authority)
       : job_(job), key_(authority.key), issuing_(job.session(), authority) {}
 
-  void operator()(const Objects& objects, const Devices::Device& device, Page& page) {
+  void operator()(Objects& objects, const Devices::Device& device, Page& page) {
     Job::Timer timer(job_, Stage::Read);
-    issuing_.begin(device, objects.size());
-    for (auto object = objects.begin(); object != objects.end(); ++object) {
-      if (object + 1 != objects.end()) prefetch(as_bytes(objects[object[1]]));
-      if (object->unread != nullptr) {
-        issuing_.add_failed(*object->unread);
-        continue;
-      }
-      issuing_.add([&](pki::Application& application) {
-        pki::read_request(codec_.decode(objects[*object], pki::request_kind), application);
-      });
-    }
+    issuing_.begin(device, objects.expected_size());
+    objects.for_each_piece([&](std::span<const Objects::Object> piece) {
+      for (const Objects::Object& object : piece) add(object, objects[object]);
+    });
     timer.next(Stage::Compute);
     issuing_.issue();
 
@@ -57,6 +50,12 @@ class RequestIssuer {
   }
 
  private:
+  void add(const Objects::Object& object, std::string_view text) {
+    if (object.unread != nullptr) return issuing_.add_failed(*object.unread);
+    issuing_.add(
+        [&](pki::Application& application) { pki::read_request(codec_.decode(text, pki::request_kind), application); });
+  }
+
   void write(size_t index, const Objects::Object& object, Page& page) {
     if (const Failure* failure = issuing_.failure(index)) return job_.ledger().failed(page, object.label, *failure);
     der_.truncate(0);
@@ -167,7 +166,7 @@ void issue_certificates(Job& job, const IssueCertificates& request) {
   job.plan().add_public_keys({request.authority.certificate});
   if (const OptionalPath path = path_behind(request.authority.profile)) job.plan().add_input(*path, "the profile");
   if (request.requests) {
-    ObjectReader reader = plan_objects(job, {*request.requests}, request.shard);
+    ObjectReader reader = plan_objects(job, {*request.requests}, request.shard, ObjectReader::Reading::InPieces);
     return issue_from<RequestIssuer>(job, request, reader, output);
   }
   const StreamSelection stream{.path = request.records.value_or(""), .shard = request.shard};

@@ -47,14 +47,25 @@ Issuing::Issuing(Session& session, const Authority& authority)
                authority.profile.purposes()}) {}
 
 // A stream may run for days, so each batch has its own dates.
-void Issuing::begin(const Devices::Device& device, size_t items) {
+void Issuing::begin(const Devices::Device& device, size_t expected_items) {
   device_ = &device;
   writer_.set_validity(authority_.validity());
-  verifier_->clear(*device.backend, items);
+  verifier_->clear(*device.backend, expected_items);
   items_.clear();
+  identified_ = 0;
   signed_parts_.truncate(0);
-  serials_.resize(items * pki::serial_size);
-  pki::draw_serials(serials_);
+  serials_.clear();
+}
+
+// Serials are drawn for a group at a time, and the last group's keys are hashed while they are still in the cache.
+Issuing::Item& Issuing::next_item() {
+  constexpr size_t group = 64;
+  if (items_.size() % group == 0) {
+    identify_keys();
+    serials_.resize(serials_.size() + group * pki::serial_size);
+    pki::draw_serials(ByteSpan(serials_).last(group * pki::serial_size));
+  }
+  return items_.emplace_back();
 }
 
 // The signed part is written at once, while the request is in the cache. It is signed only if the proof holds.
@@ -90,8 +101,8 @@ std::optional<Failure> Issuing::add_proof(Item& item) {
 }
 
 void Issuing::issue() {
+  identify_keys();
   verify_proofs();
-  authority_.profile.purposes().contains(pki::Purpose::Ca) ? identify_authorities() : identify_keys_in_lanes();
   sign();
 }
 
@@ -107,22 +118,23 @@ void Issuing::identify_key(const Item& item, ByteView identifier) {
   std::ranges::copy(identifier, &signed_parts_.bytes()[item.end - identifier.size()]);
 }
 
-void Issuing::identify_authorities() {
-  for (const Item& item : items_) {
+void Issuing::identify_keys() {
+  const std::span<const Item> items = std::span(items_).subspan(std::exchange(identified_, items_.size()));
+  authority_.profile.purposes().contains(pki::Purpose::Ca) ? identify_authorities(items)
+                                                           : identify_keys_in_lanes(items);
+}
+
+void Issuing::identify_authorities(std::span<const Item> items) {
+  for (const Item& item : items) {
     if (!item.failure) identify_key(item, pki::key_identifier(part(item.key_start, item.key_end)));
   }
 }
 
 // No other certificate names a leaf by its identifier, so that may be the start of SHAKE256, which is quicker.
-void Issuing::identify_keys_in_lanes() {
-  const auto key_of = [&](size_t index) {
-    if (const size_t later = index + keccak::max_lanes; later < items_.size()) {
-      prefetch(part(items_[later].start, items_[later].end));
-    }
-    return std::array{part(items_[index].key_start, items_[index].key_end)};
-  };
-  keccak::hash_in_lanes(devices_.absorber(), items_.size(), key_of, [&](size_t index, ByteView state) {
-    if (!items_[index].failure) identify_key(items_[index], state.first(pki::key_identifier_size));
+void Issuing::identify_keys_in_lanes(std::span<const Item> items) {
+  const auto key_of = [&](size_t index) { return std::array{part(items[index].key_start, items[index].key_end)}; };
+  keccak::hash_in_lanes(devices_.absorber(), items.size(), key_of, [&](size_t index, ByteView state) {
+    if (!items[index].failure) identify_key(items[index], state.first(pki::key_identifier_size));
   });
 }
 

@@ -36,13 +36,12 @@ class Issuing {
  public:
   Issuing(Session& session, const Authority& authority);
 
-  // No more items may follow than it is told of.
-  void begin(const Devices::Device& device, size_t items);
+  void begin(const Devices::Device& device, size_t expected_items);
 
   // `read` fills in the item's application, or throws Error. What that points to need not outlast the call.
   template <class Read>
   void add(Read read) {
-    Item& item = items_.emplace_back();
+    Item& item = next_item();
     try {
       read(application_);
       item.failure = admit(item);
@@ -50,7 +49,7 @@ class Issuing {
       item.failure = Failure::of(error);
     }
   }
-  void add_failed(const Failure& failure) { items_.emplace_back().failure = failure; }
+  void add_failed(const Failure& failure) { next_item().failure = failure; }
 
   // Throws Error if the job cannot go on.
   void issue();
@@ -72,12 +71,14 @@ class Issuing {
     ByteView signature;
   };
 
+  Item& next_item();
   std::optional<Failure> admit(Item& item);
   std::optional<Failure> add_proof(Item& item);
   void verify_proofs();
   void identify_key(const Item& item, ByteView identifier);
-  void identify_authorities();
-  void identify_keys_in_lanes();
+  void identify_keys();
+  void identify_authorities(std::span<const Item> items);
+  void identify_keys_in_lanes(std::span<const Item> items);
   void sign();
   ByteView part(size_t start, size_t end) const { return as_bytes(signed_parts_.view()).subspan(start, end - start); }
 
@@ -91,6 +92,7 @@ class Issuing {
   pki::Application application_;
   Key applicant_;
   std::vector<Item> items_;
+  size_t identified_ = 0;  // so many of them have their keys' identifiers
   Bytes serials_;
   TextBuffer signed_parts_;
 };

@@ -17,7 +17,8 @@ class CertificateVerifier {
     for (const Objects::Object& object : objects) {
       std::string id;
       const std::optional<Failure> failure = object.unread != nullptr ? *object.unread : check(objects[object], id);
-      const Label label{object.label.path, object.label.line, id};
+      Label label = object.label;
+      label.id = id;
       failure ? job_.ledger().failed(page, label, *failure) : job_.ledger().passed(page, label, nullptr, object.size);
     }
   }
@@ -82,7 +83,7 @@ void verify_from(Job& job, const Trust& trust, Reader& reader) {
 void verify_certificates(Job& job, const VerifyCertificates& request) {
   job.plan().add_trust(request.trust);
   if (!request.records) {
-    ObjectReader reader = plan_objects(job, request.files, request.shard);
+    ObjectReader reader = plan_objects(job, request.files, request.shard, ObjectReader::Reading::Whole);
     return verify_from<CertificateVerifier>(job, request.trust, reader);
   }
   const StreamSelection stream{.path = *request.records, .shard = request.shard};

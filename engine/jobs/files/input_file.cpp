@@ -128,12 +128,7 @@ void examine_alone(const Root& root, std::span<InputFile> files, ExamineRules ru
 void confirm_unchanged(Job& job, const Root& root, std::span<const InputFile> files) {
   const auto confirm = [&](std::span<const InputFile> run) {
     for (const InputFile& file : run) {
-      if (!file.was_read || file.is_pipe) continue;
-      const auto now = status_of(root.locate(file.path));
-      if (now && stamp_of(*now) == file.stamp) continue;
-      if (!now) throw InputError(file.path + " was removed during the job, after it was read");
-      throw InputError(file.path + " changed during the job, after it was read",
-                       "run the command again once nothing writes to it");
+      if (file.was_read && !file.is_pipe) confirm_still(file.stamp, root.locate(file.path), file.path);
     }
   };
   const Job::Timer timer(job, Stage::Read);

@@ -31,9 +31,9 @@ std::string sentence(const Verdict& verdict) {
   const Failure& failure = *verdict.failure;
   if (label.path.empty() && label.line == 0) return failure.reason;
   if (label.items() > 1) return fmt::format("lines {} to {}: {}", label.line, label.last_line, failure.reason);
-  if (label.path.empty()) {
+  if (label.path.empty() || label.is_in_path) {
     const std::string id = label.id.empty() ? "" : fmt::format(" (id {})", label.id.substr(0, longest_id));
-    return fmt::format("line {}: {}{}", label.line, failure.reason, id);
+    return fmt::format("{}{}line {}: {}{}", label.path, label.path.empty() ? "" : ": ", label.line, failure.reason, id);
   }
   const bool listed = label.line != 0 && failure.status == Status::Error;
   return fmt::format("{}: {}{}", label.path, failure.reason, listed ? fmt::format(" (line {})", label.line) : "");
