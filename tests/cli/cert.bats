@@ -54,6 +54,51 @@ load fleet
   exits_harmlessly 2 issue --requests in -o in/a --force
 }
 
+@test "a file that is read in pieces gives each request the line and the verdict that it has in a pipe" {
+  new_fleet 70
+  {
+    cat all.csr && seq -f '# comment %g' 20000 && tr -d '\n' <all.csr && echo
+    block 1 all.csr | sed 1d && block 2 all.csr | sed '$d' && cat all.csr && block 3 all.csr | head -n 9
+  } >mixed
+  verdicts_on() { issue --requests "$@" -o /dev/null --json | jq -c '[.line, .status, .reason]'; }
+  verdicts_on - < <(cat mixed) >expected
+  same "$(jq -r '.[1]' expected | uniq -c | xargs)" "140 ok 2 error 70 ok 1 error"
+  for size in 7 60 200; do same "$(verdicts_on mixed --batch-size $size --threads 2)" "$(<expected)"; done
+}
+
+@test "a request that is cut short in its last line costs no other its certificate or its shard, wherever a read ends" {
+  new_fleet 70
+  block 1 all.csr >one
+  for lost in {1..33}; do head -c -"$lost" one && cat one; done >damaged
+  served() { issue --requests damaged "$@" -o /dev/null --json | jq 'select(.status == "ok").line'; }
+  served --batch-size 1000 >expected
+  same "$(wc -l <expected)" 34
+  same "$(served --batch-size 1)" "$(<expected)"
+  same "$({ served --shard 0/2 --batch-size 1 && served --shard 1/2 --batch-size 64; } | sort -n)" "$(<expected)"
+}
+
+@test "a file of requests or of certificates that grows during the job is an error" {
+  new_fleet 70
+  issue --requests all.csr -o all.crt
+  mkdir queue && block 1 all.csr >queue/1 && block 2 all.csr >queue/2
+  WHEN_READ=all.crt THEN='cat ca.crt >>all.crt' exits 2 faulty pqsign cert verify --ca ca.crt all.crt
+  said "all.crt changed"
+  WHEN_READ=queue/2 THEN='cat queue/2 >>queue/1' exits 2 faulty issue --requests queue -o new.crt
+  said "queue/1 changed"
+  [ ! -e new.crt ]
+  same "$(field subject new.crt.partial)" "CN=d1 CN=d2"
+}
+
+@test "inspect reads a fleet's certificates and requests in parts, and misses none" {
+  new_fleet 10
+  issue --requests all.csr -o all.crt
+  for kind in crt csr; do
+    { for _ in {1..90}; do cat all.$kind; done && echo "# the end"; } >fleet
+    same "$(pqsign inspect --json fleet | jq -r .subject | sort | uniq -c | awk '{ print $1 }' | uniq -c | xargs)" "10 90"
+    exits 2 pqsign inspect <(head -n -3 fleet)
+  done
+}
+
 @test "a request that is forged, damaged or something else is named, and costs no other its certificate" {
   new_fleet 3
   der_of <(block 2 all.csr) >forged && flip_byte forged 500
@@ -143,6 +188,7 @@ EOF
   {
     jq -c --arg key "$(der_of k.key | base64 -w0)" '.spare = [{blob: $key}]' <<<"$record"
     jq -c --arg key "$(der_of k.key | base64 -w0)" '.id = $key, .names = [$key]' <<<"$record"
+    jq -c --arg key "$(der_of k.key | base64 -w0)" '.settings = ({blob: $key} | tojson)' <<<"$record"
     jq -c '.privateKey = "00ff"' <<<"$record"
     jq -c '.jwk = {kty: "AKP", priv: "AA"}' <<<"$record"
     jq -c --arg key "$(der_of k.key | hex)" '.key = $key' <<<"$record"
@@ -154,7 +200,7 @@ EOF
     jq -c --rawfile key k.pub '.private = true | .note = "private_key" | .key = $key' <<<"$record"
   } >>records
   exits 2 issue --jsonl records -o issued
-  same "$(jq 'has("error")' issued | uniq -c | xargs)" "1 false 12 true 2 false"
+  same "$(jq 'has("error")' issued | uniq -c | xargs)" "1 false 13 true 2 false"
   never_shown "$(sed -n 2p k.key | head -c 50)"
   same "$(grep -c 'PRIVATE KEY' issued)" 0
 }
@@ -261,6 +307,16 @@ EOF
   by_namesake() { pqsign cert crl -k k.key --cert namesake.crt --expires 1d "$@"; }
   by_namesake --first --serials <(echo "    Serial Number: 0A") -o namesake.crl
   exits_harmlessly 2 by_namesake --previous namesake.crl -o other.crl
+}
+
+@test "a certificate that fails is named by its line and its serial, also among several files" {
+  new_fleet 3
+  issue --requests all.csr -o all.crt
+  serial=$(field serial all.crt | cut -d' ' -f2)
+  line=$(grep -n BEGIN all.crt | sed -n '2s/:.*//p')
+  crl --first --serials <(echo "$serial") -o ca.crl
+  exits 1 pqsign cert verify --ca ca.crt --crl ca.crl ca.crt all.crt
+  [[ $output == "all.crt: line $line: "*revoked*" (id \"$serial\")" ]]
 }
 
 @test "inspect shows what requests ask for, and what a list holds" {

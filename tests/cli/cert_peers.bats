@@ -46,6 +46,8 @@ their_request() { "$OPENSSL" req -new -noenc -keyout their.key -subj /CN=d -adde
     issue --requests d.csr -o d.crt --force
     "$OPENSSL" verify -x509_strict -purpose sslclient -CAfile ca.crt d.crt
     pqsign cert verify --ca ca.crt --purpose client d.crt
+    same "$(field subject d.crt)" CN=d
+    exits 1 pqsign cert verify --ca ca.crt --crl <(crl --first --serials <(field serial d.crt)) d.crt
     same "$("$OPENSSL" x509 -in d.crt -noout -text | grep -cE 'CA:TRUE|Code Signing')" 0
     "$OPENSSL" req -in d.csr -outform DER -out d.der
     flip_byte d.der $(($(wc -c <d.der) - 9))
@@ -102,6 +104,8 @@ their_request() { "$OPENSSL" req -new -noenc -keyout their.key -subj /CN=d -adde
   exits 1 below < <(root ca root -days 400 "${limited[@]}" && root k root -days 900)
   exits 1 below < <(root ca ROOT -days 400 "${limited[@]}")
   exits 2 below < <(root ca root -days 400 -addext keyUsage=cRLSign)
+  exits 2 below < <(root ca root -days 400 -addext 1.2.3.4=critical,DER:0500)
+  said "unknown critical extension"
   exits 2 below < <(root ca root -not_before 20900101000000Z -not_after 20910101000000Z)
   said "'CN=root' is not valid until"
   exits 2 below < <(root sub renamed -days 400)
@@ -111,6 +115,35 @@ their_request() { "$OPENSSL" req -new -noenc -keyout their.key -subj /CN=d -adde
   printf '[req]\nx509_extensions=own\n[own]\nbasicConstraints=CA:true\nnameConstraints=permitted;dirName:top\n[top]\nO=Acme\n' >cnf
   exits 2 below < <(root ca root -days 400 -config cnf)
   said "breaks its name constraints"
+}
+
+@test "a serial is revoked however it was printed, even one that is short or negative" {
+  needs_openssl
+  new_fleet 1
+  their() { "$OPENSSL" x509 -in d.crt -noout "$@"; }
+  for serial in 4096 128 -5 -128 -129 -256 -0x0102030405060708090a; do
+    "$OPENSSL" x509 -req -in all.csr -CA ca.crt -CAkey ca.key -set_serial $serial -out d.crt
+    pqsign cert verify --ca ca.crt --crl <(crl --first) d.crt
+    same "serial=$(field serial d.crt | tr a-f A-F)" "$(their -serial)"
+    for text in "$(field serial d.crt)" "$(their -serial)" "$(their -text | sed -n '/Serial Number/,/Signature/p' | head -n -1)"; do
+      exits 1 pqsign cert verify --ca ca.crt --crl <(crl --first --serials <(echo "$text")) d.crt
+      printed revoked
+    done
+  done
+}
+
+@test "a path goes on past the certificate by which a root's new key vouches for its old one" {
+  needs_openssl
+  new_fleet 1
+  issue --requests all.csr -o d.crt
+  pqsign cert create -k k.key --subject "CN=Root ca,O=Acme" --ca --expires 9d -o new.crt
+  printf '%s\n' basicConstraints=CA:true subjectKeyIdentifier=hash authorityKeyIdentifier=keyid:always >extensions
+  "$OPENSSL" x509 -req -in <(pqsign cert request -k ca.key --subject "CN=Root ca,O=Acme") -CA new.crt -CAkey k.key \
+    -days 99 -extfile extensions -out link.crt
+  pqsign cert verify --ca link.crt --ca new.crt d.crt
+  pqsign cert verify --ca link.crt --at 10d d.crt
+  exits 1 pqsign cert verify --ca link.crt --ca new.crt --at 10d d.crt
+  printed expired
 }
 
 @test "no colon in its path gets a URI past a constraint" {

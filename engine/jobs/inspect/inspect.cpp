@@ -10,6 +10,7 @@
 #include "formats/certificates/revocation_list.h"
 #include "formats/envelopes/recognition.h"
 #include "formats/keys/oid.h"
+#include "formats/keys/pem_blocks.h"
 #include "formats/text/text.h"
 #include "formats/text/time.h"
 
@@ -21,6 +22,26 @@ void refuse_issued_records(std::string_view start) {
   if (line.find(R"("certificate_base64":")") == npos || line.find(R"("signature":)") != npos) return;
   throw InputError("it holds records with certificates",
                    "each has its 'serial', and 'pqsign cert verify --jsonl' checks them");
+}
+
+// A fleet's certificates, or its requests, may be more than fits in memory.
+bool may_be_a_fleets(std::string_view start) {
+  return trimmed(start).starts_with(std::string(pem_begin).append(pki::certificate_kind.label));
+}
+
+// The last block is held back, so that whatever follows it is seen beside a block, as it is in the whole file.
+void for_each_run_of_blocks(SpecimenFile& file, const std::function<void(ByteView)>& take) {
+  constexpr size_t enough = size_t{4} << 20;
+  SecretBytes text;
+  file.for_each_piece([&](std::string_view piece) {
+    append(text, as_bytes(piece));
+    if (text.size() < enough) return;
+    const size_t cut = pki::after_last_block(as_text(text).substr(0, as_text(text).rfind(pem_end)));
+    if (cut == npos) throw InputError("it has more than the limit of 4 MiB without the end of a PEM block");
+    take(ByteView(text).first(cut));
+    text.erase(text.begin(), text.begin() + static_cast<ptrdiff_t>(cut));
+  });
+  take(text);
 }
 
 class Inspector {
@@ -37,25 +58,32 @@ class Inspector {
   void inspect(const std::string& source) {
     SpecimenFile file(source, catalogue_.algorithms, known_);
     const Envelope* envelope = recognise(catalogue_, file.start());
+    const std::string* name = envelope == nullptr || source != request_.source ? &source : nullptr;
     TextBuffer objects;
+    const auto describe = [&](ByteView text) {
+      if (!pki::describe_requests_or_lists(catalogue_.algorithms, as_text(text), objects))
+        describe_keys(text, source, objects);
+      give_each(objects, name);
+    };
     concerning(input_name(source), [&] {
       refuse_issued_records(as_text(file.start()));
       if (envelope != nullptr) return envelope->describe(catalogue_, file, objects);
       if (const auto foreign = foreign_signature(file.start())) throw InputError(fmt::format("it is {}", *foreign));
-      const SecretBytes all = file.take_all();
-      if (!pki::describe_requests_or_lists(catalogue_.algorithms, as_text(all), objects))
-        describe_keys(all, source, objects);
+      may_be_a_fleets(as_text(file.start())) ? for_each_run_of_blocks(file, describe) : describe(file.take_all());
     });
-
-    const bool names_file = envelope == nullptr || source != request_.source;
-    for (std::string_view left = objects.view(); !left.empty();) {
-      const std::string_view object = left.substr(0, left.find('\n'));
-      left.remove_prefix(object.size() + 1);
-      give(object, names_file ? &source : nullptr);
-    }
+    give_each(objects, name);
   }
 
  private:
+  void give_each(TextBuffer& objects, const std::string* file) const {
+    for (std::string_view left = objects.view(); !left.empty();) {
+      const std::string_view object = left.substr(0, left.find('\n'));
+      left.remove_prefix(object.size() + 1);
+      give(object, file);
+    }
+    objects.truncate(0);
+  }
+
   void give(std::string_view object, const std::string* file) const {
     if (file == nullptr) return take_(object);
     TextBuffer named;
@@ -81,14 +109,19 @@ class Inspector {
   }
 
   std::optional<Unusable> objection_to(const KeyMember& member) const {
-    if (member.unusable || member.is_transferable() || member.kind == KeyKind::Encrypted || member.kind == KeyKind::Id)
-      return member.unusable;
-    if (member.kind != KeyKind::Certificate) return unusable_algorithm(catalogue_.algorithms, member.der);
-    return unusable_algorithm(catalogue_.algorithms, read_certificate(member.der).fields.public_key_info);
+    const bool is_bare_key = member.kind == KeyKind::Public || member.kind == KeyKind::Private;
+    if (member.unusable || member.is_transferable() || !is_bare_key) return member.unusable;
+    return unusable_algorithm(catalogue_.algorithms, member.der);
   }
 
+  // One for a classical key is described too: `cert issue` makes such, and it takes the serial to revoke one.
   void describe_certificate(JsonWriter& json, const Certificate& certificate) const {
-    describe_public(json, "certificate", decode_public_key(catalogue_.algorithms, certificate.fields.public_key_info));
+    const ByteView key = certificate.fields.public_key_info;
+    if (const std::optional<Unusable> unusable = unusable_algorithm(catalogue_.algorithms, key)) {
+      json.name("type").word("certificate").name("unusable_key").text(unusable->reason.what());
+    } else {
+      describe_public(json, "certificate", decode_public_key(catalogue_.algorithms, key));
+    }
     ByteView serial = certificate.fields.serial_number;
     json.name("subject").text(pki::subject_text(certificate.fields.subject));
     json.name("issuer").text(pki::subject_text(certificate.fields.issuer));

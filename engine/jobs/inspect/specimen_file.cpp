@@ -42,7 +42,7 @@ SecretBytes SpecimenFile::take_all() {
 
 void SpecimenFile::for_each_piece(const std::function<void(std::string_view)>& take) {
   take(as_text(start_));
-  for (Bytes buffer(size_t{1} << 20); more_;) {
+  for (SecretBytes buffer(size_t{1} << 20); more_;) {
     const size_t size = file_.read_some(buffer);
     take(as_text(buffer).substr(0, size));
     more_ = size > 0;
