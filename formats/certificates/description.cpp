@@ -2,7 +2,6 @@
 
 #include "formats/certificates/request.h"
 #include "formats/certificates/revocation_list.h"
-#include "formats/text/json_writer.h"
 #include "formats/text/time.h"
 
 namespace pqsign::pki {
@@ -38,6 +37,25 @@ void describe_list(ByteView der, TextBuffer& out) {
 }
 
 }  // namespace
+
+void describe_certificate(const Certificate& certificate, JsonWriter& json) {
+  const CertificateFields& fields = certificate.fields;
+  json.name("subject").text(subject_text(fields.subject)).name("names").begin_array();
+  if (!fields.extensions.empty()) {
+    for (DerReader all = DerReader(fields.extensions, certificate_kind.noun).enter(DerTag::Sequence); !all.at_end();) {
+      const Extension extension = take_extension(all);
+      if (!is(extension, ExtensionId::Names)) continue;
+      for (const std::string& name : name_texts(extension.value))
+        json.begin_object().name("name").text(name).end_object();
+    }
+  }
+
+  ByteView serial = fields.serial_number;
+  json.end_array().name("issuer").text(subject_text(fields.issuer));
+  json.name("serial").word(serial_text(take_der_element(serial).content));
+  json.name("not_before").word(format_time(certificate.validity.not_before));
+  json.name("not_after").word(format_time(certificate.validity.not_after));
+}
 
 bool describe_requests_or_lists(Algorithms algorithms, std::string_view file, TextBuffer& out) {
   std::vector<std::string_view> objects;

@@ -202,6 +202,19 @@ std::string subject_text(ByteView der) {
   return {start, start + size};
 }
 
+std::vector<std::string> name_texts(ByteView der) {
+  std::vector<std::string> texts;
+  for (DerReader names = DerReader(der, "list of names").enter_last(DerTag::Sequence); !names.at_end();) {
+    const DerReader::Element name = names.take();
+    const auto* form = std::ranges::find(name_forms, name.tag, &NameForm::tag);
+    if (form == name_forms.end()) continue;
+    const Identity::Name known{NameKind(form - name_forms.begin()), as_text(name.content)};
+    names.expect(known.kind != NameKind::Ip || known.value.size() == 4 || known.value.size() == 16);
+    texts.push_back(known.text());
+  }
+  return texts;
+}
+
 std::string Identity::Name::text() const {
   std::array<char, INET6_ADDRSTRLEN> address{};
   if (kind == NameKind::Ip) {

@@ -184,7 +184,9 @@ bool PemCodec::decode_usual(std::string_view body) {
 }
 
 ByteView PemCodec::decode(std::string_view text, const ObjectKind& kind) {
-  const auto several = [&] { return InputError(fmt::format("it holds more than one {}", kind.noun)); };
+  const auto several = [&] {
+    return InputError(fmt::format("it holds more than one {}, or something else beside it", kind.noun));
+  };
   if (ByteView rest = as_bytes(text); begins_as_der(rest)) {
     if (!take_whole(rest, DerTag::Sequence).empty() && begins_as_der(rest)) throw several();
     return as_bytes(text);

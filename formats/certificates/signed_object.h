@@ -16,6 +16,7 @@ struct ObjectKind {
 inline constexpr ObjectKind certificate_kind{"certificate", "CERTIFICATE", "X509 CERTIFICATE"};
 inline constexpr ObjectKind request_kind{"request", "CERTIFICATE REQUEST", "NEW CERTIFICATE REQUEST"};
 inline constexpr ObjectKind revocation_list_kind{"revocation list", "X509 CRL", "X509 CRL"};
+inline constexpr ObjectKind public_key_kind{"public key", "PUBLIC KEY", "PUBLIC KEY"};
 
 struct SignedObject {
   ByteView signed_part;  // these two with their headers

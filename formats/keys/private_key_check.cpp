@@ -66,6 +66,13 @@ bool begins_pem_body(std::string_view rest) {
   return start != npos && std::isalnum(static_cast<unsigned char>(rest[start])) != 0;
 }
 
+// As 'openssl pkey -text' prints a key: perhaps its size, and then a line that names its first part.
+bool begins_openssl_dump(std::string_view rest) {
+  constexpr size_t near = 48;
+  return std::ranges::any_of(std::array{"priv:", "seed:", "modulus:"},
+                             [&](const char* part) { return rest.substr(0, near).find(part) != npos; });
+}
+
 bool begins_json_string(std::string_view rest) {
   rest = trimmed(rest);
   return rest.starts_with(':') && trimmed(rest.substr(1)).starts_with('"');
@@ -81,6 +88,7 @@ bool is_text_private_key(std::string_view text) {
   for (const std::string_view mark : {"PRIVATE KEY-----", "PRIVATE KEY ----", "PRIVATE KEY BLOCK-----"}) {
     if (follows(text, mark, begins_pem_body)) return true;
   }
+  if (follows(text, "Private-Key:", begins_openssl_dump)) return true;
   if (follows(text, "AGE-SECRET-KEY-",
               [](std::string_view rest) { return rest.starts_with('1') || rest.starts_with("PQ-1"); })) {
     return true;

@@ -180,7 +180,7 @@ class RecordParser::Implementation {
   std::string_view without_private_key(std::string_view text) const {
     if (use_ != Use::Application || text.size() < shortest_private_key) return text;
     if (!quotes_private_key(text.substr(0, private_key_search_size))) return text;
-    throw InputError("the record holds a private key, which would be given away");
+    throw gives_key_away();
   }
 
   void refuse_private_key_under(std::string_view name, ondemand::value& value) {

@@ -80,6 +80,9 @@ void write_list_entry(TextBuffer& out, const Label& label, const KnownKey& key, 
 // For a record or an entry that has an `error` in place of a signature.
 InputError never_signed(const Record& record);
 
+// For a record that would be written back.
+inline InputError gives_key_away() { return InputError("the record holds a private key, which would be given away"); }
+
 // What stands in an output of records for an item that has failed.
 void write_error_record(TextBuffer& out, const Label& label, std::string_view reason);
 

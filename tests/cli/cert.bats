@@ -166,6 +166,19 @@ EOF
   same "$(jq -c '[.id, .status]' <<<"$output" | paste -sd' ')" '[1,"ok"] [2,"invalid"]'
 }
 
+@test "a record's key may be in PEM, and a certificate without a subject is found by its name" {
+  new_authority ca
+  echo '{"expires":"1d","purposes":["server"],"names":["dns:*.example.com","ip:10.0.0.0/8"]}' >p.json
+  echo '{"csr_base64":"AAAA"}' >records
+  jq -nc --arg key "$(base64 -w0 k.pub)" '{public_key_base64: $key, names: ["dns:k.example.com", "ip:10.0.0.1"]}' >>records
+  exits 2 issue --jsonl records -o issued
+  tail -n 1 issued | jq -r .certificate_base64 | base64 -d >k.der
+  same "$(field key_id k.der)" "$(field key_id k.pub)"
+  same "$(field 'names[].name' k.der)" "dns:k.example.com ip:10.0.0.1"
+  exits 2 pqsign inspect issued
+  said "records with certificates"
+}
+
 @test "no shard passes over a missing input, or shifts the items of the others" {
   new_fleet 2
   issue --requests all.csr -o all.crt
@@ -189,6 +202,7 @@ EOF
     jq -c --arg key "$(der_of k.key | base64 -w0)" '.spare = [{blob: $key}]' <<<"$record"
     jq -c --arg key "$(der_of k.key | base64 -w0)" '.id = $key, .names = [$key]' <<<"$record"
     jq -c --arg key "$(der_of k.key | base64 -w0)" '.settings = ({blob: $key} | tojson)' <<<"$record"
+    jq -nc --arg csr "$(printf 'ML-DSA-44 Private-Key:\nseed:\n    6c:3d\n' | cat all.csr - | base64 -w0)" '{csr_base64: $csr}'
     jq -c '.privateKey = "00ff"' <<<"$record"
     jq -c '.jwk = {kty: "AKP", priv: "AA"}' <<<"$record"
     jq -c --arg key "$(der_of k.key | hex)" '.key = $key' <<<"$record"
@@ -200,7 +214,7 @@ EOF
     jq -c --rawfile key k.pub '.private = true | .note = "private_key" | .key = $key' <<<"$record"
   } >>records
   exits 2 issue --jsonl records -o issued
-  same "$(jq 'has("error")' issued | uniq -c | xargs)" "1 false 13 true 2 false"
+  same "$(jq 'has("error")' issued | uniq -c | xargs)" "1 false 14 true 2 false"
   never_shown "$(sed -n 2p k.key | head -c 50)"
   same "$(grep -c 'PRIVATE KEY' issued)" 0
 }

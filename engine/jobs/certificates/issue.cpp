@@ -5,6 +5,8 @@
 #include "engine/jobs/certificates/common.h"
 #include "engine/jobs/run/items.h"
 #include "engine/jobs/streams/stream.h"
+#include "formats/keys/pem_blocks.h"
+#include "formats/keys/private_key_check.h"
 
 namespace pqsign {
 namespace {
@@ -103,16 +105,28 @@ class RecordIssuer {
   }
 
  private:
+  // The field is written back whole, with whatever a device has sent beside its PEM block.
+  ByteView der_in(ByteView field, const pki::ObjectKind& kind) {
+    if (!pki::begins_as_der(field)) {
+      const std::string_view text = as_text(field);
+      const std::string_view after = text.substr(std::min(pki::after_first_block(text), text.size()));
+      if (quotes_private_key(text.substr(0, text.find(pem_begin))) || quotes_private_key(after)) throw gives_key_away();
+    }
+    return codec_.decode(as_text(field), kind);
+  }
+
   void read(const Record& record, pki::Application& application) {
     if (record.request) {
       if (record.public_key || record.subject || record.names) {
         throw InputError("a record with 'csr_base64' takes its key, its subject and its names from that alone");
       }
-      return pki::read_request(codec_.decode(as_text(*record.request), pki::request_kind), application);
+      return pki::read_request(der_in(*record.request, pki::request_kind), application);
     }
     if (!record.public_key) throw InputError("the record has no 'csr_base64' or 'public_key_base64'");
+    const bool is_pem = as_text(*record.public_key).find(pem_begin) != npos;  // a short key's DER has no sure sign
     application.request = {};
-    application.key = pki::read_key_info(*record.public_key);
+    application.key =
+        pki::read_key_info(is_pem ? der_in(*record.public_key, pki::public_key_kind) : *record.public_key);
     application.identity.clear();
     application.identity.parse_subject(record.subject.value_or(""));
     for (const std::string_view name : record.names.value_or(std::span<const std::string_view>())) {

@@ -7,10 +7,11 @@
 #include "engine/keys/passphrase.h"
 #include "engine/keys/signature_check.h"
 #include "formats/certificates/description.h"
-#include "formats/certificates/revocation_list.h"
+#include "formats/certificates/signed_object.h"
 #include "formats/envelopes/recognition.h"
 #include "formats/keys/oid.h"
 #include "formats/keys/pem_blocks.h"
+#include "formats/lists/record_shapes.h"
 #include "formats/text/text.h"
 #include "formats/text/time.h"
 
@@ -18,7 +19,9 @@ namespace pqsign {
 namespace {
 
 void refuse_issued_records(std::string_view start) {
-  const std::string_view line = start.substr(0, start.find('\n'));
+  const auto first_line = [&] { return start.substr(0, start.find('\n')); };
+  while (start.find('\n') != npos && is_error_record(first_line())) start.remove_prefix(first_line().size() + 1);
+  const std::string_view line = first_line();
   if (line.find(R"("certificate_base64":")") == npos || line.find(R"("signature":)") != npos) return;
   throw InputError("it holds records with certificates",
                    "each has its 'serial', and 'pqsign cert verify --jsonl' checks them");
@@ -122,12 +125,7 @@ class Inspector {
     } else {
       describe_public(json, "certificate", decode_public_key(catalogue_.algorithms, key));
     }
-    ByteView serial = certificate.fields.serial_number;
-    json.name("subject").text(pki::subject_text(certificate.fields.subject));
-    json.name("issuer").text(pki::subject_text(certificate.fields.issuer));
-    json.name("serial").word(pki::serial_text(take_der_element(serial).content));
-    json.name("not_before").word(format_time(certificate.validity.not_before));
-    json.name("not_after").word(format_time(certificate.validity.not_after));
+    pki::describe_certificate(certificate, json);
   }
 
   void describe_transferable(JsonWriter& json, const KeyMember& member) const {

@@ -58,10 +58,12 @@ TEST_F(PrivateKeyCheck, FindsAKeyAmongOtherWords) {
 }
 
 TEST_F(PrivateKeyCheck, FindsTheKeysOfOtherTools) {
-  for (const char* file : {"-----BEGIN PGP PRIVATE KEY BLOCK-----\n\nlFgE", "PuTTY-User-Key-File-3: ssh-ed25519\n",
-                           "---- BEGIN SSH2 ENCRYPTED PRIVATE KEY ----\nComment: x", "# created\nAGE-SECRET-KEY-1QQ",
-                           "untrusted comment: minisign encrypted secret key\r\nRWRT",
-                           R"({"keys": [{"kty": "AKP", "priv": "AAAA"}]})", R"({"d":"AAAA","kty":"OKP"})"}) {
+  for (const char* file :
+       {"-----BEGIN PGP PRIVATE KEY BLOCK-----\n\nlFgE", "PuTTY-User-Key-File-3: ssh-ed25519\n",
+        "---- BEGIN SSH2 ENCRYPTED PRIVATE KEY ----\nComment: x", "# created\nAGE-SECRET-KEY-1QQ",
+        "Private-Key: (2048 bit, 2 primes)\nmodulus:\n    00:c1", "ML-DSA-44 Private-Key:\r\nseed:\r\n    6c:3d",
+        "untrusted comment: minisign encrypted secret key\r\nRWRT", R"({"keys": [{"kty": "AKP", "priv": "AAAA"}]})",
+        R"({"d":"AAAA","kty":"OKP"})"}) {
     EXPECT_TRUE(holds(file)) << file;
   }
   EXPECT_TRUE(holds("\x94\x58\x04" + std::string(0x57, 'k') + "\xb4\x07release\x88\x90\x04"));
@@ -71,6 +73,7 @@ TEST_F(PrivateKeyCheck, PassesWhatIsPublic) {
   const Bytes der = to_der<Bytes>(i2d_PUBKEY, new_ed25519_key().get());
   for (const std::string& file : std::vector<std::string>{
            "", "0", "M", std::string(as_text(der)), base64_of(der), pem_of(KeyKind::Public, der),
+           "Private-Key: kept in the safe\n",
            "untrusted comment: signature from minisign secret key\nRWRT\ntrusted comment: x\n",
            R"({"kty":"AKP","pub":"AAAA"})", R"({"message":"-----BEGIN PRIVATE KEY-----","signature":"AAAA"})"}) {
     EXPECT_FALSE(holds(file)) << file;
