@@ -44,7 +44,7 @@ TEST_F(PrivateKeyCheck, FindsAKeyAmongOtherWords) {
     return std::vector<std::string>{"data:application/pkcs8;base64," + base64,
                                     "b'" + base64 + "'",
                                     "KEY=" + base64 + " # spare",
-                                    R"({"blob":")" + replaced(base64, "/", "\\/") + R"("})",
+                                    replaced(R"({"from":"a/b","blob":")" + base64 + R"("})", "/", "\\/"),
                                     "hex:" + to_hex(der),
                                     "0x" + to_hex(der),
                                     "key = " + with_colons};
