@@ -45,6 +45,10 @@ constexpr std::array<NameForm, 4> name_forms = {
 
 constexpr const char* subject_hint = R"(write it as RFC 4514 does: 'CN=device 1,O=Acme\, Inc.,C=DE')";
 
+Owned<X509_NAME, X509_NAME_free> name_in(ByteView der) {
+  return Owned<X509_NAME, X509_NAME_free>(parse_whole(d2i_X509_NAME, X509_NAME_free, der, "subject"));
+}
+
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 bool is_made_of(std::string_view text, std::string_view besides_letters_and_digits) {
@@ -194,12 +198,16 @@ std::string_view caseless_part(NameKind kind, std::string_view name) {
 
 std::string subject_text(ByteView der) {
   constexpr unsigned long in_utf8 = XN_FLAG_RFC2253 & ~ASN1_STRFLGS_ESC_MSB;
-  const Owned<X509_NAME, X509_NAME_free> name(parse_whole(d2i_X509_NAME, X509_NAME_free, der, "subject"));
+  const auto name = name_in(der);
   const Owned<BIO, BIO_free> text(BIO_new(BIO_s_mem()));
   if (!text || X509_NAME_print_ex(text.get(), name.get(), 0, in_utf8) < 0) damaged("subject");
   char* start = nullptr;
   const long size = BIO_get_mem_data(text.get(), &start);
   return {start, start + size};
+}
+
+bool same_subject(ByteView first, ByteView second) {
+  return X509_NAME_cmp(name_in(first).get(), name_in(second).get()) == 0;
 }
 
 std::vector<std::string> name_texts(ByteView der) {

@@ -34,6 +34,9 @@ std::string_view caseless_part(NameKind kind, std::string_view name);
 // Any Name in DER, as RFC 4514 writes it. This one is libcrypto's work. Throws Error.
 std::string subject_text(ByteView der);
 
+// Whether validators take two such Names for one, whatever their letter case and types of string. Throws Error.
+bool same_subject(ByteView first, ByteView second);
+
 // Those of any certificate's alternative names that are of the four kinds, as Name::text() gives them. Throws Error.
 std::vector<std::string> name_texts(ByteView der);
 

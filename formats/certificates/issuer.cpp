@@ -6,6 +6,7 @@
 #include "engine/core/base/owned.h"
 #include "formats/certificates/certificate_writer.h"
 #include "formats/certificates/uri_constraints.h"
+#include "formats/text/text.h"
 #include "formats/text/time.h"
 
 namespace pqsign::pki {
@@ -49,16 +50,15 @@ const Certificate* latest(std::span<const Certificate> certificates, Wanted is_w
 // Null if none of the certificates has issued `below`. Throws Error if only such as no validator would accept have.
 const Certificate* parent_of(const Certificate& below, std::span<const Certificate> certificates,
                              const HasSigned& has_signed, int64_t now) {
-  const std::shared_ptr<X509> child = parsed_by_libcrypto(below.fields.whole);
-  const auto names_as_issuer = [&](const X509* other) {
-    return X509_NAME_cmp(X509_get_issuer_name(child.get()), X509_get_subject_name(other)) == 0;
+  const auto is_its_issuer = [&](const CertificateFields& other) {
+    return same_subject(below.fields.issuer, other.subject) && has_signed(other, below.fields);
   };
-  if (names_as_issuer(child.get()) && has_signed(below.fields, below.fields)) return nullptr;
+  if (is_its_issuer(below.fields)) return nullptr;
 
   std::optional<std::string> objection;
   const Certificate* parent = latest(certificates, [&](const Certificate& each) {
     const std::shared_ptr<X509> parsed = parsed_by_libcrypto(each.fields.whole);
-    if (!names_as_issuer(parsed.get()) || !has_signed(each.fields, below.fields)) return false;
+    if (!is_its_issuer(each.fields)) return false;
     const std::optional<std::string> own = X509_check_ca(parsed.get()) == 0 ? "is not for signing certificates"
                                                                             : unfit_for_a_path(each, parsed.get(), now);
     if (own) objection = fmt::format("the certificate of '{}' {}", subject_text(each.fields.subject), *own);
@@ -112,9 +112,9 @@ Issuer::Issuer(std::span<const Certificate> certificates, PublicKeyView key, Sig
     return same(each.fields.public_key_info, key_info) && !(objection = unfit_to_issue(each, signing, now));
   });
   if (link == nullptr) {
-    throw KeyError(
-        objection ? "the certificate " + *objection : "it holds no certificate of the key " + key_id(key),
-        "give {--cert} the certificate of the authority whose key signs; 'pqsign cert create --ca' makes one");
+    throw KeyError(objection ? "the certificate " + *objection : "it holds no certificate of the key " + key_id(key),
+                   "give {--cert} a valid certificate of the authority whose key signs; 'pqsign cert create --ca' "
+                   "makes or renews one");
   }
   for (const Certificate& each : certificates) {
     if (!same(each.fields.public_key_info, key_info) || same(each.fields.subject, link->fields.subject) ||
@@ -185,8 +185,7 @@ bool Issuer::has_subject_of(const Identity& identity) const {
   if (identity.attribute_count() != attributes_.size()) return false;
   for (size_t i = 0; i < attributes_.size(); ++i) {
     const auto [type, value] = identity.attribute(i);
-    if (type.oid != attributes_[i].first) return false;
-    if (!std::ranges::equal(value, attributes_[i].second, {}, in_lower_case)) return false;
+    if (type.oid != attributes_[i].first || !same_but_for_case(value, attributes_[i].second)) return false;
   }
   return true;
 }

@@ -163,11 +163,9 @@ std::vector<Serial> parse_serials(std::string_view text) {
   return serials;
 }
 
-bool RevocationList::is_from(ByteView subject) const { return subject_text(issuer) == subject_text(subject); }
-
 bool RevocationList::succeeds(const RevocationList& older) const {
   const auto value = [](ByteView integer) { return std::pair(integer.size(), as_text(integer)); };
-  if (!is_from(older.issuer) || value(number) <= value(older.number)) return false;
+  if (!same_subject(issuer, older.issuer) || value(number) <= value(older.number)) return false;
   const auto is_kept = [](const Entry& own, const Entry& old) { return same(own.serial, old.serial); };
   const size_t common = std::min(entries.size(), older.entries.size());
   if (std::ranges::equal(std::span(entries).first(common), older.entries, is_kept)) return true;

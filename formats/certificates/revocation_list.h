@@ -29,9 +29,6 @@ struct RevocationList {
   ByteView number;       // the content of its INTEGER; empty if it has none
   std::vector<Entry> entries;
 
-  // Whatever types of string the two names are written in.
-  bool is_from(ByteView subject) const;
-
   // Whether it is the same issuer's, has a higher number, and lists all that the other does.
   bool succeeds(const RevocationList& older) const;
 };

@@ -37,7 +37,7 @@ SecretBytes only_pem_block(std::string_view text, std::string_view label, std::s
 
 PemBlock take_pem_block(std::string_view& text) {
   const auto expect = [](bool holds, const char* problem) {
-    if (!holds) throw KeyError(problem, "copy all of the key again");
+    if (!holds) throw KeyError(problem, "copy all of it again");
   };
   text.remove_prefix(pem_begin.size());
   const std::string_view label = text.substr(0, text.find(pem_dashes));

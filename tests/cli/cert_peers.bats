@@ -164,7 +164,7 @@ their_request() { "$OPENSSL" req -new -noenc -keyout their.key -subj /CN=d -adde
   printed "name constraint"
 }
 
-@test "a list outlasts its root's renewal in other types of string, and a hold can become final" {
+@test "a list outlasts its root's renewal in other types of string and letters, and a hold can become final" {
   needs_openssl
   new_fleet 2
   printf '[req]\nstring_mask=nombstr\ndistinguished_name=none\n[none]\n' >old.cnf
@@ -177,7 +177,7 @@ their_request() { "$OPENSSL" req -new -noenc -keyout their.key -subj /CN=d -adde
   printf '[ca]\ndefault_ca=own\n[own]\ndatabase=index\ndefault_md=default\n' >ca.cnf
   "$OPENSSL" ca -config ca.cnf -gencrl -crldays 9 -keyfile ca.key -cert ca.crt -out old.crl
 
-  pqsign cert create -k ca.key --subject CN=Root --ca --expires 520w -o ca.crt --force
+  pqsign cert create -k ca.key --subject CN=ROOT --ca --expires 520w -o ca.crt --force
   crl --previous old.crl --serials <(printf '%s\n' "${serials[@]}") -o new.crl
   same "$(pqsign cert verify --ca ca.crt --crl new.crl all.crt | grep -c revoked)" 2
   "$OPENSSL" crl -in new.crl -noout -text >listed

@@ -76,7 +76,10 @@ class RevocationJob {
     previous_text_ = text_of(path);
     return concerning(input_name(path), [&] {
       pki::RevocationList list = read(as_text(previous_text_), previous_codec_);
-      if (!list.is_from(issuer.subject())) throw InputError("it is the revocation list of another issuer");
+      if (!pki::same_subject(list.issuer, issuer.subject())) {
+        throw InputError(fmt::format("it is the revocation list of another issuer: '{}', and not '{}'",
+                                     pki::subject_text(list.issuer), pki::subject_text(issuer.subject())));
+      }
       if (!is_by_own_key(list)) {
         throw InputError("its signature does not match", "it has changed, or another key has signed it");
       }

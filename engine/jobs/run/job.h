@@ -62,7 +62,6 @@ class Job {
 
   // It does so by itself once the body has returned. A body calls it first if the output's kind cannot outlive that.
   void commit_records();
-  void abandon_records();
 
   // Notes a failure in the ledger and, in place of the item's record, in the output of records.
   void failed(Page& page, const Label& label, const Failure& failure) const;
@@ -89,6 +88,7 @@ class Job {
  private:
   Job(std::string_view operation, Session& session, const JobSettings& settings);
   void attempt(const std::function<void()>& step);
+  void abandon_records();
   void write_report(PlannedOutput& output);
   Outcome outcome() const;
 
