@@ -43,6 +43,13 @@ release_by() {
   TRUST=$(cat t.json) pqsign verify --trust env:TRUST --lines a --seal a.seal
 }
 
+@test "no checkpoint is written with another value than the required one" {
+  pqsign sign -k k.key --lines a --seal a.seal --meta site=1 --require site=1
+  echo more >>a
+  exits_harmlessly 2 pqsign sign -k k.key --lines a --seal a.seal --meta site=2 --require site=1
+  said "site=1 is required"
+}
+
 @test "other options only tighten it, and a format that cannot meet it is a usage error" {
   trusting_k --threshold 2
   signer l lee

@@ -122,7 +122,8 @@ void Sealing::open_keys() const {
 void Sealing::refuse_unmet_pairs(const Policy& policy) const {
   for (const auto& [name, value] : policy.requirements().values) {
     const auto given = request_.meta.find(name);
-    if (given != request_.meta.end() || (request_.directory && name == "log")) continue;
+    const bool is_given = given != request_.meta.end() && given->second == value;
+    if (is_given || (request_.directory && name == "log")) continue;
     throw RequestError(fmt::format("{}={} is required, but the checkpoint would lack it", name, value),
                        "give it with {--meta}");
   }
