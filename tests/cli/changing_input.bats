@@ -85,3 +85,17 @@ sly_change() { echo "printf X | dd of=$1 conv=notrunc status=none && touch -d 20
   pqsign sign -k k.key --lines log --shard 3/4 --signatures lines
   same "$(cat files lines)" ""
 }
+
+@test "a file that changes while the last signatures are put in place is an error, and keeps a newer signature" {
+  mkdir many && for name in {10..29}; do echo "$name" >"many/$name"; done
+  pqsign sign -k k.key --tree many
+  once() { echo "[ -e ran ] || { touch ran && $1; }"; }
+
+  BEFORE_RENAME=$(once 'echo more >>many/10') exits 2 faulty pqsign sign -k k.key --tree many --threads 1
+  said "changed during the job"
+
+  rm ran
+  echo new >newer && pqsign sign -k k.key newer
+  BEFORE_RENAME=$(once 'cp newer many/29 && cp newer.sig many/29.sig') exits 2 faulty pqsign sign -k k.key --tree many --threads 1
+  pqsign verify -p k.pub --tree many
+}

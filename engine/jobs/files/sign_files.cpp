@@ -136,12 +136,14 @@ class SignFilesJob {
   void sign_and_write(const FileList& list, std::span<const InputFile> files, SignatureWriter& writer) {
     SignatureQueue queue(job_, writer, files);
     try {
-      sign_each(list, files, &writer, &queue, {.parts_are_items = false, .after_page = [&] { queue.advance(); }});
+      sign_each(list, files, &writer, &queue,
+                {.parts_are_items = false,
+                 .after_page = [&] { queue.advance(); },
+                 .after_last_page = [&] { queue.finish_group(); }});
     } catch (...) {
       queue.finish_group();  // what was finished is kept
       throw;
     }
-    queue.finish_group();
   }
 
   void sign_each(const FileList& list, std::span<const InputFile> files, SignatureWriter* writer, SignatureQueue* queue,

@@ -79,6 +79,8 @@ void SignatureGuard::check_again_if_changed(const InputFile& file, std::string_v
     file.was_read = false;  // so that our own change is not held against it
     if (!older || stamp_of(*older) != file.stamp) throw changed_while_read("the file");
   } else if (older && older->st_ctime + coarsest_file_time >= began_) {
+    if (!file.is_pipe)
+      confirm_still(file.stamp, root_.locate(file.path), "the file");  // that one may be on its new bytes
     check_writable(file);
     check_no_loss(file, as_bytes(text));
   }

@@ -17,8 +17,9 @@ namespace pqsign {
 
 struct DriveOptions {
   unsigned most_workers = any_number_of_workers;
-  bool parts_are_items = true;       // each of which must get exactly one verdict
-  std::function<void()> after_page;  // each time that one has been delivered, on the same thread
+  bool parts_are_items = true;            // each of which must get exactly one verdict
+  std::function<void()> after_page;       // each time that one has been delivered, on the same thread
+  std::function<void()> after_last_page;  // unless the job has failed
 };
 
 template <class Source, class MakeWorker>
@@ -73,6 +74,7 @@ void drive_items(Job& job, Source& source, MakeWorker make_worker, const DriveOp
   job.begin();
   ItemWork<Source, MakeWorker> work(job, source, make_worker, options);
   drive(job.session(), work, options.most_workers);
+  if (options.after_last_page) options.after_last_page();
 }
 
 }  // namespace pqsign
