@@ -65,11 +65,15 @@ class Hearing {
 
     // Nothing that the text says is repeated unless a trusted key has signed it.
     if (evidence_.terms.unreadable) objections_.push_back(*evidence_.terms.unreadable);
+    const size_t before_quorum = objections_.size();
     check_quorum();
+    quorum_objections_ = objections_.size() - before_quorum;
     check_allegations();
     check_dates();
     if (!evidence_.terms.unreadable) check_values();
   }
+
+  bool lacks_only_quorum() const { return quorum_objections_ > 0 && quorum_objections_ == objections_.size(); }
 
  private:
   static constexpr int64_t clock_leeway = 300;  // by which the clocks of two machines may differ
@@ -321,15 +325,31 @@ class Hearing {
   std::vector<std::string_view>& names_;
   KeyList& discounted_keys_;
   std::vector<Failure> discounted_;
+  size_t quorum_objections_ = 0;
 };
 
 }  // namespace
 
 void judge(const Policy& policy, const Evidence& evidence, Judgement& judgement) {
-  Hearing(policy, evidence, judgement).run();
+  Hearing hearing(policy, evidence, judgement);
+  hearing.run();
   const auto is_revoked = [&](const KnownKey* key) { return policy.revocation(key->id).has_value(); };
-  judgement.is_by_revoked_key =
-      judgement.signers.empty() && (evidence.names_revoked_key || std::ranges::any_of(evidence.signers, is_revoked));
+  const bool has_revoked_signer =
+      !judgement.accepted() && (evidence.names_revoked_key || std::ranges::any_of(evidence.signers, is_revoked));
+  judgement.is_by_revoked_key = has_revoked_signer && judgement.signers.empty();
+  judgement.lost_quorum = has_revoked_signer && hearing.lacks_only_quorum();
+}
+
+std::vector<Failure> foreseen_objections(const Policy& policy, const Envelope& envelope, const Keyring& keys,
+                                         const Terms& terms) {
+  KeyList signers;
+  for (const KnownKey& key : keys.keys()) {
+    const KnownKey* trusted = policy.trusted().find(key.id);
+    signers.push_back(trusted != nullptr ? trusted : &key);
+  }
+  Judgement judgement;
+  judge(policy, {.envelope = envelope, .signers = signers, .terms = terms}, judgement);
+  return std::move(judgement.objections);
 }
 
 std::optional<Failure> judge_certificate(const Policy& policy, const Chain& chain) {

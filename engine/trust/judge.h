@@ -38,12 +38,17 @@ struct Judgement {
   bool is_by_revoked_key = false;       // no signer counts, and it is or claims to be a revoked key's
   std::vector<std::string_view> names;  // of the signers in a trust file who count, each once; they are the policy's
   KeyList discounted;                   // those whose signatures are valid, and count for nothing
+  bool lost_quorum = false;             // some signers count, but too few, which is all that is wrong; one is revoked
 
   bool accepted() const { return objections.empty(); }
 };
 
 // Replaces what `judgement` held, in the same memory, so that accepting an item allocates nothing.
 void judge(const Policy& policy, const Evidence& evidence, Judgement& judgement);
+
+// What the judge would say of an item with these terms, once these keys had signed it.
+std::vector<Failure> foreseen_objections(const Policy& policy, const Envelope& envelope, const Keyring& keys,
+                                         const Terms& terms);
 
 // Why a certificate itself is not accepted, under a policy that has chains.
 std::optional<Failure> judge_certificate(const Policy& policy, const Chain& chain);

@@ -281,3 +281,51 @@ END
   pqsign trust init named.json --name acme
   exits_harmlessly 2 pqsign trust add named.json k.pub other.pub
 }
+
+@test "a sealer writes no checkpoint that its trust file would refuse" {
+  trusting_k --threshold 2
+  signer l lee
+  pqsign keygen -q -o stranger
+  for place in --seal=a.seal --seal-dir=seals; do
+    for keys in "-k k.key" "-k k.key -k stranger.key"; do
+      # shellcheck disable=SC2086 # several words
+      exits_harmlessly 2 pqsign sign $keys --trust t.json --lines a $place
+      said "the threshold is 2"
+    done
+    pqsign sign -k k.key -k l.key --trust t.json --lines a $place
+    echo more >>a
+    exits_harmlessly 2 pqsign sign -k k.key --trust t.json --lines a $place
+  done
+  exits_harmlessly 2 pqsign sign -k k.key -k l.key --trust t.json --lines a --seal-dir seals --require log=b
+
+  pqsign sign -k k.key --lines b --seal b.seal
+  exits_harmlessly 1 pqsign sign -k k.key -k l.key --trust t.json --lines b --seal b.seal
+  edit '.expires = "2020-01-01T00:00:00Z"'
+  exits_harmlessly 2 pqsign sign -k k.key -k l.key --trust t.json --lines a --seal new.seal
+  said expired
+}
+
+@test "a seal under a threshold outlives one revoked signer" {
+  trusting_k --threshold 2
+  signer l lee
+  signer m max
+  seal_by() { pqsign sign -k k.key -k "$1.key" --trust t.json --lines a "$2"; }
+  for place in --seal=a.seal --seal-dir=seals; do seal_by l $place; done
+  pqsign trust revoke t.json l.pub
+  exits 1 pqsign verify --trust t.json --lines a --seal a.seal
+  exits_harmlessly 2 seal_by l --seal=a.seal
+  seal_by m --seal=a.seal
+  exits 0 pqsign verify --trust t.json --lines a --seal a.seal
+  said "signed by kim, max"
+  head -n 1 a.seal >first.seal
+  exits 1 pqsign verify --trust t.json --lines a --seal first.seal
+
+  mv a a.1 && echo new >a
+  exits 1 pqsign verify --trust t.json --seal-dir seals a a.1
+  seal_by m --seal-dir=seals
+  pqsign verify --trust t.json --seal-dir seals a a.1
+  pqsign trust revoke t.json m.pub
+  signer n ned
+  seal_by n --seal-dir=seals
+  pqsign verify --trust t.json --seal-dir seals a a.1
+}

@@ -184,10 +184,7 @@ class SignBundleJob {
   }
 
   void refuse_if_expired() const {
-    if (!expires_ || *expires_ > std::time(nullptr)) return;
-    throw RequestError(
-        fmt::format("the bundle would have expired already, at {}", format_time(*expires_)),
-        "a date stands for its first moment in UTC, and a span counts from SOURCE_DATE_EPOCH if that is set");
+    if (expires_) refuse_expired_bundle(*expires_);
   }
 
   // Null if a file has failed.
@@ -310,6 +307,13 @@ class SignBundleJob {
 };
 
 }  // namespace
+
+void refuse_expired_bundle(int64_t expires) {
+  if (expires > std::time(nullptr)) return;
+  throw RequestError(
+      fmt::format("the bundle would have expired already, at {}", format_time(expires)),
+      "a date stands for its first moment in UTC, and a span counts from SOURCE_DATE_EPOCH if that is set");
+}
 
 Outcome run(Session& session, const JobSettings& settings, const SignBundle& request) {
   return Job::run("sign", session, settings, [&](Job& job) { SignBundleJob(job, request).run(); });

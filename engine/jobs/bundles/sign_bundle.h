@@ -27,6 +27,9 @@ struct SignBundle {
   std::optional<When> expires;              // a span counts from its creation
 };
 
+// Throws RequestError if that time has come.
+void refuse_expired_bundle(int64_t expires);
+
 Outcome run(Session& session, const JobSettings& settings, const SignBundle& request);
 
 }  // namespace pqsign

@@ -59,7 +59,12 @@ class SignRequest final : public Request {
 
   void describe_statement(Options& options) {
     options.group("Bundles and seals");
-    options.list({"--meta", "KEY=VALUE", "Sign this pair too"}, meta_)
+    const auto take_pair = [this](const std::string& pair) {
+      split_pair(pair);
+      meta_.push_back(pair);
+    };
+    options.value({"--meta", "KEY=VALUE", "Sign this pair too"}, take_pair)
+        .repeatable()
         .needs_one_of({"--bundle", "--seal", "--seal-dir"});
     describe_digest(options, {"--digest", "HASH", "sha256, sha384, sha512 or parallelhash256"}, digest_)
         .one_of({"sha256", "sha384", "sha512", "parallelhash256"})
@@ -111,6 +116,7 @@ class SignRequest final : public Request {
     check_place(envelope);
     if (resign_) check_resigning(envelope);
     distinct_pairs(meta_);
+    if (expires_) refuse_expired_bundle(expires_->from(source_date_epoch().value_or(std::time(nullptr))));
     if (predicate_type_) envelope.bundles({catalogue(), items_.mode})->check_predicate_type(*predicate_type_);
     if (items_.seals() && digest_ != nullptr) tree_digest(digest_->name);
   }
@@ -197,6 +203,7 @@ class SignRequest final : public Request {
     SealLog job = sealing_.job(items_);
     job.keys = keys();
     job.earlier_signers = earlier_;
+    job.earlier_signers.requirements.quorum = Requirements::Quorum::Needed;
     job.meta = distinct_pairs(meta_);
     job.digest = digest_;
     job.created = source_date_epoch();

@@ -15,6 +15,7 @@ struct SealLine {
   Lines::Line place;
   JudgedCheckpoint judged;
   std::optional<Checkpoint> revoked;  // what it says, if only a revoked key says so
+  bool lost_quorum = false;
 };
 
 JudgedCheckpoint judged_by(const Judgement& judgement, std::optional<Checkpoint> checkpoint) {
@@ -78,6 +79,7 @@ class SealLineJudge {
       SealLine& line = lines[pending_[item].line];
       std::optional<Checkpoint>& checkpoint = pending_[item].content.checkpoint;
       if (judgement.is_by_revoked_key) line.revoked = checkpoint;
+      line.lost_quorum = judgement.lost_quorum;
       line.judged = judged_by(judgement, std::move(checkpoint));
     });
   }
@@ -103,6 +105,8 @@ class SealReader {
   Seal run() && {
     drive(job_.session(), *this);
     if (uncovered_) add_bad(uncovered_->first, uncovered_->more);
+    seal_.awaits_cover = seal_.objections.empty() && !until_covered_.empty();
+    if (seal_.awaits_cover) seal_.objections = std::move(until_covered_);
     return std::move(seal_);
   }
 
@@ -157,8 +161,13 @@ class SealReader {
     if (judged.checkpoint->size >= uncovered_size_) uncovered_.reset();
     seal_.add(number_, std::move(*judged.checkpoint), text, std::move(judged.signers));
     seal_.last_names = std::move(judged.names);
-    if (!seal_.objections.empty()) return;
-    for (const Failure& objection : judged.objections) seal_.objections.push_back(named(objection));
+    keep_if_first(judged.objections, line.lost_quorum ? until_covered_ : seal_.objections);
+    if (!line.lost_quorum || is_named_by_successor(*seal_.last, text)) until_covered_.clear();
+  }
+
+  void keep_if_first(const std::vector<Failure>& objections, std::vector<Failure>& kept) const {
+    if (!kept.empty()) return;
+    for (const Failure& objection : objections) kept.push_back(named(objection));
   }
 
   bool is_named_by_successor(const Checkpoint& checkpoint, std::string_view text) const {
@@ -207,6 +216,7 @@ class SealReader {
   // Those by revoked keys that no trusted one has covered yet, and the most lines that any of them claims.
   std::optional<Seal::BadCheckpoints> uncovered_;
   uint64_t uncovered_size_ = 0;
+  std::vector<Failure> until_covered_;  // the objections to the first that has lost its quorum, and is not covered yet
 };
 
 }  // namespace

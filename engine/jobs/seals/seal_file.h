@@ -52,6 +52,7 @@ struct Seal {
   std::vector<std::string_view> last_names;   // theirs in a trust file
   std::map<size_t, BadCheckpoints> bad;       // by how many good checkpoints precede each
   std::vector<Failure> objections;            // of the policy, to the first good checkpoint that it does not accept
+  bool awaits_cover = false;                  // one more checkpoint that it accepts would lift those
   std::optional<uint64_t> unfinished_offset;  // of a last line that was not written whole
   bool lacks_line_end = false;                // after a last line that was
 
@@ -76,8 +77,8 @@ std::optional<Failure> failure_after_gap(const Checkpoint& checkpoint);
 // Checks the signatures on all cores. Without `rules` it takes every checkpoint's word. Throws Error if the file is no
 // seal at all.
 //
-// A checkpoint by a revoked key counts for nothing, and is no failure if a later, trusted one covers its lines. The
-// next generation's can cover a whole seal, by naming its last checkpoint as `successor` does.
+// A checkpoint that a revocation has left with no signers, or with too few, is no failure if a later, trusted one
+// covers its lines. The next generation's can cover a whole seal, by naming its last checkpoint as `successor` does.
 Seal read_seal(Job& job, File file, const CheckpointRules* rules, const Generation* successor = nullptr);
 
 // Begins the job, and reads the seal. Empty, once the ledger has been told, if that or the log does not exist.

@@ -38,7 +38,9 @@ bool SealWriter::accepts(const History* history) const {
                 is_about_signers ? "if an earlier key of yours made it, give that key with {-p}" : failure.hint});
     is_sound = false;
   };
-  for (const Failure& objection : seal_.objections) refuse({seal_.name}, objection);
+  if (!seal_.awaits_cover) {
+    for (const Failure& objection : seal_.objections) refuse({seal_.name}, objection);
+  }
   if (history == nullptr) {
     for (const auto& [place, bad] : seal_.bad) refuse({seal_.name}, bad.failure());
     return is_sound;

@@ -109,24 +109,20 @@ void Sealing::open_keys() const {
   const bool goes_on = request_.follow_every || (status && !S_ISREG(status->st_mode));
   job_.open_keys(request_.keys, request_.mode, rules_.row,
                  goes_on ? Session::Helpers::GoOn : Session::Helpers::StopWhenCancelled);
-  const auto policy = std::make_shared<const Policy>(job_.environment(), keys(), request_.earlier_signers);
-  check_mode(request_.mode, policy->trusted().algorithms(), rules_.row.classical_keys);
-  for (const KnownKey& key : keys().keys()) {
-    if (policy->revocation(key.id)) throw KeyError(fmt::format("the signing key {} is revoked", key.source));
-  }
-  refuse_unmet_pairs(*policy);
-  job_.session().use_policy(policy);
+  job_.open_policy_with_own_keys(request_.earlier_signers, request_.mode, rules_.row);
+  refuse_what_would_not_verify();
 }
 
-// Or else no later run would accept the checkpoint. A directory's checkpoints hold the log's name by themselves.
-void Sealing::refuse_unmet_pairs(const Policy& policy) const {
-  for (const auto& [name, value] : policy.requirements().values) {
-    const auto given = request_.meta.find(name);
-    const bool is_given = given != request_.meta.end() && given->second == value;
-    if (is_given || (request_.directory && name == "log")) continue;
-    throw RequestError(fmt::format("{}={} is required, but the checkpoint would lack it", name, value),
-                       "give it with {--meta}");
-  }
+// No one can co-sign a checkpoint later, and one that fails the policy spoils its seal for good.
+void Sealing::refuse_what_would_not_verify() const {
+  Checkpoint next{.meta = request_.meta};
+  if (request_.directory) next.generation = Generation{std::string(last_part(log_))};
+  const std::vector<Failure> objections =
+      foreseen_objections(job_.session().policy(), rules_.row, keys(), terms_of(next));
+  if (objections.empty()) return;
+  throw RequestError(
+      "a checkpoint of this run would not verify: " + objections.front().reason,
+      "it needs each signer's {--key} and each pair of {--meta} at once, and a trust file that is in force");
 }
 
 const DigestAlgorithm& Sealing::digest_for(const Seal& seal) const {
@@ -185,6 +181,7 @@ void Sealing::finish(const GrowingLog* log) {
     check_fed_lines(log);
   }
   job_.session().keys().finish();
+  refuse_what_would_not_verify();  // a trust file may have expired by now
   if (log == nullptr) return;
   job_.ledger().count_bytes(log->tree().bytes());
   if (!log->tree().has_unfinished_line() || log->is_closed()) return;

@@ -47,13 +47,12 @@ class Sealing {
   void finish(const GrowingLog* log);
 
  private:
-  void refuse_unmet_pairs(const Policy& policy) const;
-
   const PlannedOutput* plan();
   void plan_history();
   void check_log() const;
   void check_fed_lines(const GrowingLog* last);
   void open_keys() const;
+  void refuse_what_would_not_verify() const;
 
   Job& job_;
   const SealLog& request_;

@@ -144,14 +144,18 @@ void write_members(JsonWriter& json, const Checkpoint& checkpoint) {
   json.name("seals").text(checkpoint.bookmark.seals).end_object();
 }
 
+Terms terms_of(const Checkpoint& checkpoint) {
+  Terms terms{.values = checkpoint.meta};
+  if (checkpoint.generation) terms.values.emplace("log", checkpoint.generation->log);
+  return terms;
+}
+
 OpenedCheckpoint open_checkpoint(const DsseEnvelope& envelope, const Framing& framing) {
   OpenedCheckpoint result{envelope.open()};
   result.opened.framing = framing;
   try {
     result.checkpoint = parse_checkpoint(envelope);
-    result.opened.terms.values = result.checkpoint->meta;
-    if (const auto& generation = result.checkpoint->generation)
-      result.opened.terms.values.emplace("log", generation->log);
+    result.opened.terms = terms_of(*result.checkpoint);
   } catch (const InputError& error) {
     result.opened.terms.unreadable = {Status::Invalid, error.what()};
   }

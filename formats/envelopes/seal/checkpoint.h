@@ -70,6 +70,8 @@ Generation::Link link_to(const DsseEnvelope& envelope);
 // The members of the payload. `inspect` shows the same.
 void write_members(JsonWriter& json, const Checkpoint& checkpoint);
 
+Terms terms_of(const Checkpoint& checkpoint);
+
 // It points into the envelope.
 struct OpenedCheckpoint {
   Opened opened;
