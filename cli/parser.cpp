@@ -69,15 +69,18 @@ class Parser {
     for (const Option& option : options_.all()) {
       if (option.description().letter == letter) return option.description();
     }
-    throw RequestError(fmt::format("there is no option -{}{}", letter, word.size() > 2 ? ", which is in " + word : ""),
-                       "a file whose name begins with a dash goes after --");
+    const std::string name = word.substr(0, word.find('='));
+    throw RequestError(fmt::format("there is no option -{}{}", letter, name.size() > 2 ? ", which is in " + name : ""),
+                       options_.find("-" + name) != nullptr
+                           ? fmt::format("did you mean -{}?", name)
+                           : "--help lists the options; a file whose name begins with a dash goes after --");
   }
 
   void check_separate_value(const Option::Description& option, const std::string& value) const {
-    if (is_option_like(value)) {
-      throw RequestError(
-          fmt::format("{} has no value: the option {} follows it", option.name, value),
-          fmt::format("a shell variable may be unset; if that is the value, write {}={}", option.name, value));
+    if (is_option_like(value)) {  // it is not repeated, since it may be a secret that was given by mistake
+      throw RequestError(fmt::format("{} has no value: the word after it begins with a dash", option.name),
+                         fmt::format("a shell variable may be unset; if that word is the value, write {}={}",
+                                     option.name, option.placeholder));
     }
     const char* next = argv_[optind];
     if (option.takes_glob && next != nullptr && !is_option_like(next) &&

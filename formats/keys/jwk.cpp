@@ -138,7 +138,7 @@ KeyMember unusable_key(const Members& members) {
   const std::string& type = members.type;
   if (type.empty() || (type == "AKP" && members.algorithm.empty())) {
     return unusable_member(kind, members.parts.contains("pub") ? PostQuantum : Other,
-                           fmt::format("the JWK is damaged: it has no '{}'", type.empty() ? "kty" : "alg"));
+                           fmt::format("it is JSON, but no JWK: it has no '{}'", type.empty() ? "kty" : "alg"));
   }
 
   const std::string reason =

@@ -174,3 +174,22 @@ load helpers
   exits 2 pqsign sign -k never a -o one -o other
   exits 2 pqsign inspect k.pub --threads 2
 }
+
+@test "a secret that begins with a dash, and is given by mistake, is not repeated" {
+  for option in --pin --passphrase; do
+    exits 2 pqsign sign -k k.key a $option -hunter2
+    never_shown hunter2
+  done
+  exits 2 pqsign sign -k k.key a -force=hunter2
+  said "did you mean --force?"
+  never_shown hunter2
+}
+
+@test "a past expiry, a long context and a bad pair are refused before any key is read" {
+  mkfifo never
+  for words in "--expires 2020-01-01" "--context $(printf %0256d 0)" "--meta x"; do
+    # shellcheck disable=SC2086 # several words
+    exits 2 pqsign sign -k never a --bundle r.json $words
+  done
+  said "--meta: "
+}

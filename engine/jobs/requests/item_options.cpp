@@ -123,6 +123,7 @@ const Envelope& ItemOptions::checked_envelope(const Options& options, Envelopes 
   if (mode.frames() && !envelope.takes_mode) {
     throw RequestError(fmt::format("{} can have no context, pre-hash or external mu", envelope.noun));
   }
+  check_mode(mode, {}, envelope.keys_taken());
   if (mode.clear && files.names.size() != 1) options.refuse("{--clear} takes one file");
   if (signatures && !envelope.is_bare) {
     options.refuse(fmt::format("{} cannot lie in a list of {{--signatures}}", envelope.noun));
