@@ -100,3 +100,17 @@ def test_many_keys_take_one_descriptor(project):
         assert pqsign.verify_tokens(map(pqsign.PublicKey.parse, pems), last.sign_tokens([b"one"])).all()
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, before)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"])
+def test_dates_are_not_hidden_by_a_wide_encoding(key, encoding):
+    payload = ' {"exp": 1}'.encode(encoding)
+    assert json.loads(payload) == {"exp": 1}
+    token = jws.JWS(payload)
+    token.allowed_algs = ["ML-DSA-44"]
+    key_pair = jwk.JWK.from_pem(key.pem().encode())
+    token.add_signature(key_pair, protected={"alg": "ML-DSA-44"})
+    verdicts = key.public_key.verify_tokens([token.serialize(compact=True)])
+    assert verdicts == [False] and "not in UTF-8" in verdicts.outcome.verdicts[0].reason
+    with pytest.raises(pqsign.Error, match="not in UTF-8"):
+        key.sign_tokens([payload])
