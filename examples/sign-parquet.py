@@ -20,6 +20,10 @@ ROWS_AT_ONCE = 250_000  # enough for a GPU, and about 1 GB of signatures
 
 key_path, source_path, column, output_path = sys.argv[1:]
 source = pq.ParquetFile(source_path)
+if source.schema_arrow.names.count(column) != 1:
+    sys.exit(f"{source_path} must have one column called {column}")
+if "signature" in source.schema_arrow.names:
+    sys.exit(f"{source_path} has a column called signature already")
 schema = source.schema_arrow.append(pa.field("signature", pa.large_binary(), nullable=False))
 
 with pqsign.PrivateKey.load(key_path) as key, open(output_path, "xb") as output:

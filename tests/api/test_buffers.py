@@ -240,3 +240,12 @@ def test_the_example_signs_the_rows_of_a_parquet_file(key, project):
     assert signed["order"].to_pylist() == rows
     assert key.public_key.verify_batch(signed["order"], signed["signature"], b"order").all()
     assert "FileExistsError" in python(code).stderr
+    assert "signature already" in python(code.replace("out.", "new.").replace("in.parquet", "out.parquet")).stderr
+    assert "one column called odrer" in python(code.replace("order", "odrer")).stderr
+
+
+def test_an_array_of_results_keeps_their_last_zeros(key):
+    verdicts = key.public_key.verify_tokens(key.sign_tokens([b"ends in\0\0", b"a"]))
+    assert np.array(verdicts.payloads).tolist() == [b"ends in\0\0", b"a"]
+    assert np.array(verdicts).dtype == bool
+    assert key.public_key.verify_batch([b"a", b"b"], np.array(key.sign_batch([b"a", b"b"]))).all()

@@ -1,12 +1,15 @@
 """Every job of the command, by the command's own options."""
 
+import concurrent.futures
 import datetime
 import json
 import os
 import pickle
 import re
 import threading
+import time
 
+import numpy as np
 import pqsign
 import pytest
 from programs import BUILD, REPOSITORY, command, python_with_stand_ins
@@ -322,3 +325,48 @@ def test_an_encrypted_openssh_key_signs_for_its_allowed_signer(project):
     assert pqsign.run("verify", "commit", principal="ann@example.com", **rules).ok == 1
     with pytest.raises(pqsign.Error, match="does not give to 'bob'"):
         pqsign.run("verify", "commit", principal="bob", **rules)
+
+
+def test_no_empty_selection_stands_for_a_whole_bundle(project, key):
+    pqsign.sign_files(key, "dist/app", bundle="r.json")
+    assert pqsign.verify_files(key.public_key, bundle="r.json").ok == 1
+    for files in ((), [], iter(()), np.array([], dtype=object)):
+        with pytest.raises(pqsign.Error, match="files is empty"):
+            pqsign.verify_files(key.public_key, files, bundle="r.json")
+
+
+def test_a_key_that_was_saved_in_a_tree_is_not_signed_with_it(project):
+    key = pqsign.PrivateKey.generate("ml-dsa-44")
+    key.save("dist/release")
+    with pytest.raises(pqsign.Error, match="must stay secret"):
+        pqsign.sign_files(key, tree="dist", bundle="r.json")
+
+
+def test_closing_a_key_ends_the_job_that_follows_a_log_with_it(project):
+    key = pqsign.PrivateKey.generate("ml-dsa-44")
+    (project / "log").write_text("one\n")
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        job = pool.submit(pqsign.run, "sign", key=key, lines="log", seal="seal", follow=True)
+        while not job.done() and not (os.path.exists("seal") and os.path.getsize("seal")):
+            time.sleep(0.01)
+        key.close()
+        assert job.result().ok == 1
+
+
+def test_a_job_that_is_stopped_beforehand_writes_nothing(project, key):
+    stop = threading.Event()
+    stop.set()
+    with pytest.raises(pqsign.Error, match="interrupted"):
+        pqsign.sign_files(key, "dist/app", stop=stop)
+    assert not os.path.exists("dist/app.sig")
+
+
+def test_a_trust_file_takes_key_objects(project, key):
+    pqsign.run("trust init", "t.json", name="acme")
+    pqsign.run("trust add", "t.json", "kim", key.public_key)
+    pqsign.sign_files(key, "dist/app")
+    assert pqsign.run("verify", "dist/app", trust="t.json").ok == 1
+    pqsign.run("trust revoke", "t.json", key)
+    assert "PRIVATE" not in (project / "t.json").read_text()
+    with pytest.raises(pqsign.InvalidSignature):
+        pqsign.run("verify", "dist/app", trust="t.json")

@@ -19,6 +19,17 @@ struct pqsign_key {  // NOLINT(readability-identifier-naming): the C API's name
     std::shared_ptr<pqsign::api::Call> opening;  // its mailbox has the PIN
   };
 
+  // The files that it was loaded from or saved to, which a job must keep clear of. Any thread may use it.
+  class Homes {
+   public:
+    void add(const std::string& path);
+    std::vector<std::string> paths();
+
+   private:
+    std::mutex mutex_;
+    std::vector<std::string> paths_;
+  };
+
   std::optional<Helper> helper;
   std::shared_ptr<const pqsign::PrivateKeys> keys;  // just this one, which may lack its private half
   std::shared_ptr<const pqsign::Policy> policy;     // that trusts it alone
@@ -26,7 +37,7 @@ struct pqsign_key {  // NOLINT(readability-identifier-naming): the C API's name
 
   // Where the key's file says more than the key does: its certificates' dates, or a private key's other names.
   pqsign::SecretBytes file;
-  pqsign::OptionalPath loaded_from;
+  mutable Homes homes;
 
   const pqsign::KnownKey& known() const { return keys->ring().keys().front(); }
   const pqsign::Algorithm& algorithm() const { return known().algorithm(); }

@@ -140,5 +140,6 @@ pqsign_code pqsign_key_save(const pqsign_key* key, const char* name, const pqsig
     const std::string path = path_of(name, "name");
     refuse_private_key(path);
     run(call.environment, SaveKeys{path, private_pem(required(key, "key"), passphrase), public_pem(*key)});
+    key->homes.add(path + std::string(private_key_extension));
   });
 }

@@ -95,9 +95,8 @@ pqsign_key* load_key(const Call& call, const char* given_path, Parse parse) {
   const std::string path = path_of(given_path, "path");
   refuse_key_for_a_file(path);
   SecretBytes file = File::open_input(path, &call.cancellation).read_all(largest_key_stream);
-  OptionalPath origin = real_path(path);
   pqsign_key* key = concerning(path, [&] { return parse(std::move(file)); });
-  key->loaded_from = std::move(origin);
+  key->homes.add(path);
   return key;
 }
 
@@ -155,6 +154,16 @@ pqsign_code give_key(pqsign_key** key, pqsign_error* error, const Manner& manner
 
 using namespace pqsign;
 using namespace pqsign::api;
+
+void pqsign_key::Homes::add(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  if (const OptionalPath real = real_path(path)) paths_.push_back(*real);
+}
+
+std::vector<std::string> pqsign_key::Homes::paths() {
+  const std::lock_guard lock(mutex_);
+  return paths_;
+}
 
 const char* pqsign_algorithm(size_t index) {
   for (const Algorithm* algorithm : builtin_catalogue().algorithms) {

@@ -47,7 +47,8 @@ Buffer::Buffer(nb::handle object, const char* what, Use use) {
     if (!holds_bytes(view_) || is_scalar(object))
       refuse_buffer(object, what, "holds values of another type", give_bytes);
     if (is_masked(object)) refuse_buffer(object, what, "may hide some of its values", "give its filled()");
-    if (PyBuffer_IsContiguous(&view_, 'C') == 0) refuse_buffer(object, what, "is not contiguous", "give its tobytes()");
+    if (PyBuffer_IsContiguous(&view_, 'C') == 0)
+      refuse_buffer(object, what, "is not contiguous", "give a copy that is");
     if (use == Use::Writing && view_.readonly != 0) throw nb::buffer_error("the output is read-only");
   } catch (...) {
     PyBuffer_Release(&view_);

@@ -54,6 +54,7 @@ class Key {
   // Raises Error if it is closed.
   std::shared_ptr<const pqsign_key> hold() const;
   void close();
+  bool is_closed() const { return !key_; }
 
  private:
   std::shared_ptr<const pqsign_key> key_;

@@ -46,6 +46,7 @@ void define_keys(nb::module_& module) {
       .def_prop_ro("signature_size", [](const Key& key) { return pqsign_key_signature_size(key.hold().get()); })
       .def_prop_ro("ciphertext_size", [](const Key& key) { return pqsign_key_ciphertext_size(key.hold().get()); })
       .def_prop_ro("secret_size", [](const Key& key) { return pqsign_key_secret_size(key.hold().get()); })
+      .def_prop_ro("is_closed", &Key::is_closed)
       .def("close", &Key::close)
       .def("export",
            [](const Key& key, unsigned form) {
@@ -231,7 +232,7 @@ void define_requests(nb::module_& module) {
                   Buffer::of_bytes(secret, "a secret").bytes());
            })
       .def("close", [](Request& request) { request = Request(nullptr); });
-  module.def("run", run_request, nb::arg(), nb::arg(), nb::arg().none());
+  module.def("run", run_request);
 }
 
 template <const char* (*TextAt)(const pqsign_outcome*, size_t)>

@@ -52,6 +52,11 @@ Option& Option::takes_glob() {
   return *this;
 }
 
+Option& Option::may_be_key() {
+  description_.may_be_key = true;
+  return *this;
+}
+
 // The value as it was given, or the choice that it names.
 std::string Option::accepted(const std::string& value) const {
   refuse_private_key_as_word(value);

@@ -34,6 +34,7 @@ class Option {
     bool is_required = false;
     bool is_repeatable = false;
     bool takes_glob = false;
+    bool may_be_key = false;
 
     bool is_flag() const { return placeholder.empty(); }
     bool is_operand() const { return !name.starts_with('-'); }
@@ -53,6 +54,8 @@ class Option {
   // Otherwise an empty value is an error, since that is what an unset shell variable leaves.
   Option& may_be_empty();
   Option& takes_glob();
+  // For operands, some of which are sources of public keys.
+  Option& may_be_key();
 
  private:
   friend class Options;

@@ -19,7 +19,7 @@ class TrustRequest : public Request {
 
  protected:
   TrustRequest(Options& options, const Catalogue& catalogue, const char* operands) : Request(options, catalogue) {
-    options.list({"FILE", "FILE", operands}, operands_).required();
+    options.list({"FILE", "FILE", operands}, operands_).required().may_be_key();
   }
 
   const std::string& file() const { return operands_.front(); }

@@ -12,13 +12,15 @@ from .engines import engine
 from .errors import Error, error_for
 from .keys import Path, PrivateKey, PublicKey
 from .outcomes import Outcome, outcome_of
-from .requests import request_for
+from .requests import Key, request_for
+
+_LEFT_OUT: Iterable[Path] = iter(())  # empty, and unlike () no caller's
 
 
 def run(
     job: str,
     /,
-    *operands: Path,
+    *operands: Path | PublicKey,
     device: str = "auto",
     threads: int = 0,
     stop: threading.Event | None = None,
@@ -28,9 +30,18 @@ def run(
     devices = engine(device, threads)
     if options.keys() & {"streams", "batch_size"}:  # the job then opens devices of its own
         options |= {"device": device} | ({"threads": threads} if threads else {})
+    if stop is not None and not hasattr(stop, "is_set"):
+        raise TypeError(f"stop must be a threading.Event, and not a {type(stop).__name__}")
+    keys: list[Key] = []
+
+    def should_stop() -> bool:
+        return (stop is not None and stop.is_set()) or any(key._handle.is_closed for key in keys)
+
     try:
-        with request_for(job, operands, options) as request:
-            code, message, hint, handle = _core.run(devices, request, None if stop is None else stop.is_set)
+        if should_stop():
+            raise Error("interrupted", "interrupted", hint="`stop` was set before the job began")
+        with request_for(job, operands, options, keys) as request:
+            code, message, hint, handle = _core.run(devices, request, should_stop)
     except Error as error:
         error.outcome = Outcome(0, 0, ())
         raise
@@ -52,12 +63,12 @@ def sign_files(
 
 def verify_files(
     keys: Path | PublicKey | Iterable[Path | PublicKey],
-    files: Path | Iterable[Path] = (),
+    files: Path | Iterable[Path] = _LEFT_OUT,
     **options: Any,  # noqa: ANN401
 ) -> Outcome:
     """The job "verify", with its keys first. A mismatch raises InvalidSignature, and any other failure Error."""
     names = list(_each(files))
-    if not names and files != () and options.get("tree") is None:  # with a bundle, that would mean all that it lists
+    if not names and files is not _LEFT_OUT and options.get("tree") is None:  # a bundle would stand for all it lists
         raise Error(
             "files is empty", "incomplete", Outcome(0, 0, ()), "to verify all that a bundle lists, leave it out"
         )

@@ -282,7 +282,7 @@ class PrivateKey(Key):
         return secrets
 
     def close(self) -> None:
-        """Wipes the key, for all who refer to it, once any call that is using it has returned."""
+        """Wipes the key, for all who refer to it, once any call that is using it has returned. A job is stopped."""
         self._handle.close()
 
     def __enter__(self) -> Self:

@@ -39,19 +39,27 @@ def options(job: str) -> tuple[Option, ...]:
 
 
 @contextlib.contextmanager
-def request_for(job: str, operands: Sequence[object], values: Mapping[str, object]) -> Iterator[_core.Request]:
-    """At the end, it wipes its copies of keys and passphrases."""
+def request_for(
+    job: str, operands: Sequence[object], values: Mapping[str, object], keys: list[Key] | None = None
+) -> Iterator[_core.Request]:
+    """It adds to `keys` those that it is given. At the end, it wipes its copies of them and of passphrases."""
     named = {option.name: option for option in options(job) if not option.is_operand}
     request = _core.Request(job.encode())
+
+    def give(option: Option, value: object) -> None:
+        _give(request, option, value)
+        if keys is not None and isinstance(value, Key):
+            keys.append(value)
+
     try:
         for option, operand in _with_options(job, operands):
-            _give(request, option, operand)
+            give(option, operand)
         for name, value in values.items():
             if name not in named:
                 meant = "".join(f"; did you mean {each}?" for each in difflib.get_close_matches(name, named, 1))
                 raise TypeError(f"{job} has no option {name[:24]}{meant}")
             for each in _values_of(named[name], value):
-                _give(request, named[name], each)
+                give(named[name], each)
         yield request
     finally:
         request.close()

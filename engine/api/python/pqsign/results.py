@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import mmap
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NoReturn, TypeVar, overload
 
@@ -45,6 +46,12 @@ class Result(Sequence[_Item]):
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a batch has a result for each item, and no one truth value: look at each, or use all()")
+
+    def __array__(self, dtype: None = None, copy: bool | None = None) -> object:
+        """Only NumPy calls it. Its own type for bytes would drop the zeros at the end of each."""
+        items = list(self)
+        has_bytes = any(isinstance(item, bytes) for item in items)
+        return sys.modules["numpy"].array(items, dtype=object if dtype is None and has_bytes else dtype)
 
     def __repr__(self) -> str:
         return f"<pqsign.{type(self).__name__} of {len(self)}>"
