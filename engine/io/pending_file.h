@@ -18,6 +18,9 @@ class PendingFile {
 
   static std::string temporary_path(std::string_view path);
   static bool is_temporary(std::string_view path);
+  // What is said of an item that is such a file.
+  static constexpr const char* leftover = "it is the temporary file of a run that was killed, or that is still going";
+  static constexpr const char* leftover_hint = "once no pqsign writes here, remove every .pqsign-*.tmp";
 
   // Removes the temporary file of `path`, unless a live run is writing it.
   static void remove_leftover(int directory, const std::string& path);

@@ -30,6 +30,8 @@ class FileWrapper {
 
   // Where signatures lie within the file, that takes the place of so many of its first bytes.
   virtual uint64_t replaced_size() const { return 0; }
+  // And once such a file has been read: whether wrap() would change more of it than these keys' signatures.
+  virtual bool would_mend() const { return false; }
 };
 
 // The way from what was stored for one file to its claims, in the same manner.

@@ -139,3 +139,24 @@ listed_digests() { jq -r .payload "$1" | base64 -d | jq -r '.subject[] | "\(.dig
   exits 0 pqsign verify -p swapped.json --format jws --lines tokens --threads 1 --batch-size 500
   said "1600"
 }
+
+@test "a new signature is not said to be ok before it is on the disk" {
+  numbered_files new 20
+  FAIL_CALL=sync:1 exits 2 faulty pqsign sign -k k.key --tree new --json
+  never_shown '"ok"'
+  exits 0 pqsign sign -k k.key --tree new --resume
+  said "older signature"
+
+  touch new/.pqsign-0123456789abcdef.tmp
+  exits 3 pqsign verify -p k.pub --tree new
+  printed "the temporary file of a run that was killed"
+}
+
+@test "files are not read before a bundle that comes through a pipe" {
+  numbered_files many 5000
+  pqsign sign -k k.key --tree many --bundle many.json
+  mkfifo pipe
+  { sleep 0.3 && rm many/0000 && cat many.json; } >pipe 3>&- &
+  exits 3 pqsign verify -p k.pub --tree many --bundle pipe --threads 8
+  printed "0000: the file is missing"
+}

@@ -350,3 +350,14 @@ both_ways() {
   exits 2 sign -k p.key --clear long
   said "limit of 64 MiB"
 }
+
+@test "--resign moves both forms of a signature, and leaves another key's" {
+  pgp_key p && pgp_key q && pgp_key r
+  for form in --quiet --base64; do
+    pqsign sign --format openpgp -k p.key a b $form
+  done
+  pqsign sign --format openpgp -k r.key b --base64 --force
+  pqsign sign --format openpgp -k q.key --resign -p p.pub -p r.pub a b
+  for name in a.sig a.asc; do verify -p q.pub a -s $name; done
+  verify -p q.pub -p r.pub --threshold 2 b
+}

@@ -57,6 +57,10 @@ setup_repository() {
   gpg --batch --passphrase '' --quick-generate-key later rsa2048 sign 3>&-
   rpmsign -D "_gpg_name later" -D "__gpg $(command -v gpg)" --addsign copy.rpm 3>&-
   exits_harmlessly 2 sign -k q.key x.rpm -o copy.rpm
+  cp copy.rpm before.rpm
+  sign -k q.key copy.rpm --in-place --resume # copies the later signature to where rpm 6 looks
+  exits 1 cmp copy.rpm before.rpm
+  exits_harmlessly 0 sign -k q.key copy.rpm --in-place --resume
   gpgconf --kill gpg-agent
   rpmkeys --dbpath "$PWD/db" --import old.pub
 
@@ -97,9 +101,9 @@ setup_repository() {
 
   sign -k p.key --tree repo --in-place
   cp bad.rpm repo/disguised.xml
-  echo text >repo/text.rpm
+  echo text | tee repo/text.rpm >repo/upper.RPM
   exits 1 verify -p p.pub --tree repo --json
-  same "$(verdicts)" "disguised.xml invalid,four.rpm ok,noarch/six.rpm ok,text.rpm invalid"
+  same "$(verdicts)" "disguised.xml invalid,four.rpm ok,noarch/six.rpm ok,text.rpm invalid,upper.RPM invalid"
 }
 
 @test "signing in place keeps modes, links and other keys' signatures, and can be repeated" {
@@ -117,6 +121,14 @@ setup_repository() {
   same "$(pqsign inspect repo/four.rpm --json | jq '.signatures | length')" 2
   same "$(stat -c %a repo/four.rpm) $(readlink repo/latest.rpm)" "640 four.rpm"
   no_temporaries
+}
+
+@test "signing in place keeps extended attributes" {
+  setup_repository
+  "$PYTHON" -c 'import os; os.setxattr("repo/four.rpm", "user.origin", b"build 7")' || skip "this file system has none"
+  chmod 444 repo/four.rpm
+  unprivileged pqsign sign --format rpm -k p.key repo/four.rpm --in-place
+  same "$("$PYTHON" -c 'import os; print(os.getxattr("repo/four.rpm", "user.origin").decode())')" "build 7"
 }
 
 @test "--resign signs only the packages that an older key has signed" {

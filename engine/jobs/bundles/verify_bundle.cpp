@@ -59,8 +59,11 @@ JudgedBundle judge_bundles(Job& job, const BundleCheck& check, std::vector<std::
 
 void check_bundle(Job& job, const VerifyBundle& request, const FileList& given, const Envelope& row) {
   const BundleCheck check{row, request.mode, request.predicate_type, input_name(request.bundle)};
-  std::optional<EarlyDigests> early;  // only if every file of a tree must be listed
-  if (request.files.tree && !request.allowances.extra) early.emplace(job, given, request.files.follow_links);
+  // Only if every file of a tree must be listed. A pipe may take so long that the files are others by then.
+  std::optional<EarlyDigests> early;
+  const auto status = status_of(request.bundle == "-" ? "/dev/stdin" : request.bundle);
+  if (request.files.tree && !request.allowances.extra && status && S_ISREG(status->st_mode))
+    early.emplace(job, given, request.files.follow_links);
 
   JudgedBundle judged = judge_bundles(job, check, read_bundles(job, check, request.bundle));
   if (!enter_judgement(job, check, judged)) return;

@@ -1,6 +1,7 @@
 #include "engine/jobs/files/file_list.h"
 
 #include <fmt/core.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -59,15 +60,20 @@ void drop_leftovers(std::vector<Tree::Entry>& entries, std::string_view prefix, 
 
 void refuse_if_temporary(InputFile& file) {
   if (!PendingFile::is_temporary(file.path)) return;
-  file.detail().problem = "it is the temporary file of a run that was killed, or that is still going";
-  file.detail().hint = "once no pqsign writes here, remove every .pqsign-*.tmp";
+  file.detail().problem = PendingFile::leftover;
+  file.detail().hint = PendingFile::leftover_hint;
+}
+
+bool ends_in_any_case(std::string_view name, std::string_view ending) {
+  return name.size() >= ending.size() &&
+         strncasecmp(&name[name.size() - ending.size()], ending.data(), ending.size()) == 0;
 }
 
 // A repository has its index beside its packages. Neither another name nor other content alone hides a package, and
 // what cannot be read is left for examine() to judge.
 void drop_other_kinds(Job& job, const Root& root, std::vector<Tree::Entry>& entries, const Envelope& envelope) {
   const size_t dropped = std::erase_if(entries, [&](const Tree::Entry& entry) {
-    if (entry.name.ends_with(envelope.within) || !entry.problem.empty()) return false;
+    if (ends_in_any_case(entry.name, envelope.within) || !entry.problem.empty()) return false;
     const std::optional<SecretBytes> start = start_of_regular_file(root.locate(entry.name), Content::start_size, 0);
     return start && !envelope.recognises(job.environment(), *start);
   });

@@ -168,7 +168,7 @@ void FileSigner::verify_older(const Devices::Device& device) {
 // certificate.
 bool FileSigner::could_have_written(const FileTask& task, Slot& slot) {
   const ChosenFormat& format = shared_.format;
-  if (format.row().signs_within()) return shared_.writer->is_in_place();
+  if (format.row().signs_within()) return shared_.writer->is_in_place() && !slot.wrapper->would_mend();
 
   signatures_.clear();
   for (const Claim& claim : slot.older->opened().claims) signatures_.push_back(claim.signature);
@@ -243,6 +243,10 @@ Bytes FileSigner::wrapped(const Slot& slot) {
   return shared_.stamps ? stamped(stored, shared_.stamps) : stored;
 }
 
+std::span<const Claim> FileSigner::replaced_claims(const Slot& slot) const {
+  return shared_.resign ? std::span<const Claim>(slot.older->opened().claims) : std::span<const Claim>();
+}
+
 SignatureQueue::Item FileSigner::write(const FileTask& task, const Slot& slot) {
   if (task.failure) return {.file = task.file, .failure = task.failure};
 
@@ -253,6 +257,7 @@ SignatureQueue::Item FileSigner::write(const FileTask& task, const Slot& slot) {
     if (slot.older_is_kept || (shared_.resume && text == slot.older_file)) {
       shared_.writer->keep(*task.file);
     } else {
+      shared_.writer->renew_other_form(*task.file, stored, replaced_claims(slot));
       item.replacement = shared_.writer->write(*task.file, stored, std::move(text), slot.wrapper->replaced_size());
     }
   } catch (const Error& error) {

@@ -58,6 +58,7 @@ class FileSigner {
   std::span<const ByteView> signatures_of(const Slot& slot);
   Bytes wrapped(const Slot& slot);
   void list(const FileTask& task, const Slot& slot, Page& page);
+  std::span<const Claim> replaced_claims(const Slot& slot) const;
   SignatureQueue::Item write(const FileTask& task, const Slot& slot);
 
   const Shared& shared_;

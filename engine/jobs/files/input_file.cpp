@@ -15,7 +15,7 @@ Hint why_missing(const std::string& path) {
   if (trimmed(path) != path) return "a name is taken exactly, and this one begins or ends with white space";
   if (!is_utf8(path)) return "this name is not UTF-8; save the list as UTF-8";
   if (std::ranges::all_of(path, [](unsigned char c) { return c < 0x80; }))
-    return "check the path; a listed one starts at {-C}, or else at the working directory";
+    return "check the path; a listed one starts at {--tree} or {-C}, or else at the working directory";
   return "names are compared byte for byte, and macOS may spell an accent with other bytes";
 }
 

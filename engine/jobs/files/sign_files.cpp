@@ -6,6 +6,7 @@
 
 #include "engine/jobs/files/file_signer.h"
 #include "engine/jobs/files/file_source.h"
+#include "formats/text/text.h"
 
 namespace pqsign {
 namespace {
@@ -116,6 +117,7 @@ class SignFilesJob {
 
     const Job::Timer timer(job_, Stage::Write);
     writer.sync();
+    if (writer.kept() > 0) job_.ledger().remark("kept " + counted(writer.kept(), "older signature"));
   }
 
   // Replacing a file changes what its other names show. So those are signed in later rounds, and examined again first.

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "engine/io/pending_file.h"
 #include "engine/jobs/files/signature_sieve.h"
 #include "formats/lists/names.h"
 #include "formats/text/encoding.h"
@@ -81,6 +82,7 @@ Failure missing_signature(const Catalogue& catalogue, const ChosenFormat& format
   if (!path.ends_with(extension)) return failure;
 
   const std::string stem = path.substr(0, path.size() - extension.size());
+  if (PendingFile::is_temporary(stem)) return {Status::Missing, PendingFile::leftover, PendingFile::leftover_hint};
   const std::string_view as_text = format.row().text_extension;
   const std::string other_form = stem + std::string(extension == as_text ? format.row().extension : as_text);
   if (!as_text.empty() && status_of(other_form)) {

@@ -96,7 +96,8 @@ const ChosenFormat* SignatureGuard::form_beside(const InputFile& file) const {
   return is_written(format_) ? other_form_.get() : is_written(*other_form_) ? &format_ : nullptr;
 }
 
-std::optional<SignatureGuard::OtherForm> SignatureGuard::other_form_to_renew(const InputFile& file) const {
+std::optional<SignatureGuard::OtherForm> SignatureGuard::other_form_to_renew(const InputFile& file,
+                                                                             std::span<const Claim> replaced) const {
   const ChosenFormat* form = form_beside(file);
   if (form == nullptr) return std::nullopt;
   std::string path = is_single() ? root_.locate(file.path) : files_.path_of(file);
@@ -105,7 +106,7 @@ std::optional<SignatureGuard::OtherForm> SignatureGuard::other_form_to_renew(con
   const auto older = status_of(path);
   if (!older || !S_ISREG(older->st_mode)) return std::nullopt;
 
-  const auto [own, others] = count_signatures(path);
+  const auto [own, others] = count_signatures(path, replaced);
   if (own == 0) return std::nullopt;
   const bool is_input = plan_.input(id_of(*older)) != nullptr || is_item(id_of(*older));
   if (is_input || (others > 0 && !plan_.is_forced())) {
@@ -116,16 +117,19 @@ std::optional<SignatureGuard::OtherForm> SignatureGuard::other_form_to_renew(con
   return OtherForm{*form, std::move(path)};
 }
 
-// Those in the file that name one of the signing keys, and the rest.
-std::pair<size_t, size_t> SignatureGuard::count_signatures(const std::string& path) const {
+// Those in the file that name a signing key or a replaced one, and the rest.
+std::pair<size_t, size_t> SignatureGuard::count_signatures(const std::string& path,
+                                                           std::span<const Claim> replaced) const {
   const ChosenFormat& form = *other_form_;
   std::optional<SecretBytes> text = read_signature_file(form, path, Pipes::NotAwaited, cancellation_);
   const std::unique_ptr<FileOpener> opener = form->opener();
   Content unread;
   Opened opened;
   if (!text || opener->open(form.stored_in(std::move(*text)), unread, opened)) return {};
-  const size_t own = std::ranges::count_if(
-      opened.claims, [this](const Claim& claim) { return claim.key_id && keys_.find(*claim.key_id) != nullptr; });
+  const size_t own = std::ranges::count_if(opened.claims, [&](const Claim& claim) {
+    return claim.key_id &&
+           (keys_.find(*claim.key_id) != nullptr || std::ranges::count(replaced, claim.key_id, &Claim::key_id) > 0);
+  });
   return {own, opened.claims.size() - own};
 }
 

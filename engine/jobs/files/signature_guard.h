@@ -18,12 +18,12 @@ class SignatureGuard {
   void check_no_loss(const InputFile& file, ByteView stored) const;
   void check_again_if_changed(const InputFile& file, std::string_view text) const;
 
-  // These keys' older signature in the format's other form, which would fail a file that has changed.
+  // An older signature in the format's other form, by these keys or by those of the claims that are being replaced.
   struct OtherForm {
     const ChosenFormat& form;
     std::string path;
   };
-  std::optional<OtherForm> other_form_to_renew(const InputFile& file) const;
+  std::optional<OtherForm> other_form_to_renew(const InputFile& file, std::span<const Claim> replaced) const;
 
  private:
   bool is_single() const { return place_.kind == SignaturePlace::Kind::File; }
@@ -31,7 +31,7 @@ class SignatureGuard {
   bool is_item(const FileId& id) const;
   void check_no_twin(const InputFile& file) const;
   const ChosenFormat* form_beside(const InputFile& file) const;
-  std::pair<size_t, size_t> count_signatures(const std::string& path) const;
+  std::pair<size_t, size_t> count_signatures(const std::string& path, std::span<const Claim> replaced) const;
 
   const Plan& plan_;
   const Cancellation& cancellation_;

@@ -46,7 +46,8 @@ void SignatureQueue::advance() {
     auto run = early_.extract(next_);
     next_ += run.mapped().size();
     for (Item& item : run.mapped()) {
-      if (item.replacement) waiting_bytes_ += item.replacement->text.size() + sizeof item;
+      if (item.replacement) waiting_bytes_ += item.replacement->text.size();
+      if (item.replacement || (!item.failure && job_.ledger().tells_passes())) waiting_bytes_ += sizeof item;
       is_fatal = is_fatal || (item.failure && item.failure->fatal);
       group_.push_back(std::move(item));
     }

@@ -1,5 +1,6 @@
 // Replaces older signature files in groups: a whole group is synced before any of it is renamed, so that no power cut
-// can leave an empty file in place of a good signature. An item's verdict waits for its group.
+// can leave an empty file in place of a good signature. An item's verdict waits for its group, so that no one is told
+// of a signature, new or replaced, that is not on the disk.
 #pragma once
 
 #include "engine/jobs/files/signature_writer.h"

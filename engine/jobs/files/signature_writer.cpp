@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "engine/io/attributes.h"
+
 namespace pqsign {
 namespace {
 
@@ -54,16 +56,9 @@ void SignatureWriter::write_rest(const InputFile& file, uint64_t from,
   confirm_same();
 }
 
-// An item that is replaced keeps its mode and, as far as this user may see to that, its owner.
 void SignatureWriter::fill(const File& output, const InputFile& file, std::string_view text,
                            uint64_t replaced_size) const {
-  if (const auto older = is_in_place() ? status_of(root_.locate(file.path)) : std::nullopt) {
-    const int descriptor = output.descriptor();
-    std::ignore = fchown(descriptor, older->st_uid, older->st_gid) == 0 || fchown(descriptor, -1, older->st_gid) == 0;
-    if ((output.status().st_mode & 0777) != (older->st_mode & 0777) && fchmod(descriptor, older->st_mode & 0777) != 0) {
-      throw system_error("cannot keep its mode");
-    }
-  }
+  if (is_in_place()) copy_attributes(root_.locate(file.path), output);
   output.write(text);
   write_rest(file, replaced_size, [&](std::string_view piece) { output.write(piece); });
 }
@@ -98,8 +93,8 @@ File SignatureWriter::open_mirror_directory(const std::string& name) const {
   return directory;
 }
 
-void SignatureWriter::renew_other_form(const InputFile& file, ByteView stored) const {
-  const auto other = guard_.other_form_to_renew(file);
+void SignatureWriter::renew_other_form(const InputFile& file, ByteView stored, std::span<const Claim> replaced) const {
+  const auto other = guard_.other_form_to_renew(file, replaced);
   if (!other) return;
   Location location = locate(file);
   location.path = location.directory ? std::string(last_part(other->path)) : other->path;
@@ -113,7 +108,6 @@ void SignatureWriter::renew_other_form(const InputFile& file, ByteView stored) c
 std::optional<SignatureWriter::Replacement> SignatureWriter::write(const InputFile& file, ByteView stored,
                                                                    std::string text, uint64_t replaced_size) {
   guard_.check_no_loss(file, stored);
-  renew_other_form(file, stored);
   if (single_ != nullptr) {
     single_->open();
     single_->write(text);
@@ -170,6 +164,7 @@ void SignatureWriter::keep(const InputFile& file) {
   const Location location = locate(file);
   PendingFile::remove_leftover(location.descriptor(), location.path);
   sync_.add(File::open_input(files_.path_of(file)));
+  ++kept_;
 }
 
 }  // namespace pqsign

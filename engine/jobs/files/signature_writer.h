@@ -24,6 +24,9 @@ class SignatureWriter {
     FileStamp set_aside;
   };
 
+  // Comes before write(). `replaced` has the claims of a signature that the job has verified, and is about to replace.
+  void renew_other_form(const InputFile& file, ByteView stored, std::span<const Claim> replaced) const;
+
   // `text` is what `stored` encodes to. The result must go to replace(), after a sync(), or else to abandon(). Where
   // signatures lie within their items, it writes a copy of the item, with that for its first `replaced_size` bytes.
   [[nodiscard]] std::optional<Replacement> write(const InputFile& file, ByteView stored, std::string text,
@@ -33,6 +36,7 @@ class SignatureWriter {
 
   // For a signature that an earlier run wrote, and that stays.
   void keep(const InputFile& file);
+  uint64_t kept() const { return kept_; }
 
   // Returns once everything written is on the disk.
   void sync() { sync_.sync(); }
@@ -46,7 +50,6 @@ class SignatureWriter {
     int descriptor() const;
   };
 
-  void renew_other_form(const InputFile& file, ByteView stored) const;
   void write_rest(const InputFile& file, uint64_t from, const std::function<void(std::string_view)>& write) const;
   void fill(const File& output, const InputFile& file, std::string_view text, uint64_t replaced_size) const;
   Location locate(const InputFile& file) const;
@@ -61,6 +64,7 @@ class SignatureWriter {
   PlannedOutput* const single_;
   const bool sync_each_;
   SignatureSync sync_;
+  std::atomic<uint64_t> kept_ = 0;
 };
 
 }  // namespace pqsign

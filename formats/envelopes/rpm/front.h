@@ -43,6 +43,7 @@ class Front {
 
   // Each is a packet. Those in the older tags count too, since an older rpmsign adds no copy to the newer one.
   std::vector<Bytes> signatures() const;
+  bool has_signature_in_older_tag_alone() const { return signatures().size() > signatures_in_newer_tag().size(); }
 
   // The digests of the header that it has, in hex, by the names of their algorithms.
   std::map<std::string_view, std::string_view> header_digests() const;

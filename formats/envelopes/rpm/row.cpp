@@ -50,6 +50,7 @@ class Wrapper final : public FileWrapper {
   }
 
   uint64_t replaced_size() const override { return front_size_; }
+  bool would_mend() const override { return Front(front_).has_signature_in_older_tag_alone(); }
 
  private:
   bool is_renewed(const Bytes& packet) const {
