@@ -160,3 +160,21 @@ listed_digests() { jq -r .payload "$1" | base64 -d | jq -r '.subject[] | "\(.dig
   exits 3 pqsign verify -p k.pub --tree many --bundle pipe --threads 8
   printed "0000: the file is missing"
 }
+
+@test "a signed release that is swapped in while signatures wait keeps its own" {
+  numbered_files live 12
+  mkdir next && seq 101 112 | split -l 1 -a 4 -d - next/
+  for release in live next; do pqsign sign -k k.key --tree $release; done
+  sleep 3 # so that their signatures are not of this moment
+  BEFORE_RENAME='[ -e old ] || { /bin/mv live old && /bin/mv next live; }' \
+    exits 2 faulty pqsign sign -k k.key --tree live --json --threads 1
+  never_shown '"ok"'
+  pqsign verify -p k.pub --tree live
+}
+
+@test "every file that changes after it was read is named" {
+  numbered_files tree 12
+  BEFORE_RENAME='echo >>tree/0003; echo >>tree/0007' exits 2 faulty pqsign sign -k k.key --tree tree --threads 1
+  said "0003 changed"
+  said "0007 changed"
+}

@@ -68,7 +68,7 @@ void FileSigner::prepare(FileTask& task, Slot& slot) {
   const InputFile& file = *task.file;
   choose_keys(file, slot.keys);
   if (shared_.writer != nullptr) {
-    if (!verifier_) shared_.writer->guard().check_writable(file);  // else once it is known not to stay
+    if (!verifier_) slot.approved = shared_.writer->guard().check_writable(file);  // else once it is known not to stay
   } else if (!is_utf8(file.path)) {
     throw InputError("its name is not UTF-8, so JSON cannot hold it", "rename it, or sign it to a .sig file");
   }
@@ -206,7 +206,7 @@ void FileSigner::add(FileTask& task, Slot& slot) {
   slot.older_is_kept = slot.older_is_kept &&
                        (shared_.writer == nullptr || stays_with_co_signers(slot) || could_have_written(task, slot));
   if (slot.older_is_kept) return;
-  if (verifier_ && shared_.writer != nullptr) shared_.writer->guard().check_writable(*task.file);
+  if (verifier_ && shared_.writer != nullptr) slot.approved = shared_.writer->guard().check_writable(*task.file);
   task.failure = slot.wrapper->objection();
   for (size_t key = 0; !task.failure && key < slot.keys.size(); ++key) {
     slot.tickets.push_back(signer_.add(*slot.keys[key], slot.wrapper->message(task, key)));
@@ -258,7 +258,8 @@ SignatureQueue::Item FileSigner::write(const FileTask& task, const Slot& slot) {
       shared_.writer->keep(*task.file);
     } else {
       shared_.writer->renew_other_form(*task.file, stored, replaced_claims(slot));
-      item.replacement = shared_.writer->write(*task.file, stored, std::move(text), slot.wrapper->replaced_size());
+      item.replacement =
+          shared_.writer->write(*task.file, stored, {std::move(text), slot.wrapper->replaced_size(), slot.approved});
     }
   } catch (const Error& error) {
     item.failure = Failure::of(error);

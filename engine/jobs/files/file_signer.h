@@ -36,6 +36,7 @@ class FileSigner {
     std::vector<Ticket> tickets;  // one for each key
     std::optional<FileCheck> older;
     std::string older_file;
+    SignatureGuard::Approved approved;
     bool older_is_kept = false;  // until it has been verified: whether it may be
   };
 

@@ -125,14 +125,27 @@ void examine(Job& job, const Root& root, std::span<InputFile> files, ExamineRule
 
 void examine_alone(const Root& root, std::span<InputFile> files, ExamineRules rules) { Examiner(root, rules)(files); }
 
+// The first such file ends the job, and the others are named too.
 void confirm_unchanged(Job& job, const Root& root, std::span<const InputFile> files) {
+  std::mutex mutex;
+  std::map<const InputFile*, Error> changes;
   const auto confirm = [&](std::span<const InputFile> run) {
     for (const InputFile& file : run) {
-      if (file.was_read && !file.is_pipe) confirm_still(file.stamp, root.locate(file.path), file.path);
+      try {
+        if (file.was_read && !file.is_pipe) confirm_still(file.stamp, root.locate(file.path), file.path);
+      } catch (const Error& change) {
+        const std::lock_guard lock(mutex);
+        changes.emplace(&file, change);
+      }
     }
   };
   const Job::Timer timer(job, Stage::Read);
   for_each_run(files, files_in_a_run, job.devices().threads(), [&] { return confirm; });
+  if (changes.empty()) return;
+
+  const auto first = changes.extract(changes.begin());
+  for (const auto& [file, change] : changes) job.environment().listener.warning(change.what(), {});
+  throw Error(first.mapped());
 }
 
 }  // namespace pqsign

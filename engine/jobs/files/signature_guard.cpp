@@ -28,12 +28,12 @@ SignatureGuard::SignatureGuard(Job& job, const FileList& list, const SignaturePl
 
 bool SignatureGuard::is_item(const FileId& id) const { return std::ranges::binary_search(items_, id); }
 
-void SignatureGuard::check_writable(const InputFile& file) const {
-  if (is_single() || is_in_place()) return;  // the plan has done so
+SignatureGuard::Approved SignatureGuard::check_writable(const InputFile& file) const {
+  if (is_single() || is_in_place()) return std::nullopt;  // the plan has done so
   const std::string path = files_.path_of(file);
   check_no_twin(file);
   const auto older = status_of(path);
-  if (!older) return;
+  if (!older) return std::nullopt;
   if (const std::string* input = plan_.input(id_of(*older))) {
     throw RefusedError(fmt::format("will not replace {}: it is {}", path, *input),
                        "write the signatures elsewhere, with {--signature-dir} or {--signatures}");
@@ -45,6 +45,7 @@ void SignatureGuard::check_writable(const InputFile& file) const {
                            : "leave the .sig files out of the list, as {--tree} does, or use {--signature-dir}");
   }
   plan_.check_replaceable(path, kind_);
+  return id_of(*older);
 }
 
 // The items /a/b, outside the root, and a/b have one mirror.
@@ -71,19 +72,21 @@ void SignatureGuard::check_no_loss(const InputFile& file, ByteView stored) const
   plan_.check_replaceable(path, {kind_.what, reason_to_keep});
 }
 
-// An item may be read for hours, and its signature may then wait for a group.
-void SignatureGuard::check_again_if_changed(const InputFile& file, std::string_view text) const {
+// An item may be read for hours, and its signature may then wait for a group. By then either name may lead to another
+// file, however old, since renaming a directory changes no time below it.
+void SignatureGuard::check_again(const InputFile& file, std::string_view text, Approved approved) const {
   constexpr time_t coarsest_file_time = 2;
   const auto older = status_of(files_.path_of(file));
   if (is_in_place()) {
     file.was_read = false;  // so that our own change is not held against it
     if (!older || stamp_of(*older) != file.stamp) throw changed_while_read("the file");
-  } else if (older && older->st_ctime + coarsest_file_time >= began_) {
-    if (!file.is_pipe)
-      confirm_still(file.stamp, root_.locate(file.path), "the file");  // that one may be on its new bytes
-    check_writable(file);
-    check_no_loss(file, as_bytes(text));
+    return;
   }
+
+  if (!file.is_pipe) confirm_still(file.stamp, root_.locate(file.path), "the file");
+  if (!older || (approved == id_of(*older) && older->st_ctime + coarsest_file_time < began_)) return;
+  check_writable(file);
+  check_no_loss(file, as_bytes(text));
 }
 
 // Null unless the signature goes where `verify` looks for the item's, under one of two names that it reads together.

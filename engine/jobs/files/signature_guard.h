@@ -13,10 +13,13 @@ class SignatureGuard {
   SignatureGuard(Job& job, const FileList& list, const SignaturePlace& place, const ChosenFormat& format,
                  const Keyring& keys, const SignatureFiles& files);
 
+  // The older file that was found fit to be replaced, if there was one.
+  using Approved = std::optional<FileId>;
+
   // Before the item is read; once its signature is made; and just before that takes its place.
-  void check_writable(const InputFile& file) const;
+  Approved check_writable(const InputFile& file) const;
   void check_no_loss(const InputFile& file, ByteView stored) const;
-  void check_again_if_changed(const InputFile& file, std::string_view text) const;
+  void check_again(const InputFile& file, std::string_view text, Approved approved) const;
 
   // An older signature in the format's other form, by these keys or by those of the claims that are being replaced.
   struct OtherForm {

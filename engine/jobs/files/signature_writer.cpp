@@ -56,11 +56,10 @@ void SignatureWriter::write_rest(const InputFile& file, uint64_t from,
   confirm_same();
 }
 
-void SignatureWriter::fill(const File& output, const InputFile& file, std::string_view text,
-                           uint64_t replaced_size) const {
+void SignatureWriter::fill(const File& output, const InputFile& file, const Draft& draft) const {
   if (is_in_place()) copy_attributes(root_.locate(file.path), output);
-  output.write(text);
-  write_rest(file, replaced_size, [&](std::string_view piece) { output.write(piece); });
+  output.write(draft.text);
+  write_rest(file, draft.replaced_size, [&](std::string_view piece) { output.write(piece); });
 }
 
 int SignatureWriter::Location::descriptor() const { return directory ? directory.descriptor() : AT_FDCWD; }
@@ -106,22 +105,22 @@ void SignatureWriter::renew_other_form(const InputFile& file, ByteView stored, s
 }
 
 std::optional<SignatureWriter::Replacement> SignatureWriter::write(const InputFile& file, ByteView stored,
-                                                                   std::string text, uint64_t replaced_size) {
+                                                                   Draft draft) {
   guard_.check_no_loss(file, stored);
   if (single_ != nullptr) {
     single_->open();
-    single_->write(text);
-    write_rest(file, replaced_size, [this](std::string_view piece) { single_->write(piece); });
+    single_->write(draft.text);
+    write_rest(file, draft.replaced_size, [this](std::string_view piece) { single_->write(piece); });
     single_->commit();
     return std::nullopt;
   }
 
   const Location location = locate(file);
   PendingFile pending(location.descriptor(), location.path, files_.path_of(file), cancellation_);
-  fill(pending.file(), file, text, replaced_size);
+  fill(pending.file(), file, draft);
   if (sync_each_) {
     pending.file().sync();
-    guard_.check_again_if_changed(file, text);
+    guard_.check_again(file, draft.text, draft.approved);
     pending.replace();
     sync_directory_of(location.path);
     return std::nullopt;
@@ -134,18 +133,18 @@ std::optional<SignatureWriter::Replacement> SignatureWriter::write(const InputFi
     return std::nullopt;
   }
   sync_.add(pending.file());
-  return Replacement{std::move(text), replaced_size, pending.set_aside()};
+  return Replacement{std::move(draft), pending.set_aside()};
 }
 
 void SignatureWriter::replace(const InputFile& file, const Replacement& replacement) const {
   const Location location = locate(file);
   const std::string shown = files_.path_of(file);
-  guard_.check_again_if_changed(file, replacement.text);
+  guard_.check_again(file, replacement.text, replacement.approved);
   if (PendingFile::replace_if_still(replacement.set_aside, location.descriptor(), location.path, shown)) return;
 
   // Another run took it for a leftover.
   PendingFile pending(location.descriptor(), location.path, shown, cancellation_);
-  fill(pending.file(), file, replacement.text, replacement.replaced_size);
+  fill(pending.file(), file, replacement);
   pending.file().sync();
   pending.replace();
 }

@@ -17,20 +17,24 @@ class SignatureWriter {
   bool is_in_place() const { return place_.kind == SignaturePlace::Kind::Within; }
   const SignatureGuard& guard() const { return guard_; }
 
-  // A signature that waits beside an older one, which it may replace only once it is on the disk.
-  struct Replacement {
+  // What is to be written for an item. Where signatures lie within their items, that is a copy of the item, with `text`
+  // for its first `replaced_size` bytes.
+  struct Draft {
     std::string text;
     uint64_t replaced_size;
+    SignatureGuard::Approved approved;
+  };
+
+  // A signature that waits beside an older one, which it may replace only once it is on the disk.
+  struct Replacement : Draft {
     FileStamp set_aside;
   };
 
   // Comes before write(). `replaced` has the claims of a signature that the job has verified, and is about to replace.
   void renew_other_form(const InputFile& file, ByteView stored, std::span<const Claim> replaced) const;
 
-  // `text` is what `stored` encodes to. The result must go to replace(), after a sync(), or else to abandon(). Where
-  // signatures lie within their items, it writes a copy of the item, with that for its first `replaced_size` bytes.
-  [[nodiscard]] std::optional<Replacement> write(const InputFile& file, ByteView stored, std::string text,
-                                                 uint64_t replaced_size);
+  // The draft is what `stored` encodes to. The result must go to replace(), after a sync(), or else to abandon().
+  [[nodiscard]] std::optional<Replacement> write(const InputFile& file, ByteView stored, Draft draft);
   void replace(const InputFile& file, const Replacement& replacement) const;
   void abandon(const InputFile& file) const noexcept;
 
@@ -51,7 +55,7 @@ class SignatureWriter {
   };
 
   void write_rest(const InputFile& file, uint64_t from, const std::function<void(std::string_view)>& write) const;
-  void fill(const File& output, const InputFile& file, std::string_view text, uint64_t replaced_size) const;
+  void fill(const File& output, const InputFile& file, const Draft& draft) const;
   Location locate(const InputFile& file) const;
   File open_mirror_directory(const std::string& name) const;
 
