@@ -14,6 +14,8 @@ SPELLINGS = {
     "pem's body": lambda key: "\n".join(key.pem().splitlines()[1:-1]),
     "der in base64": lambda key: base64.b64encode(key.der()).decode(),
     "seed in hex": lambda key: key.seed().hex(),
+    "seed with colons": lambda key: key.seed().hex(":"),
+    "der as a str": lambda key: str(key.der()),
     "jwk": lambda key: '{"kty":"AKP","priv":"' + base64.urlsafe_b64encode(key.seed()).decode().rstrip("=") + '"}',
 }
 PLACES = {
@@ -21,6 +23,7 @@ PLACES = {
     "public": pqsign.PublicKey.load,
     "algorithm": pqsign.PrivateKey.generate,
     "helper": pqsign.PrivateKey.from_helper,
+    "inspect": lambda text: pqsign.run("inspect", text),
     "sign_files": lambda text: pqsign.sign_files(text, __file__),
     "verify_tokens": lambda text: pqsign.verify_tokens(text, []),
 }
@@ -34,6 +37,13 @@ def test_a_key_in_place_of_its_name_is_not_quoted(key, spelling, place):
         PLACES[place](text)
     said = repr(raised.value) + repr(vars(raised.value))
     assert not any(text[start : start + 20] in said for start in range(len(text) - 20))
+
+
+def test_a_passphrase_that_has_no_utf8_is_not_quoted(key):
+    assert pqsign.PrivateKey.parse(key.pem("hunter2\udce9"), b"hunter2\xe9").key_id == key.key_id
+    with pytest.raises(ValueError, match="lone surrogate") as raised:
+        key.pem("hunter2\ud800")
+    assert "hunter2" not in repr(raised.value) + repr(raised.value.__context__)
 
 
 def test_a_file_that_is_merely_missing_is_named(tmp_path):

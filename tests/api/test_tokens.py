@@ -114,3 +114,7 @@ def test_dates_are_not_hidden_by_a_wide_encoding(key, encoding):
     assert verdicts == [False] and "not in UTF-8" in verdicts.outcome.verdicts[0].reason
     with pytest.raises(pqsign.Error, match="not in UTF-8"):
         key.sign_tokens([payload])
+
+
+def test_a_text_that_has_no_utf8_fails_alone(key):
+    assert key.public_key.verify_tokens([*key.sign_tokens([b"a"]), "\ud800"]) == [True, False]

@@ -50,15 +50,8 @@ bool could_be_a_key(std::string_view text) {
   constexpr size_t shortest_binary = 32;
   constexpr size_t shortest_encoded = 43;
   if (text.size() >= shortest_binary && printable(text) != text) return true;
-  size_t run = 0;
-  for (const unsigned char each : text) {
-    run = std::isalnum(each) != 0 || std::strchr("+/-_", each) != nullptr ? run + 1 : 0;
-    if (run == shortest_encoded) return !has_extension(text);
-  }
-  return false;
+  return text.size() >= shortest_encoded && !has_extension(text);
 }
-
-constexpr const char* parse_the_text = "parse a key's text into a key object, and give that";
 
 }  // namespace
 
@@ -100,7 +93,8 @@ std::string path_of(const char* path, const char* name) {
 
 void refuse_private_key(std::string_view text) {
   if (text.find("PRIVATE KEY-----") == npos && !is_private_key_as_word(text)) return;
-  throw RequestError("a private key's own text was given in place of a name", parse_the_text);
+  throw RequestError("a private key's own text was given in place of a name",
+                     "parse a key's text into a key object, and give that");
 }
 
 void refuse_key_for_a_file(const std::string& name) {
@@ -109,7 +103,7 @@ void refuse_key_for_a_file(const std::string& name) {
   const std::string directory(directory_part(name));
   if (!could_be_a_key(name) || (directory.size() > 2 && status_of(directory)) || status_of(name)) return;
   const SystemError cause = system_error("cannot read the key's file, whose name could be a key and so is not shown");
-  throw SystemError(cause.what(), parse_the_text);
+  throw SystemError(cause.what(), "parse a key's text into a key object, and give that; a key id goes in a file");
 }
 
 }  // namespace pqsign::api

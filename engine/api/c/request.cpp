@@ -8,7 +8,7 @@ using namespace pqsign::api;
 namespace {
 
 bool takes_keys(const Option::Description& option) {
-  return option.placeholder == "KEY" || option.placeholder == "KEYS";
+  return option.may_be_key || option.placeholder == "KEY" || option.placeholder == "KEYS";
 }
 
 // Hints may call an option by its letter.
@@ -89,8 +89,7 @@ void pqsign_request::give(std::string_view option, const char* value) {
 // Only --key and --from are given a private half.
 void pqsign_request::give_key(std::string_view option, const pqsign_key& key) {
   const Option::Description& description = described(option);
-  if (!takes_keys(description) && !description.may_be_key)
-    throw RequestError(spelling_(description.name) + " takes no key");
+  if (!takes_keys(description)) throw RequestError(spelling_(description.name) + " takes no key");
   const bool is_private = description.name == "--key" || description.name == "--from";
   std::ranges::move(key.homes.paths(), std::back_inserter(is_private ? origins_.private_files : origins_.public_files));
   if (is_private && key.helper) {

@@ -112,7 +112,8 @@ void Key::close() {
 }
 
 const char* c_string(const nb::bytes& text) {
-  if (std::strlen(text.c_str()) != text.size()) throw nb::value_error("embedded null byte");
+  if (std::strlen(text.c_str()) != text.size())
+    throw nb::value_error("embedded null byte in a name or an option; the bytes of a key are for parse()");
   return text.c_str();
 }
 

@@ -12,7 +12,12 @@ Items::Items(const nb::tuple& objects, const char* what, bool may_be_text) : obj
     } else if (may_be_text && nb::isinstance<nb::str>(object)) {
       Py_ssize_t size = 0;
       const char* text = PyUnicode_AsUTF8AndSize(object.ptr(), &size);
-      if (text == nullptr) throw nb::python_error();
+      if (text == nullptr && PyErr_ExceptionMatches(PyExc_UnicodeEncodeError) == 0) throw nb::python_error();
+      if (text == nullptr) {  // a lone surrogate fails its own item, as bytes that are not UTF-8 do
+        PyErr_Clear();
+        text = "\xff";
+        size = 1;
+      }
       *item++ = {text, static_cast<size_t>(size)};
     } else {
       *item++ = buffers_.emplace_back(object, what, Buffer::Use::Reading).bytes();

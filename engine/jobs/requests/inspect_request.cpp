@@ -8,7 +8,9 @@ namespace {
 class InspectRequest final : public PlainRequest {
  public:
   InspectRequest(Options& options, const Catalogue& catalogue) : PlainRequest(options, catalogue) {
-    options.text({"FILE", "FILE", "A file, a directory of keys, -, env:NAME or fd:N"}, job_.source).required();
+    options.text({"FILE", "FILE", "A file, a directory of keys, -, env:NAME or fd:N"}, job_.source)
+        .required()
+        .may_be_key();
     options.list({"-p,--public-key", "KEY", "Name these keys' files beside their ids"}, job_.public_keys);
     describe_passphrase(options, job_.passphrase);
     options.flag("--json", json_, "Print JSON");

@@ -11,7 +11,7 @@ from .batches import Batch, ByteStrings, Verdicts, items_of
 from .certificates import Certificates, issue_certificates
 from .engines import engine
 from .errors import InvalidSignature
-from .requests import Key, flag
+from .requests import Key, flag, secret_bytes
 from .tokens import Tokens, TokenVerdicts, sign_tokens, verify_tokens
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 
 def as_bytes(text: str | Buffer | None) -> Buffer | None:
-    return text.encode() if isinstance(text, str) else text
+    return secret_bytes(text) if isinstance(text, str) else text
 
 
 def _flags(deterministic: bool, self_check: bool) -> int:

@@ -72,6 +72,13 @@ def flag(name: str, value: object) -> bool:
     return bool(value)
 
 
+def secret_bytes(text: str) -> bytes:
+    """A text from os.environ gives the variable's own bytes. Python's error for any other would hold the text."""
+    with contextlib.suppress(UnicodeEncodeError):
+        return text.encode(errors="surrogateescape")
+    raise ValueError("the text has a lone surrogate, and so no UTF-8")
+
+
 def _with_options(job: str, operands: Sequence[object]) -> Iterator[tuple[Option, object]]:
     left = list(operands)
     for option in options(job):
@@ -118,7 +125,7 @@ def _give(request: _core.Request, option: Option, value: object) -> None:
         if flag(option.name, value):
             request.give_flag(name)
     elif option.value == "FROM":
-        request.give_secret(name, value.encode() if isinstance(value, str) else value)
+        request.give_secret(name, secret_bytes(value) if isinstance(value, str) else value)
     elif isinstance(value, Key):
         request.give_key(name, value._handle)
     else:
@@ -139,6 +146,8 @@ def _text(option: Option, value: object) -> bytes:
     if option.value == "WHEN" and isinstance(value, datetime.date):
         return value.isoformat().encode()
     if option.value == "WHEN" and isinstance(value, datetime.timedelta):
+        if value < datetime.timedelta():
+            raise ValueError(f"{option.name} takes no negative span: give the datetime")
         return f"{value // datetime.timedelta(seconds=1)}s".encode()
     if isinstance(value, str) and option.value == "TEXT":
         return value.encode()
