@@ -98,7 +98,9 @@ class PrivateKeyFile {
 }  // namespace
 
 void refuse_if_lapsed(const KnownKey& key) {
-  if (const auto lapse = key.lapse(std::time(nullptr))) throw KeyError("the certificate " + *lapse, take_bare_key);
+  const std::optional<std::string> lapse = key.lapse(std::time(nullptr));
+  if (!lapse) return;
+  throw KeyError("the certificate " + *lapse, key.names.binding ? "a newer copy of it may last longer" : take_bare_key);
 }
 
 Keyring load_private_keys(const Environment& environment, Devices& devices, const PrivateKeySources& keys, KeyUse use) {

@@ -6,9 +6,13 @@ namespace pqsign {
 namespace {
 
 void check_expected(const Environment& environment, const Keyring& ring, const std::string& source) {
-  const Keyring expected = load_public_keys(environment, {source}, KeyUse::Signatures);
+  const GrantedKeys expected =
+      load_granted_keys(environment, {source}, KeyUse::Signatures, {ClassicalKeys::Accepted, std::nullopt});
   for (const KnownKey& key : ring.keys()) {
-    const KnownKey* found = expected.find(key.id);
+    if (const auto revoked = expected.revoked.find(key.id); revoked != expected.revoked.end()) {
+      throw KeyError(fmt::format("the signing key {} is revoked in {}", key.id, revoked->second));
+    }
+    const KnownKey* found = expected.ring.find(key.id);
     if (found == nullptr) {
       throw KeyError(fmt::format("the signing key {} is not the expected key in {}", key.id, source),
                      "check which secret this job was given");

@@ -361,3 +361,19 @@ both_ways() {
   for name in a.sig a.asc; do verify -p q.pub a -s $name; done
   verify -p q.pub -p r.pub --threshold 2 b
 }
+
+@test "--expect-key and inspect honour a revocation in any copy" {
+  needs_peers
+  peer keygen theirs
+  peer revoke theirs >revocation
+  cat theirs.pub revocation >after.pub
+  cat revocation theirs.pub >before.pub
+  for copy in after.pub before.pub; do
+    exits_harmlessly 2 sign -k theirs.key --expect-key $copy a
+    said "is revoked in"
+    same "$(pqsign inspect --json $copy | jq 'select(.type == "certificate").revoked')" true
+  done
+  peer handmade hand
+  exits_harmlessly 2 sign -k hand.2.key --expect-key hand.revoked a
+  sign -k hand.1.key --expect-key <(cat hand.pub hand.revoked) a
+}

@@ -137,3 +137,9 @@ EOF
   same "$(cat count)" 100000
   [ "$(cat peak)" -lt 51200 ]
 }
+
+@test "inspect looks past the items that failed" {
+  printf 'bad\n{"message":"x"}\n' >in
+  exits 2 pqsign sign -k k.key --jsonl in -o signed
+  same "$(pqsign inspect --json signed | jq -r '"\(.type) \(.lines)"')" "signed records 2"
+}

@@ -11,7 +11,6 @@
 #include "formats/envelopes/recognition.h"
 #include "formats/keys/oid.h"
 #include "formats/keys/pem_blocks.h"
-#include "formats/lists/record_shapes.h"
 #include "formats/text/text.h"
 #include "formats/text/time.h"
 
@@ -19,12 +18,32 @@ namespace pqsign {
 namespace {
 
 void refuse_issued_records(std::string_view start) {
-  const auto first_line = [&] { return start.substr(0, start.find('\n')); };
-  while (start.find('\n') != npos && is_error_record(first_line())) start.remove_prefix(first_line().size() + 1);
-  const std::string_view line = first_line();
+  const std::string_view line = start.substr(0, start.find('\n'));
   if (line.find(R"("certificate_base64":")") == npos || line.find(R"("signature":)") != npos) return;
   throw InputError("it holds records with certificates",
                    "each has its 'serial', and 'pqsign cert verify --jsonl' checks them");
+}
+
+// A revocation may be armoured as a signature is, and stand before its key.
+void refuse_foreign_signature(ByteView start) {
+  const auto foreign = foreign_signature(start);
+  if (foreign && as_text(start).find("KEY BLOCK-----") == npos) throw InputError(fmt::format("it is {}", *foreign));
+}
+
+// What each transferable key of a file binds, by its id. Its copies are merged, as `verify` merges them.
+using MergedKeys = std::map<std::string, BoundKeys>;
+
+MergedKeys merge_copies(const Environment& environment, const KeyMembers& members) {
+  std::map<std::string, std::vector<ByteView>> copies;
+  for (const KeyMember& member : members) {
+    if (member.is_transferable() && !member.unusable)
+      copies[transferable_ids(member.der).front()].emplace_back(member.der);
+  }
+  MergedKeys merged;
+  const Verifies verifies = signature_check(environment);
+  for (const auto& [id, each] : copies)
+    merged[id] = bound_keys(environment.algorithms, merge_transferable(each), verifies);
+  return merged;
 }
 
 // A fleet's certificates, or its requests, may be more than fits in memory.
@@ -71,7 +90,7 @@ class Inspector {
     concerning(input_name(source), [&] {
       refuse_issued_records(as_text(file.start()));
       if (envelope != nullptr) return envelope->describe(catalogue_, file, objects);
-      if (const auto foreign = foreign_signature(file.start())) throw InputError(fmt::format("it is {}", *foreign));
+      refuse_foreign_signature(file.start());
       may_be_a_fleets(as_text(file.start())) ? for_each_run_of_blocks(file, describe) : describe(file.take_all());
     });
     give_each(objects, name);
@@ -99,9 +118,10 @@ class Inspector {
     const auto is_usable = [&](const KeyMember& member) { return !objection_to(member); };
     if (std::ranges::none_of(members, is_usable)) throw Error(objection_to(members.front()).value().reason);
 
+    const MergedKeys merged = merge_copies(session_.environment(), members);
     for (const KeyMember& member : members) {
       JsonWriter json(out);
-      describe_key(json.begin_object(), member, source);
+      describe_key(json.begin_object(), member, merged, source);
       json.end_object().end_line();
     }
   }
@@ -128,9 +148,10 @@ class Inspector {
     pki::describe_certificate(certificate, json);
   }
 
-  void describe_transferable(JsonWriter& json, const KeyMember& member) const {
+  void describe_transferable(JsonWriter& json, const KeyMember& member, const MergedKeys& merged) const {
     const BoundKeys bound = bound_keys(catalogue_.algorithms, member.der, signature_check(session_.environment()));
-    const auto is_revoked = [&](const std::string& id) { return std::ranges::count(bound.revoked, id) > 0; };
+    const std::vector<std::string>& revoked = merged.at(bound.id).revoked;
+    const auto is_revoked = [&](const std::string& id) { return std::ranges::count(revoked, id) > 0; };
     if (bound.algorithm == nullptr) return void(json.name("type").word("revocation").name("key_id").word(bound.id));
 
     json.name("type").word(member.is_private() ? "private key" : "certificate");
@@ -149,13 +170,13 @@ class Inspector {
     json.end_array();
   }
 
-  void describe_key(JsonWriter& json, const KeyMember& member, const std::string& source) {
+  void describe_key(JsonWriter& json, const KeyMember& member, const MergedKeys& merged, const std::string& source) {
     if (const std::optional<Unusable> unusable = objection_to(member)) {
       json.name("type").word("unusable key").name("reason").text(unusable->reason.what());
     } else if (member.kind == KeyKind::Id) {
       json.name("type").word("key id").name("key_id").word(to_hex(member.der));
     } else if (member.is_transferable()) {
-      describe_transferable(json, member);
+      describe_transferable(json, member, merged);
     } else if (member.kind == KeyKind::Public) {
       describe_public(json, "public key", decode_public_key(catalogue_.algorithms, member.der));
     } else if (member.kind == KeyKind::Certificate) {

@@ -3,9 +3,22 @@
 #include "engine/core/scheme/signature.h"
 #include "engine/keys/sources.h"
 #include "formats/lists/record.h"
+#include "formats/lists/record_shapes.h"
 #include "formats/text/encoding.h"
 
 namespace pqsign {
+namespace {
+
+// A last line stays, whatever it is.
+size_t size_of_leading_errors(std::string_view text) {
+  size_t size = 0;
+  for (size_t end = 0; (end = text.find('\n', size)) < text.size() - 1; size = end + 1) {
+    if (!is_error_record(text.substr(size, end - size))) break;
+  }
+  return size;
+}
+
+}  // namespace
 
 SpecimenFile::SpecimenFile(const std::string& source, Algorithms algorithms, const Keyring& known)
     : algorithms_(algorithms), known_(known) {
@@ -16,6 +29,7 @@ SpecimenFile::SpecimenFile(const std::string& source, Algorithms algorithms, con
     read_start();
   }
   start_ = decode_if_text(read_);
+  failed_items_ = size_of_leading_errors(as_text(start_));
 }
 
 // Until it holds a whole line that is not blank, or is too long to be a record.
