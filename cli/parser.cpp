@@ -69,10 +69,10 @@ class Parser {
     for (const Option& option : options_.all()) {
       if (option.description().letter == letter) return option.description();
     }
-    const std::string name = word.substr(0, word.find('='));
-    throw RequestError(fmt::format("there is no option -{}{}", letter, name.size() > 2 ? ", which is in " + name : ""),
-                       options_.find("-" + name) != nullptr
-                           ? fmt::format("did you mean -{}?", name)
+    const std::string as_long = "-" + word.substr(0, word.find('='));
+    throw RequestError(fmt::format("there is no option -{}", letter),  // the rest of the word may be a secret
+                       options_.find(as_long) != nullptr
+                           ? fmt::format("did you mean {}?", as_long)
                            : "--help lists the options; a file whose name begins with a dash goes after --");
   }
 

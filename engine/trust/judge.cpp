@@ -228,8 +228,8 @@ class Hearing {
   }
 
   void object_to_signers(std::string reason) {
-    objections_.push_back(
-        {Status::Invalid, std::move(reason), "'pqsign inspect' shows which keys claim to have signed"});
+    const char* hint = evidence_.envelope.is_bare ? "" : "'pqsign inspect' shows which keys claim to have signed";
+    objections_.push_back({Status::Invalid, std::move(reason), hint});
     if (objections_.size() == 1) explain(objections_.front());
   }
 

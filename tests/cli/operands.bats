@@ -180,6 +180,8 @@ load helpers
     exits 2 pqsign sign -k k.key a $option -hunter2
     never_shown hunter2
   done
+  exits 2 pqsign sign -k k.key a -Phunter2
+  never_shown hunter2
   exits 2 pqsign sign -k k.key a -force=hunter2
   said "did you mean --force?"
   never_shown hunter2

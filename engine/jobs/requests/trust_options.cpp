@@ -113,7 +113,7 @@ void check_attainable(const Options& options, const Requirements& requirements, 
   }
   if (!requirements.keys.empty() && envelope.most_signers == 1) {
     options.refuse(fmt::format("{} has one signer, so it needs no {{--require-key}}", envelope.noun),
-                   "give that key alone with {-p}");
+                   "give that key alone with {-p}, in place of other keys or a trust file");
   }
   if (!requirements.values.empty() && !envelope.holds_values) {
     options.refuse(fmt::format("{} holds no pairs for {{--require}}", envelope.noun),

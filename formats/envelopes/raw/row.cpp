@@ -82,7 +82,9 @@ class Format final : public FileFormat {
   std::optional<ReasonToKeep> reason_to_keep(ByteView older, Name name, const Keyring& keys) const override {
     const Bytes content = decode(older);
     if (algorithm_of_signature(catalogue_.algorithms, content) == nullptr) {
-      const std::string reason = "is not a pqsign signature: it is " + describe_signature(catalogue_, content);
+      const std::string reason =
+          "is not a pqsign signature: it is " +
+          describe_signature(catalogue_, recognise(catalogue_, content) != nullptr ? ByteView(content) : older);
       ReasonToKeep kept = name == Name::ItemsOwn ? keep_signature_file(reason) : ReasonToKeep{reason};
       kept.is_damage = could_be_cut_short(catalogue_, older, content, keys);
       return kept;
