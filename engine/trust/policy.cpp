@@ -34,6 +34,10 @@ Policy::Policy(const Environment& environment, const Trust& trust, KeysTaken tak
     adopt_allowed_signers(load_allowed_signers(environment, *trust.allowed_signers), *trust.allowed_signers);
   }
 
+  if (!own.keys().empty() && requirements_.time && file_expires_ && *file_expires_ <= std::time(nullptr)) {
+    throw KeyError(fmt::format("the trust file {} expired at {}", file_name_, format_time(*file_expires_)),
+                   "nothing that is signed now would verify under it, whatever {--at} says of the older signatures");
+  }
   for (const KnownKey& key : own.keys()) {
     refuse_if_lapsed_in_file(key);
     trusted_.add_public_half(key);

@@ -208,6 +208,11 @@ bool TrustFile::Signer::has_post_quantum_key() const {
          std::ranges::any_of(keys, [](const ListedKey& key) { return key.algorithm->post_quantum; });
 }
 
+bool looks_like_trust_file(std::string_view start) {
+  const auto has = [&](std::string_view name) { return start.substr(0, 4096).find(name) != npos; };
+  return trimmed(start).starts_with('{') && has(R"("serial":)") && has(R"("threshold":)") && has(R"("signers":)");
+}
+
 TrustFile parse_trust_file(Algorithms algorithms, ByteView text) {
   simdjson::dom::parser parser;
   return trust_file::Reader(algorithms).read(json_fields::parse_object(parser, text, "it", trust_file::what_it_is));

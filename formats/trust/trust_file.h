@@ -38,6 +38,9 @@ struct TrustFile {
 // Whether the first revocation withdraws all that the second does.
 inline bool withdraws_as_much(TrustFile::Since first, TrustFile::Since second) { return first <= second; }
 
+// For a file that was given in another's place.
+bool looks_like_trust_file(std::string_view start);
+
 // Takes decoded text. Throws Error for anything that is unknown, repeated or inconsistent.
 TrustFile parse_trust_file(Algorithms algorithms, ByteView text);
 

@@ -329,3 +329,21 @@ END
   seal_by n --seal-dir=seals
   pqsign verify --trust t.json --seal-dir seals a a.1
 }
+
+@test "it is named as a trust file where it is given as something else" {
+  trusting_k
+  exits 2 pqsign inspect t.json
+  said "it is a trust file"
+  exits 2 pqsign verify -p t.json a
+  said "give it to --trust"
+}
+
+@test "nothing is signed anew under an expired one, whatever --at says" {
+  trusting_k
+  signer next kim
+  pqsign sign -k k.key a
+  edit '.expires = "2020-01-01T00:00:00Z"'
+  pqsign verify --trust t.json a --at 2019-01-01
+  exits_harmlessly 2 pqsign sign -k next.key --resign --trust t.json a --at 2019-01-01
+  said expired
+}

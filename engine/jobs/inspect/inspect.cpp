@@ -13,6 +13,7 @@
 #include "formats/keys/pem_blocks.h"
 #include "formats/text/text.h"
 #include "formats/text/time.h"
+#include "formats/trust/trust_file.h"
 
 namespace pqsign {
 namespace {
@@ -22,6 +23,10 @@ void refuse_issued_records(std::string_view start) {
   if (line.find(R"("certificate_base64":")") == npos || line.find(R"("signature":)") != npos) return;
   throw InputError("it holds records with certificates",
                    "each has its 'serial', and 'pqsign cert verify --jsonl' checks them");
+}
+
+void refuse_trust_file(std::string_view start) {
+  if (looks_like_trust_file(start)) throw InputError("it is a trust file", "'pqsign trust show' describes one");
 }
 
 // A revocation may be armoured as a signature is, and stand before its key.
@@ -89,6 +94,7 @@ class Inspector {
     };
     concerning(input_name(source), [&] {
       refuse_issued_records(as_text(file.start()));
+      if (envelope == nullptr || !envelope->is_bare) refuse_trust_file(as_text(file.start()));
       if (envelope != nullptr) return envelope->describe(catalogue_, file, objects);
       refuse_foreign_signature(file.start());
       may_be_a_fleets(as_text(file.start())) ? for_each_run_of_blocks(file, describe) : describe(file.take_all());
