@@ -178,3 +178,11 @@ listed_digests() { jq -r .payload "$1" | base64 -d | jq -r '.subject[] | "\(.dig
   said "0003 changed"
   said "0007 changed"
 }
+
+@test "a signature whose file is gone is said to be one" {
+  numbered_files tree 2
+  pqsign sign -k k.key --tree tree
+  rm tree/0001
+  exits 3 pqsign verify -p k.pub --tree tree
+  said "the file that it signs is gone"
+}

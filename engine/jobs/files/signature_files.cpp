@@ -84,6 +84,10 @@ Failure missing_signature(const Catalogue& catalogue, const ChosenFormat& format
   const std::string stem = path.substr(0, path.size() - extension.size());
   if (PendingFile::is_temporary(stem)) return {Status::Missing, PendingFile::leftover, PendingFile::leftover_hint};
   const std::string_view as_text = format.row().text_extension;
+  if (stem.ends_with(format.row().extension) || (!as_text.empty() && stem.ends_with(as_text))) {
+    failure.hint = "by its name it is itself a signature, and then the file that it signs is gone";
+    return failure;
+  }
   const std::string other_form = stem + std::string(extension == as_text ? format.row().extension : as_text);
   if (!as_text.empty() && status_of(other_form)) {
     failure.hint = fmt::format("there is {}; {{--base64}} chooses the name that ends in {}", other_form, as_text);
