@@ -8,14 +8,21 @@
 #include "engine/core/base/failure.h"
 #include "engine/core/base/secret.h"
 #include "engine/io/cancellation.h"
+#include "engine/io/paths.h"
 #include "formats/envelopes/envelope.h"
 
 namespace pqsign {
 
+// As it was when a key was read from it, or written to it.
+struct KeyFile {
+  std::string path;
+  FileStamp stamp;
+};
+
 // Where the keys came from that a caller gives as objects.
 struct KeyOrigins {
-  std::vector<std::string> private_files;
-  std::vector<std::string> public_files;
+  std::vector<KeyFile> private_files;
+  std::vector<KeyFile> public_files;
   std::map<std::string, std::string> ids_at_helpers;  // by each key's name
 };
 

@@ -13,6 +13,11 @@
 namespace pqsign {
 namespace {
 
+std::optional<std::string> descriptor_in(const std::string& source) {
+  const size_t label = source.ends_with(key_object_label) ? key_object_label.size() : 0;
+  return after("fd:", source.substr(0, source.size() - label));
+}
+
 File open_descriptor(const std::string& number) {
   int descriptor = -1;
   const char* end = number.data() + number.size();
@@ -108,7 +113,7 @@ Sources every_file_of(const std::string& source) {
 
 OptionalPath path_behind(const std::string& source) {
   if (after("env:", source)) return std::nullopt;
-  const auto number = after("fd:", source);
+  const auto number = descriptor_in(source);
   if (!number) return source;
   return *number == "0" ? "-" : "/dev/fd/" + *number;
 }
@@ -131,7 +136,7 @@ File open_source(const std::string& source) {
   if (looks_like_a_key(source)) {
     throw RequestError("a key's own text was given in place of its file", "put it in a variable, and give env:NAME");
   }
-  const auto number = after("fd:", source);
+  const auto number = descriptor_in(source);
   return number ? open_descriptor(*number) : File::open_input(source);
 }
 

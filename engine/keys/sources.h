@@ -17,6 +17,9 @@ using Sources = std::vector<std::string>;
 inline constexpr std::string_view private_key_extension = ".key";
 inline constexpr std::string_view public_key_extension = ".pub";
 
+// It may follow fd:N, so that messages say what the library's caller gave.
+inline constexpr std::string_view key_object_label = " (a key object)";
+
 // What follows `prefix`, if the source begins with it.
 std::optional<std::string> after(std::string_view prefix, const std::string& source);
 

@@ -340,6 +340,16 @@ def test_a_key_that_was_saved_in_a_tree_is_not_signed_with_it(project):
     key.save("dist/release")
     with pytest.raises(pqsign.Error, match="must stay secret"):
         pqsign.sign_files(key, tree="dist", bundle="r.json")
+    os.rename("dist/release.key", "dist/renamed")
+    with pytest.raises(pqsign.Error, match="must stay secret"):
+        pqsign.sign_files(key, tree="dist", bundle="r.json")
+
+    pqsign.sign_files(key, "dist/app")
+    with pytest.raises(pqsign.Error, match="also a key"):
+        pqsign.verify_files(key.public_key, "dist/app", report="dist/release.pub", force=True)
+    with pytest.raises(pqsign.InvalidSignature) as raised:
+        pqsign.verify_files(key.public_key, "dist/app", revoked=key)
+    assert "(a key object)" in raised.value.outcome.failures[0]
 
 
 def test_closing_a_key_ends_the_job_that_follows_a_log_with_it(project):

@@ -166,3 +166,14 @@ END
   seq 40 >log
   FAIL_CALL=write:2 exits_harmlessly 2 faulty pqsign sign -k k.key --lines log -o out --batch-size 8 --threads 1 --force
 }
+
+@test "a forced report replaces no file of a list that was not accepted" {
+  pqsign keygen -q -o other
+  pqsign sign -k k.key a --bundle r.json
+  sha256sum a >SUMS && pqsign sign -k k.key SUMS
+  for job in "verify -p other.pub --bundle r.json" "verify -p other.pub --sums SUMS" "sign -k other.key --add --bundle r.json"; do
+    # shellcheck disable=SC2086 # several words
+    exits_harmlessly 1 pqsign $job --report a --force
+    never_shown "with --force"
+  done
+}

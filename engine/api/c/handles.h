@@ -23,11 +23,11 @@ struct pqsign_key {  // NOLINT(readability-identifier-naming): the C API's name
   class Homes {
    public:
     void add(const std::string& path);
-    std::vector<std::string> paths();
+    std::vector<pqsign::KeyFile> files();
 
    private:
     std::mutex mutex_;
-    std::vector<std::string> paths_;
+    std::vector<pqsign::KeyFile> files_;
   };
 
   std::optional<Helper> helper;

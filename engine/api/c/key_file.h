@@ -1,7 +1,7 @@
 // A key in memory, for an option that takes a key's file. So every such option, of any request, takes a key too.
 #pragma once
 
-#include "engine/io/file.h"
+#include "engine/keys/sources.h"
 
 namespace pqsign::api {
 
@@ -13,7 +13,7 @@ class KeyFileInMemory {
   KeyFileInMemory& operator=(const KeyFileInMemory&) = delete;
   ~KeyFileInMemory();
 
-  std::string source() const { return "fd:" + std::to_string(file_.descriptor()); }
+  std::string source() const { return "fd:" + std::to_string(file_.descriptor()) + std::string(key_object_label); }
   void append(ByteView text);
 
   // Before each job that reads it.

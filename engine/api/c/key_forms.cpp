@@ -139,6 +139,7 @@ pqsign_code pqsign_key_save(const pqsign_key* key, const char* name, const pqsig
     const StackWiper wiper;
     const std::string path = path_of(name, "name");
     refuse_private_key(path);
+    if (path.ends_with('/')) throw RequestError("the name is for NAME.key and NAME.pub, and is no directory's");
     run(call.environment, SaveKeys{path, private_pem(required(key, "key"), passphrase), public_pem(*key)});
     key->homes.add(path + std::string(private_key_extension));
   });

@@ -157,12 +157,13 @@ using namespace pqsign::api;
 
 void pqsign_key::Homes::add(const std::string& path) {
   const std::lock_guard lock(mutex_);
-  if (const OptionalPath real = real_path(path)) paths_.push_back(*real);
+  const OptionalPath real = real_path(path);
+  if (const auto status = real ? status_of(*real) : std::nullopt) files_.push_back({*real, stamp_of(*status)});
 }
 
-std::vector<std::string> pqsign_key::Homes::paths() {
+std::vector<KeyFile> pqsign_key::Homes::files() {
   const std::lock_guard lock(mutex_);
-  return paths_;
+  return files_;
 }
 
 const char* pqsign_algorithm(size_t index) {

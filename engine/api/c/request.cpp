@@ -89,9 +89,9 @@ void pqsign_request::give(std::string_view option, const char* value) {
 // Only --key and --from are given a private half.
 void pqsign_request::give_key(std::string_view option, const pqsign_key& key) {
   const Option::Description& description = described(option);
-  if (!takes_keys(description)) throw RequestError(spelling_(description.name) + " takes no key");
+  if (!takes_keys(description)) throw RequestError(spelling_(description.name) + " takes no key object");
   const bool is_private = description.name == "--key" || description.name == "--from";
-  std::ranges::move(key.homes.paths(), std::back_inserter(is_private ? origins_.private_files : origins_.public_files));
+  std::ranges::move(key.homes.files(), std::back_inserter(is_private ? origins_.private_files : origins_.public_files));
   if (is_private && key.helper) {
     for (const auto& [name, secret] : key.helper->opening->mailbox.secrets) {
       if (secrets_.contains(name))

@@ -44,8 +44,12 @@ Buffer::Buffer(nb::handle object, const char* what, Use use) {
   }
 
   try {
-    if (!holds_bytes(view_) || is_scalar(object))
-      refuse_buffer(object, what, "holds values of another type", give_bytes);
+    if (!holds_bytes(view_) || is_scalar(object)) {
+      const bool is_arrows = nb::hasattr(object, "as_py") || nb::hasattr(object, "to_pybytes");
+      refuse_buffer(
+          object, what, "holds values of another type",
+          is_arrows ? "give its as_py() or its to_pybytes(), or a whole Arrow array as the batch" : give_bytes);
+    }
     if (is_masked(object)) refuse_buffer(object, what, "may hide some of its values", "give its filled()");
     if (PyBuffer_IsContiguous(&view_, 'C') == 0)
       refuse_buffer(object, what, "is not contiguous", "give a copy that is");

@@ -113,7 +113,7 @@ void Key::close() {
 
 const char* c_string(const nb::bytes& text) {
   if (std::strlen(text.c_str()) != text.size())
-    throw nb::value_error("embedded null byte in a name or an option; the bytes of a key are for parse()");
+    throw nb::value_error("embedded null byte, which no path and no option of a job can hold");
   return text.c_str();
 }
 

@@ -118,7 +118,7 @@ void examine(Job& job, const Root& root, std::span<InputFile> files, ExamineRule
   for (const InputFile& file : files) {
     const bool lacks_identity = file.is_missing() || (file.named && !file.path.empty() && file.failure());
     if (lacks_identity) job.plan().add_listed_item(root.locate(file.path));
-    job.plan().add_item(file.stamp.id, file.path);
+    job.plan().add_item(file.stamp, file.path);
   }
   job.plan().refuse_clashes();
 }

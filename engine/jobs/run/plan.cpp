@@ -101,8 +101,11 @@ void PlannedOutput::write_whole(std::string_view text) {
 
 Plan::Plan(const Environment& environment, bool force) : environment_(environment), force_(force) {
   const KeyOrigins origins = environment.listener.key_origins();
-  for (const std::string& file : origins.private_files) add_secret(file, "a key");
-  for (const std::string& file : origins.public_files) add_input(file, "a key");
+  for (const KeyFile& file : origins.private_files) {
+    add_secret(file.path, "a key");
+    key_files_.push_back(file.stamp);
+  }
+  for (const KeyFile& file : origins.public_files) add_input(file.path, "a key");
 }
 
 PlannedOutput& Plan::add_output(const std::string& path, OutputKind kind) {
@@ -204,7 +207,13 @@ void Plan::add_signature_input(const std::string& path, const std::string& what)
   signature_inputs_.push_back(path == "-" ? "/dev/stdin" : path);
 }
 
-void Plan::add_item(FileId id, const std::string& path) {
+// A renamed file keeps its identity and its time. One that merely has a deleted file's number lacks the second.
+void Plan::add_item(const FileStamp& stamp, const std::string& path) {
+  const FileId id = stamp.id;
+  const auto is_it = [&](const FileStamp& key) {
+    return key.id == id && key.modified == stamp.modified && key.size == stamp.size;
+  };
+  if (std::ranges::any_of(key_files_, is_it)) secrets_.emplace(id, "a key");
   if (std::ranges::count(targets_, id, &Target::id) > 0) note_clashes(std::nullopt, id, "the item " + path);
   if (secrets_.contains(id)) note_if_secret(id, "the item " + path);
 }
@@ -302,7 +311,6 @@ bool Plan::approve_alone(PlannedOutput& output) {
   const auto is_clash = [&](const Target& target) { return target.path == output.path_ && target.clashed; };
   if (std::ranges::any_of(targets_, is_clash)) return false;
   if (output.approved_) return true;
-  force_ = false;
   check(output);
   return output.approved_ = true;
 }
@@ -318,7 +326,8 @@ void Plan::check(PlannedOutput& output) const {
 
 void Plan::check_replaceable(const std::string& path, const OutputKind& kind) const {
   const auto refusal = [&](const ReasonToKeep& reason) {
-    return RefusedError(fmt::format("will not replace {}, which {}", path, reason.reason), reason.hint);
+    return RefusedError(fmt::format("will not replace {}, which {}", path, reason.reason),
+                        is_force_withdrawn_ ? "a job that fails so early forces nothing" : reason.hint);
   };
   const auto status = status_of(path);
   if (!status) return;

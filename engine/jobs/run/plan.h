@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <utility>
 
 #include "engine/io/growing_output.h"
 #include "engine/jobs/run/output_kind.h"
@@ -75,7 +76,7 @@ class Plan {
   void add_signature_file(const std::string& path, const std::string& item) {
     note_read(path, "the signature of " + item);
   }
-  void add_item(FileId id, const std::string& path);
+  void add_item(const FileStamp& stamp, const std::string& path);
   void add_keys(const PrivateKeySources& keys);
   void add_keys(const SigningKeySources& keys);
   void add_public_keys(const Sources& sources);
@@ -96,9 +97,11 @@ class Plan {
   // An output's kind may refer to the code that added it, and so must not be asked once that has returned.
   void drop_unapproved_but(const PlannedOutput* kept);
 
-  // For a job that has failed before its plan was approved. False if the output clashes; and since not all of the job's
-  // files may be known, it cannot be forced.
+  // For a job that may have failed before its plan was approved. False if the output clashes.
   bool approve_alone(PlannedOutput& output);
+
+  // For a job that has failed, and so may not know all of its files: any file that is there may be one.
+  void withdraw_force() { is_force_withdrawn_ = std::exchange(force_, false); }
 
   // Throws Error unless `path` holds nothing, an empty file or an older output of this kind, or is forced. Any thread
   // may call it.
@@ -140,10 +143,12 @@ class Plan {
 
   const Environment& environment_;
   bool force_;
+  bool is_force_withdrawn_ = false;
   std::vector<std::unique_ptr<PlannedOutput>> outputs_;
   std::vector<Target> targets_;
   std::map<FileId, std::string> inputs_;
   std::map<FileId, std::string> secrets_;  // those of them that hold a private key, a passphrase or a PIN
+  std::vector<FileStamp> key_files_;       // of a caller's key objects, wherever those files are by now
   std::map<FileId, std::string> contents_;
   std::map<std::string, std::string> absent_inputs_;  // by where each would be
   std::vector<std::string> signature_inputs_;

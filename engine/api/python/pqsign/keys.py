@@ -208,6 +208,7 @@ class PrivateKey(Key):
     def save(self, name: Path, passphrase: str | Buffer | None = None) -> None:
         """Writes NAME.key, which only its owner may read, and NAME.pub. It overwrites neither."""
         self._handle.save(os.fsencode(name), as_bytes(passphrase))
+        self.public_key._handle = _core.load_public(os.fsencode(name) + b".pub")  # so that jobs know its file too
 
     def sign(self, message: Buffer, context: Buffer = b"", *, deterministic: bool = False) -> bytes:
         return self.sign_batch([message], context, "cpu", deterministic=deterministic)[0]

@@ -107,7 +107,7 @@ def _members_of(option: Option, values: Iterable[object]) -> list[object]:
     """A glob that matched nothing, or a generator that is used up, must not lift a restriction."""
     members = list(values)
     if not members and (option.value in ("KEY", "KEYS", "CRL") or isinstance(values, Iterator)):
-        raise Error(f"{option.name} is empty", hint="give None if there is to be none")
+        raise Error(f"{option.name} is empty", hint="an option that is not needed is left out with None")
     return members
 
 
