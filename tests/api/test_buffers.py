@@ -249,3 +249,20 @@ def test_an_array_of_results_keeps_their_last_zeros(key):
     assert np.array(verdicts.payloads).tolist() == [b"ends in\0\0", b"a"]
     assert np.array(verdicts).dtype == bool
     assert key.public_key.verify_batch([b"a", b"b"], np.array(key.sign_batch([b"a", b"b"]))).all()
+
+
+def test_rows_that_hide_some_of_their_values_are_refused(key):
+    rows = np.ma.array(np.zeros((1, 2), np.uint8), mask=[[0, 1]])
+    with pytest.raises(TypeError, match="may hide"):
+        key.sign_batch(rows)
+
+
+def test_a_shorter_batch_fits_the_memory_of_a_longer_one(key):
+    signatures = key.sign_batch([b"c"], out=key.sign_batch([b"a", b"b"]).buffer)
+    assert key.public_key.verify_batch([b"c"], signatures).all()
+
+
+def test_pyarrow_may_ask_for_another_type(key):
+    signatures, tokens = key.sign_batch([b"a"]), key.sign_tokens([b"a"])
+    table = pa.table([signatures, tokens], schema=pa.schema([("signature", pa.binary()), ("token", pa.string())]))
+    assert table.to_pylist() == [{"signature": signatures[0], "token": tokens[0]}]

@@ -69,6 +69,9 @@ def test_a_certificate_counts_only_within_its_dates(key, year, valid):
     certificate = x509.CertificateBuilder(name, name, theirs.public_key(), 1, start, end).sign(theirs, None)
     public = pqsign.PublicKey.parse(certificate.public_bytes(serialization.Encoding.PEM))
     assert public.verify_batch([b"one"], [key.sign(b"one")]) == [valid]
+    if not valid:
+        with pytest.raises(pqsign.InvalidSignature, match="expired"):
+            public.verify(b"one", key.sign(b"one"))
 
 
 def test_a_result_is_no_truth_value(key):

@@ -1,6 +1,8 @@
 import json
+import operator
 import resource
 
+import numpy as np
 import pqsign
 import pyarrow as pa
 import pytest
@@ -118,3 +120,12 @@ def test_dates_are_not_hidden_by_a_wide_encoding(key, encoding):
 
 def test_a_text_that_has_no_utf8_fails_alone(key):
     assert key.public_key.verify_tokens([*key.sign_tokens([b"a"]), "\ud800"]) == [True, False]
+
+
+def test_nothing_about_a_refused_token_is_true(key):
+    assert key.public_key.verify_tokens(key.sign_tokens([b"a"])).outcome
+    outcome = key.public_key.verify_tokens(["forged"]).outcome
+    for each in (outcome, outcome.verdicts[0], outcome.verdicts[0].status):
+        assert not (each or any(each != false for false in (False, np.False_)))
+        with pytest.raises(TypeError):
+            operator.ne(each, 0)

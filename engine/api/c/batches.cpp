@@ -58,7 +58,9 @@ pqsign_code verify_input(pqsign_engine* engine, const pqsign_key* key, const Inp
     if (count == 0) return {PQSIGN_INCOMPLETE, "there is nothing to verify"};
     if (invalid == 0) return {};
     if (const auto lapse = key->known().lapse(std::time(nullptr))) {
-      call.mailbox.warning("no signature counts, since the key's certificate " + *lapse, {});
+      const std::string reason = "no signature counts, since the key's certificate " + *lapse;
+      call.mailbox.warning(reason, {});
+      return {PQSIGN_MISMATCH, reason};
     }
     return {PQSIGN_MISMATCH, count == 1 ? "the signature does not match"
                                         : fmt::format("{} of {} signatures do not match", invalid, count)};

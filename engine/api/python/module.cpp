@@ -112,8 +112,9 @@ void sign(const Engine& engine, const Key& key, const Items& messages, bool are_
        flags, place, each_size);
 }
 
-void verify(const Engine& engine, const Key& key, const Items& messages, bool are_mu, nb::handle context,
-            const Items& signatures, nb::handle valid) {
+// Gives the message for a mismatch.
+nb::str verify(const Engine& engine, const Key& key, const Items& messages, bool are_mu, nb::handle context,
+               const Items& signatures, nb::handle valid) {
   const auto held = key.hold();
   const size_t count = messages.size();
   if (signatures.size() != count) throw nb::value_error("there must be one signature for each message");
@@ -125,6 +126,7 @@ void verify(const Engine& engine, const Key& key, const Items& messages, bool ar
           : call_unchecked(pqsign_verify, engine.get(), held.get(), messages.data(), signatures.data(), count,
                            Buffer::of_bytes(context, "a context").bytes(), place);
   if (error.code != PQSIGN_OK && error.code != PQSIGN_MISMATCH && error.code != PQSIGN_INCOMPLETE) raise(error);
+  return nb::str(error.message);
 }
 
 void compute_mu(const Engine& engine, const Key& key, const Items& messages, nb::handle context, nb::handle mu) {

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Protocol, TypeAlias, overload
 
 from . import _core
-from .results import Result, memory_for
+from .results import ArrowResult, memory_for
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -26,8 +26,10 @@ Batch: TypeAlias = "Iterable[Buffer] | Buffer | ArrowArray | ArrowStream"
 _LARGEST_ARROW_BUFFER = 2**31 - 1  # that a view can point into
 
 
-class Verdicts(Result[bool]):
+class Verdicts(ArrowResult[bool]):
     """Whether each signature is valid. `buffer` has a byte for each, 1 or 0."""
+
+    _complaint = ""  # the library's, if any is not
 
     def __init__(self, count: int) -> None:
         self.buffer = bytearray(count)
@@ -59,14 +61,12 @@ class Verdicts(Result[bool]):
         return _core.export_arrow("b", len(self), [None, _core.bits_of(self.buffer)])
 
 
-class ByteStrings(Result[bytes]):
+class ByteStrings(ArrowResult[bytes]):
     """Signatures, ciphertexts or secrets. Item i is the first `sizes[i]` bytes at `i * width` in `buffer`."""
 
     def __init__(self, count: int, width: int, buffer: Buffer | None = None) -> None:
         self.width = width
-        self.buffer = memory_for(count * width, buffer)
-        if len(self.buffer) != count * width:
-            raise ValueError(f"the output has {len(self.buffer)} bytes, and must have {count * width}")
+        self.buffer = memory_for(count * width, buffer)[: count * width]
         self.sizes = memoryview(array.array("L", [width]) * count)  # size_t
 
     def __len__(self) -> int:
@@ -107,7 +107,7 @@ def items_of(batch: Iterable[str] | Batch, what: str, may_be_text: bool = False)
         return _core.Items(tuple(_lasting(batch, what)), what, may_be_text)
     if rows is None or rows.ndim != 2:
         raise TypeError("a batch is a sequence of bytes, or a two-dimensional buffer with a row of bytes for each item")
-    return _core.Items(rows, what, len(rows), None)
+    return _core.Items(batch, what, len(rows), None)
 
 
 def _arrow_items(batch: object) -> _core.Items | None:

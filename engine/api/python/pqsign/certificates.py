@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from . import _core
 from .batches import Batch, items_of
 from .errors import error_for
-from .outcomes import Outcome, outcome_of
+from .outcomes import BatchOutcome, Outcome, outcome_of
 from .requests import request_for
 from .tokens import LAST_CODE_WITH_VERDICTS, Payloads
 
@@ -17,7 +17,7 @@ class Certificates(Payloads):
 
     def __init__(self, handle: _core.Outcome, issued: bytes) -> None:
         super().__init__(handle, issued)
-        self.outcome: Outcome = outcome_of(handle)
+        self.outcome: Outcome = outcome_of(handle, BatchOutcome)
 
 
 def issue_certificates(

@@ -32,7 +32,7 @@ def _flags(deterministic: bool, self_check: bool) -> int:
 
 def _raise_unless_valid(verdicts: Verdicts) -> None:
     if not verdicts.all():
-        raise InvalidSignature("the signature does not match", "mismatch")
+        raise InvalidSignature(verdicts._complaint, "mismatch")
 
 
 class PublicKey(Key):
@@ -140,7 +140,7 @@ class PublicKey(Key):
         self, devices: _core.Engine, items: _core.Items, are_mu: bool, context: Buffer, signatures: Batch
     ) -> Verdicts:
         verdicts = Verdicts(len(items))
-        _core.verify(
+        verdicts._complaint = _core.verify(
             devices, self._handle, items, are_mu, context, items_of(signatures, "a signature"), verdicts.buffer
         )
         return verdicts

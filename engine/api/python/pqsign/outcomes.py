@@ -4,12 +4,22 @@ from __future__ import annotations
 
 import enum
 import json
+import numbers
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from . import _core
 from .results import Copied, Result
+
+
+def _equals_truth(judged: object, other: object) -> bool:
+    """Each of these equals its own truth value, or else `verdict != False` would always hold."""
+    if type(other).__name__ in ("bool", "bool_"):  # NumPy's too
+        return bool(judged) == bool(other)
+    if isinstance(other, numbers.Number):
+        raise TypeError(f"a {type(judged).__name__} is no number: use it as a truth value")
+    return False
 
 
 class Status(enum.Enum):
@@ -25,8 +35,7 @@ class Status(enum.Enum):
         return self is Status.OK
 
     def __eq__(self, other: object) -> bool:
-        """It equals its own truth value, or else `status != False` would always hold."""
-        return bool(self) == other if isinstance(other, bool) else self is other
+        return self is other or _equals_truth(self, other)
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -49,9 +58,7 @@ class Verdict:
         return bool(self.status)
 
     def __eq__(self, other: object) -> bool:
-        return (
-            vars(self) == vars(other) if isinstance(other, Verdict) else isinstance(other, bool) and bool(self) == other
-        )
+        return vars(self) == vars(other) if isinstance(other, Verdict) else _equals_truth(self, other)
 
     def __hash__(self) -> int:
         return hash((self.status, self.path, self.line))
@@ -100,6 +107,18 @@ class Outcome:
     text: str = field(default="", compare=False, repr=False)  # what a job such as "pubkey" has found
 
 
-def outcome_of(handle: _core.Outcome) -> Outcome:
+class BatchOutcome(Outcome):
+    """A batch raises nothing for an item that fails, so this is true only if there are items, and none has failed."""
+
+    def __bool__(self) -> bool:
+        return 0 < self.ok == len(self.verdicts)
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) if isinstance(other, Outcome) else _equals_truth(self, other)
+
+    __hash__ = Outcome.__hash__
+
+
+def outcome_of(handle: _core.Outcome, kind: type[Outcome] = Outcome) -> Outcome:
     verdicts = _JobVerdicts(handle, range(handle.verdicts))
-    return Outcome(handle.ok, handle.not_checked, tuple(handle.failures), tuple(handle.remarks), verdicts, handle.text)
+    return kind(handle.ok, handle.not_checked, tuple(handle.failures), tuple(handle.remarks), verdicts, handle.text)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import mmap
 import sys
+import types
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NoReturn, TypeVar, overload
 
@@ -57,6 +58,18 @@ class Result(Sequence[_Item]):
         return f"<pqsign.{type(self).__name__} of {len(self)}>"
 
 
+class ArrowResult(Result[_Item]):
+    """One that is an Arrow array too."""
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        raise NotImplementedError
+
+    def __arrow_array__(self, type: object = None) -> object:
+        """Only pyarrow calls it, in preference to the above, and may want another type."""
+        array = sys.modules["pyarrow"].array(types.SimpleNamespace(__arrow_c_array__=self.__arrow_c_array__))
+        return array if type is None else array.cast(type)
+
+
 class Copied(Result[_Item]):
     """Some results, apart from their batch."""
 
@@ -78,6 +91,8 @@ def memory_for(size: int, out: Buffer | None = None) -> memoryview:
     if out is not None:
         _core.check_output(out)
         view = memoryview(out)
+        if view.nbytes < size:
+            raise ValueError(f"the output has {view.nbytes} bytes, and needs {size}")
         return view.cast("B") if view.nbytes else memoryview(bytearray())
     if size < _HUGE_PAGE:
         return memoryview(bytearray(size))

@@ -10,9 +10,9 @@ from . import _core
 from .batches import Batch, Verdicts, items_of
 from .engines import engine
 from .errors import error_for
-from .outcomes import Outcome, outcome_of
+from .outcomes import BatchOutcome, Outcome, outcome_of
 from .requests import request_for
-from .results import Copied, Result, memory_for
+from .results import ArrowResult, Copied, memory_for
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 LAST_CODE_WITH_VERDICTS = 3  # PQSIGN_INCOMPLETE
 
 
-class Tokens(Result[str]):
+class Tokens(ArrowResult[str]):
     """Token i lies in `buffer` from `offsets[i]` up to `offsets[i + 1]`."""
 
     def __init__(self, buffer: memoryview, offsets: memoryview) -> None:
@@ -42,7 +42,7 @@ class Tokens(Result[str]):
         return _core.export_arrow("U", len(self), [None, self.offsets, self.buffer])
 
 
-class Payloads(Result[bytes | None]):
+class Payloads(ArrowResult[bytes | None]):
     """That of each token that was accepted, and None for any other."""
 
     def __init__(self, handle: _core.Outcome, accepted: bytes) -> None:
@@ -73,7 +73,7 @@ class TokenVerdicts(Verdicts):
     def __init__(self, accepted: bytearray, handle: _core.Outcome) -> None:
         self.buffer = accepted
         self.payloads = Payloads(handle, bytes(accepted))
-        self.outcome: Outcome = outcome_of(handle)
+        self.outcome: Outcome = outcome_of(handle, BatchOutcome)
 
 
 def sign_tokens(
@@ -90,8 +90,6 @@ def sign_tokens(
         _core.measure_tokens(devices, key, request, items, offsets)
         size = offsets[-1]
         buffer = memory_for(size, out)
-        if len(buffer) < size:
-            raise ValueError(f"the output has {len(buffer)} bytes, and needs {size}")
         _core.sign_tokens(devices, key, request, items, flags, offsets, buffer[:size])
     return Tokens(buffer, offsets.toreadonly())
 
