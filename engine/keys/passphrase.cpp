@@ -36,12 +36,6 @@ SecretBytes openssl_line(SecretBytes text) {
   return text;
 }
 
-void check_secret_source(const std::string& source, const std::string& what) {
-  if (source == by_prompt || after("env:", source) || after("file:", source) || after("fd:", source)) return;
-  throw RequestError(what + " comes from env:NAME, file:PATH, fd:N or prompt, and is never given itself",
-                     "other users can read a command line");
-}
-
 SecretBytes read_secret_source(const std::string& source) {
   if (const auto variable = after("env:", source)) return read_variable(*variable, IfEmpty::Accept);
   const auto path = after("file:", source);
@@ -53,6 +47,12 @@ SecretBytes read_secret_source(const std::string& source) {
 }
 
 }  // namespace
+
+void check_secret_source(const std::string& source, const std::string& what) {
+  if (source == by_prompt || after("env:", source) || after("file:", source) || after("fd:", source)) return;
+  throw RequestError(what + " comes from env:NAME, file:PATH, fd:N or prompt, and is never given itself",
+                     "other users can read a command line");
+}
 
 Passphrase::Passphrase(std::optional<std::string> source, Listener& listener, std::string_view option)
     : source_(std::move(source).value_or(by_prompt)), listener_(listener), option_(option) {

@@ -9,10 +9,13 @@
 
 namespace pqsign {
 
+// Throws RequestError, without repeating it, unless the source is env:NAME, file:PATH, fd:N or "prompt".
+void check_secret_source(const std::string& source, const std::string& what);
+
 // Reads its source, or asks the listener, the first time that it is needed.
 class Passphrase {
  public:
-  // Throws unless the source is env:NAME, file:PATH, fd:N or "prompt". No source means "prompt". Hints name `option`.
+  // No source means "prompt". Hints name `option`.
   Passphrase(std::optional<std::string> source, Listener& listener, std::string_view option = "--passphrase");
 
   // The file that a source reads, if it is one.

@@ -179,6 +179,8 @@ load helpers
   for option in --pin --passphrase; do
     exits 2 pqsign sign -k k.key a $option -hunter2
     never_shown hunter2
+    exits 2 pqsign pubkey -k k.key $option correct hunter2
+    never_shown hunter2
   done
   exits 2 pqsign sign -k k.key a -Phunter2
   never_shown hunter2

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/keys/passphrase.h"
 #include "formats/text/time.h"
 
 namespace pqsign {
@@ -24,13 +25,21 @@ void describe_private_keys(Options& options, PrivateKeySources& keys) {
 Option& describe_signing_keys(Options& options, PrivateKeySources& keys) {
   Option& key = options.list({"-k,--key", "KEY", "File, directory, env:NAME, fd:N or HELPER:KEY"}, keys.sources);
   describe_passphrase(options, keys.passphrase);
-  options.text({"--pin", "FROM", "The same, for the PIN of a helper's key"}, keys.pin);
+  describe_secret(options, {"--pin", "FROM", "The same, for the PIN of a helper's key"}, "a PIN", keys.pin);
   options.number("--key-timeout", keys.timeout_seconds, 604800U, "Seconds to wait for a helper (default: 120)");
   return key;
 }
 
 void describe_passphrase(Options& options, OptionalText& source) {
-  options.text({"--passphrase", "FROM", "env:NAME, file:PATH, fd:N or prompt"}, source);
+  describe_secret(options, {"--passphrase", "FROM", "env:NAME, file:PATH, fd:N or prompt"}, "a passphrase", source);
+}
+
+// It is checked as it is given, before an error about the next word could repeat more of a secret.
+Option& describe_secret(Options& options, const OptionText& text, const char* what, OptionalText& source) {
+  return options.value(text, [what, &source](const std::string& given) {
+    check_secret_source(given, what);
+    source = given;
+  });
 }
 
 Option& describe_stamp_service(Options& options, StampService& service) {

@@ -17,6 +17,7 @@ struct Tuning {
 void describe_private_keys(Options& options, PrivateKeySources& keys);
 Option& describe_signing_keys(Options& options, PrivateKeySources& keys);  // which helpers may hold
 void describe_passphrase(Options& options, OptionalText& source);
+Option& describe_secret(Options& options, const OptionText& text, const char* what, OptionalText& source);
 Option& describe_stamp_service(Options& options, StampService& service);
 void describe_force(Options& options, bool& force);
 Option& describe_algorithm(Options& options, Algorithms algorithms, const Algorithm*& algorithm, std::string text);

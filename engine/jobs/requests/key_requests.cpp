@@ -25,7 +25,9 @@ class KeygenRequest final : public PlainRequest {
     options.number("--count", job_.count, size_t{1} << 30, "Put N keys into the two files");
     describe_passphrase(options, job_.passphrase);
     options.text({"--from", "KEY", "Copy this key, under a new passphrase"}, from_).excludes({"--alg", "--count"});
-    options.text({"--from-passphrase", "FROM", "Where its older passphrase is"}, from_passphrase_).needs("--from");
+    describe_secret(options, {"--from-passphrase", "FROM", "Where its older passphrase is"}, "a passphrase",
+                    from_passphrase_)
+        .needs("--from");
     options.flag("--no-passphrase", in_the_clear_, "Do not encrypt the copy")
         .needs("--from")
         .excludes({"--passphrase"});
