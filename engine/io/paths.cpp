@@ -19,7 +19,7 @@ Hint hint_for(int code) {
     case EROFS: return "write the signatures elsewhere, with {--signature-dir} or {--signatures}";
     case ENOSPC:
     case EDQUOT: return "free some space, and run the command again";
-    case EISDIR: return "{--tree} takes every file below a directory";
+    case EISDIR: return "{--tree} takes every file below a directory, and {--seal-dir} one of seals";
     case EMFILE: return "raise the limit on open files, with ulimit -n";
     default: return {};
   }

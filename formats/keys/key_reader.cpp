@@ -12,6 +12,7 @@
 #include "formats/keys/openssh_private.h"
 #include "formats/keys/pem.h"
 #include "formats/text/text.h"
+#include "formats/trust/trust_file.h"
 
 namespace pqsign {
 namespace key_text {
@@ -227,6 +228,8 @@ KeyMembers read_key_members(Algorithms algorithms, ByteView file, ListRole role)
   if (role != ListRole::Grants && (is_blank(text) || trimmed(text) == R"("")")) {
     throw KeyError("it is empty", "a failed download leaves such a file; a list of no keys needs a # comment");
   }
+
+  if (looks_like_trust_file(text)) throw KeyError("it is a trust file", "give it to {--trust}");
 
   KeyMembers members = key_text::Reader(algorithms, text, role).read();
   const auto is_id = [](const KeyMember& member) { return member.kind == KeyKind::Id; };

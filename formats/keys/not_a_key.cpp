@@ -4,7 +4,6 @@
 
 #include "formats/envelopes/recognition.h"
 #include "formats/text/text.h"
-#include "formats/trust/trust_file.h"
 
 namespace pqsign {
 namespace {
@@ -29,7 +28,6 @@ std::string what_it_is(Algorithms algorithms, std::string_view file) {
 }  // namespace
 
 KeyError not_a_key(Algorithms algorithms, std::string_view file) {
-  if (looks_like_trust_file(file)) return KeyError("it is a trust file", "give it to {--trust}");
   return KeyError(
       what_it_is(algorithms, file),
       "pqsign reads PKCS#8, SubjectPublicKeyInfo, OpenSSH, OpenPGP and JWK keys; 'pqsign keygen' makes a pair");

@@ -185,4 +185,6 @@ listed_digests() { jq -r .payload "$1" | base64 -d | jq -r '.subject[] | "\(.dig
   rm tree/0001
   exits 3 pqsign verify -p k.pub --tree tree
   said "the file that it signs is gone"
+  exits 3 pqsign verify -p k.pub tree/0000.sig
+  said "give the file that it signs"
 }

@@ -411,3 +411,15 @@ lines 11 to 30: cannot be checked, since the log differs before that"
   exits_harmlessly 2 pqsign sign -k k.key --lines a --seal new --require product=a
   pqsign sign -k k.key --lines a --seal new --require product=a --meta product=a
 }
+
+@test "a seal that an editor gave a byte-order mark goes on, and one in UTF-16 is named" {
+  pqsign sign -k k.key --lines a --seal plain
+  { printf '\xef\xbb\xbf' && cat plain && head -c 500 plain; } >marked
+  same "$(pqsign inspect --json marked | jq .last_line_unfinished)" true
+  utf16 <plain >wide
+  echo more >>a
+  pqsign sign -k k.key --lines a --seal marked
+  pqsign verify -p k.pub --lines a --seal marked
+  exits_harmlessly 2 pqsign sign -k k.key --lines a --seal wide
+  said UTF-16
+}

@@ -334,8 +334,10 @@ END
   trusting_k
   exits 2 pqsign inspect t.json
   said "it is a trust file"
-  exits 2 pqsign verify -p t.json a
-  said "give it to --trust"
+  for option in -p --revoked; do
+    exits 2 pqsign verify -p k.pub $option t.json a
+    said "give it to --trust"
+  done
 }
 
 @test "nothing is signed anew under an expired one, whatever --at says" {

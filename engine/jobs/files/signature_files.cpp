@@ -84,8 +84,11 @@ Failure missing_signature(const Catalogue& catalogue, const ChosenFormat& format
   const std::string stem = path.substr(0, path.size() - extension.size());
   if (PendingFile::is_temporary(stem)) return {Status::Missing, PendingFile::leftover, PendingFile::leftover_hint};
   const std::string_view as_text = format.row().text_extension;
-  if (stem.ends_with(format.row().extension) || (!as_text.empty() && stem.ends_with(as_text))) {
-    failure.hint = "by its name it is itself a signature, and then the file that it signs is gone";
+  for (const std::string_view ending : {format.row().extension, as_text}) {
+    if (ending.empty() || !stem.ends_with(ending)) continue;
+    failure.hint = is_absent(stem.substr(0, stem.size() - ending.size()))
+                       ? "by its name it is itself a signature, and then the file that it signs is gone"
+                       : "by its name it is itself a signature; give the file that it signs";
     return failure;
   }
   const std::string other_form = stem + std::string(extension == as_text ? format.row().extension : as_text);

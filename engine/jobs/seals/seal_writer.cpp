@@ -11,9 +11,11 @@ namespace {
 
 std::optional<ReasonToKeep> reason_to_keep_seal(const OlderFile& older) {
   const std::string_view start = as_text(older.start);
-  if (!holds_checkpoint(start) && !(older.whole && could_begin_seal(start))) return ReasonToKeep{"is not a seal file"};
-  if (has_utf16_mark(start)) throw InputError("the seal has been turned into UTF-16", "save it as UTF-8");
-  return std::nullopt;
+  if (has_utf16_mark(start) && holds_checkpoint(as_text(decode_if_text(older.start)))) {
+    throw InputError("the seal has been turned into UTF-16", "save it as UTF-8");
+  }
+  if (holds_checkpoint(without_marks(start)) || (older.whole && could_begin_seal(start))) return std::nullopt;
+  return ReasonToKeep{"is not a seal file"};
 }
 
 }  // namespace

@@ -26,7 +26,8 @@ class SealEnd {
 
   void end_line(bool has_line_end) {
     const std::string_view bare = without_marks(line_);
-    if (!is_blank(bare) && !is_unfinished_checkpoint(bare, has_line_end)) {
+    if (!is_blank(bare)) is_unfinished_ = is_unfinished_checkpoint(bare, has_line_end);
+    if (!is_blank(bare) && !is_unfinished_) {
       last_ = bare;
       ++count_;
     }
@@ -35,11 +36,13 @@ class SealEnd {
 
   uint64_t count() const { return count_; }
   const std::string& last() const { return last_; }
+  bool is_unfinished() const { return is_unfinished_; }
 
  private:
   std::string line_;
   std::string last_;
   uint64_t count_ = 0;
+  bool is_unfinished_ = false;
 };
 
 // By its last checkpoint.
@@ -50,6 +53,7 @@ void describe_seal(const Catalogue& /*catalogue*/, Specimen& file, TextBuffer& o
 
   JsonWriter json(out);
   json.begin_object().name("type").word("seal").name("checkpoints").number(end.count());
+  if (end.is_unfinished()) json.name("last_line_unfinished").boolean(true);
   if (end.count() > 0) describe_checkpoint(json, parse_envelope({end.last().begin(), end.last().end()}), file);
   json.end_object().end_line();
 }
