@@ -122,10 +122,11 @@ class Hearing {
     const std::optional<std::string> lapse = lapse_of(key);
     if (!lapse) return objection_to_signatures_of(key);
     const std::string place = key.source.empty() ? "" : " in " + input_name(key.source);
-    return Failure{
-        Status::Invalid, fmt::format("it is signed by the key {}, whose certificate{} {}", key.id, place, *lapse),
-        key.names.binding ? "{--at} judges at another time, and a newer copy of the key may last longer"
-                          : "{--at} judges at another time, and 'pqsign pubkey -p FILE' prints the bare key"};
+    const bool has_bare_form = !key.names.binding && policy_.file_name().empty();
+    return Failure{Status::Invalid,
+                   fmt::format("it is signed by the key {}, whose certificate{} {}", key.id, place, *lapse),
+                   has_bare_form ? "{--at} judges at another time, and 'pqsign pubkey -p FILE' prints the bare key"
+                                 : "{--at} judges at another time, and a newer certificate may last longer"};
   }
 
   // One line of an allowed_signers file must allow all three: the principal, the namespace and the time.
@@ -254,8 +255,11 @@ class Hearing {
                                     counted(votes, are_named ? "trusted signer" : "trusted key"), threshold));
     }
     for (const Policy::NamedSigner* signer : policy_.required_signers()) {
-      if (!has_counted(signer->name))
-        object_to_signers(fmt::format("the required signer {} has not signed it", signer->name));
+      if (has_counted(signer->name)) continue;
+      const auto is_theirs = [&](const KnownKey* key) { return policy_.signer_of(*key) == signer; };
+      object_to_signers(fmt::format(
+          "the required signer {} has {}", signer->name,
+          std::ranges::any_of(discounted_keys_, is_theirs) ? "no signature on it that counts" : "not signed it"));
     }
   }
 
