@@ -46,7 +46,21 @@ SecretBytes read_secret_source(const std::string& source) {
   return file.read_all(longest_passphrase_file);
 }
 
+std::vector<SecretBytes> distinct(std::initializer_list<SecretBytes> readings) {
+  std::vector<SecretBytes> kept;
+  for (const SecretBytes& reading : readings) {
+    const auto is_same = [&](const SecretBytes& other) { return equal_secrets(reading, other); };
+    if (std::ranges::none_of(kept, is_same)) kept.push_back(reading);
+  }
+  return kept;
+}
+
 }  // namespace
+
+std::vector<SecretBytes> readings_of(ByteView passphrase) {
+  const SecretBytes whole(passphrase.begin(), passphrase.end());
+  return distinct({whole, first_line(whole)});
+}
 
 void check_secret_source(const std::string& source, const std::string& what) {
   if (source == by_prompt || after("env:", source) || after("file:", source) || after("fd:", source)) return;
@@ -73,7 +87,7 @@ void Passphrase::open_one_of_several(const std::string& key_name, const std::fun
   try {
     open();
   } catch (const WrongPassphrase&) {
-    if (readings_.size() == 1 && readings_.front().empty()) throw KeyError("the passphrase is empty");
+    if (!readings_.empty() && readings_.front().empty()) throw KeyError("the passphrase is empty");
     if (!has_earlier_answers) throw;
     obtain(key_name, false);
     open();
@@ -103,13 +117,13 @@ void Passphrase::obtain(const std::string& key_name, bool is_new) {
       throw KeyError(fmt::format("a {}passphrase is needed, and {}", is_new ? "new " : "", no_terminal),
                      fmt::format("give {{{}}} env:NAME, file:PATH or fd:N", option_));
     }
-    readings_.insert(readings_.begin(), std::move(*typed));
+    const std::vector<SecretBytes> readings = readings_of(*typed);
+    readings_.insert(readings_.begin(), readings.begin(), readings.end());
     return;
   }
   const SecretBytes text = read_secret_source(source_);
   is_scrap_ = first_line_is_scrap(text);
-  readings_ = {first_line(text), after("env:", source_) ? text : openssl_line(text)};
-  if (equal_secrets(readings_[0], readings_[1])) readings_.pop_back();
+  readings_ = distinct({first_line(text), after("env:", source_) ? text : openssl_line(text), text});
 }
 
 SecretBytes read_pin(const std::string& source, const std::string& key_name, Listener& listener) {

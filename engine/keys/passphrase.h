@@ -12,6 +12,9 @@ namespace pqsign {
 // Throws RequestError, without repeating it, unless the source is env:NAME, file:PATH, fd:N or "prompt".
 void check_secret_source(const std::string& source, const std::string& what);
 
+// What to try on an encrypted key, for a passphrase that a program gives itself, perhaps as it read it from a file.
+std::vector<SecretBytes> readings_of(ByteView passphrase);
+
 // Reads its source, or asks the listener, the first time that it is needed.
 class Passphrase {
  public:
@@ -21,7 +24,7 @@ class Passphrase {
   // The file that a source reads, if it is one.
   static OptionalPath path_behind(const std::string& source);
 
-  // What to try on an encrypted key: the first line, then the value as OpenSSL takes it from the same source.
+  // What to try on an encrypted key: the first line, the value as OpenSSL takes it from the same source, and all of it.
   std::span<const SecretBytes> to_open(const std::string& key_name);
 
   // Runs `open`, which may call to_open(). If what was typed for other keys does not open this one, it asks anew.

@@ -76,7 +76,7 @@ void refuse_pin_in(const std::string& source) {
   }
   if (!plain.starts_with("pkcs11:") || plain.find("pin-value=") == npos) return;
   throw RequestError("a PIN cannot be given in a URI, where every user of this machine can read it",
-                     "give {--pin} env:NAME, file:PATH or fd:N");
+                     "give it with {--pin}");
 }
 
 bool is_directory_source(const std::string& source) {

@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import pqsign
 import pyarrow as pa
@@ -42,6 +43,7 @@ def test_arrow_goes_in_and_comes_out(key):
     certificates = key.issue_certificates(pa.array([b"junk", request_of("CN=d1")]), **FILES)
     assert pa.array(certificates).to_pylist() == [None, certificates[1]]
     assert certificates[1] is not None
+    assert pickle.loads(pickle.dumps(certificates)).outcome.failures == certificates.outcome.failures != ()
     assert len(key.issue_certificates([], **FILES)) == 0
 
 

@@ -4,6 +4,7 @@ import concurrent.futures
 import datetime
 import json
 import os
+import pathlib
 import pickle
 import re
 import threading
@@ -380,3 +381,22 @@ def test_a_trust_file_takes_key_objects(project, key):
     assert "PRIVATE" not in (project / "t.json").read_text()
     with pytest.raises(pqsign.InvalidSignature):
         pqsign.run("verify", "dist/app", trust="t.json")
+
+
+def test_a_path_object_is_always_a_file(project, key, monkeypatch):
+    (project / "env:K").write_text(key.public_key.pem())
+    monkeypatch.setenv("K", "# none")
+    (project / "-").write_text("dash")
+    pqsign.sign_files(key, pathlib.Path("-"))
+    with pytest.raises(pqsign.InvalidSignature):
+        pqsign.verify_files(key.public_key, pathlib.Path("-"), revoked=pathlib.Path("./env:K"))
+
+
+def test_one_passphrase_file_serves_the_module_and_the_command(project, key):
+    (project / "secret").write_text("open sesame\n")
+    text = (project / "secret").read_text()
+    key.save("ours", text)
+    assert command("pubkey", "-k", "ours.key", "--passphrase", "file:secret") == key.public_key.pem()
+    command("keygen", "-o", "theirs", "--passphrase", "file:secret")
+    assert pqsign.PrivateKey.load("theirs.key", text).public_key == pqsign.PublicKey.load("theirs.pub")
+    assert pqsign.sign_files("theirs.key", "dist/app", passphrase=text).ok == 1

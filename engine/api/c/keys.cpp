@@ -6,6 +6,7 @@
 #include "engine/core/base/random.h"
 #include "engine/device/key_derivation.h"
 #include "engine/keys/issuers.h"
+#include "engine/keys/passphrase.h"
 #include "formats/keys/openssh_private.h"
 #include "formats/keys/pem.h"
 #include "formats/text/encoding.h"
@@ -41,8 +42,7 @@ pqsign_key* private_key_in(Call& call, SecretBytes file, const pqsign_bytes* pas
   KeyMember& member = members.front();
   if (member.kind == KeyKind::Encrypted) {
     if (passphrase == nullptr) throw KeyError("the key is encrypted, and no passphrase was given");
-    const ByteView given = view_of(*passphrase);
-    const std::array passphrases{SecretBytes(given.begin(), given.end())};
+    const std::vector<SecretBytes> passphrases = readings_of(view_of(*passphrase));
     if (is_openssh_private_key(member.der)) {  // the handle keeps such a file for its names, and jobs read it again
       SecretBytes plain;
       append_pem_block(plain, openssh_private_label, decrypt_openssh_key(member.der, passphrases));

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import array
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Protocol, TypeAlias, overload
+from typing import TYPE_CHECKING, Protocol, TypeAlias, cast, overload
 
 from . import _core
 from .results import ArrowResult, memory_for
@@ -107,7 +107,7 @@ def items_of(batch: Iterable[str] | Batch, what: str, may_be_text: bool = False)
         return _core.Items(tuple(_lasting(batch, what)), what, may_be_text)
     if rows is None or rows.ndim != 2:
         raise TypeError("a batch is a sequence of bytes, or a two-dimensional buffer with a row of bytes for each item")
-    return _core.Items(batch, what, len(rows), None)
+    return _core.Items(cast("Buffer", batch), what, len(rows), None)  # not `rows`, which would hide a mask
 
 
 def _arrow_items(batch: object) -> _core.Items | None:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from . import _core
 from .batches import Batch, items_of
 from .errors import error_for
 from .outcomes import BatchOutcome, Outcome, outcome_of
 from .requests import request_for
+from .results import Copied
 from .tokens import LAST_CODE_WITH_VERDICTS, Payloads
 
 
@@ -18,6 +20,9 @@ class Certificates(Payloads):
     def __init__(self, handle: _core.Outcome, issued: bytes) -> None:
         super().__init__(handle, issued)
         self.outcome: Outcome = outcome_of(handle, BatchOutcome)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Copied, (list(self),), {"outcome": self.outcome}
 
 
 def issue_certificates(

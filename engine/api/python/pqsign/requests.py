@@ -8,11 +8,14 @@ import difflib
 import functools
 import numbers
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from . import _core
 from .errors import Error
+
+_NO_PATH = re.compile(rb"env:|fd:|-\Z")  # what the library would not take for a file's name
 
 
 @dataclass(frozen=True)
@@ -151,6 +154,8 @@ def _text(option: Option, value: object) -> bytes:
         return f"{value // datetime.timedelta(seconds=1)}s".encode()
     if isinstance(value, str) and option.value == "TEXT":
         return value.encode()
+    if isinstance(value, os.PathLike) and _NO_PATH.match(os.fsencode(value)):
+        return b"./" + os.fsencode(value)  # which pathlib drops
     if isinstance(value, str | bytes | os.PathLike):
         return os.fsencode(value)
     raise TypeError(f"{option.name} takes a {option.value}, as a str or a path, and not a {type(value).__name__}")
