@@ -137,8 +137,9 @@ KeyMember unusable_key(const Members& members) {
       members.parts.contains("priv") || members.parts.contains("d") ? KeyKind::Private : KeyKind::Public;
   const std::string& type = members.type;
   if (type.empty() || (type == "AKP" && members.algorithm.empty())) {
-    return unusable_member(kind, members.parts.contains("pub") ? PostQuantum : Other,
-                           fmt::format("it is JSON, but no JWK: it has no '{}'", type.empty() ? "kty" : "alg"));
+    return unusable_member(
+        kind, members.parts.contains("pub") ? PostQuantum : Other,
+        fmt::format("it is a damaged JWK, or other JSON: it has no '{}'", type.empty() ? "kty" : "alg"));
   }
 
   const std::string reason =

@@ -181,6 +181,8 @@ def perform(world, job, log):
         job.envelope.learn(world, written, expected.signed, expected.outcome == "succeeds")
     for report in report_of(job) if expected.outcome != "refused" else []:
         if before.get(report.place) == after.get(report.place):
+            if job.force and job.envelope.names_files and not expected.findings.vouched_for:
+                continue  # what is there may be a file that the refused list names
             raise Disagreement("no report was written")
         check_report(report, ok)
     return expected.outcome

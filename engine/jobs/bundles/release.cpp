@@ -186,6 +186,7 @@ class ReleaseCheck {
     }
     match_given_files(release.early, release.vouchers);
     examine(job_, given_.root, files_, {.confined = !rules_.follow_links});
+    job_.plan().await_listed_items(false);
 
     job_.begin();
     for (const ListedFile& line : unusable) {

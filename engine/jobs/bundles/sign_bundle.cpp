@@ -157,6 +157,7 @@ class SignBundleJob {
 
   PlannedOutput& plan() {
     if (!request_.add) job_.ledger().treat_missing_as_error();
+    job_.plan().await_listed_items(request_.add && request_.sums.empty());
     if (request_.files.manifest) job_.ledger().set_input_name(input_name(*request_.files.manifest));
 
     const auto reason_to_keep = [this](OlderFile& older) -> std::optional<ReasonToKeep> {

@@ -91,6 +91,7 @@ void check_bundle(Job& job, const VerifyBundle& request, const FileList& given, 
 Outcome run(Session& session, const JobSettings& settings, const VerifyBundle& request) {
   return Job::run("verify", session, settings, [&](Job& job) {
     job.plan().add_signature_input(request.bundle, "the bundle");
+    job.plan().await_listed_items(true);
     FileList::plan(job.plan(), request.files);
     job.plan().add_trust(request.trust);
 

@@ -63,6 +63,7 @@ Outcome run(Session& session, const JobSettings& settings, const VerifySums& req
     const ChosenFormat format(job.environment(), request.mode);
     const std::string signature_path = request.signature.value_or(request.sums + std::string(format.extension()));
     job.plan().add_signature_input(request.sums, "the checksum list");
+    job.plan().await_listed_items(true);
     job.plan().add_signature_input(signature_path, "the signature");
     if (const OptionalPath text = request.signature ? std::nullopt : name_as_text(format, signature_path)) {
       job.plan().add_signature_input(*text, "the signature");

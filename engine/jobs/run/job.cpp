@@ -150,8 +150,6 @@ void Job::abandon_records() {
 }
 
 void Job::write_report(PlannedOutput& output) {
-  const Outcome& so_far = ledger_.outcome();
-  if (!so_far.finished || (so_far.failures() > 0 && so_far.count(Status::Ok) == 0)) plan_.withdraw_force();
   if (!plan_.approve_alone(output)) return;
   const Report report = outcome().report;
   environment_.listener.before_results();

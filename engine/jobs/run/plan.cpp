@@ -310,7 +310,8 @@ void Plan::drop_unapproved_but(const PlannedOutput* kept) {
 bool Plan::approve_alone(PlannedOutput& output) {
   const auto is_clash = [&](const Target& target) { return target.path == output.path_ && target.clashed; };
   if (std::ranges::any_of(targets_, is_clash)) return false;
-  if (output.approved_) return true;
+  if (output.approved_ && !awaits_items_) return true;
+  is_force_withdrawn_ = std::exchange(force_, false);
   check(output);
   return output.approved_ = true;
 }

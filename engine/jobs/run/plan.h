@@ -6,7 +6,6 @@
 #include <map>
 #include <memory>
 #include <set>
-#include <utility>
 
 #include "engine/io/growing_output.h"
 #include "engine/jobs/run/output_kind.h"
@@ -97,11 +96,12 @@ class Plan {
   // An output's kind may refer to the code that added it, and so must not be asked once that has returned.
   void drop_unapproved_but(const PlannedOutput* kept);
 
-  // For a job that may have failed before its plan was approved. False if the output clashes.
-  bool approve_alone(PlannedOutput& output);
+  // For a job whose items a signed text lists, before it reads that and after it has added them.
+  void await_listed_items(bool awaits) { awaits_items_ = awaits; }
 
-  // For a job that has failed, and so may not know all of its files: any file that is there may be one.
-  void withdraw_force() { is_force_withdrawn_ = std::exchange(force_, false); }
+  // For a job that may have failed early. False if the output clashes. It cannot be forced if the plan was not
+  // approved, or still awaits its items, since any file that is there may be one of the job's.
+  bool approve_alone(PlannedOutput& output);
 
   // Throws Error unless `path` holds nothing, an empty file or an older output of this kind, or is forced. Any thread
   // may call it.
@@ -144,6 +144,7 @@ class Plan {
   const Environment& environment_;
   bool force_;
   bool is_force_withdrawn_ = false;
+  bool awaits_items_ = false;
   std::vector<std::unique_ptr<PlannedOutput>> outputs_;
   std::vector<Target> targets_;
   std::map<FileId, std::string> inputs_;
