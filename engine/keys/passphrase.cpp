@@ -128,10 +128,10 @@ void Passphrase::obtain(const std::string& key_name, bool is_new) {
 
 SecretBytes read_pin(const std::string& source, const std::string& key_name, Listener& listener) {
   check_secret_source(source, "a PIN");
-  std::optional<SecretBytes> pin =
-      source == by_prompt ? listener.ask_pin(key_name) : first_line(read_secret_source(source));
+  std::optional<SecretBytes> pin = source == by_prompt ? listener.ask_pin(key_name) : read_secret_source(source);
   if (!pin)
     throw KeyError(fmt::format("a PIN is needed, and {}", no_terminal), "give {--pin} env:NAME, file:PATH or fd:N");
+  pin = first_line(std::move(*pin));
   if (pin->empty()) throw KeyError("the PIN is empty, and a token would count that as a wrong one");
   if (!is_utf8(as_text(*pin))) throw KeyError("the PIN is not UTF-8");
   return std::move(*pin);

@@ -27,8 +27,14 @@ File open_descriptor(const std::string& number) {
   return File::duplicate(descriptor, "fd:" + number);
 }
 
+// As OpenSSL prints a seed.
+bool is_hex_with_colons(std::string_view source) {
+  return source.size() >= 64 && source[2] == ':' && source.find_first_not_of("0123456789abcdefABCDEF: \n") == npos;
+}
+
 // Base64 of DER begins with M, and base64 of PEM with LS0t.
 bool looks_like_a_key(const std::string& source) {
+  if (is_hex_with_colons(source)) return !status_of(source);
   SecretBytes decoded;
   return source.size() >= 64 && (source.starts_with('M') || source.starts_with("LS0t")) && !status_of(source) &&
          from_loose_base64(source, decoded);
@@ -63,6 +69,7 @@ std::optional<std::string> after(std::string_view prefix, const std::string& sou
 std::optional<std::string> helper_scheme(const std::string& source) {
   const size_t end = source.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-");
   if (end == npos || source[end] != ':' || source[0] < 'a') return std::nullopt;
+  if (is_hex_with_colons(source)) return std::nullopt;
   std::string scheme = source.substr(0, end);
   struct stat status {};
   if (scheme == "env" || scheme == "fd" || lstat(source.c_str(), &status) == 0) return std::nullopt;

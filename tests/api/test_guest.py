@@ -14,7 +14,8 @@ SPELLINGS = {
     "pem's body": lambda key: "\n".join(key.pem().splitlines()[1:-1]),
     "der in base64": lambda key: base64.b64encode(key.der()).decode(),
     "seed in hex": lambda key: key.seed().hex(),
-    "seed with colons": lambda key: key.seed().hex(":"),
+    "seed with colons": lambda key: "05:" + key.seed().hex(":"),
+    "seed with colons, like a helper's key": lambda key: "b5:" + key.seed().hex(":"),
     "der as a str": lambda key: str(key.der()),
     "jwk": lambda key: '{"kty":"AKP","priv":"' + base64.urlsafe_b64encode(key.seed()).decode().rstrip("=") + '"}',
 }

@@ -226,7 +226,7 @@ def test_a_key_on_a_token_signs(key, project, monkeypatch):
     name = f"pkcs11:token=release;object=k?module-path={BUILD}/libtest_token.so"
 
     pqsign.sign_files(name, "dist/app", pin="246810")
-    with pqsign.PrivateKey.from_helper(name, pin="246810") as held:
+    with pqsign.PrivateKey.from_helper(name, pin="246810\n") as held:
         assert held.public_key == key.public_key
         assert key.public_key.verify_batch([b"one", b"two"], held.sign_batch([b"one", b"two"], b"ctx"), b"ctx").all()
         assert key.public_key.verify_tokens(held.sign_tokens([b"one"])).all()
@@ -272,6 +272,7 @@ def test_a_private_jwk_or_a_pin_is_not_quoted(project, key):
     secret = "nWGxne_9WmC6hEr0kuwsxERJxWl7MmkZcDusAxyuf2A"
     jwk = json.dumps({"kty": "OKP", "crv": "Ed25519", "d": secret})
     calls = [lambda: pqsign.run("inspect", jwk), lambda: pqsign.sign_files(key, jwk), lambda: key.save(jwk)]
+    calls.append(lambda: pqsign.sign_files(key, str(json.loads(jwk))))
     for call in [*calls, lambda: pqsign.PrivateKey.load(f"pkcs11:object=k?pin-value={secret[:8]}")]:
         with pytest.raises(pqsign.Error) as raised:
             call()

@@ -92,7 +92,9 @@ std::string path_of(const char* path, const char* name) {
 }
 
 void refuse_private_key(std::string_view text) {
-  if (text.find("PRIVATE KEY-----") == npos && !is_private_key_as_word(text)) return;
+  SecretBytes as_json(text.begin(), text.end());  // Python prints a JWK with the other quotes
+  std::ranges::replace(as_json, '\'', '"');
+  if (text.find("PRIVATE KEY-----") == npos && !is_private_key_as_word(as_text(as_json))) return;
   throw RequestError("a private key's own text was given in place of a name",
                      "parse a key's text into a key object, and give that");
 }

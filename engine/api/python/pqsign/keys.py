@@ -181,6 +181,8 @@ class PrivateKey(Key):
     @classmethod
     def from_helper(cls, name: str, pin: str | Buffer | None = None, *, timeout: int = 0) -> PrivateKey:
         """Starts the helper that holds a key, such as "pkcs11:token=release;object=key". close() ends it."""
+        if not isinstance(timeout, int) or not 0 <= timeout < 2**31:
+            raise TypeError("timeout must be a whole number of seconds, or 0 for the command's default")
         return cls(_core.open_helper(engine("cpu"), str.encode(name), as_bytes(pin), timeout))
 
     @property
