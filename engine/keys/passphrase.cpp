@@ -102,7 +102,7 @@ SecretBytes Passphrase::decrypt(Algorithms algorithms, const KeyMember& member, 
 
 ByteView Passphrase::to_protect(const std::string& key_name) {
   if (readings_.empty()) obtain(key_name, true);
-  if (readings_.front().empty()) throw KeyError("the new passphrase is empty");
+  if (is_empty_passphrase(readings_.front())) throw KeyError("the new passphrase is empty");
   if (is_scrap_) {
     throw KeyError(source_ + " is binary or in PEM, and only its first line would be the new passphrase",
                    "give one line of text, as 'openssl rand -hex 32' prints");

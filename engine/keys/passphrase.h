@@ -12,6 +12,9 @@ namespace pqsign {
 // Throws RequestError, without repeating it, unless the source is env:NAME, file:PATH, fd:N or "prompt".
 void check_secret_source(const std::string& source, const std::string& what);
 
+// Whether it is no more than an empty file, or a blank line, gives.
+inline bool is_empty_passphrase(ByteView passphrase) { return as_text(passphrase).find_first_not_of("\r\n") == npos; }
+
 // What to try on an encrypted key, for a passphrase that a program gives itself, perhaps as it read it from a file.
 std::vector<SecretBytes> readings_of(ByteView passphrase);
 

@@ -401,3 +401,12 @@ def test_one_passphrase_file_serves_the_module_and_the_command(project, key):
     command("keygen", "-o", "theirs", "--passphrase", "file:secret")
     assert pqsign.PrivateKey.load("theirs.key", text).public_key == pqsign.PublicKey.load("theirs.pub")
     assert pqsign.sign_files("theirs.key", "dist/app", passphrase=text).ok == 1
+
+
+def test_a_new_passphrase_that_is_blank_or_absent_is_named(project, key):
+    for call in (lambda: key.save("k", "\n"), lambda: pqsign.run("keygen", output="k", passphrase="\n")):
+        with pytest.raises(pqsign.Error, match="passphrase is empty"):
+            call()
+    with pytest.raises(pqsign.Error, match="new passphrase is needed"):
+        pqsign.run("keygen", output="k", **{"from": key})
+    assert not (project / "k.key").exists()

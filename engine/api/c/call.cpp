@@ -161,6 +161,7 @@ void Mailbox::job_failed(const std::exception& cause) {
 std::optional<SecretBytes> Mailbox::ask_passphrase(const std::string& /*key_name*/, bool is_new) {
   if (const auto older = secrets.find("--from-passphrase"); !is_new && older != secrets.end()) return older->second;
   if (const auto given = secrets.find("--passphrase"); given != secrets.end()) return given->second;
+  if (is_new) throw KeyError("a new passphrase is needed", "give {--passphrase}, or {--no-passphrase}");
   throw KeyError("the key is encrypted, and no passphrase was given");
 }
 

@@ -4,6 +4,7 @@
 #include "engine/api/c/handles.h"
 #include "engine/device/key_derivation.h"
 #include "engine/jobs/keys/keygen.h"
+#include "engine/keys/passphrase.h"
 #include "formats/keys/pem.h"
 
 namespace pqsign::api {
@@ -84,7 +85,7 @@ const SecretBytes& private_der_of(const pqsign_key& key) {
 
 SecretBytes private_pem(const pqsign_key& key, const pqsign_bytes* passphrase) {
   const SecretBytes& der = private_der_of(key);
-  if (passphrase != nullptr && passphrase->size == 0) throw KeyError("the passphrase is empty");
+  if (passphrase != nullptr && is_empty_passphrase(view_of(*passphrase))) throw KeyError("the passphrase is empty");
   SecretBytes pem;
   if (passphrase == nullptr) {
     append_pem(pem, KeyKind::Private, der);
