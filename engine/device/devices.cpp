@@ -134,8 +134,10 @@ Devices::Slot* Devices::gpu_for_everything() {
 const Devices::Device& Devices::choose() {
   const std::lock_guard lock(mutex_);
   if (const Slot* gpu = gpu_for_everything()) return *gpu;
+  const bool has_large_batches = batch_size_ > usual_batch_sizes.cpu;  // one on a core would hold up the GPU's too
   Slot& best = *std::ranges::min_element(slots_, {}, [&](const Slot& slot) {
-    const bool outruns_cpu = automatic_ && slot.items > lead_that_spares_the_cpu * slots_.front().items;
+    const bool outruns_cpu =
+        automatic_ && (has_large_batches || slot.items > lead_that_spares_the_cpu * slots_.front().items);
     const bool free_gpu = slot.gpu && (outruns_cpu || slot.busy <= slot.capacity);
     return std::tuple(slot.failed, !free_gpu, static_cast<double>(slot.busy) / slot.capacity, slot.turns);
   });

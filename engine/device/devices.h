@@ -55,7 +55,7 @@ class Devices {
   const sha2::Kernels* sha2() const { return host_->sha2; }
 
   // The device for the next chunk: a GPU unless batches are queueing for it, else the least busy. Once `auto` has
-  // a GPU, that gets all the work where an item takes a core a millisecond or more.
+  // a GPU, that gets all the work where an item takes a core a millisecond or more, or batches are large for a core.
   const Device& choose();
 
   // Runs a batch of `items` on the device, once it has passed its known-answer test for each of `algorithms`. If a GPU

@@ -32,6 +32,22 @@ TEST(Auto, OneSlowItemStartsTheGpuWhichThenTakesEveryChunk) {
   EXPECT_EQ(devices.usage()[1].items, 7U);
 }
 
+TEST(Auto, BatchesThatAreLargeForACoreAllGoToTheGpu) {
+  for (const size_t batch_size : {0, 16384}) {
+    Devices devices({.threads = 1, .streams = 1, .batch_size = batch_size}, nullptr,
+                    [](std::optional<int> /*index*/, unsigned /*streams*/) { return cpu::open(cpu::fastest_path()); });
+    devices.run(devices.choose(), std::array{&algorithm_named("ml-dsa-44")}, 100'000, [](Backend& /*backend*/) {});
+    devices.progress(1e30);
+    while (devices.list().size() < 2) std::this_thread::yield();
+
+    // The GPU has a batch, and another that waits.
+    const Devices::Device& gpu = devices.choose();
+    devices.run(gpu, {}, 1, [&](Backend& /*backend*/) {
+      devices.run(gpu, {}, 1, [&](Backend& /*backend*/) { EXPECT_EQ(devices.choose().gpu, batch_size != 0); });
+    });
+  }
+}
+
 // After one slow item of these algorithms, with very many to come.
 bool starts_a_gpu(std::initializer_list<std::string_view> names) {
   std::vector<const Algorithm*> algorithms;
