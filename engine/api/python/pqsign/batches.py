@@ -29,8 +29,6 @@ _LARGEST_ARROW_BUFFER = 2**31 - 1  # that a view can point into
 class Verdicts(ArrowResult[bool]):
     """Whether each signature is valid. `buffer` has a byte for each, 1 or 0."""
 
-    _complaint = ""  # the library's, if any is not
-
     def __init__(self, count: int) -> None:
         self.buffer = bytearray(count)
 

@@ -30,11 +30,6 @@ def _flags(deterministic: bool, self_check: bool) -> int:
     )
 
 
-def _raise_unless_valid(verdicts: Verdicts) -> None:
-    if not verdicts.all():
-        raise InvalidSignature(verdicts._complaint, "mismatch")
-
-
 class PublicKey(Key):
     """A key that verifies signatures, or that encapsulates secrets."""
 
@@ -77,7 +72,7 @@ class PublicKey(Key):
 
     def verify(self, message: Buffer, signature: Buffer, context: Buffer = b"") -> None:
         """Raises InvalidSignature unless the signature is valid."""
-        _raise_unless_valid(self.verify_batch([message], [signature], context, "cpu"))
+        self._verify_one(items_of((message,), "a message"), False, context, signature)
 
     def verify_batch(
         self, messages: Batch, signatures: Batch, context: Buffer = b"", device: str = "auto", *, threads: int = 0
@@ -102,7 +97,7 @@ class PublicKey(Key):
         return mu
 
     def verify_mu(self, mu: Buffer, signature: Buffer) -> None:
-        _raise_unless_valid(self.verify_mu_batch([mu], [signature], "cpu"))
+        self._verify_one(items_of((mu,), "a mu"), True, b"", signature)
 
     def verify_mu_batch(self, mu: Batch, signatures: Batch, device: str = "auto", *, threads: int = 0) -> Verdicts:
         return self._verify(engine(device, threads), items_of(mu, "a mu"), True, b"", signatures)
@@ -136,11 +131,18 @@ class PublicKey(Key):
     def __repr__(self) -> str:
         return f"<pqsign.PublicKey {self.algorithm} {self.key_id}>"
 
+    def _verify_one(self, item: _core.Items, is_mu: bool, context: Buffer, signature: Buffer) -> None:
+        valid = bytearray(1)
+        signatures = items_of((signature,), "a signature")
+        reason = _core.verify(engine("cpu"), self._handle, item, is_mu, context, signatures, valid)
+        if not valid[0]:
+            raise InvalidSignature(reason, "mismatch")
+
     def _verify(
         self, devices: _core.Engine, items: _core.Items, are_mu: bool, context: Buffer, signatures: Batch
     ) -> Verdicts:
         verdicts = Verdicts(len(items))
-        verdicts._complaint = _core.verify(
+        _core.verify(
             devices, self._handle, items, are_mu, context, items_of(signatures, "a signature"), verdicts.buffer
         )
         return verdicts
